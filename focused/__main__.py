@@ -1,0 +1,3 @@
+from focused.cli import main
+
+main()

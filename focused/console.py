@@ -1,0 +1,28 @@
+"""Messages for the person at the terminal."""
+
+import logging
+import re
+import sys
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """Crawled text could otherwise move the cursor or retitle the window."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def say(text: object) -> None:
+    print(harmless(str(text)), file=sys.stderr, flush=True)
+
+
+class _Plain(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))
+
+
+def show_messages() -> None:
+    """Print the project's own log as plain lines, apart from Scrapy's."""
+    logger = logging.getLogger("focused")
+    logger.handlers, logger.propagate = [_Plain()], False
+    logger.setLevel(logging.INFO)

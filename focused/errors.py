@@ -1,0 +1,16 @@
+"""The one kind of error that users see as a sentence and not as a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class FocusedError(Exception):
+    """Something that the user can put right. The message names the file, line or argument at fault."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> FocusedError:
+    """The error for a name that isn't known, with the nearest one or else all of them."""
+    names = sorted(known)
+    if nearest := difflib.get_close_matches(name, names, n=1):
+        return FocusedError(f"Unknown {what} {name!r}; did you mean {nearest[0]!r}?")
+    return FocusedError(f"Unknown {what} {name!r}; choose from {', '.join(names)}.")

@@ -1,0 +1,113 @@
+"""One pass over a page's markup gives all that the crawl needs of it."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import cchardet
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.encoding import bytes_to_str, map_encoding_to_html5
+from resiliparse.parse.html import HTMLTree
+
+from focused import urls
+from focused.parse import directives
+from focused.parse.language import language_of
+from focused.parse.limits import MAX_TEXT, within_limits
+from focused.parse.links import extract_links
+from focused.records import Link, Page
+
+_MAX_TITLE = 500
+_LITTLE_TEXT = 400
+_CHALLENGE = (
+    'input[type="password" i], [class*="captcha" i], [id*="captcha" i], [src*="captcha" i], [name*="captcha" i], '
+    ".cf-turnstile, #challenge-form"
+)
+_CHALLENGE_WORDS = re.compile(
+    r"(?i)captcha|you are (?:a )?human|not a robot|are you a robot|access denied|unusual traffic"
+    r"|验证码|安全验证|人机验证|访问过于频繁"
+)
+
+
+def parse_page(body: bytes, url: str, headers: Mapping[str, str] | None = None, agent: str = "focused") -> Page:
+    """Read a page as it came from a server. Header names are in lower case; `agent` is the crawler's robots name."""
+    # The bytes decide, since sites so often declare the wrong encoding.
+    encoding = map_encoding_to_html5(cchardet.detect(body)["encoding"] or "utf-8") or "utf-8"
+    encoding = "gb18030" if encoding == "gbk" else encoding
+    return parse_markup(bytes_to_str(body, encoding, errors="replace"), url, headers, agent, encoding)
+
+
+def parse_markup(
+    html: str, url: str, headers: Mapping[str, str] | None = None, agent: str = "focused", encoding: str = "utf-8"
+) -> Page:
+    headers = headers or {}
+    html, limit = within_limits(html)
+    notes = Counter([limit] if limit else [])
+    tree = HTMLTree.parse(html)
+    document: Any = tree.document
+    visible = _text(tree, main_content=False)
+    text = _text(tree, main_content=True) or visible
+    if len(visible) > MAX_TEXT:
+        notes["text too long"] += 1
+        visible, text = visible[:MAX_TEXT], text[:MAX_TEXT]
+    title = " ".join((tree.title or "").split())[:_MAX_TITLE]
+
+    base, robots = None, headers.get("x-robots-tag", "").split("\n")
+    canonical = directives.canonical_link(headers.get("link", ""))
+    refresh = directives.refresh_target(headers.get("refresh", ""))
+    for tag in document.query_selector_all("meta, base[href], link[rel][href]")[:]:
+        if tag.tag == "base":
+            base = base or _resolved(tag.getattr("href"), url, encoding)
+        elif tag.tag == "link":
+            if "canonical" in tag.getattr("rel").lower().split():
+                canonical = canonical or tag.getattr("href")
+        elif (tag.getattr("name") or "").strip().lower() in ("robots", agent):
+            robots.append(tag.getattr("content") or "")
+        elif (tag.getattr("http-equiv") or "").strip().lower() == "refresh":
+            refresh = refresh or directives.refresh_target(tag.getattr("content") or "")
+    base = base or url
+    asked = directives.robots_directives(robots, agent)
+    links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, visible, notes)
+
+    little = len(text.encode()) < _LITTLE_TEXT
+    target = _resolved(refresh[1], base, encoding) if refresh else None
+    if refresh and target and not (little and refresh[0] <= directives.MAX_REFRESH_DELAY):
+        # A page with something to read is kept, and its refresh is only a link.
+        links += [] if "nofollow" in asked else [Link(target)]
+        target = None
+    return Page(
+        url=url,
+        title=title,
+        text=text,
+        visible=visible,
+        language=language_of(f"{title}\n{text}"),
+        encoding=encoding,
+        links=tuple(links),
+        canonical=_resolved(canonical, base, encoding) if canonical else None,
+        refresh=target,
+        noindex="noindex" in asked,
+        challenge=little
+        and len(links) < 30
+        and (document.query_selector(_CHALLENGE) is not None or bool(_CHALLENGE_WORDS.search(f"{title} {text}"))),
+        notes=notes,
+    )
+
+
+def parse_text(text: str) -> Page:
+    """Plain text as a page. A short first line is its title."""
+    text = text.strip()[:MAX_TEXT]
+    first, _, rest = text.partition("\n")
+    title = first.strip("# \r") if rest and len(first) <= 120 else ""
+    return Page(url="", title=title, text=text, visible=text, language=language_of(text))
+
+
+def _text(tree: HTMLTree, main_content: bool) -> str:
+    return extract_plain_text(tree, main_content=main_content, list_bullets=False, alt_texts=False).strip()
+
+
+def _resolved(href: str, base: str, encoding: str) -> str | None:
+    try:
+        url = urls.resolve(href, base, encoding)
+    except ValueError:
+        return None
+    return url if url and len(url) <= urls.MAX_URL_LENGTH else None

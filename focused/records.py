@@ -1,0 +1,105 @@
+"""What the parts of a crawl hand to each other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Link(NamedTuple):
+    url: str
+    anchor: str = ""
+    context: str = ""
+    """The text on both sides of the anchor."""
+    block: str = ""
+    """Names the link's place in the site's template, alike on each page that shares the template."""
+    group: int = 0
+    """Tells apart the lists, menus and paragraphs of one page."""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    url: str
+    title: str = ""
+    text: str = ""
+    """The main text, without menus and footers."""
+    visible: str = ""
+    """All the text that a browser shows."""
+    language: str = ""
+    encoding: str = ""
+    links: tuple[Link, ...] = ()
+    canonical: str | None = None
+    refresh: str | None = None
+    """Where a meta refresh sends the reader straight away."""
+    noindex: bool = False
+    challenge: bool = False
+    """The page is little more than a login form or a captcha."""
+    notes: Mapping[str, int] = field(default_factory=dict)
+    """Counts of what was malformed or past a limit."""
+
+
+class Outcome(StrEnum):
+    """How a URL ended. These values are stored."""
+
+    KEPT = "kept"
+    OFF_TOPIC = "off topic"
+    COPY = "copy"
+    NOINDEX = "noindex"
+    OTHER_LANGUAGE = "other language"
+    SOFT_404 = "soft 404"
+    CHALLENGE = "login or captcha"
+    REDIRECT = "redirect"
+    CHECKED = "checked"
+
+    OUT_OF_SCOPE = "out of scope"
+    FORBIDDEN = "robots.txt"
+    PRIVATE = "private address"
+    MIRROR = "mirror"
+    NOT_RECORDED = "not recorded"
+
+    GONE = "not found"
+    REFUSED = "refused"
+    HTTP_ERROR = "http error"
+    REDIRECT_LOOP = "redirect loop"
+    NOT_A_PAGE = "not a page"
+    TOO_LARGE = "too large"
+    UNREADABLE = "unreadable"
+    TIMEOUT = "timeout"
+    BROKEN = "broken response"
+    DNS = "dns"
+    CONNECTION = "connection"
+    CERTIFICATE = "certificate"
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Names in lower case; the values of a repeated header are joined by newlines."""
+    body: bytes = b""
+    latency: float = 0.0
+    recorded_at: str | None = None
+    """When an archived response was fetched."""
+
+
+class FetchError(Exception):
+    """A fetch that gave no usable response."""
+
+    def __init__(self, outcome: Outcome, reason: str) -> None:
+        super().__init__(reason)
+        self.outcome, self.reason = outcome, reason
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A kept page, as users get it."""
+
+    url: str
+    title: str
+    text: str
+    score: float
+    language: str
+    depth: int
+    parent_url: str | None
+    fetched_at: str
+    canonical_url: str | None

@@ -1,0 +1,50 @@
+"""A page as weighted terms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from focused.records import Page
+from focused.text import Floats, Ids, Memo, terms, token_ids
+
+MAX_CHARS = 60_000
+"""How much of a main text is tokenised."""
+_SCORED_TERMS = 1_000
+_TITLE_WEIGHT = 6.0
+# A page says what it is about early: a word's weight halves over the first fifty.
+_POSITION_WEIGHT = 3 / (1 + np.arange(_SCORED_TERMS) / 50)
+_NONE: Ids = np.zeros(0, np.int64)
+
+anchor_terms = Memo(terms, 20_000)
+
+
+class Bag(NamedTuple):
+    ids: Ids
+    """Distinct and sorted."""
+    weights: Floats
+
+
+class Document(NamedTuple):
+    tokens: Ids
+    """The main text in order, numbers included."""
+    main: Bag
+    anchors: Bag
+    anchor_share: float
+    """The say that anchors have beside the main text. It fades as the text grows, so menus can't outvote it."""
+
+
+def bag(ids: Ids, weights: Floats | None = None) -> Bag:
+    """Sublinear term frequencies."""
+    distinct, position = np.unique(ids, return_inverse=True)
+    return Bag(distinct, np.log1p(np.bincount(position, weights, len(distinct))))
+
+
+def analyse(page: Page) -> Document:
+    tokens, title = token_ids(page.text[:MAX_CHARS]), terms(page.title)
+    text = tokens[tokens > 0]
+    opening = text[:_SCORED_TERMS]
+    weights = np.concatenate([np.full(len(title), _TITLE_WEIGHT), _POSITION_WEIGHT[: len(opening)]])
+    anchors: Sequence[Ids] = [_NONE, *(anchor_terms[link.anchor] for link in page.links[:200])]
+    main = bag(np.concatenate([title, opening]), weights)
+    return Document(tokens, main, bag(np.concatenate(anchors)), 50 / (70 + len(text)))

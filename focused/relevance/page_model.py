@@ -1,0 +1,103 @@
+"""The trained page classifier. Scoring needs NumPy alone.
+
+A page's *relevance* is its place on a line from the typical negative sample, at 0, to the typical positive one,
+at 1. Its *score* is that relevance calibrated to a probability.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from focused.records import Page
+from focused.relevance.documents import MAX_CHARS, Bag, Document
+from focused.text import Floats, Ids, Memo, token_id, words
+
+# Keeps a phrase of one telling word from scoring like a page full of them.
+_PHRASE_PADDING = 10.0
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A value for each of a sorted set of terms."""
+
+    ids: Ids
+    values: Floats
+    default: float = 0.0
+
+    def __getitem__(self, ids: Ids) -> Floats:
+        position = np.minimum(np.searchsorted(self.ids, ids), len(self.ids) - 1)
+        return np.where(self.ids[position] == ids, self.values[position], self.default)
+
+
+def tf_idf(document: Document, idf: Vocabulary) -> Bag:
+    """The unit vector of a document. Unknown words count towards its length, so they dilute the known ones."""
+    ids, weights = document.main.ids, _unit(document.main.weights * idf[document.main.ids])
+    if not len(document.anchors.ids):
+        return Bag(ids, weights)
+    extra = document.anchor_share * _unit(document.anchors.weights * idf[document.anchors.ids])
+    ids, position = np.unique(np.concatenate([ids, document.anchors.ids]), return_inverse=True)
+    return Bag(ids, _unit(np.bincount(position, np.concatenate([weights, extra]))))
+
+
+def _unit(vector: Floats) -> Floats:
+    return vector / (math.sqrt(vector @ vector) or 1.0)
+
+
+@dataclass(frozen=True)
+class PageModel:
+    idf: Vocabulary
+    weights: Vocabulary
+    intercept: float
+    slope: float
+    midpoint: float
+    """The relevance that scores 0.5."""
+    floor: float
+    """The lowest relevance that is kept."""
+    commonness: Vocabulary
+    """log(1 + uses per million words) in the language at large."""
+    positive_mass: Vocabulary
+    negative_mass: Vocabulary
+    """How much each term is used in the samples of either side."""
+    fingerprint: str = field(default="", compare=False)
+
+    def relevance(self, document: Document) -> float:
+        ids, weights = tf_idf(document, self.idf)
+        return float(weights @ self.weights[ids]) + self.intercept
+
+    def score(self, relevance: float) -> float:
+        return 0.5 + 0.5 * math.tanh(self.slope * (relevance - self.midpoint) / 2)
+
+    def relevance_at(self, score: float) -> float:
+        score = min(max(score, 1e-12), 1 - 1e-12)
+        return self.midpoint + math.log(score / (1 - score)) / self.slope
+
+    def reasons(self, document: Document, page: Page, most: int = 8) -> list[tuple[str, float]]:
+        """The words that moved a page's relevance most, each with its part."""
+        ids, weights = tf_idf(document, self.idf)
+        parts = weights * self.weights[ids]
+        text = " ".join([page.title, page.text[:MAX_CHARS], *(link.anchor for link in page.links)])
+        spelling = {token_id[word]: word for word in reversed(words(text))}
+        strongest = (i for i in np.argsort(-np.abs(parts), kind="stable") if parts[i] and int(ids[i]) in spelling)
+        return [(spelling[int(ids[i])], float(parts[i])) for i, _ in zip(strongest, range(most), strict=False)]
+
+    def phrase_relevance(self, text: str) -> float:
+        """How far a few words, such as an anchor, lean towards the topic. Neutral words give 0."""
+        total, length = 0.0, _PHRASE_PADDING
+        for part, size in map(self._word_parts.__getitem__, words(text)):
+            total += part
+            length += size
+        return total / math.sqrt(length)
+
+    @cached_property
+    def _word_parts(self) -> Memo[tuple[float, float]]:
+        known = dict(zip(self.idf.ids.tolist(), range(len(self.idf.ids)), strict=True))
+
+        def parts(word: str) -> tuple[float, float]:
+            if (position := known.get(token_id[word])) is None:
+                return 0.0, self.idf.default**2 * (token_id[word] > 0)
+            idf = float(self.idf.values[position])
+            return idf * float(self.weights.values[position]), idf**2
+
+        return Memo(parts, 100_000)

@@ -1,0 +1,32 @@
+"""The bar that a page must clear, which follows what the crawl meets.
+
+Negative samples are mostly far from the topic, and a crawl's off-topic pages are near it. So the more plainly
+off-topic pages a crawl meets, the more of its doubtful ones are off topic too, and the higher the bar goes.
+A crawl that meets none keeps the model's floor.
+"""
+
+import numpy as np
+
+from focused.text import Floats
+
+BINS = 150
+_PER_UNIT = 100
+_CEILING = 0.8
+# Pages on the web may all be weaker than the samples, so the bar stays well below the good ones met.
+_SHARE_OF_GOOD = 0.7
+
+
+def bin_of(relevance: float) -> int:
+    return min(max(int(relevance * _PER_UNIT), 0), BINS - 1)
+
+
+def bar(floor: float, histogram: Floats) -> float:
+    """The lowest relevance to keep, given how many judged pages fell in each bin."""
+    first = bin_of(floor)
+    above = np.cumsum(histogram[first:])
+    if not above[-1]:
+        return floor
+    good = (first + int(np.searchsorted(above, 0.75 * above[-1]))) / _PER_UNIT
+    ceiling = min(_CEILING, _SHARE_OF_GOOD * good)
+    off_topic_share = float(histogram[:first].sum() / (histogram.sum() + 10))
+    return floor + max(ceiling - floor, 0) * min(1, 4 * off_topic_share)

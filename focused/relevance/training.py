@@ -1,0 +1,104 @@
+"""Fits the page classifier. Only this module imports scikit-learn, which takes a second or two to load."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
+
+from focused.relevance import background
+from focused.relevance.documents import Bag, Document, bag
+from focused.relevance.page_model import PageModel, Vocabulary, tf_idf
+from focused.text import Floats
+
+Labels = NDArray[np.bool_]
+
+_FOLDS = 5
+_FLOOR = 0.35
+_SMOOTHING = 0.3
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: PageModel
+    held_out: Floats
+    """Each sample's relevance under a model that had not seen it."""
+
+
+def fit(documents: Sequence[Document], labels: Labels, fingerprint: str = "") -> Fit:
+    ids, pages_with = np.unique(np.concatenate([document.main.ids for document in documents]), return_counts=True)
+    rarest = float(np.log(len(documents) + 1)) + 1
+    idf = Vocabulary(ids, rarest - np.log1p(pages_with), rarest)
+    matrix = _matrix([tf_idf(document, idf) for document in documents], idf)
+
+    held_out = np.zeros(len(labels))
+    folds = StratifiedKFold(min(_FOLDS, int(labels.sum()), int((~labels).sum())))
+    # One thread gives the same sums on every run, and is no slower on so little data.
+    with threadpool_limits(1):
+        for seen, unseen in folds.split(matrix, labels):
+            weights, intercept = _linear(matrix[seen], labels[seen])
+            held_out[unseen] = matrix[unseen] @ weights + intercept
+        weights, intercept = _linear(matrix, labels)
+        zero = float(held_out[~labels].mean())
+        span = max(float(held_out[labels].mean()) - zero, 1.0)
+        held_out, intercept = (held_out - zero) / span, (intercept - zero) / span
+        slope, midpoint = _calibrate(held_out, labels)
+
+    model = PageModel(
+        idf=idf,
+        weights=Vocabulary(ids, weights / span),
+        intercept=intercept,
+        slope=slope,
+        midpoint=midpoint,
+        # A page of unknown words lands on the intercept, and must not be kept.
+        floor=max(_FLOOR, intercept + 0.1 * (1 - intercept)),
+        commonness=background.commonness(),
+        positive_mass=_mass([document for document, label in zip(documents, labels, strict=True) if label]),
+        negative_mass=_mass([document for document, label in zip(documents, labels, strict=True) if not label]),
+        fingerprint=fingerprint,
+    )
+    return Fit(model, held_out)
+
+
+def _matrix(vectors: Sequence[Bag], idf: Vocabulary) -> csr_matrix:
+    ids, values = (np.concatenate(column) for column in zip(*vectors, strict=True))
+    rows = np.repeat(np.arange(len(vectors)), [len(vector.ids) for vector in vectors])
+    known = np.isin(ids, idf.ids)
+    return csr_matrix(
+        (values[known], (rows[known], np.searchsorted(idf.ids, ids[known]))), (len(vectors), len(idf.ids))
+    )
+
+
+def _linear(matrix: csr_matrix, labels: Labels) -> tuple[Floats, float]:
+    """Logistic regression on terms scaled by how one-sided they are, which is steadier on few samples."""
+
+    def share(rows: csr_matrix) -> Floats:
+        # Smoothed in proportion to the side's size, so that an unseen term leans neither way.
+        padding = _SMOOTHING * rows.shape[0] / min(labels.sum(), (~labels).sum())
+        return np.asarray((rows.getnnz(axis=0) + padding) / (rows.shape[0] + 2 * padding))
+
+    scale = np.abs(np.log(share(matrix[labels]) / share(matrix[~labels])))
+    classifier = LogisticRegression(C=100, class_weight="balanced", solver="newton-cg")
+    classifier.fit(matrix.multiply(scale).tocsr(), labels)
+    return classifier.coef_[0] * scale, float(classifier.intercept_[0])
+
+
+def _calibrate(relevance: Floats, labels: Labels) -> tuple[float, float]:
+    """Platt scaling with both sides weighing the same. Its soft targets keep a clean split from giving 0 and 1."""
+    count = np.where(labels, labels.sum(), (~labels).sum())
+    right = (count + 1) / (count + 2)
+    weights = np.concatenate([right, 1 - right]) * len(labels) / np.tile(count, 2)
+    curve = LogisticRegression(C=100).fit(np.tile(relevance, 2)[:, None], np.concatenate([labels, ~labels]), weights)
+    slope = float(curve.coef_[0, 0])
+    return (slope, -float(curve.intercept_[0]) / slope) if slope > 1 else (1.0, 0.5)
+
+
+def _mass(documents: Sequence[Document]) -> Vocabulary:
+    bags = [bag(document.tokens) for document in documents]
+    ids, weights = (np.concatenate(column) for column in zip(*bags, strict=True))
+    distinct, position = np.unique(ids, return_inverse=True)
+    return Vocabulary(distinct, np.bincount(position, weights))

@@ -1,0 +1,83 @@
+"""The one tokeniser, for Chinese, English and both mixed.
+
+Samples, pages, anchors and queries all pass through here, so whatever matches in one matches in the others.
+Stored models and indexes hold its output: a change to it needs a new format version for them.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+import numpy as np
+import opencc
+import rjieba
+import Stemmer
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+Ids = NDArray[np.int64]
+Floats = NDArray[np.float64]
+V = TypeVar("V")
+
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
+_HAN_RUN = re.compile(f"([{HAN}]+)")
+_WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\w))?")
+_simplify = opencc.OpenCC("t2s").convert
+_stemmer = Stemmer.Stemmer("english", 0)
+
+
+class Memo(dict[str, V], Generic[V]):
+    """A bounded cache of a function. Hits cost a third of `lru_cache`'s, which counts at one for each word."""
+
+    def __init__(self, function: Callable[[str], V], size: int = 200_000) -> None:
+        self._function, self._size = function, size
+
+    def __missing__(self, key: str) -> V:
+        if len(self) >= self._size:
+            self.clear()
+        value = self[key] = self._function(key)
+        return value
+
+
+def fold(text: str) -> str:
+    """Lower case, half-width forms and simplified characters."""
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFKC", text).lower()
+    return str(_simplify(text.replace("\0", " "))) if _HAN_RUN.search(text) else text
+
+
+def words(text: str) -> list[str]:
+    """The folded words of a text, in order, without punctuation."""
+    text = fold(text)
+    if text.isascii():
+        return _WORD.findall(text)
+    found: list[str] = []
+    for position, run in enumerate(_HAN_RUN.split(text)):
+        found += rjieba.cut(run) if position % 2 else _WORD.findall(run)
+    return found
+
+
+def stem(word: str) -> str:
+    """The form in which "battery" and "batteries" meet."""
+    return str(_stemmer.stemWord(word)) if word.isascii() else word
+
+
+def fingerprint(text: str) -> int:
+    """A stable 63-bit hash, which fits SQLite's and NumPy's integers."""
+    return xxh3_64_intdigest(text.encode("utf-8", "replace")) >> 1
+
+
+token_id = Memo(lambda word: -fingerprint(word) if word.isdigit() else fingerprint(stem(word)))
+"""The id of a folded word's stem. It is negative for a bare number, which says nothing of a topic."""
+
+
+def token_ids(text: str) -> Ids:
+    return np.fromiter(map(token_id.__getitem__, words(text)), np.int64)
+
+
+def terms(text: str) -> Ids:
+    """The ids of a text's words, without the numbers."""
+    ids = token_ids(text)
+    return ids[ids > 0]

@@ -1,0 +1,97 @@
+"""A crawl's options, from topic.toml and from `-a`, which wins."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from focused import urls
+from focused.errors import FocusedError, unknown
+from focused.topic.files import read_text
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def _listed(value: Any) -> Any:
+    return [part for part in re.split(r"[\s,，、;；]+", value) if part] if isinstance(value, str) else value
+
+
+def _alone(value: Any) -> Any:
+    """A pattern may hold commas, so text is never split."""
+    return [value] * bool(value) if isinstance(value, str) else value
+
+
+def _duration(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd]?)", value.strip().lower())):
+        raise ValueError("give seconds, or a time such as 30m or 8h")
+    return float(match[1]) * _SECONDS[match[2]]
+
+
+def _domain(value: str) -> str:
+    name = value.removeprefix("*").lstrip(".")
+    return urls.split(urls.from_typed(name if "://" in name else f"http://{name}")).host
+
+
+def _pattern(value: str) -> str:
+    try:
+        re.compile(value)
+    except re.error as error:
+        raise ValueError(f"it is not a regular expression ({error})") from None
+    return value
+
+
+def _language(value: str) -> str:
+    if not (match := re.fullmatch(r"([a-z]{2})(?:[-_]\w+)*", value.lower())):
+        raise ValueError("give a two-letter code such as zh or en")
+    return match[1]
+
+
+Count = Annotated[int, Field(ge=1, le=10**12)]
+Domains = Annotated[tuple[Annotated[str, AfterValidator(_domain)], ...], BeforeValidator(_listed)]
+Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_alone)]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    max_pages: Count = 1000
+    max_items: Count | None = None
+    max_time: Annotated[Annotated[float, Field(gt=0)] | None, BeforeValidator(_duration)] = None
+    max_depth: Annotated[int, Field(ge=0)] | None = None
+    max_pages_per_host: Count | None = None
+    allowed_domains: Domains = ()
+    denied_domains: Domains = ()
+    allowed_urls: Patterns = ()
+    denied_urls: Patterns = ()
+    same_site: bool = False
+    languages: Annotated[tuple[Annotated[str, AfterValidator(_language)], ...], BeforeValidator(_listed)] = ()
+    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+    strategy: Literal["adaptive", "best-first", "bfs", "dfs"] = "adaptive"
+    copies: Literal["merge", "keep"] = "merge"
+    semantic: str = ""
+
+
+def check_names(arguments: Mapping[str, Any]) -> None:
+    for name in arguments.keys() - Options.model_fields.keys():
+        raise unknown("argument", name, [*Options.model_fields, "topic", "data"])
+
+
+def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
+    try:
+        written = tomllib.loads(read_text(file)) if file.exists() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise FocusedError(f"{file} is not valid TOML: {error}.") from None
+    for name in written.keys() - Options.model_fields.keys():
+        raise FocusedError(f"{file}: {unknown('key', name, Options.model_fields)}")
+    try:
+        return Options(**{**written, **arguments})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name, cause = str(fault["loc"][0]), fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+        place = f"The argument {name}" if name in arguments else f"{file}: {name}"
+        raise FocusedError(f"{place} can't be {fault['input']!r}: {cause}.") from None

@@ -1,0 +1,166 @@
+"""The one URL normaliser. It keeps the URL to fetch apart from the page's identity.
+
+`resolve` gives what a browser would request. `identity` maps every spelling of a page to one string, which is
+never fetched. Both are idempotent.
+"""
+
+import functools
+import ipaddress
+import re
+from typing import NamedTuple
+from urllib.parse import quote, unquote_to_bytes
+
+import ada_url
+from tldextract import TLDExtract
+
+from focused.text import fingerprint
+
+MAX_URL_LENGTH = 4096
+
+_TRACKING = (
+    r"utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|srsltid|fbclid|msclkid|yclid|twclid|ttclid|igshid|mc_[ce]id"
+    r"|_ga|_gl|_hs(?:enc|mi)|mkt_tok|(?:pk|mtm)_(?:campaign|kwd|source|medium|content)|spm|spm_id_from|vd_source|bd_vid"
+)
+_SESSION = r"jsessionid|phpsessid|aspsessionid\w*|session_?id|sessid|cfid|cftoken|oscsid|zenid"
+# `sid` and `s` often name a story or a search, so only a value that looks like a token counts.
+_NOISE = re.compile(rf"(?i)(?:{_TRACKING}|{_SESSION})(?:=|$)|(?:sid|s|sess|session)=[0-9a-f]{{32}}$")
+_PATH_SESSION = re.compile(rf"(?i);(?:{_SESSION})=[^/;]*|/\((?:[a-z]\([\w-]{{20,}}\))+\)(?=/)")
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}|%")
+_UNRESERVED = re.compile(rb"[A-Za-z0-9._~-]")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_PARTS = re.compile(r"(https?)://([^/]*)([^?]*)\??(.*)")
+_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
+_VARIABLE = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{12,}|\d+")
+_split_domain = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+class Parts(NamedTuple):
+    scheme: str
+    host: str
+    """The host name, with the port unless that is the default."""
+    path: str
+    query: str
+
+
+def resolve(href: str, base: str = "", encoding: str = "utf-8") -> str | None:
+    """The URL that a browser would fetch, less fragment and credentials; None if it isn't http or https.
+
+    Raises ValueError for a malformed link. `encoding` is that of the page that holds the link.
+    """
+    href = href.partition("#")[0]
+    if not href.isascii() and not encoding.startswith("utf"):
+        # Browsers send the path as UTF-8 and the query in the page's encoding.
+        path, mark, query = href.partition("?")
+        href = path + mark + _NOT_ASCII.sub(lambda c: quote(c[0].encode(encoding, "xmlcharrefreplace"), ""), query)
+    url: str = ada_url.join_url(base, href) if base else ada_url.normalize_url(href)
+    if not url.startswith(("http://", "https://")):
+        return None
+    return _CREDENTIALS.sub("", url, 1) if "@" in split(url).host else url
+
+
+def from_typed(text: str) -> str:
+    """The URL that a user meant, who may have left out the scheme. Raises ValueError with the cause."""
+    text = text.strip()
+    if re.match(r"\S+\s", text) and "/" not in text.split()[0]:
+        raise ValueError("it has a space in its host name")
+    bare = not _SCHEME.match(text) or re.match(r"[^:/]+:\d+(?:[/?#]|$)", text)
+    try:
+        url = resolve("http://" + text.removeprefix("//") if bare else text)
+    except ValueError:
+        raise ValueError("it is not a valid URL") from None
+    if url is None:
+        raise ValueError("only http and https are fetched")
+    name = hostname(split(url).host)
+    if not (address(name) or re.fullmatch(r"[\w-]+(?:\.[\w-]+)*\.?", name)):
+        raise ValueError("its host name is not valid")
+    if bare and "." not in name and name != "localhost" and name == split(url).host:
+        raise ValueError("it has neither a scheme nor a domain")
+    if len(url) > MAX_URL_LENGTH:
+        raise ValueError(f"it is longer than {MAX_URL_LENGTH} characters")
+    return url
+
+
+def split(url: str) -> Parts:
+    """The parts of a URL that `resolve` returned."""
+    match = _PARTS.match(url)
+    if not match:
+        raise ValueError(f"not an http or https URL: {url}")
+    return Parts(*match.groups())
+
+
+def origin(url: str) -> str:
+    parts = split(url)
+    return f"{parts.scheme}://{parts.host}"
+
+
+def identity(url: str) -> str:
+    """One string for all spellings: no tracking or session parameters, one way of escaping, sorted parameters."""
+    scheme, host, path, query = split(url)
+    name = hostname(host)
+    if name.endswith("."):
+        host = (name.rstrip(".") or name) + host[len(name) :]
+    if "%" in path or "%" in query:
+        path, query = _ESCAPE.sub(_plain_escape, path), _ESCAPE.sub(_plain_escape, query)
+    if ";" in path or "(" in path:
+        path = _PATH_SESSION.sub("", path)
+    if query:
+        kept = (pair for pair in query.split("&") if pair and not _NOISE.match(pair))
+        # The sort is stable, since the order of a repeated parameter's values can matter.
+        query = "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
+    return f"{scheme}://{host}{path}?{query}" if query else f"{scheme}://{host}{path}"
+
+
+def _plain_escape(match: re.Match[str]) -> str:
+    if match[0] == "%":
+        return "%25"
+    byte = unquote_to_bytes(match[0])
+    return byte.decode() if _UNRESERVED.match(byte) else match[0].upper()
+
+
+@functools.lru_cache(20_000)
+def key(url: str) -> int:
+    """The number under which a page is stored."""
+    return fingerprint(identity(url))
+
+
+def hostname(host: str) -> str:
+    """A host without its port or brackets."""
+    return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
+
+
+def address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+@functools.lru_cache(20_000)
+def domain(host: str) -> str:
+    """The registered domain of a host: news.example.co.uk gives example.co.uk. An address stands for itself."""
+    name = hostname(host).rstrip(".")
+    if address(name):
+        return host
+    return _split_domain(name).top_domain_under_public_suffix or ".".join(name.split(".")[-2:])
+
+
+def without_credentials(text: str) -> str:
+    """A message or URL that is safe to show."""
+    return _CREDENTIALS.sub("", text)
+
+
+@functools.lru_cache(4_096)
+def pattern(url: str) -> str:
+    """What the URLs of one kind of page share, such as `example.org/calendar/*/*` or `example.org/list?page`."""
+    _, host, path, query = split(identity(url))
+    first, *rest = _VARIABLE.sub("N", path[1:]).split("/")
+    if not rest and not query and not re.fullmatch(r"[A-Za-z]{0,12}[N_.-]*N[\w.]{0,6}", first):
+        first = "*"
+    names = [pair.partition("=")[0] for pair in query.split("&")]
+    return f"{host}/{first}{'/*' * min(len(rest), 3)}" + (f"?{names[0] if len(names) == 1 else '*'}" if query else "")
+
+
+def escape_raw_bytes(header: str) -> str:
+    """A header's URL with the bytes that weren't UTF-8 escaped as they came, which is how browsers pass them on."""
+    return re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", header)
