@@ -1,0 +1,1 @@
+"""The URLs of a crawl, the evidence about them, and whose turn it is."""

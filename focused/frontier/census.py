@@ -1,0 +1,26 @@
+"""Counts and lists for reports. These read the whole frontier, so a crawl doesn't call them for each page."""
+
+import sqlite3
+
+from focused.frontier.entries import Entry
+from focused.frontier.sqlite import ENTRY, to_entry
+
+
+def outcomes(db: sqlite3.Connection) -> dict[str, int]:
+    """The number of URLs with each outcome; those with none yet count as "waiting"."""
+    query = "SELECT coalesce(outcome, 'waiting'), count(*) FROM urls WHERE kind = 0 GROUP BY 1 ORDER BY 2 DESC, 1"
+    return dict(db.execute(query))
+
+
+def best_waiting(db: sqlite3.Connection, count: int) -> list[Entry]:
+    query = f"{ENTRY} WHERE state = 0 AND kind = 0 ORDER BY urgency DESC, priority DESC, id LIMIT ?"
+    return [to_entry(row) for row in db.execute(query, (count,))]
+
+
+def with_outcome(db: sqlite3.Connection, wanted: list[str], count: int) -> list[Entry]:
+    query = f"{ENTRY} WHERE kind = 0 AND outcome IN ({', '.join('?' * len(wanted))}) ORDER BY id LIMIT ?"
+    return [to_entry(row) for row in db.execute(query, (*wanted, count))]
+
+
+def waiting_on(db: sqlite3.Connection, host: str) -> int:
+    return int(db.execute("SELECT count(*) FROM urls WHERE host = ? AND state = 0 AND kind = 0", (host,)).fetchone()[0])

@@ -1,0 +1,112 @@
+"""What goes into a frontier and what comes out. The numbers of the enums are stored."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class State(IntEnum):
+    WAITING = 0
+    LEASED = 1
+    DEFERRED = 2
+    """Waiting for a retry to fall due."""
+    DONE = 3
+    SET_ASIDE = 4
+    """Not fetched, for a reason that may be gone on a later run."""
+
+
+class Urgency(IntEnum):
+    """Outranks any priority."""
+
+    NORMAL = 0
+    FIRST = 1
+    """Seeds and probes."""
+    OWED = 2
+    """Already counted against the budget: a retry, a redirect's target, or a lease that ran out."""
+    RULES = 3
+    """robots.txt, which is free, and is all that a closed host hands out."""
+
+
+class Kind(IntEnum):
+    PAGE = 0
+    ROBOTS = 1
+    PROBE = 2
+    """Asks again for a page that worked, to tell a site that refuses the crawler from pages that are private."""
+
+
+class Candidate(NamedTuple):
+    """A URL that is new to the frontier."""
+
+    key: int
+    url: str
+    priority: float = 0.0
+    depth: int = 0
+    parent: int | None = None
+    anchor: str = ""
+    evidence: bytes = b""
+    urgency: int = Urgency.NORMAL
+    kind: int = Kind.PAGE
+    outcome: str | None = None
+    """Given for a URL that is set aside from the start."""
+    reason: str = ""
+
+
+class Standing(NamedTuple):
+    """Enough of an entry to score it."""
+
+    key: int
+    state: int
+    priority: float
+    depth: int
+    value: float | None
+    evidence: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    key: int
+    url: str
+    host: str
+    kind: int
+    state: int
+    urgency: int
+    priority: float
+    depth: int
+    parent: int | None
+    anchor: str
+    evidence: bytes
+    attempts: int
+    via: tuple[str, ...]
+    """The URLs that redirected here, oldest first."""
+    outcome: str | None
+    reason: str
+    value: float | None
+    """From 0 to 1, once fetched: how surely it was worth it."""
+
+
+class Host(NamedTuple):
+    name: str
+    pages: int
+    failures: int
+    """In a row."""
+    hold_until: float
+    paused: str | None
+    """Why, if it is."""
+    last_good: str | None
+    """A URL that last gave a page."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    """The limits within which a frontier hands out URLs."""
+
+    delay: float = 0.0
+    jitter: float = 0.0
+    concurrency: int = 1
+    domain_delay: float = 0.0
+    domain_concurrency: int = 4
+    patience: float = 0.0
+    """How long a free slot waits for the host of a much better link."""
+    lease_time: float = 600.0
+    max_pages: int = 10**12
+    max_pages_per_host: int = 10**12

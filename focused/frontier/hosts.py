@@ -1,0 +1,161 @@
+"""Whose turn it is.
+
+Each host's row holds the priority of its best waiting URL, so a pick reads hosts and never URLs. Whatever changes
+a waiting URL marks its host with `touch`, and the marked rows are brought up to date before they are next read.
+"""
+
+import random
+import sqlite3
+from collections.abc import Iterable
+
+from focused import urls
+from focused.frontier.entries import Host, Pace, Urgency
+
+_POOR = 0.6
+_NOTICEABLE = 0.05
+_HOST = "SELECT name, pages, failures, hold_until, paused, last_good FROM hosts"
+_WITH_LINKS = "FROM hosts h CROSS JOIN domains d ON d.name = h.domain WHERE h.best IS NOT NULL AND h.urgency >= :least"
+_READY_AT = "max(h.ready_at, h.hold_until, d.ready_at)"
+_FREE = "NOT h.starting AND h.busy < :concurrency AND d.busy < :domain_concurrency"
+_BEST_FIRST = "ORDER BY h.urgency DESC, h.best DESC LIMIT 1"
+
+
+class Hosts:
+    def __init__(self, db: sqlite3.Connection, pace: Pace) -> None:
+        self._db, self._pace = db, pace
+        self._touched: set[str] = set()
+
+    def add(self, names: Iterable[str]) -> None:
+        rows = [(name, urls.domain(name)) for name in set(names)]
+        self._db.executemany("INSERT OR IGNORE INTO hosts (name, domain) VALUES (?, ?)", rows)
+        self._db.executemany("INSERT OR IGNORE INTO domains (name) VALUES (?)", [row[1:] for row in rows])
+        self.touch(name for name, _ in rows)
+
+    def touch(self, names: Iterable[str]) -> None:
+        self._touched.update(names)
+
+    def settle(self) -> None:
+        if not self._touched:
+            return
+        self._db.executemany(
+            f"""UPDATE hosts SET (urgency, best) = (
+                    SELECT urgency, priority FROM urls WHERE host = ?1 AND state = 0 AND urgency >=
+                        CASE WHEN closed THEN {Urgency.RULES:d} WHEN pages >= ?2 THEN {Urgency.OWED:d} ELSE 0 END
+                    ORDER BY urgency DESC, priority DESC LIMIT 1)
+                WHERE name = ?1""",
+            [(name, self._pace.max_pages_per_host) for name in self._touched],
+        )
+        self._touched.clear()
+
+    def recover(self, now: float) -> None:
+        """Start a run. The last one may have died just after a request; a paused host gets another chance."""
+        self._db.execute("UPDATE hosts SET ready_at = ? + max(delay, ?) WHERE busy", (now, self._pace.delay))
+        self._db.execute("UPDATE hosts SET hold_until = 0, paused = NULL WHERE paused IS NOT NULL AND failures")
+        self._db.execute("UPDATE hosts SET busy = 0, starting = 0, failures = 0, closed = 0")
+        self._db.execute("UPDATE domains SET busy = 0 WHERE busy")
+        self.touch(name for (name,) in self._db.execute("SELECT name FROM hosts"))
+        self.settle()
+
+    def pick(self, now: float, least: int) -> str | None:
+        """The ready host with the best URL of at least this urgency, unless a much better one is about to be ready."""
+        self.settle()
+        values = {**vars(self._pace), "now": now, "least": least}
+        query = f"SELECT h.name, h.urgency, h.best {_WITH_LINKS} AND {_READY_AT} <= :now AND {_FREE} {_BEST_FIRST}"
+        if (row := self._db.execute(query, values).fetchone()) is None:
+            return None
+        name, urgency, best = row
+        if self._pace.patience and urgency == Urgency.NORMAL:
+            better = f"""SELECT 1 FROM hosts h CROSS JOIN domains d ON d.name = h.domain
+                WHERE h.best IS NOT NULL AND h.urgency = 0 AND h.best > :much_better AND NOT h.failures
+                AND {_READY_AT} <= :now + :patience AND (NOT h.busy OR h.leased_at > :now - :patience) LIMIT 1"""
+            if self._db.execute(better, values | {"much_better": max(best / _POOR, best + _NOTICEABLE)}).fetchone():
+                return None
+        return str(name)
+
+    def next_ready(self, now: float, least: int) -> float | None:
+        """When the next of the leading hosts ends its wait."""
+        self.settle()
+        leading = f"SELECT {_READY_AT} AS ready {_WITH_LINKS} ORDER BY h.urgency DESC, h.best DESC LIMIT 256"
+        query = f"SELECT min(ready) FROM ({leading}) WHERE ready > :now"
+        soonest: float | None = self._db.execute(query, {"now": now, "least": least}).fetchone()[0]
+        return soonest
+
+    def any_ready_by(self, time: float, least: int, paused: bool) -> bool:
+        self.settle()
+        query = f"SELECT 1 {_WITH_LINKS} AND {_READY_AT} <= :time AND (h.paused IS NULL OR :paused) LIMIT 1"
+        return self._db.execute(query, {"time": time, "least": least, "paused": paused}).fetchone() is not None
+
+    def leading(self, count: int) -> list[str]:
+        """The hosts with the best ordinary URLs, ready or not."""
+        self.settle()
+        query = (
+            "SELECT name FROM hosts WHERE best IS NOT NULL AND paused IS NULL ORDER BY urgency DESC, best DESC LIMIT ?"
+        )
+        return [name for (name,) in self._db.execute(query, (count,))]
+
+    def enter(self, name: str, now: float, pages: int) -> None:
+        self._db.execute(
+            "UPDATE hosts SET busy = busy + 1, starting = max(delay, ?) > 0, leased_at = ?, pages = pages + ? WHERE name = ?",
+            (self._pace.delay, now, pages, name),
+        )
+        self._db.execute(
+            "UPDATE domains SET busy = busy + 1, ready_at = ? WHERE name = ?",
+            (now + self._pace.domain_delay, urls.domain(name)),
+        )
+        self._touched.add(name)
+
+    def arrived(self, name: str, now: float) -> None:
+        """The server has the request by now, so the delay starts. Jitter only adds to it."""
+        stretch = 1 + random.random() * self._pace.jitter
+        self._db.execute(
+            "UPDATE hosts SET starting = 0, ready_at = ? + max(delay, ?) * ? WHERE name = ? AND starting",
+            (now, self._pace.delay, stretch, name),
+        )
+        if self._pace.domain_delay:
+            query = "UPDATE domains SET ready_at = max(ready_at, ?) WHERE name = ?"
+            self._db.execute(query, (now + self._pace.domain_delay, urls.domain(name)))
+
+    def leave(self, name: str, refund: int = 0, unsent: bool = False) -> None:
+        """A lease has ended. One that was never sent costs the host no delay."""
+        self._db.execute(
+            "UPDATE hosts SET busy = max(busy - 1, 0), pages = pages - ?, starting = starting AND NOT ? WHERE name = ?",
+            (refund, unsent, name),
+        )
+        self._db.execute(
+            "UPDATE domains SET busy = max(busy - 1, 0), ready_at = ready_at - ? WHERE name = ?",
+            (self._pace.domain_delay * unsent, urls.domain(name)),
+        )
+        self._touched.add(name)
+
+    def get(self, name: str) -> Host:
+        return Host(*self._db.execute(f"{_HOST} WHERE name = ?", (name,)).fetchone())
+
+    def set_closed(self, name: str, closed: bool) -> None:
+        self._db.execute("UPDATE hosts SET closed = ? WHERE name = ?", (closed, name))
+        self._touched.add(name)
+
+    def set_delay(self, name: str, delay: float, now: float) -> None:
+        """A delay of the host's own. It also counts from now, since a request has just been made."""
+        query = "UPDATE hosts SET delay = ?1, ready_at = max(ready_at, ?2 + ?1) WHERE name = ?3 AND delay != ?1"
+        self._db.execute(query, (delay, now, name))
+
+    def hold(self, name: str, until: float, failures: int | None = None, paused: str | None = None) -> None:
+        """Leave a host alone. The next run lifts a pause that came of failures, and no other hold."""
+        self._db.execute(
+            "UPDATE hosts SET hold_until = max(hold_until, ?), failures = coalesce(?, failures), paused = coalesce(?, paused) WHERE name = ?",
+            (until, failures, paused, name),
+        )
+
+    def answered(self, name: str, now: float, good_url: str | None = None) -> None:
+        self._db.execute(
+            """UPDATE hosts SET failures = 0, paused = NULL, last_good = coalesce(?, last_good)
+               WHERE name = ? AND (paused IS NULL OR hold_until <= ?)""",
+            (good_url, name, now),
+        )
+
+    def paused(self) -> list[Host]:
+        return [Host(*row) for row in self._db.execute(f"{_HOST} WHERE paused IS NOT NULL ORDER BY name")]
+
+    def release(self, name: str) -> None:
+        """End the back-off of a host whose URLs will now be set aside without a request."""
+        self._db.execute("UPDATE hosts SET hold_until = 0 WHERE name = ? AND paused IS NULL", (name,))

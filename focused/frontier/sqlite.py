@@ -1,0 +1,205 @@
+"""The frontier of a single process.
+
+A URL is leased, and then finished or put back. A page is counted against the budget at its first lease, and is
+*owed* from then on, so neither a retry nor a crash counts it twice or loses it. The caller owns the transaction.
+"""
+
+import json
+import math
+import sqlite3
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from importlib.resources import files
+from typing import Any
+
+from focused import urls
+from focused.frontier.entries import Candidate, Entry, Pace, Standing, State, Urgency
+from focused.frontier.facts import Facts
+from focused.frontier.hosts import Hosts
+
+SCHEMA = files(__package__).joinpath("schema.sql").read_text()
+
+ENTRY = f"SELECT {', '.join(field.name for field in fields(Entry))} FROM urls"
+_STANDING = f"SELECT host, {', '.join(f'urls.{name}' for name in Standing._fields)} FROM"
+_BEST_OF_HOST = "WHERE host = ? AND state = 0 ORDER BY urgency DESC, priority DESC, id LIMIT ?"
+
+
+class SqliteFrontier:
+    def __init__(self, db: sqlite3.Connection, pace: Pace | None = None) -> None:
+        self._db, self.pace = db, pace or Pace()
+        self.hosts, self.facts = Hosts(db, self.pace), Facts(db)
+        self.attempted: int = self.facts.get("attempted", 0)
+        self._swept = 0
+        self._host_of: dict[int, str] = {}
+
+    def recover(self, now: float) -> None:
+        """Start a run: whatever was leased belonged to a process that is gone."""
+        self._db.execute("UPDATE urls SET state = 0, due = NULL WHERE due IS NOT NULL AND state = 1")
+        self.hosts.recover(now)
+
+    def settle(self) -> None:
+        """Call before a commit, so that readers see the hosts as they are."""
+        self.hosts.settle()
+        self._host_of.clear()
+
+    def add(self, candidates: Sequence[Candidate]) -> None:
+        """Add URLs. One that is known stays as it is."""
+        rows = [
+            (*new, urls.split(new.url).host, State.SET_ASIDE if new.outcome else State.WAITING) for new in candidates
+        ]
+        columns = ", ".join([*Candidate._fields, "host", "state"])
+        self._db.executemany(f"INSERT OR IGNORE INTO urls ({columns}) VALUES (?{', ?' * 12})", rows)
+        self.hosts.add(row[-2] for row in rows if row[-1] == State.WAITING)
+
+    def requeue(self, candidate: Candidate, via: Sequence[str] = ()) -> None:
+        """Add a URL, or make a known one wait again under this spelling and with at least this urgency."""
+        self.add([candidate])
+        host = urls.split(candidate.url).host
+        (before,) = self._db.execute("SELECT host FROM urls WHERE key = ?", (candidate.key,)).fetchone()
+        self._db.execute(
+            """UPDATE urls SET url = ?, host = ?, via = ?, depth = min(depth, ?), outcome = NULL, reason = '', due = NULL,
+                   urgency = max(?, urgency * (state IN (0, 2))), attempts = attempts * (state IN (0, 2)), state = 0
+               WHERE key = ? AND state != 1""",
+            (candidate.url, host, " ".join(via), candidate.depth, candidate.urgency, candidate.key),
+        )
+        self.hosts.add([host, before])
+
+    def reopen(self, outcomes: Iterable[str]) -> None:
+        """Let the URLs that were set aside for these reasons wait again."""
+        for outcome in outcomes:
+            where = "WHERE state = 4 AND outcome = ?"
+            self.hosts.add(host for (host,) in self._db.execute(f"SELECT DISTINCT host FROM urls {where}", (outcome,)))
+            self._db.execute(f"UPDATE urls SET state = 0, outcome = NULL, reason = '' {where}", (outcome,))
+
+    def entry(self, key: int) -> Entry | None:
+        row = self._db.execute(f"{ENTRY} WHERE key = ?", (key,)).fetchone()
+        return to_entry(row) if row else None
+
+    def standings(self, keys: Sequence[int]) -> list[Standing]:
+        """Those of the keys that are known."""
+        query = f"{_STANDING} json_each(?) wanted CROSS JOIN urls ON urls.key = wanted.value"
+        return self._standings(query, json.dumps(keys))
+
+    def head(self, count: int) -> list[Standing]:
+        """URLs that are about to be handed out: `count` of the best host's, and fewer of the next hosts'."""
+        query = f"{_STANDING} urls {_BEST_OF_HOST}"
+        leading = enumerate(self.hosts.leading(4), 1)
+        return [row for rank, host in leading for row in self._standings(query, host, count // rank**2 or 1)]
+
+    def sweep(self, count: int) -> list[Standing]:
+        """The waiting ones among the next `count` URLs of an endless round over them all."""
+        (last,) = self._db.execute("SELECT max(id) FROM urls").fetchone()
+        start = self._swept if self._swept < (last or 0) else 0
+        self._swept = start + count
+        return self._standings(f"{_STANDING} urls WHERE id > ? AND id <= ? AND +state = 0", start, self._swept)
+
+    def all_waiting(self, batch: int = 2_000) -> Iterator[list[Standing]]:
+        (last,) = self._db.execute("SELECT max(id) FROM urls").fetchone()
+        self._swept = 0
+        for _ in range(0, last or 0, batch):
+            yield self.sweep(batch)
+            self.settle()
+
+    def _standings(self, query: str, *values: Any) -> list[Standing]:
+        rows = self._db.execute(query, values).fetchall()
+        self._host_of.update([(row[1], row[0]) for row in rows])
+        return [Standing._make(row[1:]) for row in rows]
+
+    def revise(self, changes: Sequence[tuple[float, int, bytes, int]]) -> None:
+        """Set the priority, depth and evidence of the URLs with these keys."""
+        self._db.executemany("UPDATE urls SET priority = ?, depth = ?, evidence = ? WHERE key = ?", changes)
+        self._touch([change[-1] for change in changes])
+
+    def reprioritise(self, changes: Sequence[tuple[float, int]]) -> None:
+        self._db.executemany("UPDATE urls SET priority = ? WHERE key = ?", changes)
+        self._touch([key for _, key in changes])
+
+    def _touch(self, keys: list[int]) -> None:
+        if missing := [key for key in keys if key not in self._host_of]:
+            self.standings(missing)
+        self.hosts.touch([self._host_of[key] for key in keys])
+
+    def set_children(self, key: int, children: Sequence[int]) -> None:
+        self._db.execute("INSERT OR REPLACE INTO children VALUES (?, ?)", (key, array("q", children).tobytes()))
+
+    def children(self, key: int) -> list[int]:
+        """The URLs that were waiting when a page linked to them, in page order."""
+        row = self._db.execute("SELECT keys FROM children WHERE key = ?", (key,)).fetchone()
+        return array("q", row[0]).tolist() if row else []
+
+    def lease(self, now: float) -> Entry | None:
+        """The best URL that may be fetched now. Its urgency is as it was before this lease."""
+        self._wake(now)
+        if (host := self.hosts.pick(now, self._least_urgency)) is None:
+            return None
+        entry = to_entry(self._db.execute(f"{ENTRY} {_BEST_OF_HOST}", (host, 1)).fetchone())
+        self._db.execute(
+            "UPDATE urls SET state = 1, due = ?, urgency = max(urgency, ?) WHERE key = ?",
+            (now + self.pace.lease_time, Urgency.OWED, entry.key),
+        )
+        charge = int(entry.urgency < Urgency.OWED)
+        self._charge(charge)
+        self.hosts.enter(host, now, charge)
+        return entry
+
+    def finish(self, entry: Entry, outcome: str, reason: str = "", value: float | None = None) -> None:
+        self._end(entry, "state = 3, due = NULL, outcome = ?, reason = ?, value = ?", (outcome, reason, value))
+
+    def set_aside(self, entry: Entry, outcome: str, reason: str) -> None:
+        """End a lease whose request was never sent, at no cost to the budget."""
+        change = "state = 4, due = NULL, urgency = min(?, 1), outcome = ?, reason = ?"
+        self._end(entry, change, (entry.urgency, outcome, reason), refund=True, unsent=True)
+
+    def give_back(self, entry: Entry, unsent: bool = True) -> None:
+        """Undo a lease whose request never reached the server."""
+        self._end(entry, "state = 0, due = NULL, urgency = ?", (entry.urgency,), refund=True, unsent=unsent)
+
+    def retry(self, entry: Entry, due: float, reason: str, counts: bool = True) -> None:
+        self._end(entry, "state = 2, due = ?, reason = ?, attempts = attempts + ?", (due, reason, counts))
+
+    def _end(
+        self, entry: Entry, change: str, values: Sequence[Any], refund: bool = False, unsent: bool = False
+    ) -> None:
+        if self._db.execute(f"UPDATE urls SET {change} WHERE key = ? AND state = 1", (*values, entry.key)).rowcount:
+            refunded = int(refund and entry.urgency < Urgency.OWED)
+            self._charge(-refunded)
+            self.hosts.leave(entry.host, refunded, unsent)
+
+    def next_ready(self, now: float) -> float | None:
+        """When it is next worth asking for a lease, if only time passes."""
+        (due,) = self._db.execute("SELECT min(due) FROM urls WHERE due IS NOT NULL").fetchone()
+        return min((time for time in (due, self.hosts.next_ready(now, self._least_urgency)) if time), default=None)
+
+    def has_work(self, by: float = math.inf, paused: bool = False) -> bool:
+        """Whether the budget allows a URL that will be ready by that time. Paused hosts count only on request."""
+        if self._db.execute("SELECT 1 FROM urls WHERE due IS NOT NULL AND (due <= ? OR state = 1)", (by,)).fetchone():
+            return True
+        if not self.hosts.any_ready_by(by, self._least_urgency, paused):
+            return False
+        owed = f"SELECT 1 FROM urls WHERE state = 0 AND urgency = {Urgency.OWED:d} LIMIT 1"
+        return self.attempted < self.pace.max_pages or self._db.execute(owed).fetchone() is not None
+
+    def _wake(self, now: float) -> None:
+        """Retries that fell due and leases that ran out wait again."""
+        for key, host, state in self._db.execute("SELECT key, host, state FROM urls WHERE due <= ?", (now,)).fetchall():
+            self._db.execute("UPDATE urls SET state = 0, due = NULL WHERE key = ?", (key,))
+            self.hosts.touch([host])
+            if state == State.LEASED:
+                self.hosts.arrived(host, now)
+                self.hosts.leave(host)
+
+    @property
+    def _least_urgency(self) -> int:
+        return Urgency.NORMAL if self.attempted < self.pace.max_pages else Urgency.OWED
+
+    def _charge(self, pages: int) -> None:
+        if pages:
+            self.attempted += pages
+            self.facts.put("attempted", self.attempted)
+
+
+def to_entry(row: Sequence[Any]) -> Entry:
+    values = list(row)
+    values[12] = tuple(values[12].split())
+    return Entry(*values)

@@ -1,0 +1,1 @@
+"""A crawl's data folder, and the pages in it."""

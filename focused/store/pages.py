@@ -1,0 +1,158 @@
+"""Every judged page, with its body, its links and the reason for its outcome. The caller owns the transaction."""
+
+import json
+import sqlite3
+from array import array
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import fields
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+import zstandard
+
+from focused.records import Item, Link, Outcome, Response
+
+SCHEMA = files(__package__).joinpath("schema.sql").read_text()
+
+# Cookies and authentication challenges can hold credentials, and the body is stored decoded.
+_UNSTORED_HEADERS = frozenset(
+    "set-cookie set-cookie2 cookie authorization proxy-authorization content-encoding content-length transfer-encoding".split()
+)
+
+
+class StoredPage(NamedTuple):
+    """A row of `pages`; schema.sql explains the columns."""
+
+    key: int
+    url: str
+    host: str
+    outcome: str
+    reason: str
+    score: float
+    threshold: float
+    attempted: int
+    depth: int
+    parent_url: str | None
+    anchor: str
+    fetched_at: str
+    title: str
+    language: str
+    encoding: str
+    canonical_url: str | None
+    digest: int | None
+    shown: int
+    copy_of: int | None
+    stale: bool
+    signals: bytes
+
+    def item(self, text: str) -> Item:
+        return Item(
+            text=text, **{field.name: getattr(self, field.name) for field in fields(Item) if field.name != "text"}
+        )
+
+
+_COLUMNS = ", ".join(StoredPage._fields)
+
+
+class PageStore:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._compress = zstandard.ZstdCompressor(level=2).compress
+
+    def put(self, page: StoredPage, text: str, response: Response | None, links: Mapping[int, Link]) -> None:
+        """Store a page in place of any with its key. Without a response, no body is kept."""
+        self._db.execute("DELETE FROM pages WHERE key = ?", (page.key,))
+        row = self._db.execute(f"INSERT INTO pages ({_COLUMNS}) VALUES (?{', ?' * (len(page) - 1)})", page).lastrowid
+        if page.outcome == Outcome.KEPT:
+            self._db.execute("INSERT INTO texts VALUES (?, ?)", (row, text))
+        if response is not None:
+            headers = {name: value for name, value in response.headers.items() if name not in _UNSTORED_HEADERS}
+            self._db.execute(
+                "INSERT INTO bodies VALUES (?, ?, ?)", (row, json.dumps(headers), self._compress(response.body))
+            )
+        anchors = "\n".join([f"{link.url} {link.anchor}" for link in links.values()]).encode("utf-8", "replace")
+        self._db.execute(
+            "INSERT INTO links VALUES (?, ?, ?)", (row, array("q", links).tobytes(), self._compress(anchors))
+        )
+
+    def get(self, key: int) -> StoredPage | None:
+        return next(self._pages("WHERE key = ?", key), None)
+
+    def with_digest(self, digest: int) -> list[StoredPage]:
+        """The pages with this text that are no copies themselves, items first."""
+        return list(self._pages("WHERE digest = ? AND copy_of IS NULL ORDER BY outcome != 'kept', id LIMIT 4", digest))
+
+    def copies_of(self, key: int) -> list[StoredPage]:
+        return list(self._pages("WHERE copy_of = ? ORDER BY id", key))
+
+    def recent(self, host: str, count: int, within: int = 2_000) -> list[StoredPage]:
+        """A host's latest pages with text, from among the last `within` of the crawl."""
+        where = (
+            "WHERE id > (SELECT max(id) FROM pages) - ? AND host = ? AND digest IS NOT NULL ORDER BY id DESC LIMIT ?"
+        )
+        return list(self._pages(where, within, host, count))
+
+    def pages(self) -> Iterator[StoredPage]:
+        return self._pages("ORDER BY id")
+
+    def _pages(self, clause: str, *values: object) -> Iterator[StoredPage]:
+        return map(StoredPage._make, self._db.execute(f"SELECT {_COLUMNS} FROM pages {clause}", values))
+
+    def text(self, key: int) -> str | None:
+        row = self._db.execute("SELECT text FROM pages JOIN texts ON page = id WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def response(self, key: int) -> Response | None:
+        row = self._db.execute(
+            "SELECT headers, body FROM pages JOIN bodies ON page = id WHERE key = ?", (key,)
+        ).fetchone()
+        return Response(200, json.loads(row[0]), zstandard.decompress(row[1])) if row else None
+
+    def links(self, key: int) -> list[Link]:
+        row = self._db.execute("SELECT anchors FROM pages JOIN links ON page = id WHERE key = ?", (key,)).fetchone()
+        lines = zstandard.decompress(row[0]).decode().split("\n") if row else []
+        return [Link(line.partition(" ")[0], line.partition(" ")[2]) for line in lines if line]
+
+    def linking_to(self, keys: Collection[int], most: int) -> dict[int, list[str]]:
+        """The URLs of the first pages that link to each key. This reads every link of the crawl."""
+        sources: dict[int, list[str]] = {key: [] for key in keys}
+        wanted = set(keys)
+        for url, targets in self._db.execute("SELECT url, targets FROM links JOIN pages ON id = page"):
+            if not wanted:
+                break
+            for key in wanted.intersection(np.frombuffer(targets, np.int64).tolist()):
+                sources[key].append(url)
+                if len(sources[key]) == most:
+                    wanted.remove(key)
+        return sources
+
+    def items(self) -> Iterator[Item]:
+        for *columns, text in self._db.execute(
+            f"SELECT {_COLUMNS}, text FROM texts JOIN pages ON id = page ORDER BY page"
+        ):
+            yield StoredPage._make(columns).item(text)
+
+    def count_items(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM texts").fetchone()[0])
+
+    def count_pages(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM pages").fetchone()[0])
+
+    def has_readable_page(self) -> bool:
+        return (
+            self._db.execute("SELECT 1 FROM pages WHERE outcome != ? LIMIT 1", (Outcome.CHALLENGE,)).fetchone()
+            is not None
+        )
+
+    def harvest_curve(self) -> list[tuple[int, int]]:
+        """The pages attempted and the items kept, at each page judged."""
+        return self._db.execute("SELECT attempted, sum(outcome = 'kept') OVER (ORDER BY id) FROM pages").fetchall()
+
+    def stale_urls(self) -> Iterator[tuple[str, bool]]:
+        return self._db.execute("SELECT url, stale FROM pages WHERE host IN (SELECT host FROM pages WHERE stale)")
+
+    def top_hosts(self, count: int) -> list[tuple[str, int, int]]:
+        """Host, pages judged and items."""
+        query = "SELECT host, count(*), sum(outcome = 'kept') FROM pages GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1 LIMIT ?"
+        return self._db.execute(query, (count,)).fetchall()
