@@ -1,0 +1,37 @@
+"""The `focused` command. Each subcommand has a module, and imports what it needs when it runs, to start quickly."""
+
+import os
+import sys
+
+import typer
+
+from focused import __version__, console
+from focused.cli import classify, crawl, explain, export, status, train
+from focused.errors import FocusedError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (train.train, classify.classify, crawl.crawl, status.status, explain.explain, export.export):
+    app.command()(command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"focused {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _focused(version: bool = typer.Option(False, "--version", callback=_version, help="Print the version.")) -> None:
+    """Show it a few pages on a topic, and it collects more of them from the web."""
+
+
+def main() -> None:
+    console.show_messages()
+    try:
+        app()
+    except FocusedError as error:
+        console.say(f"Error: {error}")
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

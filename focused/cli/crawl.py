@@ -1,0 +1,49 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from focused import console
+from focused.cli.options import AsJson, DataPath, Settings, TopicName, pairs
+from focused.cli.output import show_json
+
+
+def crawl(
+    topic: TopicName,
+    max_pages: Annotated[str | None, Option(metavar="N", help="The budget, over the life of the data folder.")] = None,
+    data: DataPath = None,
+    strategy: Annotated[str | None, Option(metavar="NAME", help="adaptive, best-first, bfs or dfs.")] = None,
+    replay: Annotated[Path | None, Option(metavar="FILE", help="Crawl this WARC file instead of the web.")] = None,
+    arguments: Annotated[list[str] | None, Option("-a", metavar="NAME=VALUE", help="Any option of topic.toml.")] = None,
+    settings: Settings = None,
+    append: Annotated[
+        list[str] | None, Option("-o", "--output", metavar="FILE", help="Append this run's items to a file.")
+    ] = None,
+    overwrite: Annotated[
+        list[str] | None,
+        Option("-O", "--overwrite-output", metavar="FILE", help="Write the whole collection to a file."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Collect a topic. Running it again resumes."""
+    named = {"topic": topic, "max_pages": max_pages, "data": data, "strategy": strategy}
+    given = pairs("-a", arguments) | {name: str(value) for name, value in named.items() if value is not None}
+    overrides = pairs("-s", settings)
+    if replay:
+        from focused.cli.replay import run_replay
+
+        summary = run_replay(replay, given, overrides, append or [], overwrite or [])
+        return show_json(asdict(summary)) if as_json else console.say(summary)
+
+    from focused.scrapy_app import launch
+
+    launch.crawl(
+        [
+            *(word for name, value in given.items() for word in ("-a", f"{name}={value}")),
+            *(f"--set={name}={value}" for name, value in overrides.items()),
+            *(f"--output={file}" for file in append or ()),
+            *(f"--overwrite-output={file}" for file in overwrite or ()),
+            *["--json"] * as_json,
+        ]
+    )

@@ -1,0 +1,24 @@
+"""The arguments that several commands take."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from focused.errors import FocusedError
+
+TopicName = Annotated[str, Argument(metavar="TOPIC", help="A name under topics/, or a folder's path.")]
+CrawlName = Annotated[str, Argument(metavar="DATA", help="A data folder, or its topic's name.")]
+DataPath = Annotated[Path | None, Option("--data", metavar="DIR", help="The data folder. Default: data/NAME.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+Settings = Annotated[
+    list[str] | None, Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting; may be repeated.")
+]
+
+
+def pairs(flag: str, values: Sequence[str] | None) -> dict[str, str]:
+    for value in values or ():
+        if "=" not in value:
+            raise FocusedError(f"{flag} takes NAME=VALUE, not {value!r}.")
+    return {name: value for name, _, value in (pair.partition("=") for pair in values or ())}

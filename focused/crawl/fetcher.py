@@ -1,0 +1,144 @@
+"""Hands out the next URL that scope and robots.txt allow, takes what came of it, and says when there is no more.
+
+It does no input or output of its own, so Scrapy and a WARC replay drive it alike.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+
+from focused import urls
+from focused.crawl.manners import Manners
+from focused.crawl.responses import UNREACHABLE, Responses, inheritor
+from focused.crawl.scope import Scope
+from focused.frontier.entries import Candidate, Entry, Kind, Urgency
+from focused.frontier.sqlite import SqliteFrontier
+from focused.records import FetchError, Outcome, Page, Response
+
+Clock = Callable[[], float]
+
+# Lets the reactor run while a long run of URLs is set aside.
+_SKIPS_AT_A_TIME = 200
+
+
+class Ending(StrEnum):
+    BUDGET = "the page budget is spent"
+    ITEMS = "max_items was reached"
+    TIME = "max_time has passed"
+    NO_LINKS = "no link is left"
+    HOSTS_PAUSED = "every link left is on a paused host"
+    OUTAGE = "the network seems to be down"
+    INTERRUPTED = "it was interrupted"
+
+
+class Fetcher:
+    def __init__(self, frontier: SqliteFrontier, scope: Scope, manners: Manners, clock: Clock = time.time) -> None:
+        self.frontier, self.scope, self.manners, self.clock = frontier, scope, manners, clock
+        self.responses = Responses(frontier, manners, scope.guard)
+        self._on_the_way: set[int] = set()
+        self._more_to_skip = False
+
+    def start(self, seeds: Sequence[Candidate]) -> None:
+        frontier = self.frontier
+        frontier.recover(self.clock())
+        frontier.reopen([*UNREACHABLE, Outcome.FORBIDDEN, Outcome.NOT_RECORDED])
+        if frontier.facts.get("scope") != self.scope.signature:
+            frontier.facts.put("scope", self.scope.signature)
+            frontier.reopen([Outcome.OUT_OF_SCOPE])
+        # A seed that gave no page is tried again, or a bad first run would end the crawl for good.
+        for seed in seeds:
+            known = frontier.entry(seed.key)
+            if known and known.outcome in (Outcome.TIMEOUT, Outcome.BROKEN, Outcome.HTTP_ERROR, Outcome.REFUSED):
+                frontier.requeue(seed._replace(urgency=Urgency.OWED))
+            elif known is None or known.outcome in (None, Outcome.OUT_OF_SCOPE):
+                frontier.requeue(seed, known.via if known else ())
+
+    def next(self) -> Entry | None:
+        now = self.clock()
+        self._more_to_skip = False
+        if now < self.responses.outage.quiet_until:
+            return None
+        for _ in range(_SKIPS_AT_A_TIME):
+            entry = self.frontier.lease(now)
+            if entry is None:
+                return None
+            if entry.kind == Kind.ROBOTS or self._clear(entry, now):
+                self._on_the_way.add(entry.key)
+                return entry
+        self._more_to_skip = True
+        return None
+
+    def _clear(self, entry: Entry, now: float) -> bool:
+        """Whether an entry may be fetched. If not, its lease is ended."""
+        robots, origin = self.responses.robots, urls.origin(entry.url)
+        rejection = self.scope.rejection(entry.url, entry.depth)
+        if not rejection and entry.urgency == Urgency.NORMAL and (main := self.frontier.facts.get(f"mirror {origin}")):
+            rejection = Outcome.MIRROR, f"{origin} mirrors {main}"
+            self.frontier.add([inheritor(entry, main + entry.url.removeprefix(origin), entry.urgency)])
+        if not rejection:
+            if (rules := robots.rules(origin, now)) is None:
+                self.frontier.give_back(entry)
+                robots.ask(origin)
+                return False
+            rejection = robots.rejection(rules, entry.url)
+        if rejection:
+            self.frontier.set_aside(entry, *rejection)
+        return not rejection
+
+    def arrived(self, entry: Entry) -> None:
+        """The server has the request by now. Its answer says so too, but later."""
+        if entry.key in self._on_the_way:
+            self._on_the_way.remove(entry.key)
+            self.frontier.hosts.arrived(entry.host, self.clock())
+
+    def receive(self, entry: Entry, response: Response) -> Page | None:
+        self.arrived(entry)
+        return self.responses.receive(entry, response, self.clock())
+
+    def fail(self, entry: Entry, error: FetchError) -> None:
+        self.arrived(entry)
+        self.responses.fail(entry, error, self.clock())
+
+    def abandon(self, entry: Entry) -> None:
+        """The crawl is stopping, so the next run makes this request again."""
+        self.arrived(entry)
+        self.frontier.retry(entry, self.clock(), "interrupted", counts=False)
+
+    def wait(self) -> float | None:
+        """The seconds until `next` may have something, if only time passes."""
+        now, quiet_until = self.clock(), self.responses.outage.quiet_until
+        if self._more_to_skip:
+            return 0.0
+        ready = quiet_until if quiet_until > now else self.frontier.next_ready(now)
+        return None if ready is None else max(ready - now, 0.0)
+
+    def ending(self) -> Ending | None:
+        now, down_since = self.clock(), self.responses.outage.since
+        if down_since is not None and now - down_since > self.manners.outage_wait:
+            return Ending.OUTAGE
+        if self.frontier.has_work(by=now + self.manners.max_wait):
+            return None
+        if self.frontier.attempted >= self.frontier.pace.max_pages:
+            return Ending.BUDGET
+        return Ending.HOSTS_PAUSED if self.frontier.has_work(paused=True) else Ending.NO_LINKS
+
+    def upcoming_hosts(self, count: int) -> list[str]:
+        spent = self.frontier.attempted >= self.frontier.pace.max_pages
+        return [] if spent else [host for host in self.frontier.hosts.leading(count) if self.scope.allows_host(host)]
+
+    def destination(self, url: str) -> Entry:
+        """The entry at the end of a known URL's redirects."""
+        entry = self.frontier.entry(urls.key(url))
+        assert entry is not None
+        for _ in range(self.manners.max_redirects):
+            if entry.outcome == Outcome.REDIRECT:
+                entry = self.frontier.entry(urls.key(entry.reason.removeprefix("to "))) or entry
+        return entry
+
+    def why_no_page(self, url: str) -> str:
+        entry = self.destination(url)
+        where = "" if entry.url == url else f"it redirects to {entry.url}: "
+        if entry.outcome:
+            return f"{where}{entry.outcome}, {entry.reason}"
+        paused = self.frontier.hosts.get(entry.host).paused
+        return where + (f"its host is paused, as {paused}" if paused else "it was not fetched")

@@ -1,0 +1,94 @@
+"""Turns what came of a fetch into a lesson for the link model, and keeps the lessons across runs."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from focused.frontier.entries import Entry
+from focused.frontier.sqlite import SqliteFrontier
+from focused.relevance import evidence as ev
+from focused.relevance.documents import bag
+from focused.relevance.evidence import Evidence, Keys
+from focused.relevance.link_model import LinkModel
+from focused.relevance.memory import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, Lesson
+from focused.text import Ids
+
+_DISCOUNT = 0.5
+_STEPS_BACK = 3
+_CHECKPOINT_EVERY = 2_000
+
+
+class Learner:
+    def __init__(self, frontier: SqliteFrontier, model: LinkModel) -> None:
+        self._frontier, self.model = frontier, model
+        if snapshot := frontier.facts.get("link model"):
+            model.restore(snapshot)
+        self._logged = 0
+        for lesson in frontier.facts.lessons():
+            model.learn(Lesson.unpack(lesson))
+            self._logged += 1
+        self.changed: list[Entry] = []
+        """The entries whose outcome or credit has changed what their siblings are worth."""
+
+    def learn(
+        self,
+        entry: Entry,
+        value: float,
+        relevance: float = math.nan,
+        stale: bool = False,
+        tokens: Ids | None = None,
+        known_targets: tuple[Keys, Sequence[float]] | None = None,
+    ) -> Amounts:
+        """Learn from one fetch. Gives the link's signals and their weights as they were before it.
+
+        `known_targets` are the places of the page's links to pages already fetched, and how those turned out.
+        """
+        evidence = Evidence.unpack([entry.evidence])
+        features = self.model.features(evidence)[0] if evidence.sums[0, ev.PARENTS] else np.zeros(0, np.float32)
+        signals = np.concatenate([features, self.model.weights[: len(features)]], dtype=np.float32)
+        parts = [_amounts(np.unique(evidence.keys), {FETCHED: 1, ON_TOPIC: value, STALE: stale})]
+        if known_targets:
+            places, values = known_targets
+            parts.append(_amounts(places.ravel(), {FETCHED: 1, ON_TOPIC: np.repeat(values, places.shape[1])}))
+        self.changed.append(entry)
+        if value > 0.5:
+            parts += self._credit(entry, value)
+        lesson = Lesson(value, relevance, features, *(np.concatenate(column) for column in zip(*parts, strict=True)))
+        if tokens is not None:
+            ids, weights = bag(tokens[tokens > 0])
+            lesson.words, lesson.word_weights = ids.astype(np.uint32), weights.astype(np.float32)
+        self.model.learn(lesson)
+        self._frontier.facts.log_lesson(lesson.pack())
+        self._logged += 1
+        if self._logged >= _CHECKPOINT_EVERY:
+            self.checkpoint()
+        return signals
+
+    def checkpoint(self) -> None:
+        if self._logged:
+            self._frontier.facts.checkpoint(self.model.snapshot())
+            self._logged = 0
+
+    def _credit(self, entry: Entry, value: float) -> list[tuple[Keys, Amounts]]:
+        """Credit the off-topic pages that were the way to an on-topic one, each up to the worth of one page."""
+        credits, step = [], entry
+        for _ in range(_STEPS_BACK):
+            parent = self._frontier.entry(step.parent) if step.parent is not None else None
+            if parent is None or (parent.value or 0) > 0.5:
+                break
+            step, value = parent, value * _DISCOUNT
+            evidence = Evidence.unpack([step.evidence])
+            if (gain := min(value, 1 - float(evidence.sums[0, ev.WORTH]))) > 0:
+                evidence.sums[0, ev.WORTH] += gain
+                self._frontier.revise([(step.priority, step.depth, evidence.pack()[0], step.key)])
+                credits.append(_amounts(np.unique(evidence.keys), {LED_ON: gain}))
+                self.changed.append(step)
+        return credits
+
+
+def _amounts(keys: Keys, columns: dict[int, object]) -> tuple[Keys, Amounts]:
+    amounts = np.zeros((len(keys), 4), np.float32)
+    for column, amount in columns.items():
+        amounts[:, column] = amount
+    return keys, amounts

@@ -1,0 +1,67 @@
+"""Finds sites that serve the same pages under another name. Only content counts, never a shared address."""
+
+from cachetools import LRUCache
+
+from focused import urls
+from focused.frontier.entries import Candidate, State, Urgency
+from focused.frontier.sqlite import SqliteFrontier
+from focused.store.pages import PageStore, StoredPage
+
+_MATCHES = 3
+
+
+class Mirrors:
+    def __init__(self, frontier: SqliteFrontier, store: PageStore) -> None:
+        self._frontier, self._store = frontier, store
+        self._suspects: LRUCache[str, dict[str, set[int] | None]] = LRUCache(10_000)
+        """For an origin: the others that it may mirror, and the texts matched so far. None marks a mismatch."""
+
+    def observe(self, page: StoredPage, original: StoredPage | None) -> None:
+        """Take a stored page, and the one with the same text if there is one."""
+        origin = urls.origin(page.url)
+        path = page.url.removeprefix(origin)
+        if original and (other := urls.origin(original.url)) != origin and urls.key(other + path) == original.key:
+            self._suspect(origin, other)
+        for other, matches in list(self._suspects.get(origin, {}).items()):
+            twin = self._store.get(urls.key(other + path))
+            if matches is None or twin is None or page.digest is None:
+                continue
+            if twin.digest != page.digest:
+                self._note(origin, other, None)
+                continue
+            matches.add(page.digest)
+            if len(matches) == _MATCHES:
+                self._note(origin, other, None)
+                self._confirm(origin, other)
+
+    def _suspect(self, origin: str, other: str) -> None:
+        if other in self._suspects.get(origin, {}):
+            return
+        self._note(origin, other, set())
+        # Fetch from the suspect a few pages that we have from the other.
+        for page in self._store.recent(urls.split(other).host, _MATCHES):
+            url = origin + page.url.removeprefix(urls.origin(page.url))
+            known = self._frontier.entry(urls.key(url))
+            if known is None or known.state == State.WAITING:
+                self._frontier.requeue(
+                    Candidate(urls.key(url), url, depth=page.depth, parent=page.key, urgency=Urgency.FIRST)
+                )
+
+    def _note(self, origin: str, other: str, matches: set[int] | None) -> None:
+        self._suspects.setdefault(origin, {})[other] = self._suspects.setdefault(other, {})[origin] = matches
+
+    def _confirm(self, origin: str, other: str) -> None:
+        facts = self._frontier.facts
+        pair = {self._main(origin), self._main(other)}
+        if len(pair) == 2:
+            main, mirror = sorted(pair, key=lambda site: (_is_address(site), site.startswith("http:"), len(site), site))
+            facts.put(f"mirror {mirror}", main)
+
+    def _main(self, origin: str) -> str:
+        while main := self._frontier.facts.get(f"mirror {origin}"):
+            origin = main
+        return origin
+
+
+def _is_address(origin: str) -> bool:
+    return urls.address(urls.hostname(urls.split(origin).host)) is not None

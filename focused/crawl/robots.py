@@ -1,0 +1,107 @@
+"""robots.txt by RFC 9309.
+
+While a site's rules are unknown its host is closed, and hands out nothing but the request for them. That request
+goes through the frontier like any other, so it and its redirects keep to each host's delay.
+"""
+
+import json
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+from protego import Protego
+
+from focused import urls
+from focused.crawl.manners import Manners
+from focused.crawl.scope import Rejection
+from focused.frontier.entries import Candidate, Entry, Kind, State, Urgency
+from focused.frontier.sqlite import SqliteFrontier
+from focused.records import Outcome
+from focused.text import fingerprint
+
+MAX_SIZE = 512 * 1024
+MAX_REDIRECTS = 10
+
+_MAX_CRAWL_DELAY = 86_400.0
+_UNREACHABLE_FOR = 3_600.0
+
+
+@dataclass(frozen=True)
+class Rules:
+    expires: float
+    parsed: Protego | None = None
+    unreachable: Rejection | None = None
+
+
+class Robots:
+    def __init__(self, frontier: SqliteFrontier, manners: Manners) -> None:
+        self._frontier, self._manners = frontier, manners
+        self._cache: LRUCache[str, Rules] = LRUCache(1_000)
+
+    def rules(self, origin: str, now: float) -> Rules | None:
+        if not self._manners.obey_robots:
+            return Rules(now)
+        if origin not in self._cache and (stored := self._frontier.facts.get(f"robots {origin}")):
+            fetched, text = json.loads(stored)
+            self._cache[origin] = Rules(fetched + self._manners.robots_expiry, Protego.parse(text) if text else None)
+        rules = self._cache.get(origin)
+        return rules if rules and rules.expires > now else None
+
+    def rejection(self, rules: Rules, url: str) -> Rejection | None:
+        if rules.parsed and not rules.parsed.can_fetch(url, self._manners.agent):
+            return Outcome.FORBIDDEN, f"{urls.origin(url)}/robots.txt forbids it"
+        return rules.unreachable
+
+    def ask(self, origin: str, close: bool = True) -> None:
+        request = _request(origin)
+        known = self._frontier.entry(request.key)
+        if known is None or known.state in (State.DONE, State.SET_ASIDE):
+            self._frontier.requeue(request)
+        if close:
+            self._frontier.hosts.set_closed(urls.split(origin).host, True)
+
+    def ask_again(self, entry: Entry) -> None:
+        """Start over after a failure, which may have been at the end of a redirect."""
+        self._frontier.finish(entry, Outcome.CHECKED)
+        self._frontier.requeue(_request(origin_of(entry)))
+
+    def redirect(self, entry: Entry, target: str) -> None:
+        self._frontier.finish(entry, Outcome.REDIRECT)
+        self._frontier.requeue(_request(origin_of(entry))._replace(url=target), (*entry.via, entry.url))
+
+    def learn(self, entry: Entry, body: bytes, now: float) -> None:
+        """Take a site's rules; an empty body means that it has none."""
+        origin = origin_of(entry)
+        if len(body) > MAX_SIZE:
+            # Half a line could forbid or allow more than the whole one does.
+            body = body[:MAX_SIZE].rpartition(b"\n")[0]
+        text = body.decode("utf-8-sig", "replace")
+        self._frontier.facts.put(f"robots {origin}", json.dumps([now, text]))
+        parsed = Protego.parse(text) if text else None
+        # However short the expiry, rules last until the host's next turn.
+        delay = min((parsed and parsed.crawl_delay(self._manners.agent)) or 0.0, _MAX_CRAWL_DELAY)
+        lasts = max(self._manners.robots_expiry, 2 * max(delay, self._manners.pace.delay) + 1)
+        self._frontier.hosts.set_delay(urls.split(origin).host, delay, now)
+        self._open(entry, Rules(now + lasts, parsed))
+
+    def give_up(self, entry: Entry, cause: Rejection, now: float) -> None:
+        """The site can't be reached. This isn't stored, so the next run tries again."""
+        self._open(entry, Rules(now + _UNREACHABLE_FOR, unreachable=cause))
+
+    def forget_unreachable(self) -> None:
+        for origin in [origin for origin, rules in self._cache.items() if rules.unreachable]:
+            del self._cache[origin]
+
+    def _open(self, entry: Entry, rules: Rules) -> None:
+        origin = origin_of(entry)
+        self._cache[origin] = rules
+        self._frontier.finish(entry, Outcome.CHECKED)
+        self._frontier.hosts.set_closed(urls.split(origin).host, False)
+
+
+def origin_of(entry: Entry) -> str:
+    """The site whose rules a request is for, wherever it has been redirected to."""
+    return urls.origin(entry.via[0] if entry.via else entry.url)
+
+
+def _request(origin: str) -> Candidate:
+    return Candidate(fingerprint(f"robots {origin}"), f"{origin}/robots.txt", urgency=Urgency.RULES, kind=Kind.ROBOTS)

@@ -1,0 +1,68 @@
+"""Which URLs a crawl may fetch, and the rule that says so."""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+
+from focused import urls
+from focused.crawl.guard import Guard
+from focused.records import Outcome
+from focused.topic.options import Options
+
+Rejection = tuple[Outcome, str]
+
+_NOT_A_PAGE = re.compile(
+    r"(?i)\.(jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|wav|flac|ogg|avi|mov|mkv|webm|wmv|flv|swf|m3u8"
+    r"|zip|rar|7z|gz|tgz|bz2|xz|iso|dmg|exe|msi|apk|deb|rpm|jar|woff2?|ttf|css|docx?|xlsx?|pptx?|pdf|epub)$"
+)
+
+
+class Scope:
+    def __init__(self, options: Options, seeds: Sequence[str], private_hosts: Iterable[str] = ()) -> None:
+        self._options = options
+        hosts = {urls.split(seed).host for seed in seeds}
+        self.guard = Guard([*map(urls.hostname, [*hosts, *options.allowed_domains]), *private_hosts])
+        self._sites = {host.removeprefix("www.") for host in hosts} if options.same_site else set()
+        self._allowed_urls = [re.compile(pattern) for pattern in options.allowed_urls]
+        self._denied_urls = [re.compile(pattern) for pattern in options.denied_urls]
+        self._host_rejection = functools.lru_cache(10_000)(self._judge_host)
+        rules = {"max_depth", "allowed_domains", "denied_domains", "allowed_urls", "denied_urls"}
+        self.signature = f"{options.model_dump_json(include=rules)} {sorted(self._sites)}"
+        """Changes when a URL that was out of scope may have come into it."""
+
+    def rejection(self, url: str, depth: int) -> Rejection | None:
+        _, host, path, _ = urls.split(url)
+        if rejection := self._host_rejection(host):
+            return rejection
+        if self._options.max_depth is not None and depth > self._options.max_depth:
+            return Outcome.OUT_OF_SCOPE, f"deeper than max_depth {self._options.max_depth}"
+        for pattern in self._denied_urls:
+            if pattern.search(url):
+                return Outcome.OUT_OF_SCOPE, f"matches {pattern.pattern!r} of denied_urls"
+        # A seed is the way in, even where it isn't among the pages wanted.
+        if depth and self._allowed_urls and not any(pattern.search(url) for pattern in self._allowed_urls):
+            return Outcome.OUT_OF_SCOPE, "matches none of allowed_urls"
+        # A colon marks a wiki's page about a file.
+        if depth and ":" not in path and (extension := _NOT_A_PAGE.search(path)):
+            return Outcome.OUT_OF_SCOPE, f"a {extension[0].lower()} file"
+        return None
+
+    def allows_host(self, host: str) -> bool:
+        return self._host_rejection(host) is None
+
+    def _judge_host(self, host: str) -> Rejection | None:
+        if not self.guard.allows(urls.hostname(host)):
+            return Outcome.PRIVATE, "no seed or setting names this host"
+        if _within(host, self._options.denied_domains):
+            return Outcome.OUT_OF_SCOPE, "in denied_domains"
+        if (self._options.allowed_domains or self._sites) and not _within(
+            host, {*self._options.allowed_domains, *self._sites}
+        ):
+            return Outcome.OUT_OF_SCOPE, "not on a seed's site" if self._sites else "not in allowed_domains"
+        return None
+
+
+def _within(host: str, domains: Iterable[str]) -> bool:
+    """A domain covers its subdomains, and every port unless it names one."""
+    spellings = f".{host}", "." + re.sub(r"\.?(:\d+)?$", "", host)
+    return any(spelling.endswith(f".{domain}") for domain in domains for spelling in spellings)

@@ -1,0 +1,127 @@
+"""Keeps the frontier's priorities in step with what has been learnt, at a bounded cost for each page.
+
+Three sets of links are scored again: those on the page just judged, the siblings of that page, and the head of
+the queue, until what stands there is fresh. A slow round over the whole frontier catches the rest.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from focused import urls
+from focused.crawl import traps
+from focused.crawl.learning import Learner
+from focused.crawl.outlinks import Outlinks
+from focused.crawl.scope import Scope
+from focused.frontier.entries import Candidate, Entry, Standing, State, Urgency
+from focused.frontier.sqlite import SqliteFrontier
+from focused.relevance import evidence as ev
+from focused.relevance.evidence import Evidence
+from focused.relevance.sightings import Observer, Parent
+
+_SIBLINGS = 40
+_HEAD, _HEAD_ROUNDS = 24, 6
+_SWEEP = 48
+_WORTH_WRITING = 0.04
+
+
+class Steering:
+    def __init__(
+        self, frontier: SqliteFrontier, scope: Scope, learner: Learner, observer: Observer, strategy: str
+    ) -> None:
+        self._frontier, self._scope, self._learner, self._strategy = frontier, scope, learner, strategy
+        self.observer = observer
+        if frontier.facts.get("strategy", strategy) != strategy:
+            self.rescore_all()
+        frontier.facts.put("strategy", strategy)
+
+    def seed(self, url: str) -> Candidate:
+        return Candidate(urls.key(url), url, 1.0, evidence=self.observer.seed(url).pack()[0], urgency=Urgency.FIRST)
+
+    def offer(self, entry: Entry, parent: Parent, outlinks: Outlinks) -> None:
+        """Pool a judged page's links into the frontier."""
+        if not (rows := outlinks.open_rows()):
+            return
+        keys = [outlinks.keys[row] for row in rows]
+        links = [outlinks.links[key] for key in keys]
+        before = [outlinks.standings.get(key) for key in keys]
+        sighting = self.observer.sight(
+            parent, links, outlinks.places[rows], [not (known and known.evidence) for known in before]
+        )
+        sighting.sums[:, ev.COST] += [traps.loops(link.url) for link in links]
+        evidence = Evidence.unpack([known.evidence if known else b"" for known in before])
+        evidence.pool(sighting)
+        depths = [min(entry.depth + 1, known.depth) if known else entry.depth + 1 for known in before]
+
+        new, revised, nearer = [], [], []
+        for key, link, known, depth, priority, record in zip(
+            keys, links, before, depths, self._priorities(evidence, depths), evidence.pack(), strict=True
+        ):
+            if known is None:
+                outcome, reason = self._scope.rejection(link.url, depth) or (None, "")
+                new.append(
+                    Candidate(
+                        key, link.url, priority, depth, entry.key, link.anchor, record, outcome=outcome, reason=reason
+                    )
+                )
+                continue
+            in_line = self._strategy == "bfs" and depth == known.depth
+            revised.append((known.priority if in_line else priority, depth, record, key))
+            if known.state == State.SET_ASIDE and depth < known.depth and not self._scope.rejection(link.url, depth):
+                nearer.append(Candidate(key, link.url, depth=depth))
+        self._frontier.add(new)
+        self._frontier.revise(revised)
+        for candidate in nearer:
+            self._frontier.requeue(candidate)
+        self._frontier.set_children(entry.key, keys)
+
+    def review(self) -> None:
+        """Score again the links that the latest lessons may have moved. Call before a lease."""
+        changed, self._learner.changed = self._learner.changed, []
+        if not changed or self._strategy != "adaptive":
+            return
+        frontier = self._frontier
+        siblings = frontier.standings(list({key: None for entry in changed for key in self._siblings(entry)}))
+        batch, fresh = [*siblings, *frontier.sweep(_SWEEP), *frontier.head(_HEAD)], set[int]()
+        for _ in range(_HEAD_ROUNDS):
+            stale = {known.key: known for known in batch if known.state == State.WAITING and known.key not in fresh}
+            fresh.update(stale)
+            self._rescore(list(stale.values()))
+            if all(known.key in fresh for known in frontier.head(4)):
+                break
+            batch = frontier.head(2 * _HEAD)
+
+    def rescore_all(self) -> None:
+        for batch in self._frontier.all_waiting():
+            self._rescore(batch)
+
+    def _siblings(self, entry: Entry) -> list[int]:
+        children = self._frontier.children(entry.parent) if entry.parent is not None else []
+        middle = children.index(entry.key) if entry.key in children else 0
+        start = max(min(middle - _SIBLINGS // 2, len(children) - _SIBLINGS), 0)
+        return children[start : start + _SIBLINGS]
+
+    def _rescore(self, standings: Sequence[Standing]) -> None:
+        if not standings:
+            return
+        evidence = Evidence.unpack([known.evidence for known in standings])
+        priorities = self._priorities(evidence, [known.depth for known in standings])
+        self._frontier.reprioritise(
+            [
+                (now, known.key)
+                for known, now in zip(standings, priorities, strict=True)
+                if abs(now - known.priority) > _WORTH_WRITING * now
+            ]
+        )
+
+    def _priorities(self, evidence: Evidence, depths: Sequence[int]) -> list[float]:
+        priorities: list[float]
+        if self._strategy == "adaptive":
+            priorities = self._learner.model.promise(evidence).tolist()
+        elif self._strategy == "best-first":
+            priorities = evidence.sums[:, ev.BEST_PARENT].tolist()
+        else:
+            # The fraction puts links of one depth in order of discovery, whatever their hosts.
+            order = np.array(depths) + self._frontier.attempted / 1e12
+            priorities = (order if self._strategy == "dfs" else -order).tolist()
+        return priorities

@@ -1,0 +1,59 @@
+"""`scrapy crawl`, which here reports bad input in a sentence and exits non-zero when the crawl could not do its job."""
+
+import argparse
+import logging
+from dataclasses import asdict
+from typing import cast
+
+from scrapy.commands import crawl
+from scrapy.crawler import Crawler
+
+from focused import console
+from focused.crawl.crawl import Crawl
+from focused.crawl.export import json_line
+from focused.errors import FocusedError, unknown
+from focused.scrapy_app.feeds import check_feeds
+from focused.scrapy_app.manners import read_manners
+from focused.scrapy_app.spiders import FocusedSpider
+
+
+class Command(crawl.Command):
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--json", action="store_true", help="print the summary as JSON on standard output")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if len(args) != 1:
+            return super().run(args, opts)
+        try:
+            self._crawl(args[0], opts)
+        except FocusedError as error:
+            console.say(f"Error: {error}")
+            self.exitcode = 1
+        except KeyboardInterrupt:
+            self.exitcode = 130
+
+    def _crawl(self, name: str, opts: argparse.Namespace) -> None:
+        assert self.settings is not None and self.crawler_process is not None
+        if name != FocusedSpider.name:
+            raise unknown("spider", name, [FocusedSpider.name])
+        if self.settings.getbool("LOG_ENABLED") and not self.settings["LOG_FILE"]:
+            console.show_messages()
+        # Scrapy builds a record for each request unless its logger, and not just the handler, has the level.
+        logging.getLogger("scrapy").setLevel(self.settings["LOG_LEVEL"])
+        check_feeds(self.settings)
+        opened = Crawl(opts.spargs, read_manners(self.settings))
+        crawler: Crawler = self.crawler_process.create_crawler(FocusedSpider)
+        self.crawler_process.crawl(crawler, crawl=opened)
+        self.crawler_process.start()
+        spider = cast(FocusedSpider | None, crawler.spider)
+        if spider is None or self.crawler_process.bootstrap_failed:
+            raise FocusedError("Scrapy could not start the crawl; its log above has the cause.")
+        if spider.run.error:
+            raise spider.run.error
+        if spider.summary is None:
+            raise KeyboardInterrupt
+        if opts.json:
+            print(json_line(asdict(spider.summary)))
+        else:
+            console.say(spider.summary)

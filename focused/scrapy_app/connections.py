@@ -1,0 +1,70 @@
+"""The connection pools. A direct one connects only to addresses that its resolver gives, so the guard sits there."""
+
+import socket
+import ssl
+
+import aiohttp
+import certifi
+from aiohttp.abc import AbstractResolver, ResolveResult
+
+from focused import urls
+from focused.crawl.dns import Names
+from focused.crawl.guard import Guard
+from focused.records import FetchError, Outcome
+
+_LONGEST_HEADER = 2**16
+
+
+class GuardedResolver(AbstractResolver):
+    def __init__(self, names: Names, guard: Guard) -> None:
+        self._names, self._guard = names, guard
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        found = await self._names.addresses(host)
+        allowed = [address for address in found if self._guard.allows(host, urls.address(address))]
+        if not allowed:
+            raise FetchError(Outcome.PRIVATE, f"{host} resolves to {found[0]}, and no seed or setting names it")
+        return [
+            ResolveResult(
+                hostname=host,
+                host=address,
+                port=port,
+                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
+            )
+            for address in allowed
+        ]
+
+    async def close(self) -> None:
+        """The names belong to the caller."""
+
+
+def tls(verify: bool) -> ssl.SSLContext | bool:
+    if not verify:
+        return False
+    context = ssl.create_default_context()
+    # Some builds of Python come with no roots, and 3.13 is stricter about certificates than browsers are.
+    context.load_verify_locations(certifi.where())
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
+
+
+def open_session(
+    resolver: AbstractResolver, context: ssl.SSLContext | bool, trace: aiohttp.TraceConfig
+) -> aiohttp.ClientSession:
+    session = aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(
+            resolver=resolver, use_dns_cache=False, ssl=context, limit=0, keepalive_timeout=4
+        ),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        skip_auto_headers=["User-Agent", "Accept"],
+        trace_configs=[trace],
+        max_line_size=_LONGEST_HEADER,
+        max_field_size=_LONGEST_HEADER,
+    )
+    # aiohttp would repeat a dropped request at once, inside the host's delay. It has no public switch for that.
+    session._retry_connection = False
+    return session

@@ -1,0 +1,165 @@
+"""The download handler, on aiohttp.
+
+Scrapy's own can't check the address that it connects to, resolve names asynchronously, or say when a request was
+sent, which is when a host's delay must start.
+"""
+
+import asyncio
+import time
+from types import SimpleNamespace
+from typing import cast
+from urllib.request import getproxies
+
+import aiohttp
+from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.http import Headers, Response
+from yarl import URL
+
+from focused import urls
+from focused.crawl import content, robots
+from focused.crawl.dns import Names
+from focused.frontier.entries import Entry, Kind
+from focused.records import FetchError, Outcome
+from focused.scrapy_app import connections
+from focused.scrapy_app.spiders import Abandoned, FetchingSpider
+
+# A request that has been sent is taken to have arrived after this long, unless its answer comes sooner.
+_TRANSIT = 0.1
+_WATCH_EVERY = 0.5
+_GRACE_ROUNDS = 3
+_PREFETCH = 32
+_ERROR_BODY = 2**16
+
+
+class GuardedHandler(BaseDownloadHandler):
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        settings, self._run = crawler.settings, cast(FetchingSpider, crawler.spider).run
+        self._max_size, self._timeout = settings.getint("DOWNLOAD_MAXSIZE"), settings.getfloat("DOWNLOAD_TIMEOUT")
+        self._names = Names(
+            settings.getlist("FOCUSED_DNS_SERVERS"), settings.getint("DNSCACHE_SIZE"), settings.getfloat("DNS_TIMEOUT")
+        )
+        self._guard = self._run.job.fetcher.scope.guard
+        self._prefetching = not (settings.getbool("HTTPPROXY_ENABLED") and getproxies().keys() & {"http", "https"})
+        trace, context = aiohttp.TraceConfig(), connections.tls(settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"))
+        trace.on_request_headers_sent.append(self._sent)
+        self._direct = connections.open_session(connections.GuardedResolver(self._names, self._guard), context, trace)
+        # This one only ever looks up the proxy's own name.
+        self._proxied = connections.open_session(aiohttp.ThreadedResolver(), context, trace)
+        self._deadlines: set[asyncio.Timeout] = set()
+        self._watcher = asyncio.create_task(self._watch())
+
+    async def download_request(self, request: Request) -> Response:
+        attempt = SimpleNamespace(entry=request.cb_kwargs.get("entry"), sent_at=None, timer=None)
+        if not self._guard.allows(urls.hostname(urls.split(request.url).host)):
+            raise FetchError(Outcome.PRIVATE, "no seed or setting names this host")
+        deadline = asyncio.timeout(self._timeout)
+        try:
+            async with deadline:
+                self._deadlines.add(deadline)
+                return await self._download(request, attempt)
+        except (TimeoutError, aiohttp.ClientError) as error:
+            if self._run.stopping:
+                raise Abandoned from None
+            raise self._explain(error, sent=attempt.sent_at is not None) from None
+        finally:
+            self._deadlines.discard(deadline)
+            if attempt.timer:
+                attempt.timer.cancel()
+
+    async def _download(self, request: Request, attempt: SimpleNamespace) -> Response:
+        headers = [
+            (name.decode(), value.decode(errors="replace"))
+            for name, values in request.headers.items()
+            for value in values
+        ]
+        for_proxy = [header for header in headers if header[0] == "Proxy-Authorization"]
+        proxy = request.meta.get("proxy")
+        # Plain HTTP goes to the proxy itself; in a tunnel, the proxy's password would reach the site.
+        tunnelled = request.url.startswith("https:")
+        async with (self._proxied if proxy else self._direct).get(
+            URL(request.url, encoded=True),
+            headers=[header for header in headers if header not in for_proxy or (proxy and not tunnelled)],
+            proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
+            proxy_headers=for_proxy if proxy and tunnelled else None,
+            allow_redirects=False,
+            timeout=aiohttp.ClientTimeout(),
+            trace_request_ctx={"attempt": attempt},
+        ) as answer:
+            request.meta["download_latency"] = time.monotonic() - (attempt.sent_at or time.monotonic())
+            body = await self._read(answer, attempt.entry)
+            received = Headers()
+            for name, value in answer.raw_headers:
+                received.appendlist(name, value)
+            return Response(request.url, answer.status, received, body, request=request)
+
+    async def _read(self, answer: aiohttp.ClientResponse, entry: Entry | None) -> bytes:
+        """The body, which aiohttp decompresses piece by piece, so that a bomb is stopped at the limit."""
+        succeeded = 200 <= answer.status < 300
+        is_page = succeeded and not (entry and entry.kind == Kind.ROBOTS)
+        if is_page:
+            content.check_headers(content.join_headers(answer.headers.items()), self._max_size)
+        body = bytearray()
+        while piece := await answer.content.read(2**17):
+            if is_page and not body:
+                content.check_opening(piece)
+            body += piece
+            if is_page:
+                content.check_size(len(body), self._max_size)
+            elif len(body) > (robots.MAX_SIZE if succeeded else _ERROR_BODY):
+                break
+        return bytes(body)
+
+    async def _sent(
+        self, _: aiohttp.ClientSession, context: SimpleNamespace, sent: aiohttp.TraceRequestHeadersSentParams
+    ) -> None:
+        attempt = (context.trace_request_ctx or {}).get("attempt")
+        if attempt and sent.method != "CONNECT":
+            attempt.sent_at = time.monotonic()
+            if attempt.entry:
+                attempt.timer = asyncio.get_running_loop().call_later(_TRANSIT, self._run.arrived, attempt.entry)
+
+    def _explain(self, error: Exception, sent: bool) -> FetchError:
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            return FetchError(
+                Outcome.CERTIFICATE, getattr(error.certificate_error, "verify_message", "it is not valid")
+            )
+        if isinstance(error, aiohttp.ClientSSLError):
+            return FetchError(Outcome.CERTIFICATE, "the TLS handshake failed")
+        if isinstance(error, TimeoutError):
+            return FetchError(
+                Outcome.TIMEOUT if sent else Outcome.CONNECTION,
+                f"no {'whole response' if sent else 'connection'} in {self._timeout:g} s",
+            )
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            return FetchError(Outcome.CONNECTION, f"the proxy answered {error.status}")
+        # These errors' own repr holds the request's headers.
+        cause = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
+        cause = urls.without_credentials(" ".join(cause.split()))[:200] or type(error).__name__
+        if isinstance(error, aiohttp.ClientConnectorError):
+            cause = f"cannot connect to {error.host}:{error.port}: {type(error.os_error).__name__}"
+        return FetchError(Outcome.BROKEN if sent else Outcome.CONNECTION, cause)
+
+    async def _watch(self) -> None:
+        """Look up the hosts that are next in line; and once the crawl is stopping, cut slow downloads short."""
+        rounds_stopping = 0
+        while True:
+            await asyncio.sleep(_WATCH_EVERY)
+            rounds_stopping += self._run.stopping
+            if rounds_stopping >= _GRACE_ROUNDS:
+                for deadline in self._deadlines:
+                    if not deadline.expired():
+                        deadline.reschedule(0)
+            elif self._prefetching and not rounds_stopping:
+                with self._run.guarded():
+                    for name in map(urls.hostname, self._run.job.fetcher.upcoming_hosts(_PREFETCH)):
+                        if urls.address(name) is None:
+                            self._names.prefetch(name)
+
+    async def close(self) -> None:
+        self._watcher.cancel()
+        await asyncio.gather(self._direct.close(), self._proxied.close(), self._names.close())

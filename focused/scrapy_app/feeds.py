@@ -1,0 +1,66 @@
+"""`-o` and `-O`. A file that is overwritten starts with the items of earlier runs, so it holds the whole collection."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, cast
+from urllib.parse import urlparse
+
+from scrapy import Spider
+from scrapy.exporters import CsvItemExporter
+from scrapy.extensions.feedexport import FeedExporter
+from scrapy.settings import BaseSettings
+
+from focused.crawl.export import spreadsheet_safe
+from focused.errors import FocusedError
+from focused.scrapy_app.spiders import FocusedSpider
+
+
+def check_feeds(settings: BaseSettings) -> None:
+    """Scrapy would crawl to the end first, and then only log that it could not write the file."""
+    for uri in map(str, settings.getdict("FEEDS")):
+        if len(urlparse(uri).scheme) > 1:
+            continue
+        nearest = next(path for path in (Path(uri), *Path(uri).absolute().parents) if path.exists())
+        if nearest.is_dir() == (nearest == Path(uri)) or not os.access(nearest, os.W_OK):
+            raise FocusedError(f"Cannot write the items to {uri}: check that it names a file in a writable folder.")
+
+
+class SpreadsheetSafeCsv(CsvItemExporter):
+    def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
+        return spreadsheet_safe(super().serialize_field(field, name, value))
+
+
+class ResumingFeeds(FeedExporter):
+    def open_spider(self, spider: Spider) -> None:
+        super().open_spider(spider)
+        appending = [slot for slot in self.slots if not slot.feed_options.get("overwrite")]
+        self.slots = [slot for slot in self.slots if slot not in appending]
+        if self.slots:
+            with cast(FocusedSpider, spider).run.guarded():
+                for item in cast(FocusedSpider, spider).crawl.store.items():
+                    self.item_scraped(asdict(item), spider)
+        self.slots += appending
+
+    def item_scraped(self, item: Any, spider: Spider) -> None:
+        try:
+            super().item_scraped(item, spider)
+        except OSError as error:
+            self._fail(spider, error)
+
+    async def close_spider(self, spider: Spider) -> None:
+        for slot in list(self.slots):
+            try:
+                if slot.file:
+                    slot.file.flush()
+            except OSError as error:
+                self.slots.remove(slot)
+                self._fail(spider, error)
+        await super().close_spider(spider)
+        if any(name.startswith("feedexport/failed_count") for name in self.crawler.stats.get_stats()):
+            self._fail(spider, OSError(0, "see the log above"))
+
+    def _fail(self, spider: Spider, error: OSError) -> None:
+        message = f"Cannot write the items to {', '.join(self.feeds)} ({error.strerror}); `focused export` has all that is stored."
+        cast(FocusedSpider, spider).run.fail(FocusedError(message))

@@ -1,0 +1,43 @@
+"""Starts Scrapy for the `focused` command, in any folder."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from scrapy import cmdline
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import Settings
+
+from focused.crawl.errand import Errand
+from focused.scrapy_app.manners import read_manners
+from focused.scrapy_app.spiders import ErrandSpider
+
+SETTINGS = "focused.scrapy_app.settings"
+
+
+def settings_with(overrides: Mapping[str, str]) -> Settings:
+    settings = Settings()
+    settings.setmodule(SETTINGS, "project")
+    settings.setdict(dict(overrides), "cmdline")
+    return settings
+
+
+def crawl(arguments: Sequence[str]) -> None:
+    """Run `scrapy crawl focused` with these arguments, and exit as it does."""
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", SETTINGS)
+    cmdline.execute(["scrapy", "crawl", "focused", *arguments])
+
+
+def fetch(wanted: Sequence[str], overrides: Mapping[str, str]) -> Errand:
+    """Fetch these URLs with a crawl's manners. A process can do this once."""
+    settings = settings_with(overrides)
+    settings.setdict({"ITEM_PIPELINES": {}, "EXTENSIONS": {}, "FEEDS": {}}, "cmdline")
+    settings.setdict({"FOCUSED_MAX_WAIT": 10, "FOCUSED_OUTAGE_WAIT": 10}, "project")
+    errand = Errand(wanted, read_manners(settings))
+    process = AsyncCrawlerProcess(settings)
+    crawler = process.create_crawler(ErrandSpider)
+    process.crawl(crawler, errand=errand)
+    process.start()
+    if error := cast(ErrandSpider, crawler.spider).run.error:
+        raise error
+    return errand

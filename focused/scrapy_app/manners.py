@@ -1,0 +1,93 @@
+"""Reads and checks the Scrapy settings that the crawl's core obeys."""
+
+import math
+import re
+
+from scrapy.settings import BaseSettings
+
+from focused import urls
+from focused.crawl.manners import Manners
+from focused.errors import FocusedError, unknown
+from focused.frontier.entries import Pace
+from focused.scrapy_app import settings as defaults
+
+# A registered domain may take this many hosts' worth of load.
+_HOSTS_PER_DOMAIN = 4
+
+
+def read_manners(settings: BaseSettings) -> Manners:
+    known = [name for name in vars(defaults) if name.startswith("FOCUSED_")]
+    for name in settings:
+        if str(name).startswith("FOCUSED_") and name not in known:
+            raise unknown("setting", str(name), known)
+    for name in ("CONCURRENT_REQUESTS", "DOWNLOAD_MAXSIZE", "DNSCACHE_SIZE"):
+        _whole(settings, name)
+    for server in settings.getlist("FOCUSED_DNS_SERVERS"):
+        if not re.fullmatch(r"[^\[]*|\[.*\](:\d+)?", server) or not (
+            urls.address(server) or urls.address(urls.hostname(server))
+        ):
+            raise FocusedError(
+                f"The setting FOCUSED_DNS_SERVERS takes addresses such as 9.9.9.9 or 9.9.9.9:53, not {server!r}."
+            )
+    _number(settings, "DNS_TIMEOUT")
+    _flag(settings, "DOWNLOAD_VERIFY_CERTIFICATES")
+    delay, concurrency = (
+        _number(settings, "DOWNLOAD_DELAY"),
+        _whole(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", least=1),
+    )
+    pace = Pace(
+        delay=delay,
+        jitter=_number(settings, "DOWNLOAD_DELAY_JITTER"),
+        concurrency=concurrency,
+        domain_delay=_number(settings, "FOCUSED_DOMAIN_DELAY", delay / _HOSTS_PER_DOMAIN),
+        domain_concurrency=_whole(settings, "FOCUSED_DOMAIN_CONCURRENCY", concurrency * _HOSTS_PER_DOMAIN, least=1),
+        patience=_number(settings, "FOCUSED_PATIENCE"),
+        lease_time=2 * _number(settings, "DOWNLOAD_TIMEOUT", least=0.001) + 60,
+    )
+    agent = re.search(
+        r"compatible; *([\w-]+)/|^([\w-]+)(?!.*compatible; *[\w-]+/)",
+        settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or "",
+    )
+    return Manners(
+        pace=pace,
+        agent=(agent[1] or agent[2]).lower() if agent else Manners.agent,
+        obey_robots=_flag(settings, "ROBOTSTXT_OBEY"),
+        robots_expiry=_number(settings, "FOCUSED_ROBOTS_EXPIRY"),
+        retries=_whole(settings, "RETRY_TIMES") * _flag(settings, "RETRY_ENABLED"),
+        max_redirects=_whole(settings, "REDIRECT_MAX_TIMES") * _flag(settings, "REDIRECT_ENABLED"),
+        max_wait=max(_number(settings, "FOCUSED_MAX_WAIT"), 2 * delay * (1 + pace.jitter), 2 * pace.domain_delay),
+        outage_wait=_number(settings, "FOCUSED_OUTAGE_WAIT"),
+        private_hosts=tuple(name.strip() for name in settings.getlist("FOCUSED_PRIVATE_HOSTS")),
+        min_body_score=_number(settings, "FOCUSED_MIN_BODY_SCORE"),
+    )
+
+
+def leave_pacing_to_the_frontier(settings: BaseSettings) -> None:
+    """A request that waited in Scrapy's downloader too could not be re-scored, and would block other hosts."""
+    settings.set("DOWNLOAD_DELAY", 0, "cmdline")
+    settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", 2**20, "cmdline")
+
+
+def _number(settings: BaseSettings, name: str, unset: float = 0.0, least: float = 0.0) -> float:
+    try:
+        if least <= (value := settings.getfloat(name, unset)) < math.inf:
+            return value
+    except (TypeError, ValueError):
+        pass
+    raise FocusedError(f"The setting {name} must be a number of at least {least:g}, not {settings[name]!r}.")
+
+
+def _whole(settings: BaseSettings, name: str, unset: int = 0, least: int = 0) -> int:
+    try:
+        if (value := settings.getint(name, unset)) >= least:
+            return value
+    except (TypeError, ValueError):
+        pass
+    raise FocusedError(f"The setting {name} must be a whole number of at least {least}, not {settings[name]!r}.")
+
+
+def _flag(settings: BaseSettings, name: str) -> bool:
+    try:
+        return settings.getbool(name)
+    except ValueError:
+        raise FocusedError(f"The setting {name} must be True or False, not {settings[name]!r}.") from None

@@ -1,0 +1,73 @@
+"""The project's Scrapy settings. docs/reference.md describes those that users are meant to change."""
+
+from focused import __version__
+from focused.crawl import content
+
+BOT_NAME = "focused"
+SPIDER_MODULES = ["focused.scrapy_app.spiders"]
+COMMANDS_MODULE = "focused.scrapy_app.commands"
+SCHEDULER = "focused.scrapy_app.scheduler.FrontierScheduler"
+ITEM_PIPELINES = {
+    "focused.scrapy_app.pipelines.ScorePipeline": 10,
+    "focused.scrapy_app.pipelines.FeedbackPipeline": 20,
+    "focused.scrapy_app.pipelines.FilterPipeline": 30,
+}
+
+USER_AGENT = f"focused/{__version__} (a topical crawler; obeys robots.txt)"
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.5"}
+ROBOTSTXT_OBEY = True
+DOWNLOAD_DELAY = 1.0
+DOWNLOAD_DELAY_JITTER = 0.0
+CONCURRENT_REQUESTS = 64
+CONCURRENT_REQUESTS_PER_DOMAIN = 1
+DOWNLOAD_TIMEOUT = 30
+DOWNLOAD_MAXSIZE = content.MAX_SIZE
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DNS_TIMEOUT = 5
+
+FOCUSED_DOMAIN_DELAY = None
+FOCUSED_DOMAIN_CONCURRENCY = None
+FOCUSED_PATIENCE = 5.0
+FOCUSED_MAX_WAIT = 600.0
+FOCUSED_OUTAGE_WAIT = 120.0
+FOCUSED_ROBOTS_EXPIRY = 86_400.0
+FOCUSED_PRIVATE_HOSTS: list[str] = []
+FOCUSED_DNS_SERVERS: list[str] = []
+FOCUSED_MIN_BODY_SCORE = 0.0
+
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+DOWNLOAD_HANDLERS = {
+    **dict.fromkeys(["http", "https"], "focused.scrapy_app.downloads.GuardedHandler"),
+    **dict.fromkeys(["file", "data", "ftp", "s3"]),
+}
+# Robots rules, retries and redirects go through the frontier, so that each request keeps to its host's delay.
+DOWNLOADER_MIDDLEWARES = {
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+    "focused.scrapy_app.cookies.BoundedCookies": 700,
+}
+# The spider yields no requests, which is what these work on.
+SPIDER_MIDDLEWARES = {
+    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+    "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
+}
+EXTENSIONS = {
+    "scrapy.extensions.feedexport.FeedExporter": None,
+    "focused.scrapy_app.feeds.ResumingFeeds": 0,
+    "focused.scrapy_app.progress.Progress": 0,
+}
+FEED_EXPORTERS = {"csv": "focused.scrapy_app.feeds.SpreadsheetSafeCsv"}
+FEED_EXPORT_ENCODING = "utf-8"
+
+LOG_LEVEL = "WARNING"
+DEFAULT_DROPITEM_LOG_LEVEL = "DEBUG"
+WARN_ON_GENERATOR_RETURN_VALUE = False
