@@ -10,7 +10,7 @@ class Link(NamedTuple):
     url: str
     anchor: str = ""
     context: str = ""
-    """The text on both sides of the anchor."""
+    """The text on both sides of the anchor, if that stands in the main text."""
     block: str = ""
     """Names the link's place in the site's template, alike on each page that shares the template."""
     group: int = 0
@@ -23,8 +23,6 @@ class Page:
     title: str = ""
     text: str = ""
     """The main text, without menus and footers."""
-    visible: str = ""
-    """All the text that a browser shows."""
     language: str = ""
     encoding: str = ""
     links: tuple[Link, ...] = ()

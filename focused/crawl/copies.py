@@ -27,7 +27,7 @@ def digest(page: Page) -> int | None:
 
 
 def shown(page: Page) -> int:
-    return fingerprint(page.visible)
+    return fingerprint("\n".join([link.anchor for link in page.links]))
 
 
 class Copies:

@@ -12,7 +12,7 @@ from focused.relevance.documents import bag
 from focused.relevance.evidence import Evidence, Keys
 from focused.relevance.link_model import LinkModel
 from focused.relevance.memory import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, Lesson
-from focused.text import Ids
+from focused.text import Floats, Ids
 
 _DISCOUNT = 0.5
 _STEPS_BACK = 3
@@ -87,7 +87,7 @@ class Learner:
         return credits
 
 
-def _amounts(keys: Keys, columns: dict[int, object]) -> tuple[Keys, Amounts]:
+def _amounts(keys: Keys, columns: dict[int, float | Floats]) -> tuple[Keys, Amounts]:
     amounts = np.zeros((len(keys), 4), np.float32)
     for column, amount in columns.items():
         amounts[:, column] = amount

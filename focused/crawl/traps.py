@@ -8,11 +8,12 @@ from focused.records import Page
 
 _REMEMBERED = 200_000
 _NEW_BYTES, _NEW_SHARE = 150, 0.3
+_READ, _ANCHORS_READ = 6_000, 300
 _SHORT_PAGE = 600
 
 # Dates, counters and tokens change from page to page without making it new.
 _VARIABLE = re.compile(r"\d[0-9A-Za-z]*")
-_SENTENCE_END = re.compile(r"\n|[.!?] |[。！？]")
+_SENTENCE_END = re.compile(r"[\n.!?。！？]")
 _NOT_FOUND = re.compile(
     r"(?i)\b404\b|not found|no longer (?:exists|available)|does ?n[o']t exist|不存在|找不到|未找到|已[被删]?[删刪]除"
 )
@@ -28,13 +29,14 @@ class Novelty:
 
     def is_repetitive(self, page: Page) -> bool:
         """Whether nearly all of a page has been seen before. Its sentences count as seen from now on."""
-        sentences = set(_SENTENCE_END.split(_VARIABLE.sub("", page.visible[:20_000])))
+        shown = "\n".join([page.text[:_READ], *[link.anchor for link in page.links[:_ANCHORS_READ]]])
+        sentences = set(_SENTENCE_END.split(_VARIABLE.sub("", shown)))
         unseen = [sentence for sentence in sentences if hash(sentence) not in self._recent]
         new = "".join([sentence for sentence in unseen if hash(sentence) not in self._older]).encode()
         self._recent.update(map(hash, unseen))
         if len(self._recent) > _REMEMBERED:
             self._older, self._recent = self._recent, set()
-        return bool(page.visible) and len(new) < min(_NEW_BYTES, _NEW_SHARE * len(page.visible.encode()))
+        return len(new) < min(_NEW_BYTES, _NEW_SHARE * len(shown.encode()))
 
 
 def is_soft_404(page: Page) -> bool:

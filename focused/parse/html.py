@@ -45,11 +45,10 @@ def parse_markup(
     notes = Counter([limit] if limit else [])
     tree = HTMLTree.parse(html)
     document: Any = tree.document
-    visible = _text(tree, main_content=False)
-    text = _text(tree, main_content=True) or visible
-    if len(visible) > MAX_TEXT:
+    text = _text(tree, main_content=True) or _text(tree, main_content=False)
+    if len(text) > MAX_TEXT:
         notes["text too long"] += 1
-        visible, text = visible[:MAX_TEXT], text[:MAX_TEXT]
+        text = text[:MAX_TEXT]
     title = " ".join((tree.title or "").split())[:_MAX_TITLE]
 
     base, robots = None, headers.get("x-robots-tag", "").split("\n")
@@ -67,7 +66,7 @@ def parse_markup(
             refresh = refresh or directives.refresh_target(tag.getattr("content") or "")
     base = base or url
     asked = directives.robots_directives(robots, agent)
-    links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, visible, notes)
+    links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
 
     little = len(text.encode()) < _LITTLE_TEXT
     target = _resolved(refresh[1], base, encoding) if refresh else None
@@ -79,7 +78,6 @@ def parse_markup(
         url=url,
         title=title,
         text=text,
-        visible=visible,
         language=language_of(f"{title}\n{text}"),
         encoding=encoding,
         links=tuple(links),
@@ -98,7 +96,7 @@ def parse_text(text: str) -> Page:
     text = text.strip()[:MAX_TEXT]
     first, _, rest = text.partition("\n")
     title = first.strip("# \r") if rest and len(first) <= 120 else ""
-    return Page(url="", title=title, text=text, visible=text, language=language_of(text))
+    return Page(url="", title=title, text=text, language=language_of(text))
 
 
 def _text(tree: HTMLTree, main_content: bool) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-MAX_NESTING = 2_000
+MAX_NESTING = 5_000
 MAX_TAGS = 200_000
 MAX_LINKS = 10_000
 MAX_TEXT = 2_000_000
@@ -17,7 +17,7 @@ _FLAT = frozenset(
 
 def within_limits(html: str) -> tuple[str, str | None]:
     """The markup up to the first limit that it passes, and that limit's name."""
-    if html.count("<") <= MAX_NESTING * 2:
+    if html.count("<") - html.count("</") <= MAX_NESTING:
         return html, None
     stack: list[str] = []
     open_count: dict[str, int] = {}

@@ -10,7 +10,8 @@ from focused.records import Link
 
 CONTEXT_CHARS = 80
 _MAX_ANCHOR = 200
-_SEARCH_AHEAD = 20_000
+_SEARCH_AHEAD, _SEARCH_NEARBY = 50_000, 500
+_PROSE = frozenset("p blockquote em strong b i".split())
 _LINKS = "a[href], area[href], frame[src], iframe[src]"
 _CONTAINERS = frozenset("p ul ol dl table div nav aside section article header footer main map body".split())
 _NOT_FOLLOWED = frozenset(["nofollow", "sponsored", "ugc"])
@@ -19,19 +20,19 @@ _NOT_FOLLOWED = frozenset(["nofollow", "sponsored", "ugc"])
 _resolve = functools.lru_cache(20_000)(urls.resolve)
 
 
-def extract_links(document: Any, base: str, encoding: str, visible: str, notes: Counter[str]) -> list[Link]:
+def extract_links(document: Any, base: str, encoding: str, text: str, notes: Counter[str]) -> list[Link]:
     """The links that may be followed, in page order. Those that are faulty are counted in `notes`."""
     elements = document.query_selector_all(_LINKS)[:]
     if len(elements) > MAX_LINKS:
         notes["too many links"] += 1
     root = urls.origin(base) if base.startswith(("http://", "https://")) else base
-    flat = " ".join(visible.split())
+    flat = text.replace("\n", " ")
     # A Chinese character says as much as three Latin ones.
     reach = CONTEXT_CHARS if len(flat.encode()) < 1.5 * len(flat) else CONTEXT_CHARS // 3
     blocks = _Blocks()
     links, cursor = [], 0
     for element in elements[:MAX_LINKS]:
-        href = element.getattr("src" if element.tag in ("frame", "iframe") else "href")
+        href = element.getattr("href") or element.getattr("src") or ""
         if (rel := element.getattr("rel")) and not _NOT_FOLLOWED.isdisjoint(rel.lower().replace(",", " ").split()):
             continue
         try:
@@ -44,13 +45,15 @@ def extract_links(document: Any, base: str, encoding: str, visible: str, notes: 
         if len(url) > urls.MAX_URL_LENGTH:
             notes["link too long"] += 1
             continue
-        anchor, context = " ".join(element.text.split())[:_MAX_ANCHOR], ""
-        if not anchor:
-            anchor = _label(element)
-        elif (start := flat.find(anchor, cursor, cursor + _SEARCH_AHEAD)) >= 0:
+        parent, context = element.parent, ""
+        anchor = " ".join(element.text.split())[:_MAX_ANCHOR] or _label(element)
+        block, group = blocks.around(parent)
+        # A menu's words turn up in the main text by chance, so only a link in prose is looked for far ahead.
+        ahead = _SEARCH_AHEAD if parent.tag in _PROSE else _SEARCH_NEARBY
+        if anchor and (start := flat.find(anchor, cursor, cursor + ahead)) >= 0:
             cursor = start + len(anchor)
             context = f"{flat[max(start - reach, 0) : start]} {flat[cursor : cursor + reach]}"
-        links.append(Link(url, anchor, context, *blocks.around(element.parent)))
+        links.append(Link(url, anchor, context, block, group))
     return links
 
 

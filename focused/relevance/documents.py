@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from focused.records import Page
 from focused.text import Floats, Ids, Memo, terms, token_ids
@@ -34,10 +35,14 @@ class Document(NamedTuple):
     """The say that anchors have beside the main text. It fades as the text grows, so menus can't outvote it."""
 
 
+def summed(position: NDArray[np.intp], weights: Floats | Sequence[float] | None) -> Floats:
+    return np.asarray(np.bincount(position, weights), np.float64)
+
+
 def bag(ids: Ids, weights: Floats | None = None) -> Bag:
     """Sublinear term frequencies."""
     distinct, position = np.unique(ids, return_inverse=True)
-    return Bag(distinct, np.log1p(np.bincount(position, weights, len(distinct))))
+    return Bag(distinct, np.log1p(summed(position, weights)))
 
 
 def analyse(page: Page) -> Document:

@@ -178,7 +178,7 @@ class LinkModel:
 
 
 def _sigmoid(odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(odds, -40, 40)))
+    return np.asarray(1 / (1 + np.exp(-np.maximum(odds, -40))))
 
 
 def _lead(tallies: Amounts) -> Amounts:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from focused.records import Page
-from focused.relevance.documents import MAX_CHARS, Bag, Document
+from focused.relevance.documents import MAX_CHARS, Bag, Document, summed
 from focused.text import Floats, Ids, Memo, token_id, words
 
 # Keeps a phrase of one telling word from scoring like a page full of them.
@@ -38,7 +38,7 @@ def tf_idf(document: Document, idf: Vocabulary) -> Bag:
         return Bag(ids, weights)
     extra = document.anchor_share * _unit(document.anchors.weights * idf[document.anchors.ids])
     ids, position = np.unique(np.concatenate([ids, document.anchors.ids]), return_inverse=True)
-    return Bag(ids, _unit(np.bincount(position, np.concatenate([weights, extra]))))
+    return Bag(ids, _unit(summed(position, np.concatenate([weights, extra]))))
 
 
 def _unit(vector: Floats) -> Floats:

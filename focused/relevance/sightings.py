@@ -61,7 +61,11 @@ class Observer:
         sums[:, ev.CROWDING] = math.log(parent.link_count)
         sums[:, ev.COST] = parent.cost
         sums[:, ev.ANCHOR] = [self._phrase[link.anchor] for link in links]
-        sums[:, ev.CONTEXT] = [self._phrase[link.context] for link in links]
+        # In a list or a menu, the text around a link is its neighbours.
+        beside = np.convolve(sums[:, ev.ANCHOR], [0.5, 0, 0.5])[1:-1].tolist()
+        sums[:, ev.CONTEXT] = [
+            self._phrase[link.context] if link.context else around for link, around in zip(links, beside, strict=True)
+        ]
         sums[:, ev.COMMONNESS], keys[:, ev.OF_ANCHOR] = zip(*(self._anchor[link.anchor] for link in links), strict=True)
         keys[:, ev.GROUPS.start], keys[:, ev.NEIGHBOURS.start] = places.T
         # The same box holds related links on one page and unrelated ones on another.

@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from focused.relevance import background
-from focused.relevance.documents import Bag, Document, bag
+from focused.relevance.documents import Bag, Document, bag, summed
 from focused.relevance.page_model import PageModel, Vocabulary, tf_idf
 from focused.text import Floats
 
@@ -101,4 +101,4 @@ def _mass(documents: Sequence[Document]) -> Vocabulary:
     bags = [bag(document.tokens) for document in documents]
     ids, weights = (np.concatenate(column) for column in zip(*bags, strict=True))
     distinct, position = np.unique(ids, return_inverse=True)
-    return Vocabulary(distinct, np.bincount(position, weights))
+    return Vocabulary(distinct, summed(position, weights))

@@ -23,7 +23,7 @@ from focused.crawl.dns import Names
 from focused.frontier.entries import Entry, Kind
 from focused.records import FetchError, Outcome
 from focused.scrapy_app import connections
-from focused.scrapy_app.spiders import Abandoned, FetchingSpider
+from focused.scrapy_app.spiders import AbandonedError, FetchingSpider
 
 # A request that has been sent is taken to have arrived after this long, unless its answer comes sooner.
 _TRANSIT = 0.1
@@ -64,7 +64,7 @@ class GuardedHandler(BaseDownloadHandler):
                 return await self._download(request, attempt)
         except (TimeoutError, aiohttp.ClientError) as error:
             if self._run.stopping:
-                raise Abandoned from None
+                raise AbandonedError from None
             raise self._explain(error, sent=attempt.sent_at is not None) from None
         finally:
             self._deadlines.discard(deadline)

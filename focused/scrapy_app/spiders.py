@@ -21,7 +21,7 @@ from focused.scrapy_app.manners import leave_pacing_to_the_frontier, read_manner
 from focused.scrapy_app.run import Run
 
 
-class Abandoned(Exception):
+class AbandonedError(Exception):
     """A download was cut short because the crawl is stopping."""
 
 
@@ -72,7 +72,7 @@ class FetchingSpider(scrapy.Spider):
         entry, error = failure.request.cb_kwargs["entry"], failure.value  # type: ignore[attr-defined]
         self.run.in_flight.discard(entry.key)
         with self.run.guarded():
-            if isinstance(error, Abandoned):
+            if isinstance(error, AbandonedError):
                 self.run.job.fetcher.abandon(entry)
             elif isinstance(error, FetchError):
                 self.run.job.fetcher.fail(entry, error)

@@ -17,7 +17,7 @@ CREATE TABLE IF NOT EXISTS pages (
     encoding TEXT NOT NULL,
     canonical_url TEXT,
     digest INTEGER,  -- of the title and the main text, if there is any
-    shown INTEGER NOT NULL,  -- of all the visible text
+    shown INTEGER NOT NULL,  -- of the anchors
     copy_of INTEGER,  -- the key of the page that this one repeats
     stale INTEGER NOT NULL,  -- it brought nothing new
     signals BLOB NOT NULL  -- the link's signals and their weights when it was fetched, as 32-bit floats

@@ -43,7 +43,7 @@ class Topic:
 
     @property
     def name(self) -> str:
-        return Path(os.path.abspath(self.path)).name
+        return self.path.name if self.path.name not in ("", "..") else self.path.resolve().name
 
     @property
     def in_project(self) -> bool:

@@ -1,6 +1,7 @@
 """`scrapy crawl`, which here reports bad input in a sentence and exits non-zero when the crawl could not do its job."""
 
 import argparse
+import gc
 import logging
 from dataclasses import asdict
 from typing import cast
@@ -43,6 +44,9 @@ class Command(crawl.Command):
         logging.getLogger("scrapy").setLevel(self.settings["LOG_LEVEL"])
         check_feeds(self.settings)
         opened = Crawl(opts.spargs, read_manners(self.settings))
+        # The modules and the model last as long as the process; walking them at each collection costs a tenth of the CPU.
+        gc.freeze()
+        gc.set_threshold(20_000)
         crawler: Crawler = self.crawler_process.create_crawler(FocusedSpider)
         self.crawler_process.crawl(crawler, crawl=opened)
         self.crawler_process.start()
