@@ -1,9 +1,12 @@
 """What the replayed benchmarks share: one crawl over recorded responses, with signals taken out on request."""
 
 import argparse
+import functools
 import io
-from collections.abc import Iterable, Iterator, Mapping
+import shutil
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
 
@@ -11,8 +14,10 @@ import numpy as np
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from focused.crawl import responses
 from focused.crawl.replay import Replay, Source
-from focused.records import Outcome
+from focused.parse.html import parse_page
+from focused.records import Outcome, Page
 from focused.relevance import link_model
 
 SIGNALS = {
@@ -25,9 +30,26 @@ SIGNALS = {
 }
 
 
+@dataclass(frozen=True)
+class Variant:
+    name: str = "adaptive"
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    without: str = ""
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-a", dest="arguments", action="append", default=[], metavar="NAME=VALUE")
-    parser.add_argument("--without", nargs="+", default=[], choices=[*SIGNALS, "lead", "learning"])
+    parser.add_argument("--strategies", nargs="+", default=["adaptive"])
+    parser.add_argument("--signals", action="store_true", help="also run with each group of signals taken out")
+
+
+def variants(options: argparse.Namespace) -> list[Variant]:
+    arguments = dict(pair.split("=", 1) for pair in options.arguments)
+    groups = [*SIGNALS, "lead", "exploring", "learning"] if options.signals else []
+    return [
+        *(Variant(strategy, arguments | {"strategy": strategy}) for strategy in options.strategies),
+        *(Variant(f"without {group}", arguments, group) for group in groups),
+    ]
 
 
 def write_warc(pages: Mapping[str, bytes], path: Path) -> Path:
@@ -42,30 +64,34 @@ def write_warc(pages: Mapping[str, bytes], path: Path) -> Path:
 
 
 @contextmanager
-def without(groups: Iterable[str]) -> Iterator[None]:
-    dropped = {name for group in groups for name in SIGNALS.get(group, ())}
-    mask = np.array([name not in dropped for name in link_model.PRIOR], np.float32)
+def without(group: str) -> Iterator[None]:
+    mask = np.array([name not in SIGNALS.get(group, ()) for name in link_model.PRIOR], np.float32)
     features = link_model.LinkModel._features
     with ExitStack() as patches:
         patches.enter_context(
             mock.patch.object(link_model.LinkModel, "_features", lambda *args: features(*args) * mask)
         )
-        for group, constant in (("lead", "_LEAD"), ("learning", "_DOUBT")):
-            if group in groups:
-                patches.enter_context(mock.patch.object(link_model, constant, 0.0))
+        if constant := {"lead": "_LEAD", "exploring": "_HOPE", "learning": "_DOUBT"}.get(group):
+            patches.enter_context(mock.patch.object(link_model, constant, 1e-6))
         yield
 
 
-def replayed(
-    topic: Path, source: Source, budget: int, options: argparse.Namespace | None = None
-) -> tuple[list[str], set[str]]:
-    """The URLs fetched, in order, and those that were kept."""
-    arguments = {"topic": topic, "data": topic.with_name("data"), "max_pages": budget, "copies": "keep"}
-    arguments |= dict(pair.split("=", 1) for pair in (options.arguments if options else ()))
-    with without(options.without if options else ()):
+@functools.lru_cache(3_000)
+def _parsed(body: bytes, url: str) -> Page:
+    return parse_page(body, url)
+
+
+def replayed(topic: Path, source: Source, budget: int, variant: Variant) -> tuple[list[str], set[str]]:
+    """The URLs fetched, in order, and those that were kept. Variants share the topic's model and parsed pages."""
+    data = topic.with_name(variant.name)
+    if model := next(topic.parent.glob("*/model"), None) if not data.exists() else None:
+        shutil.copytree(model, data / "model")
+    arguments = {"topic": topic, "data": data, "max_pages": budget, "copies": "keep", **variant.arguments}
+    with without(variant.without), mock.patch.object(responses, "parse_page", lambda body, url, *_: _parsed(body, url)):
         replay = Replay(arguments, source)
         with closing(replay.crawl) as crawl:
             visits = list(replay.run())
             ends = [crawl.frontier.entry(entry.key) for entry, _ in visits]
+            crawl.commit()
     fetched = [end.url for end in ends if end and end.outcome != Outcome.NOT_RECORDED]
     return fetched, {item.url for _, item in visits if item}

@@ -1,13 +1,12 @@
 """The laboratory: the tasks of harvest.py over WARC replays, with no socket and the same figures on each run.
 
-    python -m benchmarks.recorded [TASK...] [--draws 1 2 3] [-a NAME=VALUE] [--without SIGNAL...]
+    python -m benchmarks.recorded [TASK...] [--draws 1 2 3] [-a NAME=VALUE] [--strategies NAME...] [--signals]
 
 It needs the recorded webs, in ../shared/bench or in the folder given by --bench.
 """
 
 import argparse
 import importlib
-import statistics
 import sys
 import tempfile
 import tomllib
@@ -15,7 +14,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from benchmarks.laboratory import add_options, replayed, write_warc
+import numpy as np
+
+from benchmarks.laboratory import add_options, replayed, variants, write_warc
 from focused.crawl.archive import Archive
 
 BENCH = Path(__file__).resolve().parents[2] / "shared" / "bench"
@@ -30,16 +31,20 @@ def load_harvest(bench: Path) -> Any:
     return importlib.import_module("harvest")
 
 
-def run_task(name: str, spec: dict[str, Any], draw: int, options: argparse.Namespace) -> tuple[float, float]:
+def run_task(name: str, spec: dict[str, Any], draw: int, options: argparse.Namespace) -> list[tuple[float, float]]:
+    """The harvest and F1 of each variant."""
     task = load_harvest(options.bench).make_task(name, spec, draw)
     with tempfile.TemporaryDirectory() as scratch:
         if spec["web"] not in _archives:
             _archives[spec["web"]] = Archive(write_warc(task.web.pages, Path(scratch, "web.warc")))
         task.write_topic(Path(scratch, name))
         budget = len(task.wanted) + len(task.samples)
-        fetched, kept = replayed(Path(scratch, name), _archives[spec["web"]].get, budget, options)
-    fetched = [task.web.find(url) or url for url in fetched]
-    return task.harvest(fetched), task.filtering(fetched, set(map(task.web.find, kept)))["f1"]
+        source, figures = _archives[spec["web"]].get, []
+        for variant in variants(options):
+            fetched, kept = replayed(Path(scratch, name), source, budget, variant)
+            fetched = [task.web.find(url) or url for url in fetched]
+            figures.append((task.harvest(fetched), task.filtering(fetched, set(map(task.web.find, kept)))["f1"]))
+    return figures
 
 
 def main() -> None:
@@ -57,12 +62,16 @@ def main() -> None:
             for name, spec in specs.items()
             if name.startswith(tuple(options.names))
         }
-        means = {
-            name: [statistics.mean(run.result()[i] for run in draws) for i in (0, 1)] for name, draws in runs.items()
-        }
-    means["mean"] = [statistics.mean(row[i] for row in means.values()) for i in (0, 1)]
-    for name, (harvest, f1) in means.items():
-        print(f"{name:20} harvest {harvest:.3f}  F1 {f1:.3f}")
+        figures = np.array([[run.result() for run in draws] for draws in runs.values()]).mean(1)
+    wiki = np.array([specs[name]["web"] == "wiki" for name in runs])
+    print("tasks:", *runs)
+    for variant, (harvest, f1) in zip(variants(options), figures.transpose(1, 2, 0), strict=True):
+        halves = [
+            f"{web} {harvest[rows].mean():.3f}" for web, rows in (("wiki", wiki), ("portal", ~wiki)) if rows.any()
+        ]
+        print(
+            f"{variant.name:22} harvest {harvest.mean():.3f}  F1 {f1.mean():.3f}", *halves, harvest.round(2), sep="  "
+        )
 
 
 if __name__ == "__main__":

@@ -27,13 +27,14 @@ def classify(
     found = Topic.find(topic)
     options = read_options(found.options_file, {})
     model = training.current_model(found, places.model_folder(found, places.data_folder(found, data)))
+    meaning = training.meaning_of(found, options.semantic)
     pages = _read(sources, pairs("-s", settings))
     for source in sources:
         page, name = pages[source], without_credentials(source)
         if isinstance(page, str):
             console.say(f"Error: {page}")
             continue
-        verdict = judge(page, model, options)
+        verdict = judge(page, model, options, meaning=meaning)
         on_topic, reasons = verdict.score >= verdict.threshold, model.reasons(verdict.document, page)
         if as_json:
             words = [{"word": word, "effect": round(part, 3)} for word, part in reasons]
@@ -49,9 +50,7 @@ def classify(
             )
         else:
             show(f"{verdict.score:.3f}  {'on topic ' if on_topic else 'off topic'}  {name}")
-            show(
-                f"       {'  '.join(f'{word} {part:+.2f}' for word, part in reasons) or 'no word that the samples have'}"
-            )
+            show(f"       {'  '.join(f'{word} {part:+.2f}' for word, part in reasons) or 'no word of the samples'}")
     if any(isinstance(page, str) for page in pages.values()):
         raise Exit(1)
 

@@ -16,8 +16,8 @@ def explain(data: CrawlName, url: Annotated[str, Argument(metavar="URL")], as_js
     if as_json:
         return show_json(why)
     show(f"{why['url']}\n{why['outcome'].capitalize()}: {why['reason']}.")
-    chosen = f"Priority {why['priority']:.3f} by the {why['strategy']} strategy, at depth {why['depth']}, with {why['in_links']} in-links."
-    show(chosen if why["depth"] else "It is a seed.")
+    chosen = "Priority {priority:.3f} by the {strategy} strategy, at depth {depth}, with {in_links} in-links."
+    show(chosen.format_map(why) if why["depth"] else "It is a seed.")
     show_table("Redirected from", ((source,) for source in why["redirected_from"]))
     show_table(
         "The path from a seed (score, URL, anchor)",

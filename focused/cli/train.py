@@ -14,12 +14,9 @@ def train(topic: TopicName, data: DataPath = None, as_json: AsJson = False) -> N
     report = training.train(found, folder).report(options.threshold)
     if as_json:
         return show_json({"topic": found.name, "model": str(folder), **report})
-    show(
-        f"Trained {found.name} on {report['positive']} positive and {report['negative']} negative samples, into {folder}."
-    )
-    show(
-        f"Cross-validated: precision {report['precision']:.2f}, recall {report['recall']:.2f}, F1 {report['f1']:.2f}, at threshold {report['threshold']:.2f}."
-    )
+    show(f"Trained {found.name} on {report['positive']} positive and {report['negative']} negative samples.")
+    show("Cross-validated: precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}.".format_map(report))
+    show(f"The model is in {folder}; its threshold starts at {report['threshold']:.2f}.")
     show(f"Words for:     {', '.join(report['words_for'])}")
     show(f"Words against: {', '.join(report['words_against'])}")
     show_table(

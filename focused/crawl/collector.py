@@ -51,6 +51,7 @@ class Collector:
             value,
             np.nan if stale or exact else verdict.relevance,
             stale,
+            0 if stale else len(outlinks.new()),
             None if stale or exact else verdict.document.tokens,
             outlinks.fetched(),
         )
@@ -71,13 +72,13 @@ class Collector:
         for note, count in page.notes.items():
             self._frontier.facts.count(f"note {note}", count)
 
-        if exact and exact.original.host == entry.host and exact.original.shown == stored.shown:
+        repeat = exact and exact.original.host == entry.host and exact.original.shown == stored.shown
+        if repeat or (outcome == Outcome.SOFT_404 and entry.depth):
             # The same page at any address: its relative links would lead ever deeper.
             outlinks.drop_below(page.url)
-        if outcome != Outcome.SOFT_404 or not exact:
-            cost = float(Evidence.unpack([entry.evidence]).sums[0, ev.COST]) + 1 if stale else 0.0
-            relevance = 0.0 if stale or outcome == Outcome.OTHER_LANGUAGE else verdict.relevance
-            self._steering.offer(entry, Parent(page.url, relevance, value, cost, len(outlinks.keys)), outlinks)
+        cost = float(Evidence.unpack([entry.evidence]).sums[0, ev.COST]) + 1 if stale else 0.0
+        relevance = 0.0 if stale or outcome in (Outcome.OTHER_LANGUAGE, Outcome.SOFT_404) else verdict.relevance
+        self._steering.offer(entry, Parent(page.url, relevance, value, cost, len(outlinks.keys)), outlinks)
         self._mirrors.observe(stored, exact.original if exact else None)
         self._watch_host(entry, outcome, repeated_challenge=page.challenge and exact is not None)
         return stored.item(page.text) if outcome == Outcome.KEPT else None

@@ -18,7 +18,7 @@ from focused.crawl.learning import Learner
 from focused.crawl.manners import Manners
 from focused.crawl.scope import Scope
 from focused.crawl.steering import Steering
-from focused.crawl.training import current_model
+from focused.crawl.training import current_model, meaning_of
 from focused.errors import FocusedError
 from focused.frontier import sqlite
 from focused.frontier.entries import Entry
@@ -28,6 +28,9 @@ from focused.relevance.sightings import Observer
 from focused.store import pages
 from focused.topic.folder import Topic
 from focused.topic.options import check_names, read_options
+
+# What embeddings taught is not stored, since the next run may name another model.
+_TITLES_RELEARNT = 1_000
 
 
 class Crawl:
@@ -42,6 +45,7 @@ class Crawl:
         self.folder = places.data_folder(self.topic, data)
         self.folder.check_serves(self.topic.path)
         self.model = current_model(self.topic, places.model_folder(self.topic, self.folder))
+        self.meaning = meaning_of(self.topic, options.semantic)
         pace = replace(
             manners.pace,
             max_pages=options.max_pages,
@@ -55,10 +59,15 @@ class Crawl:
             self.frontier = sqlite.SqliteFrontier(self.db, pace)
             scope = Scope(options, self.seeds, manners.private_hosts)
             self.fetcher = Fetcher(self.frontier, scope, manners, clock)
-            self.learner = Learner(self.frontier, LinkModel(self.model))
-            self.steering = Steering(self.frontier, scope, self.learner, Observer(self.model), options.strategy)
+            self.learner = Learner(self.frontier, LinkModel(self.model, self.meaning))
+            self.steering = Steering(
+                self.frontier, scope, self.learner, Observer(self.model, self.meaning), options.strategy
+            )
             self._collector = Collector(self.db, self.fetcher, self.learner, self.steering, options.copies == "keep")
             self.store = self._collector.store
+            if self.meaning:
+                latest = self.store.latest_titles(_TITLES_RELEARNT)
+                self.meaning.learn(list(latest), [self.model.relevance_at(score) for score in latest.values()])
             self.fetcher.responses.on_miss = self._learn_from_miss
             self.fetcher.start([self.steering.seed(url) for url in self.seeds])
             self.frontier.facts.put("max_pages", options.max_pages)
@@ -76,9 +85,11 @@ class Crawl:
         return self.fetcher.next()
 
     def judge(self, page: Page) -> Verdict:
-        return judge(page, self.model, self.options, self.learner.model.histogram)
+        return judge(page, self.model, self.options, self.learner.model.histogram, self.meaning)
 
     def collect(self, entry: Entry, response: Response, page: Page, verdict: Verdict) -> Item | None:
+        if self.meaning and page.title:
+            self.meaning.learn([page.title], [verdict.relevance])
         item = self._collector.collect(entry, response, page, verdict)
         self.items += item is not None
         return item
@@ -104,6 +115,7 @@ class Crawl:
 
     def finish(self, ending: Ending) -> None:
         """Store how the run ended. Raises if it could not do its job."""
+        self.steering.review()
         self.learner.checkpoint()
         self.frontier.facts.put("ending", ending)
         self.commit()

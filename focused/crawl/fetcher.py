@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 
 from focused import urls
+from focused.crawl import mirrors
 from focused.crawl.manners import Manners
-from focused.crawl.responses import UNREACHABLE, Responses, inheritor
+from focused.crawl.responses import UNREACHABLE, Responses
 from focused.crawl.scope import Scope
 from focused.frontier.entries import Candidate, Entry, Kind, Urgency
 from focused.frontier.sqlite import SqliteFrontier
@@ -72,9 +73,8 @@ class Fetcher:
         """Whether an entry may be fetched. If not, its lease is ended."""
         robots, origin = self.responses.robots, urls.origin(entry.url)
         rejection = self.scope.rejection(entry.url, entry.depth)
-        if not rejection and entry.urgency == Urgency.NORMAL and (main := self.frontier.facts.get(f"mirror {origin}")):
-            rejection = Outcome.MIRROR, f"{origin} mirrors {main}"
-            self.frontier.add([inheritor(entry, main + entry.url.removeprefix(origin), entry.urgency)])
+        if not rejection and entry.urgency == Urgency.NORMAL:
+            rejection = mirrors.divert(self.frontier, entry)
         if not rejection:
             if (rules := robots.rules(origin, now)) is None:
                 self.frontier.give_back(entry)

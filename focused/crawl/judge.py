@@ -7,11 +7,14 @@ from focused.crawl import traps
 from focused.records import Outcome, Page
 from focused.relevance import threshold
 from focused.relevance.documents import Document, analyse
+from focused.relevance.meaning import Meaning
 from focused.relevance.page_model import PageModel
 from focused.text import Floats
 from focused.topic.options import Options
 
 _SHARPNESS = 6.0
+_MEANING_SHARE = 0.2
+"""Embeddings tell near topics apart less well than the samples' own words do."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,14 @@ class Verdict:
     """The label that the link model learns from: soft, since a near miss says that the topic is close."""
 
 
-def judge(page: Page, model: PageModel, options: Options, histogram: Floats | None = None) -> Verdict:
+def judge(
+    page: Page, model: PageModel, options: Options, histogram: Floats | None = None, meaning: Meaning | None = None
+) -> Verdict:
     """`histogram` counts the pages that the crawl has met, by relevance."""
     document = analyse(page)
     relevance = model.relevance(document)
+    if meaning:
+        relevance += _MEANING_SHARE * (meaning.of_page(page) - relevance)
     if options.threshold is None:
         bar = model.floor if histogram is None else threshold.bar(model.floor, histogram)
         least = model.score(bar)

@@ -15,6 +15,8 @@ from focused.relevance.memory import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, 
 from focused.text import Floats, Ids
 
 _DISCOUNT = 0.5
+_OPENING, _MANY_LINKS = 0.5, 8
+"""An off-topic page with many new links is an index, and worth this much before any of them is tried."""
 _STEPS_BACK = 3
 _CHECKPOINT_EVERY = 2_000
 
@@ -37,6 +39,7 @@ class Learner:
         value: float,
         relevance: float = math.nan,
         stale: bool = False,
+        new_links: int = 0,
         tokens: Ids | None = None,
         known_targets: tuple[Keys, Sequence[float]] | None = None,
     ) -> Amounts:
@@ -47,7 +50,8 @@ class Learner:
         evidence = Evidence.unpack([entry.evidence])
         features = self.model.features(evidence)[0] if evidence.sums[0, ev.PARENTS] else np.zeros(0, np.float32)
         signals = np.concatenate([features, self.model.weights[: len(features)]], dtype=np.float32)
-        parts = [_amounts(np.unique(evidence.keys), {FETCHED: 1, ON_TOPIC: value, STALE: stale})]
+        opening = _OPENING * (1 - value) * min(new_links / _MANY_LINKS, 1)
+        parts = [_amounts(np.unique(evidence.keys), {FETCHED: 1, ON_TOPIC: value, STALE: stale, LED_ON: opening})]
         if known_targets:
             places, values = known_targets
             parts.append(_amounts(places.ravel(), {FETCHED: 1, ON_TOPIC: np.repeat(values, places.shape[1])}))

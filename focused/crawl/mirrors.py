@@ -3,8 +3,10 @@
 from cachetools import LRUCache
 
 from focused import urls
-from focused.frontier.entries import Candidate, State, Urgency
+from focused.crawl.scope import Rejection
+from focused.frontier.entries import Candidate, Entry, State, Urgency
 from focused.frontier.sqlite import SqliteFrontier
+from focused.records import Outcome
 from focused.store.pages import PageStore, StoredPage
 
 _MATCHES = 3
@@ -52,15 +54,26 @@ class Mirrors:
 
     def _confirm(self, origin: str, other: str) -> None:
         facts = self._frontier.facts
-        pair = {self._main(origin), self._main(other)}
+        pair = {facts.get(f"mirror {site}", site) for site in (origin, other)}
         if len(pair) == 2:
             main, mirror = sorted(pair, key=lambda site: (_is_address(site), site.startswith("http:"), len(site), site))
-            facts.put(f"mirror {mirror}", main)
+            aliases = [*facts.get(f"aliases {main}", "").split(), mirror, *facts.get(f"aliases {mirror}", "").split()]
+            facts.put(f"aliases {main}", " ".join(aliases))
+            for alias in aliases:
+                facts.put(f"mirror {alias}", main)
 
-    def _main(self, origin: str) -> str:
-        while main := self._frontier.facts.get(f"mirror {origin}"):
-            origin = main
-        return origin
+
+def divert(frontier: SqliteFrontier, entry: Entry) -> Rejection | None:
+    """Turn away a URL whose page is had under another name, and see that it will be."""
+    origin = urls.origin(entry.url)
+    path = entry.url.removeprefix(origin)
+    if main := frontier.facts.get(f"mirror {origin}"):
+        frontier.add([entry.heir(main + path, entry.urgency)])
+        return Outcome.MIRROR, f"{origin} mirrors {main}"
+    for alias in frontier.facts.get(f"aliases {origin}", "").split():
+        if (twin := frontier.entry(urls.key(alias + path))) and twin.outcome in (Outcome.KEPT, Outcome.OFF_TOPIC):
+            return Outcome.MIRROR, f"it was fetched as {twin.url}"
+    return None
 
 
 def _is_address(origin: str) -> bool:

@@ -23,10 +23,15 @@ class Outlinks:
         self._dropped: set[int] = set()
 
     def drop_below(self, url: str) -> None:
-        """Leave out the links that lead further down from this URL's directory."""
+        """Leave out the links that lead further down from this URL's directory, unless that is the site's root."""
         directory = url.partition("?")[0].rpartition("/")[0] + "/"
-        deeper = (key for key, link in self.links.items() if link.url.startswith(directory))
-        self._dropped = {key for key in deeper if "/" in self.links[key].url.removeprefix(directory).partition("?")[0]}
+        if urls.split(directory).path != "/":
+            below = (
+                (key, link.url.removeprefix(directory))
+                for key, link in self.links.items()
+                if link.url.startswith(directory)
+            )
+            self._dropped = {key for key, rest in below if "/" in rest.partition("?")[0]}
 
     def open_rows(self) -> list[int]:
         """The positions of the links that are new or may yet be fetched."""

@@ -52,4 +52,5 @@ class Meter:
         limits = [(options.max_pages - pages) / rate] if rate > 0 else []
         limits += [options.max_time - elapsed] if options.max_time else []
         left = timedelta(seconds=round(min(max(min(limits), 0), 1e9))) if limits else "?"
-        return f"{pages}/{options.max_pages} pages, {crawl.items} items, harvest {crawl.items / max(pages, 1):.0%}, {rate:.1f}/s, {left} left"
+        kept = f"{crawl.items} items, harvest {crawl.items / max(pages, 1):.0%}"
+        return f"{pages}/{options.max_pages} pages, {kept}, {rate:.1f}/s, {left} left"

@@ -1,4 +1,4 @@
-"""Drives a crawl over recorded responses, one at a time and on a clock of its own, so each run gives the same result."""
+"""Drives a crawl over recorded responses, one at a time and on a clock of its own, so that runs are repeatable."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace

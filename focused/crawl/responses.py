@@ -117,7 +117,7 @@ class Responses:
             or known.state not in (State.DONE, State.LEASED)
             or (known.outcome == Outcome.REDIRECT and key in map(urls.key, via))
         ):
-            self._frontier.requeue(inheritor(entry, target, Urgency.OWED), via)
+            self._frontier.requeue(entry.heir(target, Urgency.OWED), via)
         elif known.outcome in (Outcome.CHALLENGE, Outcome.REFUSED):
             self.refusals.refused(entry, str(known.outcome), now)
 
@@ -165,13 +165,6 @@ class Responses:
         self._frontier.finish(entry, outcome, reason, 0.0)
         if entry.kind == Kind.PAGE:
             self.on_miss(entry)
-
-
-def inheritor(entry: Entry, url: str, urgency: int) -> Candidate:
-    """Another URL for the same page, which takes over all that is known of it."""
-    return Candidate(
-        urls.key(url), url, entry.priority, entry.depth, entry.parent, entry.anchor, entry.evidence, urgency
-    )
 
 
 def _location(url: str, response: Response) -> str | None:

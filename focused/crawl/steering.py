@@ -6,8 +6,6 @@ the queue, until what stands there is fresh. A slow round over the whole frontie
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from focused import urls
 from focused.crawl import traps
 from focused.crawl.learning import Learner
@@ -115,13 +113,10 @@ class Steering:
         )
 
     def _priorities(self, evidence: Evidence, depths: Sequence[int]) -> list[float]:
-        priorities: list[float]
         if self._strategy == "adaptive":
-            priorities = self._learner.model.promise(evidence).tolist()
-        elif self._strategy == "best-first":
-            priorities = evidence.sums[:, ev.BEST_PARENT].tolist()
-        else:
-            # The fraction puts links of one depth in order of discovery, whatever their hosts.
-            order = np.array(depths) + self._frontier.attempted / 1e12
-            priorities = (order if self._strategy == "dfs" else -order).tolist()
-        return priorities
+            return list(self._learner.model.promise(evidence).tolist())
+        if self._strategy == "best-first":
+            return list(evidence.sums[:, ev.BEST_PARENT].tolist())
+        # The fraction puts links of one depth in order of discovery, whatever their hosts.
+        sign = 1 if self._strategy == "dfs" else -1
+        return [sign * (depth + self._frontier.attempted / 1e12) for depth in depths]

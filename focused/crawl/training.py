@@ -11,6 +11,8 @@ from focused.crawl.samples import read_sample
 from focused.errors import FocusedError
 from focused.records import Page
 from focused.relevance.documents import MAX_CHARS, Document, analyse
+from focused.relevance.encoder import Encoder
+from focused.relevance.meaning import Meaning
 from focused.relevance.model_files import load_model, save_model
 from focused.relevance.page_model import PageModel
 from focused.text import token_id, words
@@ -67,7 +69,7 @@ class Training:
 
 def train(topic: Topic, folder: Path) -> Training:
     fingerprint = topic.fingerprint()
-    samples = [*_read_side(topic, "positive"), *_read_side(topic, "negative")]
+    samples = _read_samples(topic)
     from focused.relevance.training import fit  # A crawl with a model never pays for scikit-learn.
 
     fitted = fit(
@@ -87,6 +89,20 @@ def current_model(topic: Topic, folder: Path) -> PageModel:
     return training.model
 
 
+def meaning_of(topic: Topic, model_name: str) -> Meaning | None:
+    """The topic under a sentence embedding model, if one is named."""
+    if not model_name:
+        return None
+    encoder, samples = Encoder(model_name), _read_samples(topic)
+    return Meaning(
+        encoder.encode, [sample.page for sample in samples], np.array([sample.on_topic for sample in samples])
+    )
+
+
+def _read_samples(topic: Topic) -> list[Sample]:
+    return [*_read_side(topic, "positive"), *_read_side(topic, "negative")]
+
+
 def _read_side(topic: Topic, side: str) -> list[Sample]:
     samples = []
     for path in topic.samples(side):
@@ -97,7 +113,7 @@ def _read_side(topic: Topic, side: str) -> list[Sample]:
             logger.warning("Skipped %s: %s.", path, "it has no words" if page else "it is neither HTML nor text")
     if len(samples) < FEWEST_SAMPLES:
         raise FocusedError(
-            f"Too few samples: {topic.path / side} has {len(samples)}, and needs at least {FEWEST_SAMPLES} HTML or text "
-            "files (ten or more work better)."
+            f"Too few samples: {topic.path / side} has {len(samples)}, and needs at least {FEWEST_SAMPLES} "
+            "HTML or text files (ten or more work better)."
         )
     return samples

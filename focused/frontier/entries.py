@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+from focused import urls
+
 
 class State(IntEnum):
     WAITING = 0
@@ -82,6 +84,12 @@ class Entry:
     reason: str
     value: float | None
     """From 0 to 1, once fetched: how surely it was worth it."""
+
+    def heir(self, url: str, urgency: int) -> Candidate:
+        """Another URL for the same page, which takes over all that is known of it."""
+        return Candidate(
+            urls.key(url), url, self.priority, self.depth, self.parent, self.anchor, self.evidence, urgency
+        )
 
 
 class Host(NamedTuple):

@@ -95,7 +95,8 @@ class Hosts:
 
     def enter(self, name: str, now: float, pages: int) -> None:
         self._db.execute(
-            "UPDATE hosts SET busy = busy + 1, starting = max(delay, ?) > 0, leased_at = ?, pages = pages + ? WHERE name = ?",
+            """UPDATE hosts SET busy = busy + 1, starting = max(delay, ?) > 0, leased_at = ?, pages = pages + ?
+               WHERE name = ?""",
             (self._pace.delay, now, pages, name),
         )
         self._db.execute(
@@ -142,7 +143,9 @@ class Hosts:
     def hold(self, name: str, until: float, failures: int | None = None, paused: str | None = None) -> None:
         """Leave a host alone. The next run lifts a pause that came of failures, and no other hold."""
         self._db.execute(
-            "UPDATE hosts SET hold_until = max(hold_until, ?), failures = coalesce(?, failures), paused = coalesce(?, paused) WHERE name = ?",
+            """UPDATE hosts SET hold_until = max(hold_until, ?), failures = coalesce(?, failures),
+                   paused = coalesce(?, paused)
+               WHERE name = ?""",
             (until, failures, paused, name),
         )
 

@@ -58,8 +58,9 @@ class SqliteFrontier:
         host = urls.split(candidate.url).host
         (before,) = self._db.execute("SELECT host FROM urls WHERE key = ?", (candidate.key,)).fetchone()
         self._db.execute(
-            """UPDATE urls SET url = ?, host = ?, via = ?, depth = min(depth, ?), outcome = NULL, reason = '', due = NULL,
-                   urgency = max(?, urgency * (state IN (0, 2))), attempts = attempts * (state IN (0, 2)), state = 0
+            """UPDATE urls SET url = ?, host = ?, via = ?, depth = min(depth, ?), outcome = NULL, reason = '',
+                   urgency = max(?, urgency * (state IN (0, 2))), attempts = attempts * (state IN (0, 2)),
+                   state = 0, due = NULL
                WHERE key = ? AND state != 1""",
             (candidate.url, host, " ".join(via), candidate.depth, candidate.urgency, candidate.key),
         )

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
-import cchardet
 from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.encoding import bytes_to_str, map_encoding_to_html5
+from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from resiliparse.parse.html import HTMLTree
 
 from focused import urls
@@ -17,6 +17,7 @@ from focused.parse.limits import MAX_TEXT, within_limits
 from focused.parse.links import extract_links
 from focused.records import Link, Page
 
+_NOT_ASCII = re.compile(rb"[\x80-\xff][^<\n]*")
 _MAX_TITLE = 500
 _LITTLE_TEXT = 400
 _CHALLENGE = (
@@ -31,9 +32,9 @@ _CHALLENGE_WORDS = re.compile(
 
 def parse_page(body: bytes, url: str, headers: Mapping[str, str] | None = None, agent: str = "focused") -> Page:
     """Read a page as it came from a server. Header names are in lower case; `agent` is the crawler's robots name."""
-    # The bytes decide, since sites so often declare the wrong encoding.
-    encoding = map_encoding_to_html5(cchardet.detect(body)["encoding"] or "utf-8") or "utf-8"
-    encoding = "gb18030" if encoding == "gbk" else encoding
+    # The bytes decide, since sites so often declare the wrong encoding. The detector is shown those that tell,
+    # several times over: among plain markup it overlooks a few curly quotes or a short Chinese title.
+    encoding = detect_encoding(b" ".join([run[0] for run in islice(_NOT_ASCII.finditer(body), 60)]) * 8) or "utf-8"
     return parse_markup(bytes_to_str(body, encoding, errors="replace"), url, headers, agent, encoding)
 
 

@@ -1,6 +1,7 @@
 """Cuts markup that would stall the parser, whose time grows with the square of the nesting depth."""
 
 import re
+from collections import Counter
 
 MAX_NESTING = 5_000
 MAX_TAGS = 200_000
@@ -20,20 +21,23 @@ def within_limits(html: str) -> tuple[str, str | None]:
     if html.count("<") - html.count("</") <= MAX_NESTING:
         return html, None
     stack: list[str] = []
-    open_count: dict[str, int] = {}
+    open_count: Counter[str] = Counter()
+    depth = 0
     for number, tag in enumerate(_TAG.finditer(html)):
         if number >= MAX_TAGS:
             return html[: tag.start()], "too many tags"
-        name = (tag[3] or "").lower()
-        if not name or name in _FLAT:
+        if not (name := (tag[3] or "").lower()):
             continue
         if not tag[2]:
             stack.append(name)
-            open_count[name] = open_count.get(name, 0) + 1
-            if len(stack) > MAX_NESTING:
+            open_count[name] += 1
+            depth += name not in _FLAT
+            if depth > MAX_NESTING:
                 return html[: tag.start()], "nested too deep"
-        elif open_count.get(name):
-            while (closed := stack.pop()) != name:
+        elif open_count[name]:
+            closed = None
+            while closed != name:
+                closed = stack.pop()
                 open_count[closed] -= 1
-            open_count[name] -= 1
+                depth -= closed not in _FLAT
     return html, None

@@ -12,31 +12,32 @@ import numpy as np
 from focused.relevance import evidence as ev
 from focused.relevance import threshold
 from focused.relevance.evidence import Evidence
+from focused.relevance.meaning import Meaning
 from focused.relevance.memory import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, Lesson, Tallies
 from focused.relevance.page_model import PageModel, Vocabulary
 from focused.text import Floats
 
 PRIOR = {
     "base rate": -0.5,
-    "best parent": 0.5,
+    "best parent": 0.9,
     "on-topic parents": 0.2,
     "off-topic parents": -0.5,
     "links on the parents": -0.25,
     "anchor": 1.5,
     "text around the anchor": 0.8,
     "words in the URL": 2.5,
-    "meaning": 3.0,
+    "meaning": 9.0,
     "anchor words on on-topic pages": 0.12,
-    "anchor words on off-topic pages": -0.48,
-    "anchor words seen before": 0.42,
-    "anchor words lean on topic": 0.3,
+    "anchor words on off-topic pages": -0.33,
+    "anchor words seen before": 0.3,
+    "anchor words lean on topic": 0.5,
     "anchor words are common": -0.2,
-    "its lists": 0.5,
-    "its best list": 0.3,
-    "its neighbours": 0.4,
+    "its lists": 0.35,
+    "its best list": 0.5,
+    "its neighbours": 0.5,
     "its place in the template": 0.2,
     "its host": 0.8,
-    "its directory": 0.3,
+    "its directory": 0.4,
     "its URL pattern": 0.3,
     "URLs with its words": 0.3,
     "anchors with its ending": 0.8,
@@ -61,11 +62,15 @@ _DOUBT = 0.05
 _DRIFT = 1e-3
 """The share of the prior doubt that returns with each lesson, so that a long crawl goes on learning."""
 _PSEUDO_FETCHES = 2.0
-_LEAD = 0.5
+_HOPE = 0.3
+"""What an untried key is taken to yield, at the least. Tried and dry ones sink below it, so the crawl explores."""
+_LEAD = 1.0
+"""The worth of a page that surely leads on, against 1 for a page that is surely on topic."""
 
 
 class LinkModel:
-    def __init__(self, pages: PageModel) -> None:
+    def __init__(self, pages: PageModel, meaning: Meaning | None = None) -> None:
+        self._meaning = meaning
         self.weights: Floats = np.array(list(PRIOR.values()))
         self._prior_doubt = np.diag([1.0] + [_DOUBT] * (len(PRIOR) - 1))
         self._doubt = self._prior_doubt.copy()
@@ -90,12 +95,23 @@ class LinkModel:
         """What fetching each link is worth, from 0 to 1."""
         tallies = self.outcomes[evidence.keys]
         chance = _sigmoid(self._features(evidence, tallies) @ self.weights)
-        return np.asarray((chance + (1 - chance) * _lead(tallies)) * _freshness(evidence, tallies))
+        return np.asarray((chance + (1 - chance) * self._lead(tallies)) * _freshness(evidence, tallies))
 
     def adjustments(self, evidence: Evidence) -> tuple[float, float]:
         """For one link: the credit for what such links led to, and the factor by which traps sink it."""
         tallies = self.outcomes[evidence.keys]
-        return float(_lead(tallies)[0]), float(_freshness(evidence, tallies)[0])
+        return float(self._lead(tallies)[0]), float(_freshness(evidence, tallies)[0])
+
+    def _lead(self, tallies: Amounts) -> Amounts:
+        """What off-topic pages behind such links went on to yield. It matters less the richer the crawl is."""
+        misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0)
+        rates = np.maximum.reduceat(tallies[..., LED_ON] / (misses + _PSEUDO_FETCHES), _STARTS, 1)
+        return np.asarray(_LEAD * (1 - self._harvest) ** 2 * np.minimum(rates, 1).mean(1))
+
+    @property
+    def _harvest(self) -> float:
+        fetched, found = self._fetched_and_found.tolist()
+        return float((found + _HOPE) / (fetched + 1))
 
     def features(self, evidence: Evidence) -> Amounts:
         return self._features(evidence, self.outcomes[evidence.keys])
@@ -112,13 +128,12 @@ class LinkModel:
         out[:, 5] = sums[:, ev.ANCHOR] / parents
         out[:, 6] = sums[:, ev.CONTEXT] / parents
         out[:, 7] = sums[:, ev.ADDRESS]
-        out[:, 8] = sums[:, ev.MEANING] / parents
+        out[:, 8] = self._meaning.of_links(evidence) if self._meaning else sums[:, ev.MEANING] / parents
         out[:, 9:13] = self._word_features(evidence)
         out[:, 13] = sums[:, ev.COMMONNESS]
 
         # How links that share each key turned out, as log odds against the crawl's own harvest.
-        fetched, found = self._fetched_and_found.tolist()
-        harvest = (found + 0.3) / (fetched + 1)
+        harvest = max(self._harvest, _HOPE)
         hits = tallies[..., ON_TOPIC] + _PSEUDO_FETCHES * harvest
         misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0) + _PSEUDO_FETCHES * (1 - harvest)
         odds = np.log(hits / misses * ((1 - harvest) / harvest))
@@ -179,13 +194,6 @@ class LinkModel:
 
 def _sigmoid(odds: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.maximum(odds, -40))))
-
-
-def _lead(tallies: Amounts) -> Amounts:
-    """What off-topic pages behind such links went on to yield."""
-    misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0)
-    rates = np.maximum.reduceat(tallies[..., LED_ON] / (misses + _PSEUDO_FETCHES), _STARTS, 1)
-    return np.asarray(_LEAD * np.minimum(rates, 1).mean(1))
 
 
 def _freshness(evidence: Evidence, tallies: Amounts) -> Amounts:

@@ -13,6 +13,7 @@ from focused.records import Link
 from focused.relevance import evidence as ev
 from focused.relevance.documents import anchor_terms
 from focused.relevance.evidence import Evidence, Keys
+from focused.relevance.meaning import Meaning
 from focused.relevance.page_model import PageModel
 from focused.text import Memo, fingerprint, token_id
 
@@ -44,8 +45,8 @@ def place_keys(page_url: str, groups: Sequence[int]) -> Keys:
 
 
 class Observer:
-    def __init__(self, model: PageModel) -> None:
-        self._model = model
+    def __init__(self, model: PageModel, meaning: Meaning | None = None) -> None:
+        self._meaning = meaning
         self._phrase = Memo(model.phrase_relevance, 20_000)
         self._anchor = Memo(self._describe_anchor, 20_000)
         self._key = Memo(key_of, 20_000)
@@ -74,6 +75,8 @@ class Observer:
         if rows := [row for row, is_new in enumerate(new) if is_new]:
             addresses = (self._describe_address(links[row].url) for row in rows)
             sums[rows, ev.ADDRESS], keys[rows, ev.OF_ADDRESS] = zip(*addresses, strict=True)
+        if self._meaning:
+            self._meaning.observe([link.anchor for link in links], seen)
         return seen
 
     def seed(self, url: str) -> Evidence:

@@ -62,5 +62,6 @@ class ResumingFeeds(FeedExporter):
             self._fail(spider, OSError(0, "see the log above"))
 
     def _fail(self, spider: Spider, error: OSError) -> None:
-        message = f"Cannot write the items to {', '.join(self.feeds)} ({error.strerror}); `focused export` has all that is stored."
+        files = ", ".join(self.feeds)
+        message = f"Cannot write the items to {files} ({error.strerror}); `focused export` has all that is stored."
         cast(FocusedSpider, spider).run.fail(FocusedError(message))

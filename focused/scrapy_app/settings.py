@@ -1,7 +1,12 @@
 """The project's Scrapy settings. docs/reference.md describes those that users are meant to change."""
 
+import os
+
 from focused import __version__
 from focused.crawl import content
+
+# Scrapy's cookie middleware would otherwise download the public suffix list in the middle of a crawl.
+os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
 
 BOT_NAME = "focused"
 SPIDER_MODULES = ["focused.scrapy_app.spiders"]

@@ -17,7 +17,8 @@ SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
 # Cookies and authentication challenges can hold credentials, and the body is stored decoded.
 _UNSTORED_HEADERS = frozenset(
-    "set-cookie set-cookie2 cookie authorization proxy-authorization content-encoding content-length transfer-encoding".split()
+    "set-cookie set-cookie2 cookie authorization proxy-authorization "
+    "content-encoding content-length transfer-encoding".split()
 )
 
 
@@ -92,6 +93,12 @@ class PageStore:
             "WHERE id > (SELECT max(id) FROM pages) - ? AND host = ? AND digest IS NOT NULL ORDER BY id DESC LIMIT ?"
         )
         return list(self._pages(where, within, host, count))
+
+    def latest_titles(self, count: int) -> dict[str, float]:
+        """With their pages' scores."""
+        return dict(
+            self._db.execute("SELECT title, score FROM pages WHERE title != '' ORDER BY id DESC LIMIT ?", (count,))
+        )
 
     def pages(self) -> Iterator[StoredPage]:
         return self._pages("ORDER BY id")

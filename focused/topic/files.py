@@ -10,7 +10,7 @@ from focused.errors import FocusedError
 
 MAX_FILE_SIZE = 50 * 2**20
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _COMMENT = re.compile(r"(?:^|\s)[#＃].*")
 
 
@@ -24,7 +24,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    decoded = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    decoded = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS).best()
     if decoded is None:
         raise FocusedError(f"{path} is not text; save it as UTF-8.")
     return "\n".join(str(decoded).lstrip("\ufeff").rstrip("\x1a").splitlines())

@@ -44,7 +44,7 @@ class Command(crawl.Command):
         logging.getLogger("scrapy").setLevel(self.settings["LOG_LEVEL"])
         check_feeds(self.settings)
         opened = Crawl(opts.spargs, read_manners(self.settings))
-        # The modules and the model last as long as the process; walking them at each collection costs a tenth of the CPU.
+        # The modules and the model last as long as the process, so collections need not walk them.
         gc.freeze()
         gc.set_threshold(20_000)
         crawler: Crawler = self.crawler_process.create_crawler(FocusedSpider)

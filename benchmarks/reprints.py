@@ -1,0 +1,62 @@
+"""How many reprinted portal articles are found as copies, and how many distinct ones are merged.
+
+    python -m benchmarks.reprints
+
+Each article is put into another site's template, with a new title and 5% of its sentences replaced.
+"""
+
+import re
+import tempfile
+from pathlib import Path
+from random import Random
+
+from benchmarks.laboratory import Variant, replayed
+from benchmarks.recorded import BENCH, load_harvest
+from benchmarks.webs.templates import LAYOUTS, Site, paragraphs
+from focused.crawl.stored import open_stored
+from focused.parse.html import parse_page
+from focused.records import Response
+from focused.urls import key
+
+ARTICLES = 600
+SENTENCE = re.compile(r"[^。！？\n]+[。！？]")
+
+
+def main() -> None:
+    task = load_harvest(BENCH).make_task("reprints", {"web": "portal", "label": "finance"})
+    rng, originals, seen = Random(1), {}, set()
+    for url in rng.sample(sorted(url for url in task.web.pages if "/doc-" in url), 2 * ARTICLES):
+        page = parse_page(task.web.pages[url], url)
+        sentences = set(SENTENCE.findall(page.text))
+        # The portal has real reprints of its own, which are not distinct articles.
+        if len(sentences) >= 5 and len(sentences & seen) < len(sentences) / 2 and len(originals) < ARTICLES:
+            originals[url] = page
+            seen |= sentences
+    pool, reprints = sorted(seen), {}
+    for number, page in enumerate(originals.values()):
+        sentences = SENTENCE.findall(text := page.text)
+        for sentence in rng.sample(sentences, max(round(len(sentences) / 20), 1)):
+            text = text.replace(sentence, rng.choice(pool), 1)
+        site = Site(f"reprint{number % 7}.test", "转载网", "zh", LAYOUTS[number % len(LAYOUTS)])
+        reprints[site.url(f"{number}.html")] = site.page(
+            rng.choice(pool)[:20], paragraphs([line for line in text.split("\n") if line.strip()])
+        )
+    web = {url: task.web.pages[url] for url in originals} | reprints
+    with tempfile.TemporaryDirectory() as scratch:
+        task.write_topic(topic := Path(scratch, "topic"))
+        (topic / "topic.toml").write_text("threshold = 0\nmax_depth = 0")
+        for seeds in (originals, reprints):
+            (topic / "seeds.txt").write_text("\n".join(seeds))
+            replayed(topic, lambda url: Response(200, body=web[url]) if url in web else None, len(web), Variant("data"))
+        with open_stored(topic.with_name("data")) as crawl:
+            copy_of = {page.url: page.copy_of for page in crawl.store.pages()}
+    found = sum(copy_of[reprint] == key(original) for reprint, original in zip(reprints, originals, strict=True))
+    merged = sum(copy_of[url] is not None for url in originals)
+    print(
+        f"{len(originals)} articles: {found / len(originals):.1%} of reprints found, "
+        f"{merged / len(originals):.1%} of distinct articles merged"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,158 @@
+import itertools
+import subprocess
+
+import pytest
+
+from benchmarks.server import Reply
+from focused.crawl import robots
+from focused.crawl.backoff import retry_after
+from focused.records import Response
+from tests.pages import page, tree
+from tests.workspace import finish, wait_until
+
+BUSY = {"CONCURRENT_REQUESTS": 16, "CONCURRENT_REQUESTS_PER_DOMAIN": 16}
+
+
+def gaps(requests):
+    return [after.time - before.time for before, after in itertools.pairwise(requests)]
+
+
+def test_nothing_is_fetched_while_robots_txt_is_slow(work, serve):
+    server = serve(
+        {"http://a.test/robots.txt": Reply("User-agent: *\nDisallow: /no", wait=1.5), "http://a.test/yes": page(1)}
+    )
+    work.seeds(*(f"a.test/no{n}" for n in range(30)), "a.test/yes").crawl(server, max_pages=1, **BUSY)
+    assert [request.path for request in server.log] == ["/robots.txt", "/yes"]
+    assert gaps(server.log)[0] >= 1.5 and work.status()["outcomes"]["robots.txt"] == 30
+
+
+def test_the_delay_holds_for_redirects_retries_and_robots_txt(work, serve):
+    asked = set()
+
+    def answer(request):
+        again, _ = request.url in asked, asked.add(request.url)
+        if request.path == "/robots.txt":
+            return {
+                "a.test": Reply(status=301, headers={"Location": "http://b.test/rules"}),
+                "slow.test": "User-agent: *\nCrawl-delay: 0.7",
+            }.get(request.host)
+        if request.path.startswith("/go"):
+            return Reply(status=302, headers={"Location": f"http://b.test/from/{request.host}{request.path}"})
+        if request.path == "/flaky" and not again:
+            return Reply(status=503, headers={"Retry-After": "0"})
+        return page(request.url, *(["/go1", "/go2", "/flaky", "/plain"] if request.path == "/" else []))
+
+    server = serve(answer)
+    work.seeds("a.test", "b.test", "slow.test").crawl(server, DOWNLOAD_DELAY=0.3, DOWNLOAD_DELAY_JITTER=0.5, **BUSY)
+    for host, delay, count in (("a.test", 0.3, 7), ("b.test", 0.3, 14), ("slow.test", 0.7, 7)):
+        requests = [request for request in server.log if request.host == host]
+        assert len(requests) == count and min(gaps(requests)) >= delay
+
+
+def test_subdomains_share_a_limit(work, serve):
+    server = serve(lambda request: page(request.url) if request.path == "/" else None)
+    work.seeds(*(f"s{n}.site.test" for n in range(8))).crawl(server, DOWNLOAD_DELAY=0.8, **BUSY)
+    assert len(server.log) == 16 and server.log[-1].time - server.log[0].time >= 14 * 0.2
+
+
+def test_a_host_that_slows_down_is_left_alone_for_as_long(work, serve):
+    server = serve({"http://h0.test/0": Reply(page(0, "/1"), wait=2.2), "http://h0.test/1": page(1)})
+    work.crawl(server)
+    assert gaps(server.log)[-1] >= 4.4
+
+
+RULES = (
+    "\ufeffUser-agent: *\nDisallow: /\n\nuser-agent: Focused\ndisallow: /private\n"
+    "Allow: /private/open$\nDisallow: /*.php\nDisallow: /电池"
+)
+
+
+@pytest.mark.parametrize(
+    ("answer", "fetched"),
+    [
+        (RULES, {"/a", "/private/open"}),
+        ("# padding\n" * 50_000 + "User-agent: *\nDisallow: /p", {"/a", "/x.php?y", "/%E7%94%B5%E6%B1%A0"}),
+        ("#" * robots.MAX_SIZE + "\nUser-agent: *\nDisallow: /", "all"),
+        (Response(403), "all"),
+        (Response(302, {"location": "/robots.txt"}), "all"),
+        (Response(302, {"location": "http://b.test/robots.txt"}), {"/a"}),
+        (Response(500), set()),
+    ],
+    ids=["groups", "large", "past the limit", "4xx", "redirect loop", "redirect", "5xx"],
+)
+def test_robots_txt_by_rfc_9309(work, answer, fetched):
+    wanted = {"/a", "/private/x", "/private/open", "/x.php?y", "/%E7%94%B5%E6%B1%A0"}
+    web = {f"http://a.test{path}": page(path) for path in wanted} | {
+        "http://h0.test/0": page(0, *(f"http://a.test{path}" for path in wanted))
+    }
+    web |= {"http://a.test/robots.txt": answer, "http://b.test/robots.txt": "User-agent: *\nDisallow: /\nAllow: /a"}
+    assert {url.removeprefix("http://a.test") for url in work.replay(web)[1:]} == (
+        wanted if fetched == "all" else fetched
+    )
+    assert work.status()["waiting"] == (0 if fetched else len(wanted))
+
+
+def test_rules_expire(work, serve):
+    web, rules = tree(3), ["User-agent: *\nDisallow: /1", "User-agent: *\nDisallow: /2"]
+    server = serve(lambda request: rules.pop(0) if request.path == "/robots.txt" else web(request))
+    work.crawl(server, max_pages=1)
+    work.crawl(server, FOCUSED_ROBOTS_EXPIRY=0.1)
+    assert [request.path for request in server.log] == ["/robots.txt", "/0", "/robots.txt", "/1"]
+
+
+def test_a_long_retry_after_outlasts_the_run(work):
+    web = {
+        "http://h0.test/0": page(0, "/1", "/2"),
+        "http://h0.test/1": Response(429, {"retry-after": "7200"}),
+        "http://h0.test/2": page(2),
+    }
+    assert work.replay(web) == ["http://h0.test/0", "http://h0.test/1"]
+    assert work.replay(web) == []
+    assert "7200" in work.status()["paused_hosts"][0]["reason"]
+
+
+def test_a_host_that_keeps_failing_is_paused_with_its_links(work):
+    fetched = work.replay(
+        lambda url: (
+            page(0, *(f"/{n}" for n in range(1, 50)))
+            if url.endswith("/0")
+            else None
+            if "robots" in url
+            else Response(500)
+        )
+    )
+    assert len(fetched) <= 12 and work.status()["paused_hosts"][0]["waiting"] >= 38
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [
+        ("120", 120),
+        ("Thu, 01 Jan 1970 00:01:00 GMT", 50),
+        ("soon", None),
+        ("", None),
+        ("-5", None),
+        ("9" * 400, 30 * 86_400),
+    ],
+)
+def test_retry_after_values(value, seconds):
+    assert retry_after({"retry-after": value}, now=10) == seconds
+
+
+@pytest.mark.parametrize("comes_back", [True, False])
+def test_an_outage_uses_up_nothing(work, serve, comes_back):
+    web = tree(60, hosts=12)
+    server = serve(lambda request: Reply(body, wait=0.05) if (body := web(request)) else None)
+    process = work.start(server, CONCURRENT_REQUESTS=2, FOCUSED_OUTAGE_WAIT=60 if comes_back else 2)
+    wait_until(lambda: len(server.pages()) >= 15)
+    server.close()
+    if comes_back:
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(3)
+        serve(web, port=server.port)
+        finish(process)
+    else:
+        assert "network seems to be down" in finish(process, expect=1).stderr
+        assert work.status()["pages"] <= len(server.pages()) + 2 and not work.status()["errors"]
+        work.crawl(serve(web), max_pages=60)
+    assert len(work.items()) == 60

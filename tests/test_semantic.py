@@ -1,0 +1,38 @@
+import importlib.util
+
+import pytest
+
+from focused.errors import FocusedError
+from focused.relevance.encoder import Encoder
+from tests.pages import html, links, off, page
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _extra(missing):
+    if not importlib.util.find_spec("onnxruntime"):
+        missing("the semantic extra is not installed")
+    try:
+        Encoder(MODEL)
+    except FocusedError as error:
+        missing(str(error))
+
+
+def test_an_anchor_counts_by_its_meaning_though_no_sample_has_its_words(work):
+    anchors = {
+        "soccer": "Soccer champions",
+        "cakes": "Baking cakes",
+        "power": "Rechargeable accumulators",
+        "piano": "Piano sonatas",
+    }
+    web = {"http://a.test/": html(links(*((f"/{n}", anchor) for n, anchor in enumerate(anchors.values()))))}
+    web |= {f"http://a.test/{n}": (page if name == "power" else off)(n) for n, name in enumerate(anchors)}
+    assert work.seeds("a.test").replay(web, max_pages=2, data=work.path / "plain")[1] != "http://a.test/2"
+    assert work.replay(web, max_pages=2, semantic=MODEL)[1] == "http://a.test/2"
+    assert len(work.replay(web, semantic=MODEL)) == 3 and list(work.items()) == ["http://a.test/2"]
+
+
+def test_a_folder_that_holds_no_model(work):
+    with pytest.raises(FocusedError, match=r"must have tokenizer\.json"):
+        work.replay({}, semantic=str(work.topic))

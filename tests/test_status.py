@@ -1,0 +1,30 @@
+from focused.records import Response
+from tests.pages import off, page
+
+WEB = {
+    "http://a.test/": off(0, "/kept", "/gone", "http://b.test/"),
+    "http://a.test/kept": page(1, "/gone"),
+    "http://a.test/gone": Response(404),
+    "http://b.test/": page(2, ("/next", "battery \x1b[2J cells")),
+}
+
+
+def test_counts_hosts_errors_and_links(work):
+    work.seeds("a.test").replay(WEB, max_pages=4, strategy="bfs")
+    state = work.status()
+    assert (state["pages"], state["items"], state["harvest"], state["waiting"]) == (4, 2, 0.5, 1)
+    assert state["errors"] == {"not found": 1}
+    assert state["hosts"][0] == {"host": "a.test", "pages": 2, "items": 1}
+    assert state["dead_links"][0]["linked_from"] == ["http://a.test/", "http://a.test/kept"]
+
+    shown = work.focused("status", "data").stdout
+    assert all(part in shown for part in ("harvest 50%", "not found", "http://b.test/next", "from http://a.test/kept"))
+    assert "\x1b" not in shown
+
+
+def test_a_plot_of_several_crawls(work):
+    for strategy in ("bfs", "dfs"):
+        work.seeds("a.test").replay(WEB, strategy=strategy, data=work.path / f"_${strategy}$")
+    work.focused("status", "_$bfs$", "_$dfs$", "--plot", "harvest.svg")
+    drawn = (work.path / "harvest.svg").read_text()
+    assert "(bfs)" in drawn and "(dfs)" in drawn and "pages fetched" in drawn

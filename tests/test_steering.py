@@ -1,0 +1,117 @@
+"""Which link comes next, and what is learnt."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from benchmarks.generated import harvests
+from benchmarks.laboratory import Variant
+from focused.crawl.replay import Replay
+from focused.records import Response
+from tests.pages import html, links, off, page, text
+
+
+def site(pages):
+    return {f"http://a.test/{name}": body for name, body in pages.items()}
+
+
+def names(fetched):
+    return [url.removeprefix("http://a.test/") for url in fetched]
+
+
+FORK = site({"": off(0, "/x", "/y"), "x": off(1, "/x1"), "y": page(2, "/y1"), "x1": off(3), "y1": off(4)})
+
+
+def test_the_plain_strategies(work):
+    def order(strategy):
+        return names(work.seeds("a.test").replay(FORK, strategy=strategy, data=work.path / strategy))
+
+    assert order("bfs") == ["", "x", "y", "x1", "y1"]
+    assert order("dfs") == ["", "x", "x1", "y", "y1"]
+
+
+def test_best_first_follows_the_parent_and_can_take_over_a_crawl(work):
+    work.seeds("a.test").replay(FORK, strategy="bfs", max_pages=3)
+    assert names(work.replay(FORK, strategy="best-first")) == ["y1", "x1"]
+
+
+def test_an_anchor_or_the_words_around_it_lift_a_link(work):
+    prose = (
+        f"<p>{text(1, 'off')} <a href=/c>here</a> {text(2, 'off')}</p><p>{text(3)} <a href=/d>here</a> {text(4)}</p>"
+    )
+    web = site(
+        {"": html(f"<main>{prose}</main>" + links(("/a", "football"), ("/b", "lithium battery")))}
+        | {n: off(n) for n in "abcd"}
+    )
+    assert set(names(work.seeds("a.test").replay(web))[1:3]) == {"b", "d"}
+
+
+@pytest.mark.parametrize("first", [page, off])
+def test_a_page_lifts_or_lowers_its_unfetched_siblings(work, first):
+    web = site({"": html(links("/1", "/2", "/3")), "1": first(1), "2": off(2), "3": off(3)})
+    work.seeds("a.test").replay(web, max_pages=1)
+    before = work.explain("http://a.test/3")["priority"]
+    work.replay(web, max_pages=2)
+    assert (work.explain("http://a.test/3")["priority"] > before) == (first is page)
+
+
+def test_in_links_are_pooled(work):
+    web = site(
+        {"p": page(1, "/once", "/twice"), "q": page(2, "/other", "/twice")}
+        | {n: page(n) for n in ("once", "twice", "other")}
+    )
+    assert names(work.seeds("a.test/p", "a.test/q").replay(web))[2] == "twice"
+
+
+def test_index_pages_earn_credit_for_what_they_led_to(work):
+    web = {"": html(links(*(f"/dry/{n}" for n in range(10))) + links(*(f"/list/{n}" for n in range(10))))}
+    for n in range(10):
+        web |= {f"dry/{n}": off(f"dry {n}"), f"list/{n}": off(n, f"/item/{n}"), f"item/{n}": page(n)}
+    order = names(work.seeds("a.test").replay(site(web)))
+    assert len(order) == len(web)
+    assert sum(name.startswith("dry") for name in order[: order.index("item/9")]) <= 3
+
+
+def test_a_crawl_of_only_on_topic_pages_keeps_them_all(work):
+    """The samples have strength 0.5."""
+    strengths = [0.6, 0.3, 0.2, 0.5] * 15
+    web = site({n: page(n, f"/{n + 1}", strength=strength) for n, strength in enumerate(strengths)})
+    work.seeds("a.test/0").replay(web)
+    assert len(work.items()) == len(web)
+
+
+def test_the_threshold_rises_among_off_topic_pages(work):
+    web = site({n: (page if n % 2 else off)(n, f"/{n + 1}") for n in range(40)})
+    work.seeds("a.test/0").replay(web)
+    assert work.explain("http://a.test/39")["threshold"] > work.explain("http://a.test/0")["threshold"] + 0.1
+    assert len(work.items()) == 20
+
+
+@pytest.mark.parametrize("clean", [True, False])
+def test_what_was_learnt_survives_a_resume(work, clean):
+    web = site({n: (page if n % 3 else off)(n, f"/{2 * n + 1}", f"/{2 * n + 2}") for n in range(30)})
+    work.seeds("a.test/0")
+
+    def opened():
+        return Replay(
+            {"topic": work.topic, "data": work.data},
+            lambda url: Response(200, body=web[url].encode()) if url in web else None,
+        )
+
+    with closing((replay := opened()).crawl) as crawl:
+        prior = crawl.learner.model.weights.copy()
+        list(replay.run())
+        crawl.finish(crawl.ending()) if clean else crawl.commit()
+    with closing(opened().crawl) as resumed:
+        assert resumed.learner.model.snapshot() == crawl.learner.model.snapshot()
+        assert not np.allclose(resumed.learner.model.weights, prior)
+
+
+@pytest.mark.parametrize(
+    ("generator", "seeds", "floor"), [("topical", range(200, 201), 0.6), ("kinds", range(200, 204), 0.2)]
+)
+def test_the_harvest_floor_on_generated_webs(generator, seeds, floor):
+    compared = [Variant(), Variant("bfs", {"strategy": "bfs"})]
+    adaptive, bfs = np.mean([harvests(generator, seed, compared) for seed in seeds], axis=0)
+    assert adaptive >= max(floor, 2 * bfs)

@@ -1,0 +1,73 @@
+import json
+import shutil
+
+import pytest
+
+from focused.crawl.training import current_model, train
+from focused.errors import FocusedError
+from focused.relevance.model_files import load_model
+from focused.topic.folder import Topic
+from focused.topic.options import read_options
+from tests.pages import WORDS, text
+from tests.workspace import ROOT
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_training_reports_and_gives_the_same_model_in_any_process(work):
+    before = files(work.data / "model")
+    shutil.rmtree(work.data)
+    report = json.loads(work.focused("train", work.topic, "--data", work.data, "--json").stdout)
+    assert (report["positive"], report["negative"], report["f1"], report["mislabelled"]) == (12, 12, 1.0, [])
+    assert set(report["words_for"][:5]) <= {*WORDS["on", "en"].split(), *WORDS["on", "zh"].split()}
+    assert files(work.data / "model") == before
+
+
+def test_a_mislabelled_sample_is_named(work):
+    (work.topic / "negative" / "stray.txt").write_text(text("stray"))
+    out = work.focused("train", work.topic, "--data", work.data).stdout
+    assert "precision" in out and "stray.txt" in out.partition("mislabelled")[2]
+
+
+def test_a_model_is_trained_again_only_when_the_samples_change(work):
+    topic, folder = Topic(work.topic), work.data / "model"
+    saved = (folder / "model.json").stat().st_mtime_ns
+    first = current_model(topic, folder)
+    assert (folder / "model.json").stat().st_mtime_ns == saved
+    (work.topic / "positive" / "new.txt").write_text(text("new"))
+    assert current_model(topic, folder).fingerprint == load_model(folder).fingerprint != first.fingerprint
+    assert len(files(folder)) == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_samples_in_other_encodings_give_the_same_model(work, encoding):
+    for path in work.topic.glob("*/*.*"):
+        path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+    model = train(Topic(work.topic), work.path / "other").model
+    assert model.weights.values.tolist() == load_model(work.data / "model").weights.values.tolist()
+
+
+def test_too_few_samples(work):
+    for path in sorted((work.topic / "positive").iterdir())[1:]:
+        path.write_text("")
+    with pytest.raises(FocusedError, match=r"Too few samples: .*positive has 1"):
+        train(Topic(work.topic), work.path / "other")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [("*.npz", b"PK", "damaged"), ("*.json", b"{", "damaged"), ("*.json", b'{"format": 99}', "newer")],
+)
+def test_a_model_that_cannot_be_read(work, name, content, message):
+    next((work.data / "model").glob(name)).write_bytes(content)
+    with pytest.raises(FocusedError, match=message):
+        load_model(work.data / "model")
+
+
+@pytest.mark.parametrize("name", ["astronomy", "batteries-zh"])
+def test_the_shipped_topics_train(tmp_path, name):
+    topic = Topic(ROOT / "topics" / name)
+    assert topic.seeds() and read_options(topic.options_file, {}).languages
+    assert train(topic, tmp_path).report()["f1"] >= 0.8
