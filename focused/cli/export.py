@@ -1,60 +1,68 @@
-import os
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from focused import console
 from focused.cli.options import AsJson, CrawlName
-from focused.crawl.export import WRITERS, format_of
-from focused.errors import FocusedError, unknown
-from focused.records import Item
+from focused.errors import FocusedError
+from focused.records import Outcome
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+_FORMAT_HELP = "jsonl, csv, parquet, warc, markdown, elasticsearch or graph. Default: by the file's name, or jsonl."
 
 
 def export(
     data: CrawlName,
-    kind: Annotated[
-        str | None, Option("--format", metavar="NAME", help="jsonl or csv. Default: by the file's name, or jsonl.")
-    ] = None,
+    kind: Annotated[str | None, Option("--format", metavar="NAME", help=_FORMAT_HELP)] = None,
     output: Annotated[
-        Path | None, Option("-o", "-O", "--output", metavar="FILE", help="Default: standard output.")
+        str | None,
+        Option("-o", "-O", "--output", metavar="FILE", help="For markdown, a folder. Default: standard output."),
+    ] = None,
+    min_score: Annotated[str | None, Option(metavar="SCORE", help="Only pages that score at least this.")] = None,
+    max_score: Annotated[str | None, Option(metavar="SCORE", help="Only pages that score at most this.")] = None,
+    after: Annotated[
+        str | None, Option(metavar="DATE", help="Only pages published, or else fetched, on or after this date.")
+    ] = None,
+    before: Annotated[str | None, Option(metavar="DATE", help="Only pages from before this date.")] = None,
+    hosts: Annotated[
+        list[str] | None, Option("--host", metavar="HOST", help="Only this host and its subdomains; may be repeated.")
+    ] = None,
+    languages: Annotated[
+        list[str] | None, Option("--language", metavar="CODE", help="Only this language, such as zh; may be repeated.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write out a crawl's items."""
+    """Write out a crawl's items, pages or links."""
     from focused.crawl.stored import open_stored
+    from focused.export.formats import FORMATS, format_of, write
+    from focused.export.selection import Selection
 
-    kind = kind.lower() if kind else format_of(output) if output and not as_json else "jsonl"
-    if kind not in WRITERS:
-        raise unknown("format", kind, WRITERS)
+    if output == "":
+        raise FocusedError("-o takes a name, or - for standard output.")
+    kind = format_of(output, kind or ("jsonl" if as_json else None))
+    path = None if output is None or output == "-" else Path(output)
+    scores = _score("--min-score", min_score), _score("--max-score", max_score)
+    selection = Selection(*scores, after, before, hosts or (), languages or ())
     with open_stored(data) as crawl:
-        write_items(crawl.store.items(), kind, output)
-        if output and output != Path("-"):
-            console.say(f"Wrote {crawl.store.count_items()} items to {output}.")
+        count = write(crawl.store, selection, kind, path, redirects(crawl.db))
+    if path:
+        console.say(f"Wrote {count} {FORMATS[kind]}{'s' * (count != 1)} to {path}.")
 
 
-def write_items(items: Iterable[Item], kind: str, path: Path | None, append: bool = False) -> None:
-    """A file is replaced in one step, so a failed export leaves the last one as it was."""
-    path = None if path == Path("-") else path
+def redirects(db: "Connection") -> Iterator[tuple[str, str]]:
+    """Each page's URL that redirected, with its target."""
+    from focused.frontier.entries import Kind
+
+    query = "SELECT url, substr(reason, 4) FROM urls WHERE kind = ? AND outcome = ? AND reason LIKE 'to %' ORDER BY id"
+    yield from db.execute(query, (Kind.PAGE, Outcome.REDIRECT))
+
+
+def _score(flag: str, text: str | None) -> float | None:
     try:
-        if path is None:
-            WRITERS[kind](items, sys.stdout.buffer)
-            sys.stdout.buffer.flush()
-        elif append or path.is_symlink() or (path.exists() and not path.is_file()):
-            with path.open("ab" if append else "wb") as out:
-                WRITERS[kind](items, out)
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_name(f".{path.name}.{os.getpid()}")
-            try:
-                with partial.open("wb") as out:
-                    WRITERS[kind](items, out)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise FocusedError(f"Cannot write to {path or 'standard output'}: {error.strerror}.") from None
+        return None if text is None else float(text)
+    except ValueError:
+        raise FocusedError(f"{flag} takes a number between 0 and 1, not {text!r}.") from None

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from focused.console import harmless
-from focused.crawl.export import json_line
+from focused.export.escaping import json_line
 
 
 def show(text: str = "") -> None:

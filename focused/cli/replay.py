@@ -5,14 +5,17 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from focused.cli.export import write_items
+from focused.cli.export import redirects
 from focused.crawl.archive import Archive
-from focused.crawl.export import format_of
 from focused.crawl.fetcher import Ending
 from focused.crawl.progress import Meter
 from focused.crawl.replay import Replay
 from focused.crawl.summary import Summary
 from focused.errors import FocusedError
+from focused.export.files import writing
+from focused.export.formats import format_of, write
+from focused.export.lines import write_jsonl
+from focused.export.selection import Selection
 from focused.scrapy_app.launch import settings_with
 from focused.scrapy_app.manners import read_manners
 
@@ -20,9 +23,9 @@ from focused.scrapy_app.manners import read_manners
 def run_replay(
     file: Path, arguments: dict[str, str], settings: dict[str, str], append: list[str], overwrite: list[str]
 ) -> Summary:
-    if any(format_of(Path(name)) != "jsonl" for name in append):
+    if any(format_of(name) != "jsonl" for name in append):
         raise FocusedError("With --replay, -o appends to JSON Lines only; use -O for other formats.")
-    formats = {name: format_of(Path(name)) for name in overwrite}
+    formats = {name: format_of(name) for name in overwrite}
     manners = read_manners(settings_with(settings))
     with closing(Archive(file)) as archive:
         replay = Replay(arguments, archive.get, manners)
@@ -36,7 +39,12 @@ def run_replay(
             ending = crawl.ending() or Ending.INTERRUPTED
             crawl.finish(ending)
             for name, kind in formats.items():
-                write_items(crawl.store.items(), kind, Path(name))
+                write(crawl.store, Selection(), kind, _path(name), redirects(crawl.db))
             for name in append:
-                write_items(itertools.islice(crawl.store.items(), earlier, None), "jsonl", Path(name), append=True)
+                with writing(_path(name), append=True) as out:
+                    write_jsonl(itertools.islice(crawl.store.items(), earlier, None), out)
             return Summary.of(crawl, ending)
+
+
+def _path(name: str) -> Path | None:
+    return None if name == "-" else Path(name)

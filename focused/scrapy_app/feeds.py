@@ -12,8 +12,8 @@ from scrapy.exporters import CsvItemExporter
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.settings import BaseSettings
 
-from focused.crawl.export import spreadsheet_safe
 from focused.errors import FocusedError
+from focused.export.escaping import spreadsheet_safe
 from focused.scrapy_app.spiders import FocusedSpider
 
 

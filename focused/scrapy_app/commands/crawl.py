@@ -11,8 +11,8 @@ from scrapy.crawler import Crawler
 
 from focused import console
 from focused.crawl.crawl import Crawl
-from focused.crawl.export import json_line
 from focused.errors import FocusedError, unknown
+from focused.export.escaping import json_line
 from focused.scrapy_app.feeds import check_feeds
 from focused.scrapy_app.manners import read_manners
 from focused.scrapy_app.spiders import FocusedSpider

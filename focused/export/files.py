@@ -1,0 +1,61 @@
+"""Where an export goes. A file is replaced in one step, so a failed export leaves the last one as it was."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from typing import BinaryIO
+
+from focused.errors import FocusedError
+
+
+@contextmanager
+def write_errors(path: Path | None) -> Iterator[None]:
+    """Turns a failure to write into a sentence. A reader that has had enough is no failure."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FocusedError(f"Cannot write to {path or 'standard output'}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    partial = path.with_name(f".focused-{token_hex(8)}.partial")
+    try:
+        with partial.open("xb") as out:
+            if path.is_file():
+                shutil.copymode(path, partial)
+            yield out
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path | None, append: bool = False) -> Iterator[BinaryIO]:
+    """Standard output, if there is no path."""
+    with write_errors(path):
+        if path is None:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif append or _is_stream(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("ab") as out:
+                yield out
+        else:
+            # A symbolic link stays one, and leads to the new file.
+            real = Path(os.path.realpath(path))
+            if not real.parent.exists():
+                real.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(real) as out:
+                yield out
+
+
+def _is_stream(path: Path) -> bool:
+    """/dev/stdout may lead to a file, but one that the shell holds open."""
+    return path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file())

@@ -1,0 +1,64 @@
+"""A folder with one Markdown file for each item."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+from focused.errors import FocusedError
+from focused.export.files import replacing, write_errors
+from focused.export.lines import item_id
+from focused.records import Item
+
+# What YAML forbids or folds, and what would be markup to a renderer that knows no front matter.
+_NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff<\\[]")
+_WORD = re.compile(r"([A-Za-z0-9._~:/?#@%&=+-]*[A-Za-z0-9/])|([A-Za-z0-9._~:/?#@%&=+-]+)")
+_ADDRESS = re.compile(r"(?i)//|@|www\.|\w\.[a-z]{2}")
+_MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$^{}]|(?<==)=|(?<=%)%|:(?=//)")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=:]))")
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+
+
+def write_markdown(items: Iterable[Item], folder: Path) -> int:
+    """Replaces the files that an earlier export wrote for the same items, and touches no others."""
+    count = 0
+    with write_errors(folder):
+        if folder.exists() and not folder.is_dir():
+            raise FocusedError(f"{folder} is a file, and markdown is written to a folder; name another.")
+        folder.mkdir(parents=True, exist_ok=True)
+        for item in items:
+            with replacing(folder / _file_name(item)) as out:
+                out.write(_document(item).encode())
+            count += 1
+    return count
+
+
+def _file_name(item: Item) -> str:
+    """The id keeps names apart, also where case is ignored, and clear of those that Windows reserves."""
+    words = "-".join(re.findall(r"[^\W_]+", item.title.lower()))[:50].rstrip("-")
+    return f"{words or 'page'}-{item_id(item)}.md"
+
+
+def _document(item: Item) -> str:
+    front = "".join(f"{name}: {_yaml(value)}\n" for name, value in asdict(item).items() if name != "text")
+    heading = [f"# {_plain(item.title)}"] if item.title.strip() else []
+    paragraphs = filter(None, map(_plain, item.text.splitlines()))
+    return "\n\n".join([f"---\n{front}---", *heading, *paragraphs]) + "\n"
+
+
+def _yaml(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:f}"  # YAML 1.1 reads 1e-06 as a string.
+    return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def _plain(text: str) -> str:
+    """One line that renders as itself. Addresses go in code spans, as some renderers link them despite any escape."""
+    line, parts, done = " ".join(_CONTROLS.sub(" ", text).split()), [], 0
+    for word in _WORD.finditer(line):
+        if word[1] and _ADDRESS.search(word[1]):
+            parts += [_MARKUP.sub(r"\\\g<0>", line[done : word.start()]), f"`{word[1]}`"]
+            done = word.end()
+    parts.append(_MARKUP.sub(r"\\\g<0>", line[done:]))
+    return _BLOCK_START.sub(r"\1\\", "".join(parts))
