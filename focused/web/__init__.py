@@ -1,0 +1,1 @@
+"""The browser UI and its JSON API."""

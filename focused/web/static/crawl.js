@@ -1,0 +1,87 @@
+// How the crawl stands, and its hot spots. It refreshes by itself.
+
+import { get, repeat } from "./api.js";
+import { curve } from "./curve.js";
+import { el, fill } from "./dom.js";
+import { decimal, number, percent, t } from "./i18n.js";
+import { link, readable } from "./links.js";
+import { facts, table, whyForm } from "./parts.js";
+
+export function crawl(root, params, signal) {
+  const [head, lists, spots] = [el("div.stack"), el("div.grid"), el("div.stack")];
+  root.append(head, whyForm(), lists, spots);
+  // The chart's card takes some of the width for its padding.
+  const width = () => Math.max(root.clientWidth - 34, 240);
+
+  /** Redrawing only on a change spares the reader's selection and focus. */
+  function watch(name, seconds, draw) {
+    let shown;
+    async function refresh() {
+      const data = await get(name, {}, signal);
+      const current = JSON.stringify([data, width()]);
+      if (current !== shown) draw(data);
+      shown = current;
+    }
+    repeat(refresh, seconds, signal);
+  }
+
+  watch("status", 2, (state) => {
+    fill(head, overview(state, width()));
+    fill(lists, details(state));
+  });
+  watch("hot", 15, (hot) => fill(spots, hotSpots(hot)));
+}
+
+function overview(state, width) {
+  const figure = (label, value, note) => el("div.card.figure", el("span", t(label)), el("b", value), el("small", note));
+  const failed = Object.values(state.errors).reduce((sum, count) => sum + count, 0);
+  const failing = failed / Math.max(state.pages, failed, 1);
+  return [
+    facts(
+      el(state.running ? "span.badge.on.live" : "span.badge", t(state.running ? "Running" : "Stopped")),
+      !state.running && t(state.stopped ?? "it stopped short; run it again to resume"),
+      state.learning && el("span.badge.live", t("Retraining")),
+    ),
+    el(
+      "div.figures",
+      figure("Fetched", number(state.pages), state.max_pages && t("of at most {n}", { n: state.max_pages })),
+      figure("Kept", number(state.items), t("harvest {share}", { share: percent(state.harvest) })),
+      figure("Waiting", number(state.waiting), t("links")),
+      figure("Errors", number(failed), t("{share} of fetches", { share: percent(failing) })),
+    ),
+    el("section.card", el("h2", t("Harvest: pages kept against pages fetched")), curve(state.curve, width)),
+  ];
+}
+
+const siteLink = (site) => link("search", { site }, site);
+const whyLink = (url, note) => [link("why", { url }, readable(url)), note && el("small", note)];
+const readLink = ({ url, title }) => link("read", { url }, title || readable(url));
+const counts = (entries) => entries.map(([kind, count]) => [t(kind), count]);
+
+function details(state) {
+  const waiting = (row) => [whyLink(row.url, row.anchor), decimal(row.priority)];
+  const paused = (row) => [[row.host, el("small", row.reason)], row.waiting];
+  return [
+    table("Hosts", ["Kept", "Fetched"], state.hosts.map((row) => [siteLink(row.host), row.items, row.pages])),
+    table("Outcomes", ["Pages"], counts(Object.entries(state.outcomes).filter(([kind]) => !(kind in state.errors)))),
+    table("Errors", ["Pages"], counts(Object.entries(state.errors))),
+    table("Best waiting links", ["Priority"], state.best_links.map(waiting)),
+    table("Dead links", [""], state.dead_links.map((row) => [whyLink(row.url), t(row.outcome)])),
+    table("Malformed, or past a limit", ["Pages"], counts(Object.entries(state.notes))),
+    table("Paused hosts", ["Waiting"], state.paused_hosts.map(paused)),
+    table("Mirrors", ["Of"], state.mirrors.map((row) => [row.mirror, row.of])),
+    table("Traps", ["Nothing new", "Pages"], state.traps.map((row) => [row.pattern, row.nothing_new, row.pages])),
+  ];
+}
+
+function hotSpots({ terms, stories, hubs, sites }) {
+  const term = (row) => [link("search", { q: row.term }, row.term), row.pages, `×${row.rise.toFixed(1)}`];
+  const hub = (row) => [[readLink(row), el("small", readable(row.url))], row.items];
+  const tables = [
+    table("Rising terms", ["Pages", "Rise"], terms.map(term)),
+    table("Top stories", ["Copies", "Links in"], stories.map((row) => [readLink(row), row.copies, row.in_degree])),
+    table("Best hubs", ["Leads to"], hubs.map(hub)),
+    table("Best sites", ["Kept"], sites.map((row) => [siteLink(row.host), row.items])),
+  ];
+  return tables.some(Boolean) && [el("h1", t("Hot spots")), el("div.grid", tables)];
+}

@@ -1,0 +1,52 @@
+// The stored text of one page.
+
+import { get, report, setVerdict } from "./api.js";
+import { el, fill } from "./dom.js";
+import { fetched, languageName, t } from "./i18n.js";
+import { link, outside, readable } from "./links.js";
+import { facts, gauge, outcomeBadge, paragraphs, table } from "./parts.js";
+
+export async function read(root, params, signal) {
+  const page = await get("page", { url: params.url }, signal);
+  const { url, language } = page;
+  document.title = `${page.title || readable(url)} · focused`;
+  fill(
+    root,
+    outside(url),
+    el("h1", { lang: language }, page.title || readable(url)),
+    facts(
+      page.author,
+      page.published,
+      fetched(page.fetched_at),
+      languageName(language),
+      page.encoding,
+      page.keywords.length > 0 && link("similar", { url }, t("More like this")),
+      link("why", { url }, t("Why this page?")),
+    ),
+    el("div.card.judgement", facts(outcomeBadge(page.outcome), gauge(page)), verdictButtons(page)),
+    el("article", { lang: language }, paragraphs(page.text, page.title)),
+    !page.text && el("p.empty", t("No text is stored.")),
+    el("p.chips", page.keywords.map((word) => link("search", { q: word }, word))),
+    table("Copies", [], page.copies.map((copy) => [outside(copy)])),
+  );
+}
+
+/** Pressing the chosen one again takes the verdict back. */
+function verdictButtons({ url, verdict }) {
+  const button = (side, label) => el(`button.${side}`, { value: side, click: () => choose(side) }, t(label));
+  const buttons = [button("on", "On topic"), button("off", "Off topic")];
+  const draw = () => buttons.forEach((one) => one.setAttribute("aria-pressed", one.value === verdict));
+
+  async function choose(side) {
+    try {
+      ({ verdict } = await setVerdict(url, side === verdict ? null : side));
+      report(null);
+      draw();
+    } catch (error) {
+      report(error);
+    }
+  }
+
+  draw();
+  return el("div.buttons", buttons);
+}

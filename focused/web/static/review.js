@@ -1,0 +1,111 @@
+// The pages that the model is least sure of, one at a time, each marked with one key.
+
+import { get, repeat, report, setVerdict } from "./api.js";
+import { el, fill } from "./dom.js";
+import { t } from "./i18n.js";
+import { link, outside, readable } from "./links.js";
+import { facts, gauge, outcomeBadge, paragraphs, verdictBadge } from "./parts.js";
+
+const BATCH = 20;
+const LONGEST_BATCH = 100;
+// These outlive the view, so that undo still works after a look at a page's full text.
+const steps = [];
+let turn = Promise.resolve();
+
+export async function review(root, params, signal) {
+  let state = await get("review", { count: BATCH }, signal);
+  let queue = [];
+  let changes = 0;
+  const skipped = new Set();
+  const [progress, card, last] = [el("div.progress", { role: "status" }), el("div"), el("div.last")];
+
+  function take(pages) {
+    // The page on show stays, or a key could land on one that the reader has not seen.
+    const shown = queue.slice(0, 1);
+    queue = [...shown, ...pages.filter(({ url }) => url !== shown[0]?.url && !skipped.has(url))];
+    draw(queue[0] !== shown[0]);
+  }
+
+  async function refresh() {
+    const before = changes;
+    const fresh = await get("review", { count: Math.min(BATCH + skipped.size, LONGEST_BATCH) }, signal);
+    // An answer that crossed a verdict may still list its page.
+    if (changes === before) take((state = fresh).pages);
+  }
+
+  async function mark(verdict) {
+    const [page] = queue;
+    if (!page) return;
+    if (verdict) await store(page, verdict);
+    else skipped.add(page.url);
+    steps.push({ page, verdict });
+    queue.shift();
+    if (!queue.length) await refresh().catch(report);
+  }
+
+  async function undo() {
+    if (!steps.length) return;
+    const { page, verdict } = steps.at(-1);
+    if (verdict) await store(page, null);
+    steps.pop();
+    skipped.delete(page.url);
+    queue = [page, ...queue.filter(({ url }) => url !== page.url)];
+  }
+
+  async function store(page, verdict) {
+    changes++;
+    await setVerdict(page.url, verdict);
+    changes++;
+    state = { ...state, learning: true, verdicts: state.verdicts + (verdict ? 1 : -1) };
+  }
+
+  /** Keys are handled in order, however fast they come. */
+  function control(key, name, label, action) {
+    const click = () => {
+      report(null);
+      turn = turn.then(action).then(() => draw(true)).catch(report);
+    };
+    return [key, el(name, { click, "aria-keyshortcuts": key }, t(label), el("kbd", { "aria-hidden": "true" }, key))];
+  }
+
+  const controls = new Map([
+    control("Y", "button.on", "On topic", () => mark("on")),
+    control("N", "button.off", "Off topic", () => mark("off")),
+    control("S", "button", "Skip", () => mark(null)),
+    control("U", "button", "Undo", undo),
+  ]);
+
+  function draw(withCard) {
+    const learning = state.learning && el("span.badge.live", t("Retraining"));
+    fill(progress, facts(t("{n} {verdict|verdicts} so far", { n: state.verdicts }), learning));
+    for (const [key, button] of controls) button.disabled = !(key === "U" ? steps : queue).length;
+    if (!withCard) return;
+    fill(card, queue.length ? candidate(queue[0]) : el("p.card.empty", t("Nothing is left to review.")));
+    const { page, verdict } = steps.at(-1) ?? {};
+    const badge = verdictBadge(verdict) || el("span.badge", t("Skipped"));
+    fill(last, page && facts(badge, page.title || readable(page.url)));
+  }
+
+  function press(event) {
+    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    controls.get(event.key.toUpperCase())?.click();
+  }
+
+  root.append(el("h1", t("Is this page on topic?")), progress, card, el("div.buttons", [...controls.values()]), last);
+  take(state.pages);
+  draw(true);
+  addEventListener("keydown", press, { signal });
+  // A retrained model is unsure of other pages, and a running crawl brings new ones.
+  repeat(() => (state.learning || queue.length < BATCH / 2) && refresh(), 2, signal);
+}
+
+function candidate(page) {
+  const { url } = page;
+  return el(
+    "section.card.candidate",
+    outside(url),
+    el("h2", page.title || readable(url)),
+    el("div.excerpt", paragraphs(page.excerpt, page.title)),
+    facts(outcomeBadge(page.outcome), gauge(page), link("read", { url }, t("Read the stored text"))),
+  );
+}

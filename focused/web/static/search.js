@@ -1,0 +1,107 @@
+// Search results, and pages like a given one.
+
+import { get } from "./api.js";
+import { el, marked } from "./dom.js";
+import { decimal, fetched, languageName, t } from "./i18n.js";
+import { link, outside, readable } from "./links.js";
+import { facts, form, verdictBadge } from "./parts.js";
+
+const FILTERS = ["site", "language", "after", "before"];
+
+export async function search(root, params, signal) {
+  const controls = searchForm(params);
+  root.append(controls);
+  // On a phone, focus would cover the results with the keyboard.
+  if (!params.q && matchMedia("(hover: hover)").matches) controls.elements.q.focus();
+  const found = await get("search", params, signal);
+  const narrowed = ["q", ...FILTERS].some((name) => params[name]);
+  const summary = narrowed ? "{n} {result|results}" : "{n} {page|pages}, the best first";
+  const empty = narrowed ? "Nothing matches. Try fewer words or filters." : "No page has been kept yet.";
+  root.append(results(found, "search", params, summary, empty));
+}
+
+export async function similar(root, params, signal) {
+  const { url } = params;
+  const [source, found] = await Promise.all([get("page", { url }, signal), get("similar", params, signal)]);
+  root.append(
+    searchForm({}),
+    el("h1", t("More like this"), " · ", link("read", { url }, source.title || readable(source.url))),
+    results(found, "similar", params, "{n} {result|results}", "No other page is like it."),
+  );
+}
+
+function searchForm(params) {
+  const change = (event) => event.target.form.requestSubmit();
+  const field = (label, control) => el("label", t(label), control);
+  const input = (name, more) => el("input", { name, value: params[name], ...more });
+  const option = (code) =>
+    el("option", { value: code, selected: code === params.language && "" }, languageName(code) || t("Any"));
+  const languages = [...new Set(["", "en", "zh", params.language ?? ""])];
+  const box = input("q", { type: "search", placeholder: t("Search the collection"), "aria-label": t("Search") });
+  return form(
+    "search",
+    el("div.bar", { role: "search" }, box, el("button.primary", t("Search"))),
+    el(
+      "details",
+      { open: FILTERS.some((name) => params[name]) && "" },
+      el("summary", t("Filters and syntax")),
+      el(
+        "div.filters",
+        field("Site", input("site", { placeholder: "example.org", autocapitalize: "off" })),
+        field("Language", el("select", { name: "language", change }, languages.map(option))),
+        field("After", input("after", { type: "date" })),
+        field("Before", input("before", { type: "date" })),
+      ),
+      el(
+        "p.syntax",
+        [t('"exact phrase"'), "a OR b", t("-without"), "site:example.org", "lang:zh", "after:2025-01-31"].map(
+          (example) => el("code", example),
+        ),
+      ),
+    ),
+  );
+}
+
+function results(found, view, params, summary, empty) {
+  if (!found.total) return el("p.empty", t(empty));
+  return el(
+    "section",
+    el("p.count", { role: "status" }, t(summary, { n: found.total })),
+    el("ol.hits", found.hits.map((one) => hit(one, params))),
+    pager(found, (page, label) => link(view, { ...params, page }, label)),
+  );
+}
+
+function hit(page, { q }) {
+  const { url } = page;
+  const title = page.title ? marked(page.title, page.title_marks) : readable(url);
+  return el(
+    "li",
+    outside(url),
+    el("h2", { lang: page.language }, link("read", { url }, title)),
+    el("p.snippet", { lang: page.language }, marked(page.snippet, page.marks)),
+    facts(
+      page.published ?? fetched(page.fetched_at),
+      page.author,
+      t("score {score}", { score: decimal(page.score) }),
+      page.in_degree && t("{n} {link|links} in", { n: page.in_degree }),
+      page.copies && t("{n} {copy|copies}", { n: page.copies }),
+      link("similar", { url }, t("More like this")),
+      link("search", { q, site: page.host }, t("Only this site")),
+      link("why", { url }, t("Why?")),
+      verdictBadge(page.verdict),
+    ),
+  );
+}
+
+function pager({ page, pages }, to) {
+  if (pages < 2 && page < 2) return null;
+  const first = Math.max(1, Math.min(page - 2, pages - 4));
+  const near = Array.from({ length: Math.min(5, pages) }, (_, index) => first + index);
+  return el(
+    "div.pager",
+    page > 1 && to(Math.min(page - 1, pages), t("Previous")),
+    near.map((other) => (other === page ? el("b", { "aria-current": "page" }, other) : to(other, other))),
+    page < pages && to(page + 1, t("Next")),
+  );
+}

@@ -1,0 +1,212 @@
+"""`focused serve`: its JSON API, and who may use it. Every server here listens on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from html import escape
+from http.client import HTTPConnection
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+
+from benchmarks.server import without_proxies
+from focused.errors import FocusedError
+from focused.records import Response
+from focused.web.guard import token_for
+from focused.web.learning import Learning
+from focused.web.server import address
+from tests.pages import html, off, page, text
+from tests.workspace import ROOT, Workspace, finish, wait_until
+
+SEED, MARKUP_URL, DROPPED = "http://h0.test/0", "http://h0.test/markup", "http://h0.test/off0"
+MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>'
+
+
+def crawled(path, trained):
+    """A finished crawl of both languages, with dropped pages, a dead link and a page whose text looks like markup."""
+    web = {f"http://h0.test/en{number}": page(number) for number in range(12)}
+    web |= {f"http://h1.test/zh{number}": page(number, language="zh") for number in range(3)}
+    web |= {f"http://h0.test/off{number}": off(number) for number in range(3)}
+    shown = escape(f"🔋🔋 {MARKUP} zeppelin")
+    web[MARKUP_URL] = html(f"<main><p>{shown} {text('markup')}</p></main>", shown)
+    web[SEED] = page("seed", *sorted(web.keys() - {MARKUP_URL}), (MARKUP_URL, shown), "http://h0.test/gone")
+    web["http://h0.test/gone"] = Response(404)
+    work = Workspace(path, trained)
+    work.replay(web)
+    return work
+
+
+@contextmanager
+def serving(work, *flags):
+    """Gives the address that the command prints."""
+    command = [sys.executable, "-m", "focused", "serve", work.data, "--port", "0", *flags]
+    process = subprocess.Popen(
+        command, cwd=ROOT, env=without_proxies(), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+    try:
+        yield process.stdout.readline().split()[-1]
+    finally:
+        process.terminate()
+        finish(process)
+
+
+@dataclass
+class Client:
+    url: str
+
+    def send(self, path, headers=None, body=None):
+        with closing(HTTPConnection(urlsplit(self.url).netloc, timeout=60)) as connection:
+            connection.request("GET" if body is None else "POST", path, body, headers or {})
+            response = connection.getresponse()
+            response.body = response.read()
+            return response
+
+    def get(self, name, expect=200, **params):
+        response = self.send(f"/api/{name}?{urlencode(params)}")
+        assert response.status == expect, response.body
+        return json.loads(response.body)
+
+    def verdict(self, url, verdict, **headers):
+        body = json.dumps({"url": url, "verdict": verdict})
+        return self.send("/api/verdict", {"Content-Type": "application/json"} | headers, body).status
+
+
+@pytest.fixture(scope="module")
+def collected(tmp_path_factory, trained):
+    return crawled(tmp_path_factory.mktemp("served"), trained)
+
+
+@pytest.fixture(scope="module")
+def api(collected):
+    with serving(collected) as url:
+        yield Client(url)
+
+
+def test_search_pages_and_filters(api):
+    first, second = (api.get("search", site="h0.test", count=5, page=number) for number in (1, 2))
+    assert (first["total"], first["pages"], second["page"]) == (14, 3, 2)
+    assert len({hit["url"] for hit in first["hits"] + second["hits"]}) == 10
+    assert {hit["host"] for hit in api.get("search", language="zh")["hits"]} == {"h1.test"}
+    assert api.get("search", before="1960-01-01")["total"] == api.get("search", after="2190-01-01")["total"] == 0
+    (hit,) = api.get("search", q="zeppelin")["hits"]
+    assert [hit["snippet"][start:end] for start, end in hit["marks"]] == ["zeppelin"]
+
+
+def test_the_other_readers(api):
+    assert api.get("similar", url=SEED)["hits"]
+    assert MARKUP in api.get("page", url=MARKUP_URL)["text"]
+    assert [step["url"] for step in api.get("explain", url=DROPPED)["path"]] == [SEED, DROPPED]
+    assert set(api.get("hot")) == {"terms", "stories", "hubs", "sites"}
+    assert len(api.get("review", count=2)["pages"]) == 2
+    state = api.get("status", top=1)
+    assert (len(state["hosts"]), state["curve"][-1][1]) == (1, state["items"])
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "named"),
+    [
+        ("search", {"page": "0"}, "page"),
+        ("search", {"page": "9" * 5000}, "page"),
+        ("search", {"count": "²"}, "count"),
+        ("search", {"after": "soon"}, "soon"),
+        ("hot", {"top": "101"}, "top"),
+        ("page", {}, "url"),
+        ("explain", {"url": "http://h0.test/never"}, "never"),
+    ],
+)
+def test_bad_parameters_get_a_sentence(api, name, params, named):
+    assert named in api.get(name, expect=400, **params)["error"]
+
+
+@pytest.mark.parametrize("query", ['"', "c++", "\u3000", "\0", "OR", "-", "(", "site:"])
+def test_any_query_gets_results_or_a_sentence(api, query):
+    assert api.send(f"/api/search?{urlencode({'q': query})}").status in (200, 400)
+
+
+def test_bad_verdicts_are_refused(api):
+    assert api.verdict(DROPPED, "maybe") == api.verdict(7, "on") == api.verdict("http://h0.test/never", "on") == 400
+    for body in (b"", b"\xff", b"[]", json.dumps({"url": DROPPED})):
+        assert api.send("/api/verdict", {"Content-Type": "application/json"}, body).status == 400
+    assert api.verdict(DROPPED, "on", **{"Content-Type": "text/plain"}) == 415
+    assert api.send("/api/verdict").status == 405
+    assert api.get("review")["verdicts"] == 0
+
+
+def test_only_its_own_names_and_pages_are_answered(api):
+    for host in ("localhost", "LOCALHOST:9000", "127.0.0.1:9000", "[::1]:9000"):
+        assert api.send("/", {"Host": host}).status == 200
+    for host in ("other.test", "localhost.other.test", "127.0.0.1.other.test", "other.test@localhost", "localhost:x"):
+        assert api.send("/api/hot", {"Host": host}).status in (400, 403), host
+    for origin in ("http://other.test", "http://127.0.0.1:1", "null"):
+        assert api.verdict(DROPPED, "on", Origin=origin) == 403
+    assert api.send("/api/hot", {"Origin": api.url.rstrip("/")}).status == 200
+    assert api.send("/api/hot", {"Sec-Fetch-Site": "cross-site"}).status == 403
+    assert api.send("/", {"Sec-Fetch-Site": "cross-site"}).status == 200
+
+
+@pytest.mark.parametrize(("path", "status"), [("/", 200), ("/api/page", 400), ("/static/../app.py", 404)])
+def test_every_answer_has_the_policy(api, path, status):
+    response = api.send(path)
+    assert (response.status, response.headers["Referrer-Policy"]) == (status, "no-referrer")
+    assert "default-src 'none'" in response.headers["Content-Security-Policy"]
+
+
+def test_a_verdict_is_learnt_and_can_be_undone(api):
+    for verdict, outcome in (("on", "kept"), (None, "off topic")):
+        assert api.verdict(DROPPED, verdict) == 200
+        assert api.get("review")["learning"]
+        wait_until(lambda: not api.get("status")["learning"])
+        stored = api.get("page", url=DROPPED)
+        assert (stored["verdict"], stored["outcome"]) == (verdict, outcome)
+
+
+def test_any_address_but_loopback_gets_a_token():
+    assert not any(token_for(host, None) for host in ("127.0.0.1", "127.0.0.2", "::1", "localhost"))
+    made = {token_for(host, given) for host in ("0.0.0.0", "::", "", "192.0.2.1", "box.test") for given in (None, "")}
+    assert len(made) == 10 and all(len(token) >= 32 for token in made)
+    assert token_for("0.0.0.0", "mine") == "mine"
+    assert address("2001:db8::1", 80, "a+b") == "http://[2001:db8::1]:80/?token=a%2Bb"
+
+
+def test_a_token_is_needed_everywhere(collected):
+    with serving(collected, "--token", "open+sesame") as url:
+        api = Client(url)
+        for path in ("/", "/static/main.js", "/api/hot", "/api/hot?token=open", "/?token=%E9%94%99"):
+            assert api.send(path).status == 401
+        assert api.verdict(DROPPED, "on", Authorization="Bearer wrong") == 401
+        bearer = {"Authorization": "Bearer open+sesame"}
+        assert api.send("/api/hot", bearer | {"Host": "box.test"}).status == 200
+        assert api.send("/api/hot", bearer | {"Origin": "http://other.test"}).status == 403
+        cookie, *flags = api.send(f"/?{urlsplit(url).query}").headers["Set-Cookie"].split("; ")
+        assert {"HttpOnly", "SameSite=Strict"} <= set(flags)
+        assert [api.send("/api/hot", {"Cookie": sent}).status for sent in (cookie, cookie[:-1])] == [200, 401]
+
+
+def test_a_port_in_use_is_one_sentence(collected):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        (line,) = collected.focused("serve", "data", "--port", port, expect=1).stderr.splitlines()
+    assert f"Port {port} is in use" in line
+
+
+def test_learning_waits_for_a_pause_and_outlives_an_error():
+    runs, release = [], threading.Event()
+
+    def work():
+        runs.append(threading.get_ident())
+        release.wait(60)
+        raise FocusedError("too few samples")
+
+    learning = Learning(work, pause=0.2)
+    for _ in range(5):
+        learning.ask()
+    wait_until(lambda: runs)
+    learning.ask()
+    assert learning.busy
+    release.set()
+    learning.close()
+    assert len(runs) == 2 and len(set(runs)) == 1 and not learning.busy
