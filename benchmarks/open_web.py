@@ -85,7 +85,7 @@ def many_hosts(scratch: Path) -> None:
 
 def hostile_pages(scratch: Path) -> None:
     replies = {
-        "/bomb": Reply(gzip.compress(b" " * 2**30), headers={"Content-Encoding": "gzip"}),
+        "/bomb": Reply(gzip.compress(b" " * 2**20) * 1024, headers={"Content-Encoding": "gzip"}),
         "/endless": Reply(pieces=itertools.repeat(b"<p>again</p>" * 9999)),
         "/million-links": Reply("".join(f"<a href=/{n}>x</a>" for n in range(10**6))),
         "/links-within-the-size": Reply("".join(f"<a href=//denied.test/{n}>x</a>" for n in range(250_000))),

@@ -8,6 +8,10 @@ class FocusedError(Exception):
     """Something that the user can put right. The message names the file, line or argument at fault."""
 
 
+class FolderInUseError(FocusedError):
+    """Another process holds the data folder."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> FocusedError:
     """The error for a name that isn't known, with the nearest one or else all of them."""
     names = sorted(known)

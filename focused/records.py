@@ -25,6 +25,9 @@ class Page:
     """The main text, without menus and footers."""
     language: str = ""
     encoding: str = ""
+    author: str | None = None
+    published: str | None = None
+    """YYYY-MM-DD."""
     links: tuple[Link, ...] = ()
     canonical: str | None = None
     refresh: str | None = None
@@ -85,7 +88,8 @@ class FetchError(Exception):
 
     def __init__(self, outcome: Outcome, reason: str) -> None:
         super().__init__(reason)
-        self.outcome, self.reason = outcome, reason
+        # A reason may quote a header, whose bytes need not be text.
+        self.outcome, self.reason = outcome, reason.encode(errors="replace").decode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,3 +105,5 @@ class Item:
     parent_url: str | None
     fetched_at: str
     canonical_url: str | None
+    author: str | None
+    published: str | None

@@ -7,6 +7,7 @@ never fetched. Both are idempotent.
 import functools
 import ipaddress
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
@@ -164,3 +165,9 @@ def pattern(url: str) -> str:
 def escape_raw_bytes(header: str) -> str:
     """A header's URL with the bytes that weren't UTF-8 escaped as they came, which is how browsers pass them on."""
     return re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", header)
+
+
+def within(host: str, domains: Iterable[str]) -> bool:
+    """A domain covers its subdomains, and every port unless it names one."""
+    spellings = f".{host}", "." + re.sub(r"\.?(:\d+)?$", "", host)
+    return any(spelling.endswith(f".{domain}") for domain in domains for spelling in spellings)

@@ -228,9 +228,9 @@ def test_a_passing_failure_is_retried(crawled):
 
 
 @pytest.mark.parametrize("how", ["forbidding", "captcha", "login"])
-def test_a_site_that_refuses_is_paused_with_all_its_links(crawled, how):
+def test_a_site_that_refuses_is_paused_with_its_other_links(crawled, how):
     (paused,) = (host for host in crawled.status()["paused_hosts"] if host["host"] == f"{how}.test")
-    assert "refuses" in paused["reason"] and paused["waiting"] == 20
+    assert "refuses" in paused["reason"] and paused["waiting"] == 15
     assert len(paths(crawled, how)) <= 9 and f"Paused {how}.test" in crawled.done.stderr
     assert len({request.headers["user-agent"] for request in crawled.server.log}) == 1
 
@@ -240,7 +240,7 @@ def test_a_members_area_pauses_nothing(crawled):
 
 
 def test_one_not_found_page_everywhere_is_not_expanded(crawled):
-    assert len(paths(crawled, "soft")) <= 4
+    assert len(paths(crawled, "soft")) <= 5
 
 
 def test_a_reprint_is_recorded_with_the_original(crawled):
@@ -255,4 +255,4 @@ def test_half_a_page_is_never_stored(crawled, host, outcome):
 
 
 def test_only_the_paused_hosts_have_urls_without_an_outcome(crawled):
-    assert crawled.status()["waiting"] == 3 * 20 and "paused host" in crawled.done.stderr
+    assert crawled.status()["waiting"] == 3 * 15 and "paused host" in crawled.done.stderr

@@ -6,8 +6,9 @@ import pytest
 from benchmarks.server import Reply
 from focused.crawl import robots
 from focused.crawl.backoff import retry_after
+from focused.errors import FocusedError
 from focused.records import Response
-from tests.pages import page, tree
+from tests.pages import off, page, tree
 from tests.workspace import finish, wait_until
 
 BUSY = {"CONCURRENT_REQUESTS": 16, "CONCURRENT_REQUESTS_PER_DOMAIN": 16}
@@ -112,16 +113,9 @@ def test_a_long_retry_after_outlasts_the_run(work):
 
 
 def test_a_host_that_keeps_failing_is_paused_with_its_links(work):
-    fetched = work.replay(
-        lambda url: (
-            page(0, *(f"/{n}" for n in range(1, 50)))
-            if url.endswith("/0")
-            else None
-            if "robots" in url
-            else Response(500)
-        )
-    )
-    assert len(fetched) <= 12 and work.status()["paused_hosts"][0]["waiting"] >= 38
+    answers = iter([None, page(0, *(f"/{n}" for n in range(1, 50)))])
+    assert len(work.replay(lambda url: next(answers, Response(500)))) <= 12
+    assert work.status()["paused_hosts"][0]["waiting"] >= 38
 
 
 @pytest.mark.parametrize(
@@ -156,3 +150,66 @@ def test_an_outage_uses_up_nothing(work, serve, comes_back):
         assert work.status()["pages"] <= len(server.pages()) + 2 and not work.status()["errors"]
         work.crawl(serve(web), max_pages=60)
     assert len(work.items()) == 60
+
+
+def answering(default, **by_path):
+    """A replay's web: /0 links to /1 to /40, and `default` answers for those."""
+
+    def answer(url):
+        path = url.split("/", 3)[3]
+        fixed = {"robots.txt": None, "0": page(0, *(f"/{n}" for n in range(1, 41))), "": page("home")} | by_path
+        return fixed[path] if path in fixed else default(int(path))
+
+    return answer
+
+
+@pytest.mark.parametrize("failure", [Response(403), Response(500)])
+def test_a_run_of_bad_pages_pauses_no_healthy_host(work, failure):
+    work.replay(answering(lambda n: failure if n <= 12 else page(n)), strategy="bfs")
+    assert len(work.items()) == 29 and not work.status()["paused_hosts"]
+
+
+def test_a_wordy_login_wall_pauses_the_host_and_nothing_is_lost(work):
+    walled = Response(302, {"location": "/login"})
+    web = answering(lambda n: walled, login=off("login"))
+    seen = []
+    work.replay(lambda url: walled if url.endswith("/0") and url in seen else (seen.append(url), web(url))[1])
+    assert work.status()["paused_hosts"][0]["waiting"] == 35
+    work.replay(answering(page))
+    assert len(work.items()) == 41 and not work.status()["paused_hosts"]
+
+
+def test_robots_txt_that_redirects_to_a_failure_pauses_the_host(work):
+    web = {"http://h0.test/0": page(0, "http://a.test/"), "https://a.test/robots.txt": Response(503)}
+    work.replay(web | {"http://a.test/robots.txt": Response(301, {"location": "https://a.test/robots.txt"})})
+    assert work.status()["paused_hosts"][0]["host"] == "a.test"
+
+
+def test_the_group_of_a_robot_with_a_shorter_name_is_not_ours(work):
+    rules = "User-agent: focus\nAllow: /\n\nUser-agent: *\nDisallow: /1"
+    assert (
+        len(
+            work.replay(
+                {"http://h0.test/robots.txt": rules, "http://h0.test/0": page(0, "/1"), "http://h0.test/1": page(1)}
+            )
+        )
+        == 1
+    )
+
+
+def test_a_seed_that_redirected_and_failed_is_tried_again(work):
+    moved = {"http://h0.test/0": Response(301, {"location": "/new"})}
+    with pytest.raises(FocusedError, match="HTTP 500"):
+        work.replay(moved | {"http://h0.test/new": Response(500)})
+    assert work.replay(moved | {"http://h0.test/new": page(1)}) == ["http://h0.test/new"]
+
+
+def test_one_site_going_down_is_no_outage(work, serve):
+    steady = serve(lambda request: page(request.url) if request.path == "/" else None)
+    dying = serve(lambda request: page(request.path, f"/{len(dying.log)}"))
+    process = work.seeds(steady.url, dying.url).start(
+        None, DOWNLOAD_DELAY=0.1, FOCUSED_MAX_WAIT=1.5, FOCUSED_OUTAGE_WAIT=600
+    )
+    wait_until(lambda: len(dying.pages()) >= 3)
+    dying.close()
+    assert "paused host" in finish(process).stderr

@@ -1,4 +1,5 @@
 from focused import urls
+from focused.records import Response
 from tests.pages import page
 
 
@@ -21,3 +22,15 @@ def test_mirrors_are_found_from_a_few_pages_and_a_name_is_preferred(work):
 def test_sites_that_share_a_page_or_two_stay_apart(work):
     work.seeds("a.test/0", "b.test/0").replay(site(lambda host, n: n if n in (0, 1) else (host, n)))
     assert len(work.items()) == 2 * 60 - 2 and not work.status()["mirrors"]
+
+
+def test_sites_that_share_only_their_legal_pages_stay_apart(work):
+    legal, web = ["/terms", "/privacy", "/cookies"], {}
+    for host in "ab":
+        own = [f"/{host}{n}" for n in range(10)]
+        web |= {f"http://{host}.test/": page(host, *legal, *own)} | {
+            f"http://{host}.test{path}": page(path) for path in legal + own
+        }
+    for seeds in (["a.test"], ["a.test", "b.test"]):
+        work.seeds(*seeds).replay(lambda url: web.get(url, Response(404)), strategy="bfs")
+    assert len(work.items()) == 2 + 3 + 20 and not work.status()["mirrors"]

@@ -18,39 +18,22 @@ def classify(
     as_json: AsJson = False,
 ) -> None:
     """Score files or URLs against a topic, and show the words behind each score."""
-    from focused.crawl import places, training
-    from focused.crawl.judge import judge
+    from focused.crawl.classifier import Classifier
     from focused.topic.folder import Topic
-    from focused.topic.options import read_options
     from focused.urls import without_credentials
 
-    found = Topic.find(topic)
-    options = read_options(found.options_file, {})
-    model = training.current_model(found, places.model_folder(found, places.data_folder(found, data)))
-    meaning = training.meaning_of(found, options.semantic)
-    pages = _read(sources, pairs("-s", settings))
+    classifier, pages = Classifier(Topic.find(topic), data), _read(sources, pairs("-s", settings))
     for source in sources:
         page, name = pages[source], without_credentials(source)
         if isinstance(page, str):
             console.say(f"Error: {page}")
-            continue
-        verdict = judge(page, model, options, meaning=meaning)
-        on_topic, reasons = verdict.score >= verdict.threshold, model.reasons(verdict.document, page)
-        if as_json:
-            words = [{"word": word, "effect": round(part, 3)} for word, part in reasons]
-            show_json(
-                {
-                    "source": name,
-                    "score": round(verdict.score, 6),
-                    "threshold": round(verdict.threshold, 6),
-                    "on_topic": on_topic,
-                    "language": page.language,
-                    "words": words,
-                }
-            )
+        elif as_json:
+            show_json({"source": name, **classifier(page)})
         else:
-            show(f"{verdict.score:.3f}  {'on topic ' if on_topic else 'off topic'}  {name}")
-            show(f"       {'  '.join(f'{word} {part:+.2f}' for word, part in reasons) or 'no word of the samples'}")
+            result = classifier(page)
+            words = "  ".join("{word} {effect:+.2f}".format_map(word) for word in result["words"])
+            show(f"{result['score']:.3f}  {'on topic ' if result['on_topic'] else 'off topic'}  {name}")
+            show(f"       {words or 'no word of the samples'}")
     if any(isinstance(page, str) for page in pages.values()):
         raise Exit(1)
 

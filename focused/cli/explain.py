@@ -16,7 +16,9 @@ def explain(data: CrawlName, url: Annotated[str, Argument(metavar="URL")], as_js
     if as_json:
         return show_json(why)
     show(f"{why['url']}\n{why['outcome'].capitalize()}: {why['reason']}.")
-    chosen = "Priority {priority:.3f} by the {strategy} strategy, at depth {depth}, with {in_links} in-links."
+    if "score" in why:
+        show("Score {score:.3f}, threshold {threshold:.3f}.".format_map(why))
+    chosen = "Priority {priority:.3f} by the {strategy} strategy, at depth {depth}, from {in_links} in-links seen."
     show(chosen.format_map(why) if why["depth"] else "It is a seed.")
     show_table("Redirected from", ((source,) for source in why["redirected_from"]))
     show_table(

@@ -71,32 +71,29 @@ class Backoff:
 
 
 class Outage:
-    """The network counts as down from when the site that last answered can't be reached, until any site answers."""
+    """The network counts as down from when a site that has answered before can't be reached, until any site answers."""
 
     def __init__(self) -> None:
         self.since: float | None = None
         self.cause = ""
         self.quiet_until = 0.0
-        self._last_answer: str | None = None
         self._silent: set[str] = set()
 
-    def answered(self, url: str) -> bool:
+    def answered(self) -> bool:
         """Gives True if this ends an outage."""
         was_down, self.since, self.quiet_until = self.since is not None, None, 0.0
-        self._last_answer = urls.origin(url)
         self._silent.clear()
         return was_down
 
-    def unreachable(self, url: str, cause: str, now: float, answered_before: bool) -> str | None:
-        """Gives the origin to try, when so many are silent that the fault may be ours."""
+    def unreachable(self, url: str, cause: str, now: float, answered_before: bool) -> bool:
+        """Gives True when the fault may be ours, which a site that worked can settle."""
         origin = urls.origin(url)
-        if self.since is None and (origin == self._last_answer or (answered_before and self._last_answer is None)):
-            self.since, self.cause = now, cause
         if self.since is not None:
             self.quiet_until = now + min(max((now - self.since) / 4, 0.25), 5)
-            return None
-        self._silent.add(origin)
-        if len(self._silent) < _SILENT_HOSTS:
-            return None
-        self._silent.clear()
-        return self._last_answer
+            return False
+        if answered_before:
+            self.since, self.cause = now, cause
+            return True
+        doubtful = origin in self._silent or len(self._silent) >= _SILENT_HOSTS
+        self._silent = set() if doubtful else self._silent | {origin}
+        return doubtful

@@ -4,6 +4,7 @@ A driver loops over `next`, fetches the entry, and passes the response to `fetch
 it calls `judge` and then `collect`. It calls `commit` before any request goes out, so a crash loses no lease.
 """
 
+import json
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -13,69 +14,99 @@ from typing import Any
 from focused.crawl import places
 from focused.crawl.collector import Collector
 from focused.crawl.fetcher import Clock, Ending, Fetcher
-from focused.crawl.judge import Verdict, judge
+from focused.crawl.judge import Judge, Judgement
 from focused.crawl.learning import Learner
 from focused.crawl.manners import Manners
+from focused.crawl.rejudge import Rejudge
 from focused.crawl.scope import Scope
+from focused.crawl.shelf import Shelf
 from focused.crawl.steering import Steering
 from focused.crawl.training import current_model, meaning_of
+from focused.crawl.upkeep import Upkeep
 from focused.errors import FocusedError
 from focused.frontier import sqlite
 from focused.frontier.entries import Entry
-from focused.records import Item, Page, Response
+from focused.records import Item, Outcome, Page, Response
 from focused.relevance.link_model import LinkModel
+from focused.relevance.page_model import PageModel
 from focused.relevance.sightings import Observer
+from focused.search import index
 from focused.store import pages
 from focused.topic.folder import Topic
 from focused.topic.options import check_names, read_options
+from focused.topic.verdicts import Verdicts
 
 # What embeddings taught is not stored, since the next run may name another model.
 _TITLES_RELEARNT = 1_000
 
 
 class Crawl:
-    def __init__(self, arguments: Mapping[str, Any], manners: Manners, clock: Clock = time.time) -> None:
+    def __init__(
+        self, arguments: Mapping[str, Any], manners: Manners, clock: Clock = time.time, fetching: bool = True
+    ) -> None:
         """Check the `-a` arguments and the topic, train if need be, and take the data folder."""
         arguments = dict(arguments)
         name, data = arguments.pop("topic", ""), arguments.pop("data", None)
         check_names(arguments)
         self.topic = Topic.find(name)
-        self.options = options = read_options(self.topic.options_file, arguments)
+        self.options = read_options(self.topic.options_file, arguments)
         self.seeds = self.topic.seeds()
         self.folder = places.data_folder(self.topic, data)
         self.folder.check_serves(self.topic.path)
-        self.model = current_model(self.topic, places.model_folder(self.topic, self.folder))
-        self.meaning = meaning_of(self.topic, options.semantic)
+        self._model_folder = places.model_folder(self.topic, self.folder) if fetching else places.model_of(self.folder)
+        verdicts = Verdicts(self.topic).all()
+        model = self._current_model()
+        self._meaning = meaning_of(self.topic, self.options.semantic)
+        with ExitStack() as resources, self.folder.errors():
+            resources.callback(self.folder.claim(self.topic.path).release)
+            self.db = self.folder.connect(sqlite.SCHEMA, pages.SCHEMA, index.SCHEMA)
+            resources.callback(self.db.close)
+            self._assemble(model, manners, clock)
+            resources.callback(self.upkeep.close)
+            self.judge.verdicts = verdicts
+            self.upkeep.catch_up()
+            if fetching:
+                self.fetcher.start([self.steering.seed(url) for url in self.seeds])
+                self.frontier.facts.put("max_pages", self.options.max_pages)
+                self.frontier.facts.put("arguments", json.dumps(arguments))
+                self.frontier.facts.put("ending", "")
+            self.commit()
+            self._resources = resources.pop_all()
+        self.started_at, self.attempted_at_start = clock(), self.frontier.attempted
+
+    def _assemble(self, model: PageModel, manners: Manners, clock: Clock) -> None:
+        options, meaning = self.options, self._meaning
         pace = replace(
             manners.pace,
             max_pages=options.max_pages,
             max_pages_per_host=options.max_pages_per_host or manners.pace.max_pages_per_host,
             patience=manners.pace.patience if options.strategy in ("adaptive", "best-first") else 0.0,
         )
-        with ExitStack() as resources, self.folder.errors():
-            resources.callback(self.folder.claim(self.topic.path).release)
-            self.db = self.folder.connect(sqlite.SCHEMA, pages.SCHEMA)
-            resources.callback(self.db.close)
-            self.frontier = sqlite.SqliteFrontier(self.db, pace)
-            scope = Scope(options, self.seeds, manners.private_hosts)
-            self.fetcher = Fetcher(self.frontier, scope, manners, clock)
-            self.learner = Learner(self.frontier, LinkModel(self.model, self.meaning))
-            self.steering = Steering(
-                self.frontier, scope, self.learner, Observer(self.model, self.meaning), options.strategy
-            )
-            self._collector = Collector(self.db, self.fetcher, self.learner, self.steering, options.copies == "keep")
-            self.store = self._collector.store
-            if self.meaning:
-                latest = self.store.latest_titles(_TITLES_RELEARNT)
-                self.meaning.learn(list(latest), [self.model.relevance_at(score) for score in latest.values()])
-            self.fetcher.responses.on_miss = self._learn_from_miss
-            self.fetcher.start([self.steering.seed(url) for url in self.seeds])
-            self.frontier.facts.put("max_pages", options.max_pages)
-            self.frontier.facts.put("ending", "")
-            self.items = self.store.count_items()
-            self.commit()
-            self._resources = resources.pop_all()
-        self.started_at, self.attempted_at_start = clock(), self.frontier.attempted
+        self.frontier, scope = sqlite.SqliteFrontier(self.db, pace), Scope(options, self.seeds, manners.private_hosts)
+        self.fetcher = Fetcher(self.frontier, scope, manners, clock)
+        self.learner = Learner(self.frontier, LinkModel(model, meaning))
+        self.steering = Steering(self.frontier, scope, self.learner, Observer(model, meaning), options.strategy)
+        self.judge = Judge(model, options, meaning, lambda: self.learner.model.histogram)
+        self._shelf = Shelf(self.db, options, model.commonness)
+        self.store = self._shelf.store
+        self._collector = Collector(self.fetcher, self._shelf, self.learner, self.steering)
+        rejudge = Rejudge(self.frontier, self._shelf, self.judge, self.learner, self.steering, manners.agent)
+        self.upkeep = Upkeep(self.db, self.judge, rejudge, Verdicts(self.topic), self._current_model, self._adopt)
+        self.fetcher.responses.on_miss = self._learn_from_miss
+        if meaning:
+            latest = self.store.latest_titles(_TITLES_RELEARNT)
+            meaning.learn(list(latest), list(latest.values()))
+
+    def _current_model(self) -> PageModel:
+        return current_model(self.topic, self._model_folder)
+
+    def _adopt(self, model: PageModel) -> None:
+        self.judge.model, self.steering.observer = model, Observer(model, self._meaning)
+        self.learner.model.use(model)
+
+    @property
+    def items(self) -> int:
+        return self._shelf.count
 
     def next(self, in_flight: int = 0) -> Entry | None:
         """The next URL to fetch. Any request in flight may become an item, so they count towards max_items."""
@@ -84,18 +115,18 @@ class Crawl:
         self.steering.review()
         return self.fetcher.next()
 
-    def judge(self, page: Page) -> Verdict:
-        return judge(page, self.model, self.options, self.learner.model.histogram, self.meaning)
+    def collect(self, entry: Entry, response: Response, page: Page, judgement: Judgement) -> Item | None:
+        if self._meaning and page.title:
+            self._meaning.learn([page.title], [judgement.relevance])
+        return self._collector.collect(entry, response, page, judgement)
 
-    def collect(self, entry: Entry, response: Response, page: Page, verdict: Verdict) -> Item | None:
-        if self.meaning and page.title:
-            self.meaning.learn([page.title], [verdict.relevance])
-        item = self._collector.collect(entry, response, page, verdict)
-        self.items += item is not None
-        return item
-
-    def _learn_from_miss(self, entry: Entry) -> None:
+    def _learn_from_miss(self, entry: Entry, outcome: Outcome) -> None:
         self.learner.learn(entry, 0.0)
+        if outcome == Outcome.GONE:
+            self._collector.mirrors.missing(entry.url)
+
+    def between_fetches(self, seconds: float) -> None:
+        self.upkeep.step(seconds)
 
     def limit(self) -> Ending | None:
         """The limit that has been reached, of those that don't wait for requests in flight."""
@@ -111,6 +142,7 @@ class Crawl:
     def commit(self) -> None:
         if self.db.in_transaction:
             self.frontier.settle()
+            self.frontier.facts.put("bar", self.judge.bar())
             self.db.commit()
 
     def finish(self, ending: Ending) -> None:
@@ -119,6 +151,9 @@ class Crawl:
         self.learner.checkpoint()
         self.frontier.facts.put("ending", ending)
         self.commit()
+        if ending != Ending.INTERRUPTED:
+            self.upkeep.catch_up()
+            self.commit()
         if ending == Ending.OUTAGE:
             raise FocusedError(
                 f"The network seems to be down ({self.fetcher.responses.outage.cause}); no link or budget was used up, "

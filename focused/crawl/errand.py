@@ -30,6 +30,9 @@ class Errand:
         self._pages[entry.key] = response, page
         self.fetcher.frontier.finish(entry, Outcome.CHECKED)
 
+    def between_fetches(self, seconds: float) -> None:
+        """An errand has no other work."""
+
     def commit(self) -> None:
         """Nothing is stored."""
 
@@ -38,5 +41,7 @@ class Errand:
 
     def result(self, url: str) -> tuple[Response, Page] | str:
         """What a URL gave, or why it gave nothing."""
-        entry = self.fetcher.destination(url)
-        return self._pages.get(entry.key) or self.fetcher.why_no_page(url)
+        entry = self.fetcher.frontier.entry(urls.key(url))
+        return (entry and self._pages.get(self.fetcher.frontier.destination(entry).key)) or self.fetcher.why_no_page(
+            url
+        )

@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from focused import urls
 from focused.crawl import places
 from focused.crawl.learning import Learner
 from focused.crawl.stored import StoredCrawl
-from focused.errors import FocusedError
 from focused.frontier.entries import Entry, State
 from focused.parse.html import parse_page
 from focused.relevance import evidence as ev
@@ -23,14 +21,7 @@ _STATES = {State.WAITING: "waiting", State.LEASED: "being fetched", State.DEFERR
 
 
 def explain(crawl: StoredCrawl, typed_url: str) -> dict[str, Any]:
-    try:
-        url = urls.from_typed(typed_url)
-    except ValueError as cause:
-        raise FocusedError(f"{urls.without_credentials(typed_url)!r} is not a URL to explain: {cause}.") from None
-    spellings = [url] if "://" in typed_url else [url, url.replace("http:", "https:", 1)]
-    entry = next(filter(None, (crawl.frontier.entry(urls.key(spelling)) for spelling in spellings)), None)
-    if entry is None:
-        raise FocusedError(f"The crawl in {crawl.folder.path} has met no link to {url}.")
+    entry = crawl.entry(typed_url)
     page, evidence = crawl.store.get(entry.key), Evidence.unpack([entry.evidence])
     model = load_model(places.model_of(crawl.folder))
     answer: dict[str, Any] = {

@@ -18,6 +18,14 @@ from focused.records import FetchError, Outcome, Page, Response
 
 Clock = Callable[[], float]
 
+_MAY_PASS = (
+    Outcome.TIMEOUT,
+    Outcome.BROKEN,
+    Outcome.HTTP_ERROR,
+    Outcome.REFUSED,
+    Outcome.CHALLENGE,
+    Outcome.REDIRECT_LOOP,
+)
 # Lets the reactor run while a long run of URLs is set aside.
 _SKIPS_AT_A_TIME = 200
 
@@ -46,11 +54,13 @@ class Fetcher:
         if frontier.facts.get("scope") != self.scope.signature:
             frontier.facts.put("scope", self.scope.signature)
             frontier.reopen([Outcome.OUT_OF_SCOPE])
-        # A seed that gave no page is tried again, or a bad first run would end the crawl for good.
+        self.responses.refusals.start()
         for seed in seeds:
             known = frontier.entry(seed.key)
-            if known and known.outcome in (Outcome.TIMEOUT, Outcome.BROKEN, Outcome.HTTP_ERROR, Outcome.REFUSED):
-                frontier.requeue(seed._replace(urgency=Urgency.OWED))
+            if known and frontier.destination(known).outcome in _MAY_PASS:
+                # Or a bad first run would end the crawl for good.
+                end = frontier.destination(known)
+                frontier.requeue(end.heir(end.url, Urgency.OWED))
             elif known is None or known.outcome in (None, Outcome.OUT_OF_SCOPE):
                 frontier.requeue(seed, known.via if known else ())
 
@@ -126,17 +136,10 @@ class Fetcher:
         spent = self.frontier.attempted >= self.frontier.pace.max_pages
         return [] if spent else [host for host in self.frontier.hosts.leading(count) if self.scope.allows_host(host)]
 
-    def destination(self, url: str) -> Entry:
-        """The entry at the end of a known URL's redirects."""
+    def why_no_page(self, url: str) -> str:
         entry = self.frontier.entry(urls.key(url))
         assert entry is not None
-        for _ in range(self.manners.max_redirects):
-            if entry.outcome == Outcome.REDIRECT:
-                entry = self.frontier.entry(urls.key(entry.reason.removeprefix("to "))) or entry
-        return entry
-
-    def why_no_page(self, url: str) -> str:
-        entry = self.destination(url)
+        entry = self.frontier.destination(entry)
         where = "" if entry.url == url else f"it redirects to {entry.url}: "
         if entry.outcome:
             return f"{where}{entry.outcome}, {entry.reason}"

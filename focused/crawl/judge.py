@@ -1,7 +1,11 @@
 """Scores a page, and says whether it belongs in the collection."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
 
 from focused.crawl import traps
 from focused.records import Outcome, Page
@@ -18,7 +22,7 @@ _MEANING_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     document: Document
     relevance: float
     score: float
@@ -27,36 +31,68 @@ class Verdict:
     reason: str
     value: float
     """The label that the link model learns from: soft, since a near miss says that the topic is close."""
+    by_user: bool
 
 
-def judge(
-    page: Page, model: PageModel, options: Options, histogram: Floats | None = None, meaning: Meaning | None = None
-) -> Verdict:
-    """`histogram` counts the pages that the crawl has met, by relevance."""
-    document = analyse(page)
-    relevance = model.relevance(document)
-    if meaning:
-        relevance += _MEANING_SHARE * (meaning.of_page(page) - relevance)
-    if options.threshold is None:
-        bar = model.floor if histogram is None else threshold.bar(model.floor, histogram)
-        least = model.score(bar)
-    else:
-        bar, least = min(max(model.relevance_at(options.threshold), model.floor), 1.0), options.threshold
-    score = model.score(relevance)
-    value = 0.5 + 0.5 * math.tanh(_SHARPNESS * (relevance - (model.floor + bar) / 2) / 2)
+class Judge:
+    USER_REASONS: ClassVar = {True: "you marked it on topic", False: "you marked it off topic"}
 
-    if page.challenge and score < least:
-        outcome, reason = Outcome.CHALLENGE, "it asks for a login or a captcha"
-    elif traps.is_soft_404(page):
-        outcome, reason, value = Outcome.SOFT_404, "it says that there is no such page", 0.0
-    elif score < least:
-        outcome, reason = Outcome.OFF_TOPIC, f"its score, {score:.3f}, is below the threshold, {least:.3f}"
-    elif not (page.text or page.title):
-        outcome, reason = Outcome.OFF_TOPIC, "it has no text"
-    elif page.noindex:
-        outcome, reason = Outcome.NOINDEX, "it asks not to be indexed"
-    elif options.languages and page.language not in options.languages:
-        outcome, reason, value = Outcome.OTHER_LANGUAGE, f"its language is {page.language or 'unknown'}", 0.0
-    else:
-        outcome, reason = Outcome.KEPT, f"its score, {score:.3f}, reaches the threshold, {least:.3f}"
-    return Verdict(document, relevance, score, least, outcome, reason, value)
+    def __init__(
+        self,
+        model: PageModel,
+        options: Options,
+        meaning: Meaning | None = None,
+        histogram: Callable[[], Floats] = lambda: np.zeros(threshold.BINS),
+    ) -> None:
+        """`histogram` counts the pages that the crawl has met, by relevance."""
+        self.model, self._options, self._meaning, self._histogram = model, options, meaning, histogram
+        self.verdicts: Mapping[int, bool] = {}
+
+    @property
+    def signature(self) -> str:
+        """Changes when stored pages may be judged otherwise."""
+        options = self._options.model_dump_json(include={"threshold", "languages", "copies", "semantic"})
+        return f"{self.model.fingerprint} {options}"
+
+    def bar(self) -> float:
+        """The threshold as a relevance."""
+        if self._options.threshold is None:
+            return threshold.bar(self.model, self._histogram())
+        return min(max(self.model.relevance_at(self._options.threshold), self.model.floor), 1.0)
+
+    def threshold(self) -> float:
+        return self.model.score(self.bar()) if self._options.threshold is None else self._options.threshold
+
+    def speaks(self, language: str) -> bool:
+        return not self._options.languages or language in self._options.languages
+
+    def __call__(self, page: Page, key: int | None = None) -> Judgement:
+        """With the page's key, the user's verdict on it stands."""
+        document = analyse(page)
+        relevance = self.model.relevance(document)
+        if self._meaning:
+            relevance += _MEANING_SHARE * (self._meaning.of_page(page) - relevance)
+        score, least, verdict = self.model.score(relevance), self.threshold(), self.verdicts.get(key or 0)
+        value = 0.5 + 0.5 * math.tanh(_SHARPNESS * (relevance - (self.model.floor + self.bar()) / 2) / 2)
+
+        if verdict is not None and not page.noindex:
+            outcome, reason, value = (
+                Outcome.KEPT if verdict else Outcome.OFF_TOPIC,
+                self.USER_REASONS[verdict],
+                float(verdict),
+            )
+        elif page.challenge and score < least:
+            outcome, reason = Outcome.CHALLENGE, "it asks for a login or a captcha"
+        elif traps.is_soft_404(page):
+            outcome, reason, value = Outcome.SOFT_404, "it says that there is no such page", 0.0
+        elif score < least:
+            outcome, reason = Outcome.OFF_TOPIC, "its score is below the threshold"
+        elif not (page.text or page.title):
+            outcome, reason = Outcome.OFF_TOPIC, "it has no text"
+        elif page.noindex:
+            outcome, reason = Outcome.NOINDEX, "it asks not to be indexed"
+        elif not self.speaks(page.language):
+            outcome, reason, value = Outcome.OTHER_LANGUAGE, f"its language is {page.language or 'unknown'}", 0.0
+        else:
+            outcome, reason = Outcome.KEPT, "its score reaches the threshold"
+        return Judgement(document, relevance, score, least, outcome, reason, value, verdict is not None)

@@ -69,6 +69,17 @@ class Learner:
             self.checkpoint()
         return signals
 
+    def correct(self, entry: Entry, value: float) -> None:
+        """A page is now judged to be worth this."""
+        keys = np.unique(Evidence.unpack([entry.evidence]).keys)
+        self.model.outcomes.add(*_amounts(keys, {ON_TOPIC: value - (entry.value or 0.0)}))
+        self._frontier.set_value(entry.key, value)
+
+    def replace_histogram(self, histogram: Floats) -> None:
+        self.model.histogram = histogram
+        self._logged += 1
+        self.checkpoint()
+
     def checkpoint(self) -> None:
         if self._logged:
             self._frontier.facts.checkpoint(self.model.snapshot())

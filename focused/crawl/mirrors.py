@@ -36,6 +36,13 @@ class Mirrors:
                 self._note(origin, other, None)
                 self._confirm(origin, other)
 
+    def missing(self, url: str) -> None:
+        """A mirror would have had the page that its twin has."""
+        origin = urls.origin(url)
+        for other in list(self._suspects.get(origin, {})):
+            if self._store.get(urls.key(other + url.removeprefix(origin))):
+                self._note(origin, other, None)
+
     def _suspect(self, origin: str, other: str) -> None:
         if other in self._suspects.get(origin, {}):
             return

@@ -33,6 +33,9 @@ class Outlinks:
             )
             self._dropped = {key for key, rest in below if "/" in rest.partition("?")[0]}
 
+    def drop_new(self) -> None:
+        self._dropped = self.links.keys() - self.standings.keys()
+
     def open_rows(self) -> list[int]:
         """The positions of the links that are new or may yet be fetched."""
         closed = {key for key, known in self.standings.items() if known.state not in (State.WAITING, State.SET_ASIDE)}

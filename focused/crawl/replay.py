@@ -52,4 +52,4 @@ class Replay:
             crawl.fetcher.fail(entry, error)
             return None
         page = crawl.fetcher.receive(entry, response)
-        return crawl.collect(entry, response, page, crawl.judge(page)) if page else None
+        return crawl.collect(entry, response, page, crawl.judge(page, entry.key)) if page else None

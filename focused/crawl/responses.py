@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 from focused import urls
 from focused.crawl import robots
 from focused.crawl.backoff import Backoff, Outage, retry_after
 from focused.crawl.guard import Guard
 from focused.crawl.manners import Manners
-from focused.crawl.refusals import Refusals
+from focused.crawl.refusals import Refusals, looks_like_a_gate
 from focused.frontier.entries import Candidate, Entry, Kind, State, Urgency
 from focused.frontier.sqlite import SqliteFrontier
 from focused.parse.html import parse_page
@@ -33,12 +34,12 @@ class Responses:
         self.robots, self.outage = robots.Robots(frontier, manners), Outage()
         self.backoff = Backoff(frontier.hosts, manners.max_wait)
         self.refusals = Refusals(frontier, self.backoff)
-        self.on_miss: Callable[[Entry], None] = lambda entry: None
+        self.on_miss: Callable[[Entry, Outcome], None] = lambda entry, outcome: None
         """Told of each URL that cost a fetch and gave no page."""
 
     def receive(self, entry: Entry, response: Response, now: float) -> Page | None:
         """The page, if there is one to judge. The entry is then still leased."""
-        if self.outage.answered(entry.url):
+        if self.outage.answered():
             self.robots.forget_unreachable()
             self._frontier.reopen([Outcome.DNS, Outcome.CONNECTION])
         status, target = response.status, _location(entry.url, response)
@@ -56,7 +57,9 @@ class Responses:
             self._miss(entry, Outcome.REFUSED, f"HTTP {status}")
             self.refusals.refused(entry, f"HTTP {status}", now)
             return None
-        self.backoff.answered(entry.host, now, response.latency)
+        # A redirect says nothing yet of the robots.txt that it leads to, which may be what keeps failing.
+        if not (target and entry.kind == Kind.ROBOTS):
+            self.backoff.answered(entry.host, now, response.latency)
         if entry.kind == Kind.ROBOTS:
             self._receive_robots(entry, response, target, now)
         elif target:
@@ -82,6 +85,8 @@ class Responses:
             logger.warning("Could not read %s: %r", entry.url, error)
             self._miss(entry, Outcome.UNREADABLE, repr(error))
             return None
+        if entry.via and looks_like_a_gate(entry.url):
+            page = replace(page, challenge=True)
         if page.refresh and page.refresh != entry.url:
             self._redirect(entry, page.refresh, now)
         elif entry.kind == Kind.PAGE:
@@ -112,14 +117,11 @@ class Responses:
         known = self._frontier.entry(key)
         if entry.kind == Kind.PROBE:
             self._frontier.requeue(Candidate(entry.key, target, urgency=Urgency.OWED), via)
-        elif (
-            known is None
-            or known.state not in (State.DONE, State.LEASED)
-            or (known.outcome == Outcome.REDIRECT and key in map(urls.key, via))
-        ):
+        elif known is None or known.state not in (State.DONE, State.LEASED) or known.outcome == Outcome.REDIRECT:
+            # A URL that redirected is asked again, since where it leads can depend on a cookie.
             self._frontier.requeue(entry.heir(target, Urgency.OWED), via)
-        elif known.outcome in (Outcome.CHALLENGE, Outcome.REFUSED):
-            self.refusals.refused(entry, str(known.outcome), now)
+        elif known.outcome in (Outcome.CHALLENGE, Outcome.REFUSED) or looks_like_a_gate(target):
+            self.refusals.refused(entry, "it redirects to a login or a captcha", now)
 
     def _try_later(
         self, entry: Entry, outcome: Outcome, reason: str, now: float, asked: float | None = None, busy: bool = False
@@ -129,7 +131,11 @@ class Responses:
         # One broken page says little of its host, and its retries say nothing more.
         if is_robots or busy or not entry.attempts:
             failures = self.backoff.failed(host, now, grace=0 if is_robots or busy else 3)
-            if failures >= (_ROBOTS_FAILURES_TO_PAUSE if is_robots else _FAILURES_TO_PAUSE):
+            last_good = None if is_robots else self._frontier.hosts.get(host).last_good
+            if failures == _FAILURES_TO_PAUSE and last_good:
+                # One broken script can fail many links in a row.
+                self.refusals.probe(last_good)
+            elif failures >= (_ROBOTS_FAILURES_TO_PAUSE if is_robots else _FAILURES_TO_PAUSE):
                 self.backoff.pause(host, now, f"{'its robots.txt' if is_robots else 'it'} keeps failing ({reason})")
         if asked is not None:
             self.backoff.asked_to_wait(entry.host, now, asked)
@@ -143,11 +149,13 @@ class Responses:
     def _unreachable(self, entry: Entry, error: FetchError, now: float) -> None:
         """No request was sent, so neither the URL nor the budget is used up."""
         passing, failures = error.outcome in (Outcome.DNS, Outcome.CONNECTION), 0
+        knew_it = self._frontier.hosts.get(entry.host).last_good is not None
         if passing:
-            knew_it = self._frontier.hosts.get(entry.host).last_good is not None
-            if canary := self.outage.unreachable(entry.url, error.reason, now, knew_it):
-                self.robots.ask(canary, close=False)
             failures = self.backoff.failed(entry.host, now)
+            # A host that went on failing after another had answered is down on its own.
+            doubtful = self.outage.unreachable(entry.url, error.reason, now, knew_it and failures == 1)
+            if doubtful and (canary := self._frontier.hosts.good_url_elsewhere(entry.host)):
+                self.robots.ask(urls.origin(canary), close=False)
         if passing and (self.outage.since is not None or failures < _TRIES_TO_CONNECT):
             self._frontier.give_back(entry, unsent=False)
         elif entry.kind == Kind.ROBOTS:
@@ -164,7 +172,7 @@ class Responses:
     def _miss(self, entry: Entry, outcome: Outcome, reason: str) -> None:
         self._frontier.finish(entry, outcome, reason, 0.0)
         if entry.kind == Kind.PAGE:
-            self.on_miss(entry)
+            self.on_miss(entry, outcome)
 
 
 def _location(url: str, response: Response) -> str | None:

@@ -5,7 +5,9 @@ goes through the frontier like any other, so it and its redirects keep to each h
 """
 
 import json
-from dataclasses import dataclass
+import math
+import re
+from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
 from protego import Protego
@@ -29,7 +31,12 @@ _UNREACHABLE_FOR = 3_600.0
 class Rules:
     expires: float
     parsed: Protego | None = None
+    agent: str = "*"
     unreachable: Rejection | None = None
+
+    @property
+    def delay(self) -> float:
+        return min((self.parsed and self.parsed.crawl_delay(self.agent)) or 0.0, _MAX_CRAWL_DELAY)
 
 
 class Robots:
@@ -42,12 +49,12 @@ class Robots:
             return Rules(now)
         if origin not in self._cache and (stored := self._frontier.facts.get(f"robots {origin}")):
             fetched, text = json.loads(stored)
-            self._cache[origin] = Rules(fetched + self._manners.robots_expiry, Protego.parse(text) if text else None)
+            self._cache[origin] = self._parse(text, fetched + self._manners.robots_expiry)
         rules = self._cache.get(origin)
         return rules if rules and rules.expires > now else None
 
     def rejection(self, rules: Rules, url: str) -> Rejection | None:
-        if rules.parsed and not rules.parsed.can_fetch(url, self._manners.agent):
+        if rules.parsed and not rules.parsed.can_fetch(url, rules.agent):
             return Outcome.FORBIDDEN, f"{urls.origin(url)}/robots.txt forbids it"
         return rules.unreachable
 
@@ -76,12 +83,22 @@ class Robots:
             body = body[:MAX_SIZE].rpartition(b"\n")[0]
         text = body.decode("utf-8-sig", "replace")
         self._frontier.facts.put(f"robots {origin}", json.dumps([now, text]))
-        parsed = Protego.parse(text) if text else None
+        rules, host = self._parse(text, now), urls.split(origin).host
+        # Rules are for one scheme, but both are the same server.
+        twin = self.rules(f"{'https' if origin.startswith('http:') else 'http'}://{host}", -math.inf)
+        delay = max(rules.delay, twin.delay if twin else 0.0)
+        self._frontier.hosts.set_delay(host, delay, now)
         # However short the expiry, rules last until the host's next turn.
-        delay = min((parsed and parsed.crawl_delay(self._manners.agent)) or 0.0, _MAX_CRAWL_DELAY)
         lasts = max(self._manners.robots_expiry, 2 * max(delay, self._manners.pace.delay) + 1)
-        self._frontier.hosts.set_delay(urls.split(origin).host, delay, now)
-        self._open(entry, Rules(now + lasts, parsed))
+        self._open(entry, replace(rules, expires=now + lasts))
+
+    def _parse(self, text: str, expires: float) -> Rules:
+        # Protego would also take the group of a robot whose name is only part of ours.
+        named = re.search(
+            rf"(?im)^[ \t]*user[- ]?agent[ \t]*:[ \t]*{re.escape(self._manners.agent)}(?![\w-])",
+            text.replace("\r", "\n"),
+        )
+        return Rules(expires, Protego.parse(text) if text else None, self._manners.agent if named else "*")
 
     def give_up(self, entry: Entry, cause: Rejection, now: float) -> None:
         """The site can't be reached. This isn't stored, so the next run tries again."""

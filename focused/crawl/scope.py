@@ -53,16 +53,10 @@ class Scope:
     def _judge_host(self, host: str) -> Rejection | None:
         if not self.guard.allows(urls.hostname(host)):
             return Outcome.PRIVATE, "no seed or setting names this host"
-        if _within(host, self._options.denied_domains):
+        if urls.within(host, self._options.denied_domains):
             return Outcome.OUT_OF_SCOPE, "in denied_domains"
-        if (self._options.allowed_domains or self._sites) and not _within(
+        if (self._options.allowed_domains or self._sites) and not urls.within(
             host, {*self._options.allowed_domains, *self._sites}
         ):
             return Outcome.OUT_OF_SCOPE, "not on a seed's site" if self._sites else "not in allowed_domains"
         return None
-
-
-def _within(host: str, domains: Iterable[str]) -> bool:
-    """A domain covers its subdomains, and every port unless it names one."""
-    spellings = f".{host}", "." + re.sub(r"\.?(:\d+)?$", "", host)
-    return any(spelling.endswith(f".{domain}") for domain in domains for spelling in spellings)

@@ -4,7 +4,7 @@ Three sets of links are scored again: those on the page just judged, the sibling
 the queue, until what stands there is fresh. A slow round over the whole frontier catches the rest.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from focused import urls
 from focused.crawl import traps
@@ -13,9 +13,11 @@ from focused.crawl.outlinks import Outlinks
 from focused.crawl.scope import Scope
 from focused.frontier.entries import Candidate, Entry, Standing, State, Urgency
 from focused.frontier.sqlite import SqliteFrontier
+from focused.records import Outcome
 from focused.relevance import evidence as ev
 from focused.relevance.evidence import Evidence
 from focused.relevance.sightings import Observer, Parent
+from focused.store.pages import StoredPage
 
 _SIBLINGS = 40
 _HEAD, _HEAD_ROUNDS = 24, 6
@@ -29,23 +31,32 @@ class Steering:
     ) -> None:
         self._frontier, self._scope, self._learner, self._strategy = frontier, scope, learner, strategy
         self.observer = observer
+        self._edition: int = frontier.facts.get("evidence edition", 0)
         if frontier.facts.get("strategy", strategy) != strategy:
-            self.rescore_all()
+            list(self.rescore_all())
         frontier.facts.put("strategy", strategy)
+
+    def start_afresh(self) -> None:
+        """The page model has changed. Each link's evidence starts over when the link is next offered."""
+        self._edition += 1
+        self._frontier.facts.put("evidence edition", self._edition)
 
     def seed(self, url: str) -> Candidate:
         return Candidate(urls.key(url), url, 1.0, evidence=self.observer.seed(url).pack()[0], urgency=Urgency.FIRST)
 
-    def offer(self, entry: Entry, parent: Parent, outlinks: Outlinks) -> None:
+    def offer(self, entry: Entry, page: StoredPage, value: float, outlinks: Outlinks) -> None:
         """Pool a judged page's links into the frontier."""
         if not (rows := outlinks.open_rows()):
             return
         keys = [outlinks.keys[row] for row in rows]
         links = [outlinks.links[key] for key in keys]
         before = [outlinks.standings.get(key) for key in keys]
-        sighting = self.observer.sight(
-            parent, links, outlinks.places[rows], [not (known and known.evidence) for known in before]
-        )
+        cost = float(Evidence.unpack([entry.evidence]).sums[0, ev.COST]) + 1 if page.stale else 0.0
+        relevance = 0.0 if page.stale or page.outcome in (Outcome.OTHER_LANGUAGE, Outcome.SOFT_404) else page.relevance
+        parent = Parent(page.url, relevance, value, cost, len(outlinks.keys))
+        unread = [not (known and known.evidence) or self._edition > 0 for known in before]
+        sighting = self.observer.sight(parent, links, outlinks.places[rows], unread)
+        sighting.sums[:, ev.EDITION] = self._edition
         sighting.sums[:, ev.COST] += [traps.loops(link.url) for link in links]
         evidence = Evidence.unpack([known.evidence if known else b"" for known in before])
         evidence.pool(sighting)
@@ -89,9 +100,10 @@ class Steering:
                 break
             batch = frontier.head(2 * _HEAD)
 
-    def rescore_all(self) -> None:
+    def rescore_all(self) -> Iterator[None]:
         for batch in self._frontier.all_waiting():
             self._rescore(batch)
+            yield
 
     def _siblings(self, entry: Entry) -> list[int]:
         children = self._frontier.children(entry.parent) if entry.parent is not None else []

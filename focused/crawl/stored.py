@@ -6,7 +6,10 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from focused import urls
 from focused.crawl.places import find_crawl
+from focused.errors import FocusedError
+from focused.frontier.entries import Entry
 from focused.frontier.sqlite import SqliteFrontier
 from focused.store.folder import DataFolder
 from focused.store.pages import PageStore
@@ -18,6 +21,17 @@ class StoredCrawl:
     db: sqlite3.Connection
     frontier: SqliteFrontier
     store: PageStore
+
+    def entry(self, typed_url: str) -> Entry:
+        try:
+            url = urls.from_typed(typed_url)
+        except ValueError as cause:
+            raise FocusedError(f"{urls.without_credentials(typed_url)!r} is not a URL: {cause}.") from None
+        spellings = [url] if "://" in typed_url else [url, url.replace("http:", "https:", 1)]
+        entry = next(filter(None, (self.frontier.entry(urls.key(spelling)) for spelling in spellings)), None)
+        if entry is None:
+            raise FocusedError(f"The crawl in {self.folder.path} has met no link to {url}.")
+        return entry
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from focused.crawl import places
 from focused.crawl.samples import read_sample
 from focused.errors import FocusedError
 from focused.records import Page
@@ -17,6 +18,8 @@ from focused.relevance.model_files import load_model, save_model
 from focused.relevance.page_model import PageModel
 from focused.text import token_id, words
 from focused.topic.folder import Topic
+from focused.topic.options import read_options
+from focused.topic.verdicts import is_verdict
 
 logger = logging.getLogger(__name__)
 
@@ -72,11 +75,16 @@ def train(topic: Topic, folder: Path) -> Training:
     samples = _read_samples(topic)
     from focused.relevance.training import fit  # A crawl with a model never pays for scikit-learn.
 
-    fitted = fit(
-        [sample.document for sample in samples], np.array([sample.on_topic for sample in samples]), fingerprint
-    )
+    labels, crawled = np.array([(sample.on_topic, is_verdict(sample.path)) for sample in samples]).T
+    fitted = fit([sample.document for sample in samples], labels, crawled, fingerprint)
     save_model(fitted.model, folder)
     return Training(fitted.model, samples, [fitted.model.score(relevance) for relevance in fitted.held_out.tolist()])
+
+
+def train_and_report(topic: Topic, data: str | Path | None) -> dict[str, Any]:
+    threshold = read_options(topic.options_file, {}).threshold
+    folder = places.model_folder(topic, places.data_folder(topic, data))
+    return {"topic": topic.name, "model": str(folder), **train(topic, folder).report(threshold)}
 
 
 def current_model(topic: Topic, folder: Path) -> PageModel:

@@ -54,7 +54,7 @@ class Selection:
         return any(name.endswith(f".{wanted}") for wanted in self.hosts for name in names)
 
     def _has_date(self, page: StoredPage) -> bool:
-        moment = _moment(getattr(page, "published", None)) or _moment(page.fetched_at)
+        moment = _moment(page.published) or _moment(page.fetched_at)
         after, before = _moment(self.after), _moment(self.before)
         return moment is not None and (not after or moment >= after) and (not before or moment < before)
 

@@ -3,7 +3,7 @@
 import sqlite3
 
 from focused.frontier.entries import Entry
-from focused.frontier.sqlite import ENTRY, to_entry
+from focused.frontier.sqlite import ENTRY, target_of, to_entry
 
 
 def outcomes(db: sqlite3.Connection) -> dict[str, int]:
@@ -24,3 +24,15 @@ def with_outcome(db: sqlite3.Connection, wanted: list[str], count: int) -> list[
 
 def waiting_on(db: sqlite3.Connection, host: str) -> int:
     return int(db.execute("SELECT count(*) FROM urls WHERE host = ? AND state = 0 AND kind = 0", (host,)).fetchone()[0])
+
+
+def redirects(db: sqlite3.Connection) -> dict[int, int]:
+    """The key of each URL that redirects, and that of the URL at the end."""
+    hops = {
+        key: target_of(reason)
+        for key, reason in db.execute("SELECT key, reason FROM urls WHERE outcome = 'redirect' AND kind = 0")
+    }
+    # Each round doubles the hops that are covered.
+    for _ in range(5):
+        hops = {key: hops.get(target, target) for key, target in hops.items()}
+    return hops

@@ -16,6 +16,12 @@ class Facts:
     def put(self, name: str, value: str | bytes | float) -> None:
         self._db.execute("INSERT INTO facts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", (name, value))
 
+    def take(self, name: str) -> Any:
+        """Get a fact, and forget it."""
+        if (value := self.get(name)) is not None:
+            self._db.execute("DELETE FROM facts WHERE name = ?", (name,))
+        return value
+
     def count(self, name: str, amount: int = 1) -> None:
         self._db.execute(
             "INSERT INTO facts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = value + ?2", (name, amount)

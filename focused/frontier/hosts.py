@@ -156,6 +156,12 @@ class Hosts:
             (good_url, name, now),
         )
 
+    def good_url_elsewhere(self, name: str) -> str | None:
+        """A page that worked, on the host used last of those that are not failing."""
+        query = "SELECT last_good FROM hosts WHERE last_good IS NOT NULL AND NOT failures AND name != ?"
+        row = self._db.execute(f"{query} ORDER BY leased_at DESC LIMIT 1", (name,)).fetchone()
+        return row[0] if row else None
+
     def paused(self) -> list[Host]:
         return [Host(*row) for row in self._db.execute(f"{_HOST} WHERE paused IS NOT NULL ORDER BY name")]
 

@@ -17,6 +17,7 @@ from focused import urls
 from focused.frontier.entries import Candidate, Entry, Pace, Standing, State, Urgency
 from focused.frontier.facts import Facts
 from focused.frontier.hosts import Hosts
+from focused.records import Outcome
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -77,6 +78,20 @@ class SqliteFrontier:
         row = self._db.execute(f"{ENTRY} WHERE key = ?", (key,)).fetchone()
         return to_entry(row) if row else None
 
+    def destination(self, entry: Entry) -> Entry:
+        """The entry at the end of an entry's redirects."""
+        seen = {entry.key}
+        while entry.outcome == Outcome.REDIRECT and (key := target_of(entry.reason)) not in seen:
+            seen.add(key)
+            entry = self.entry(key) or entry
+        return entry
+
+    def set_outcome(self, key: int, outcome: str, reason: str) -> None:
+        self._db.execute("UPDATE urls SET outcome = ?, reason = ? WHERE key = ? AND state = 3", (outcome, reason, key))
+
+    def set_value(self, key: int, value: float) -> None:
+        self._db.execute("UPDATE urls SET value = ? WHERE key = ?", (value, key))
+
     def standings(self, keys: Sequence[int]) -> list[Standing]:
         """Those of the keys that are known."""
         query = f"{_STANDING} json_each(?) wanted CROSS JOIN urls ON urls.key = wanted.value"
@@ -93,14 +108,16 @@ class SqliteFrontier:
         (last,) = self._db.execute("SELECT max(id) FROM urls").fetchone()
         start = self._swept if self._swept < (last or 0) else 0
         self._swept = start + count
-        return self._standings(f"{_STANDING} urls WHERE id > ? AND id <= ? AND +state = 0", start, self._swept)
+        return self._waiting_between(start, self._swept)
 
     def all_waiting(self, batch: int = 2_000) -> Iterator[list[Standing]]:
         (last,) = self._db.execute("SELECT max(id) FROM urls").fetchone()
-        self._swept = 0
-        for _ in range(0, last or 0, batch):
-            yield self.sweep(batch)
+        for start in range(0, last or 0, batch):
+            yield self._waiting_between(start, start + batch)
             self.settle()
+
+    def _waiting_between(self, after: int, last: int) -> list[Standing]:
+        return self._standings(f"{_STANDING} urls WHERE id > ? AND id <= ? AND +state = 0", after, last)
 
     def _standings(self, query: str, *values: Any) -> list[Standing]:
         rows = self._db.execute(query, values).fetchall()
@@ -198,6 +215,11 @@ class SqliteFrontier:
         if pages:
             self.attempted += pages
             self.facts.put("attempted", self.attempted)
+
+
+def target_of(reason: str) -> int:
+    """The key of a redirect's target, which its reason names."""
+    return urls.key(reason.removeprefix("to "))
 
 
 def to_entry(row: Sequence[Any]) -> Entry:

@@ -12,6 +12,7 @@ from resiliparse.parse.html import HTMLTree
 
 from focused import urls
 from focused.parse import directives
+from focused.parse.byline import byline
 from focused.parse.language import language_of
 from focused.parse.limits import MAX_TEXT, within_limits
 from focused.parse.links import extract_links
@@ -19,7 +20,7 @@ from focused.records import Link, Page
 
 _NOT_ASCII = re.compile(rb"[\x80-\xff][^<\n]*")
 _MAX_TITLE = 500
-_LITTLE_TEXT = 400
+_LITTLE_TEXT, _FEW_LINKS = 400, 30
 _CHALLENGE = (
     'input[type="password" i], [class*="captcha" i], [id*="captcha" i], [src*="captcha" i], [name*="captcha" i], '
     ".cf-turnstile, #challenge-form"
@@ -55,6 +56,7 @@ def parse_markup(
     base, robots = None, headers.get("x-robots-tag", "").split("\n")
     canonical = directives.canonical_link(headers.get("link", ""))
     refresh = directives.refresh_target(headers.get("refresh", ""))
+    meta: dict[str, str] = {}
     for tag in document.query_selector_all("meta, base[href], link[rel][href]")[:]:
         if tag.tag == "base":
             base = base or _resolved(tag.getattr("href"), url, encoding)
@@ -65,13 +67,17 @@ def parse_markup(
             robots.append(tag.getattr("content") or "")
         elif (tag.getattr("http-equiv") or "").strip().lower() == "refresh":
             refresh = refresh or directives.refresh_target(tag.getattr("content") or "")
+        else:
+            name = tag.getattr("property") or tag.getattr("name") or tag.getattr("itemprop") or ""
+            meta.setdefault(name.lower(), tag.getattr("content") or "")
     base = base or url
+    author, published = byline(meta, document, url, text)
     asked = directives.robots_directives(robots, agent)
     links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
 
     little = len(text.encode()) < _LITTLE_TEXT
     target = _resolved(refresh[1], base, encoding) if refresh else None
-    if refresh and target and not (little and refresh[0] <= directives.MAX_REFRESH_DELAY):
+    if refresh and target and not (little and len(links) < _FEW_LINKS and refresh[0] <= directives.MAX_REFRESH_DELAY):
         # A page with something to read is kept, and its refresh is only a link.
         links += [] if "nofollow" in asked else [Link(target)]
         target = None
@@ -81,12 +87,14 @@ def parse_markup(
         text=text,
         language=language_of(f"{title}\n{text}"),
         encoding=encoding,
+        author=author,
+        published=published,
         links=tuple(links),
         canonical=_resolved(canonical, base, encoding) if canonical else None,
         refresh=target,
         noindex="noindex" in asked,
         challenge=little
-        and len(links) < 30
+        and len(links) < _FEW_LINKS
         and (document.query_selector(_CHALLENGE) is not None or bool(_CHALLENGE_WORDS.search(f"{title} {text}"))),
         notes=notes,
     )

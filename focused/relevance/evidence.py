@@ -14,8 +14,8 @@ Keys = NDArray[np.uint32]
 
 PARENTS, ON_TOPIC_PARENTS, ANCHOR, CONTEXT, CROWDING, MEANING = range(6)
 _ADDED = slice(0, 6)
-BEST_PARENT, COST, ADDRESS, COMMONNESS, WORTH = range(6, 11)
-SUMS = 11
+BEST_PARENT, COST, ADDRESS, COMMONNESS, WORTH, EDITION = range(6, 12)
+SUMS = 12
 
 _RECENT = 6
 GROUPS, NEIGHBOURS, BLOCKS = slice(0, _RECENT), slice(_RECENT, 2 * _RECENT), slice(12, 14)
@@ -53,14 +53,17 @@ class Evidence:
         return len(self.rows)
 
     def pool(self, sighting: "Evidence") -> None:
-        """Add one more in-link to each row."""
+        """Add one more in-link to each row. What an earlier edition of the page model put there is dropped."""
+        outdated = self.sums[:, EDITION] != sighting.sums[:, EDITION]
+        self.sums[outdated, _ADDED] = self.sums[outdated, BEST_PARENT] = 0
+        self.sums[:, EDITION] = sighting.sums[:, EDITION]
         sums, keys, rows = self.sums, self.keys, np.arange(len(self))
         turn = sums[:, PARENTS].astype(np.intp)
         for ring in (GROUPS, NEIGHBOURS, BLOCKS):
             keys[rows, ring.start + turn % (ring.stop - ring.start)] = sighting.keys[:, ring.start]
         first = (turn == 0) & (keys[:, HOST.start] == 0)
         keys[first, OF_ADDRESS] = sighting.keys[first, OF_ADDRESS]
-        sums[first, ADDRESS] = sighting.sums[first, ADDRESS]
+        sums[first | outdated, ADDRESS] = sighting.sums[first | outdated, ADDRESS]
         nameless = keys[:, WORDS.start] == 0
         keys[nameless, OF_ANCHOR] = sighting.keys[nameless, OF_ANCHOR]
         sums[nameless, COMMONNESS] = sighting.sums[nameless, COMMONNESS]

@@ -134,7 +134,7 @@ class LinkModel:
 
         # How links that share each key turned out, as log odds against the crawl's own harvest.
         harvest = max(self._harvest, _HOPE)
-        hits = tallies[..., ON_TOPIC] + _PSEUDO_FETCHES * harvest
+        hits = np.maximum(tallies[..., ON_TOPIC], 0) + _PSEUDO_FETCHES * harvest
         misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0) + _PSEUDO_FETCHES * (1 - harvest)
         odds = np.log(hits / misses * ((1 - harvest) / harvest))
         used = evidence.keys != 0

@@ -55,6 +55,9 @@ class PageModel:
     """The relevance that scores 0.5."""
     floor: float
     """The lowest relevance that is kept."""
+    verdict_bar: float
+    verdict_count: float
+    """The threshold that the user's verdicts on crawled pages call for, and how many there are."""
     commonness: Vocabulary
     """log(1 + uses per million words) in the language at large."""
     positive_mass: Vocabulary

@@ -7,10 +7,12 @@ A crawl that meets none keeps the model's floor.
 
 import numpy as np
 
+from focused.relevance.page_model import PageModel
 from focused.text import Floats
 
 BINS = 150
 _PER_UNIT = 100
+_VERDICTS_FOR_HALF = 10
 _CEILING = 0.8
 # Pages on the web may all be weaker than the samples, so the bar stays well below the good ones met.
 _SHARE_OF_GOOD = 0.7
@@ -20,8 +22,13 @@ def bin_of(relevance: float) -> int:
     return min(max(int(relevance * _PER_UNIT), 0), BINS - 1)
 
 
-def bar(floor: float, histogram: Floats) -> float:
-    """The lowest relevance to keep, given how many judged pages fell in each bin."""
+def bar(model: PageModel, histogram: Floats) -> float:
+    """The lowest relevance to keep, given how many judged pages fell in each bin. Verdicts soon outweigh those."""
+    say = model.verdict_count / (model.verdict_count + _VERDICTS_FOR_HALF)
+    return say * model.verdict_bar + (1 - say) * _by_pages_met(model.floor, histogram)
+
+
+def _by_pages_met(floor: float, histogram: Floats) -> float:
     first = bin_of(floor)
     above = np.cumsum(histogram[first:])
     if not above[-1]:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from focused.relevance import background
@@ -19,6 +18,7 @@ Labels = NDArray[np.bool_]
 
 _FOLDS = 5
 _FLOOR = 0.35
+_STEEPNESS = 8.0
 _SMOOTHING = 0.3
 
 
@@ -29,22 +29,27 @@ class Fit:
     """Each sample's relevance under a model that had not seen it."""
 
 
-def fit(documents: Sequence[Document], labels: Labels, fingerprint: str = "") -> Fit:
+def fit(documents: Sequence[Document], labels: Labels, crawled: Labels, fingerprint: str = "") -> Fit:
+    """`crawled` marks the samples that are verdicts on crawled pages."""
     ids, pages_with = np.unique(np.concatenate([document.main.ids for document in documents]), return_counts=True)
     rarest = float(np.log(len(documents) + 1)) + 1
     idf = Vocabulary(ids, rarest - np.log1p(pages_with), rarest)
     matrix = _matrix([tf_idf(document, idf) for document in documents], idf)
 
     held_out = np.zeros(len(labels))
-    folds = StratifiedKFold(min(_FOLDS, int(labels.sum()), int((~labels).sum())))
+    # Each side is dealt round the folds, so that samples which sort together are spread over them.
+    folds = np.where(labels, labels.cumsum(), (~labels).cumsum()) % _FOLDS
     # One thread gives the same sums on every run, and is no slower on so little data.
     with threadpool_limits(1):
-        for seen, unseen in folds.split(matrix, labels):
+        for unseen in (folds == fold for fold in np.unique(folds)):
+            seen = ~unseen
             weights, intercept = _linear(matrix[seen], labels[seen])
             held_out[unseen] = matrix[unseen] @ weights + intercept
         weights, intercept = _linear(matrix, labels)
-        zero = float(held_out[~labels].mean())
-        span = max(float(held_out[labels].mean()) - zero, 1.0)
+        # Verdicts are mostly on doubtful pages, which are typical of neither side.
+        negative, positive = (side & ~crawled if (side & ~crawled).any() else side for side in (~labels, labels))
+        zero = float(held_out[negative].mean())
+        span = max(float(held_out[positive].mean()) - zero, 1.0)
         held_out, intercept = (held_out - zero) / span, (intercept - zero) / span
         slope, midpoint = _calibrate(held_out, labels)
 
@@ -56,6 +61,8 @@ def fit(documents: Sequence[Document], labels: Labels, fingerprint: str = "") ->
         midpoint=midpoint,
         # A page of unknown words lands on the intercept, and must not be kept.
         floor=max(_FLOOR, intercept + 0.1 * (1 - intercept)),
+        verdict_bar=_verdict_bar(held_out[crawled], labels[crawled]),
+        verdict_count=float(crawled.sum()),
         commonness=background.commonness(),
         positive_mass=_mass([document for document, label in zip(documents, labels, strict=True) if label]),
         negative_mass=_mass([document for document, label in zip(documents, labels, strict=True) if not label]),
@@ -95,6 +102,13 @@ def _calibrate(relevance: Floats, labels: Labels) -> tuple[float, float]:
     curve = LogisticRegression(C=100).fit(np.tile(relevance, 2)[:, None], np.concatenate([labels, ~labels]), weights)
     slope = float(curve.coef_[0, 0])
     return (slope, -float(curve.intercept_[0]) / slope) if slope > 1 else (1.0, 0.5)
+
+
+def _verdict_bar(relevance: Floats, labels: Labels) -> float:
+    """Where a curve of the usual steepness, fitted to the verdicts, passes one half. It stays between the two sides."""
+    bars = np.linspace(0.2, 1.0, 81)
+    odds = _STEEPNESS * (relevance - bars[:, None])
+    return float(bars[np.argmin(np.logaddexp(0, np.where(labels, -odds, odds)).sum(1) + 4 * (bars - 0.55) ** 2)])
 
 
 def _mass(documents: Sequence[Document]) -> Vocabulary:

@@ -21,7 +21,7 @@ class _CrawlPipeline:
 class ScorePipeline(_CrawlPipeline):
     def process_item(self, visit: Visit) -> Visit:
         with self._spider.run.guarded():
-            visit.verdict = self._spider.crawl.judge(visit.page)
+            visit.judgement = self._spider.crawl.judge(visit.page, visit.entry.key)
         return visit
 
 
@@ -31,9 +31,9 @@ class FeedbackPipeline(_CrawlPipeline):
     def process_item(self, visit: Visit) -> Visit:
         run = self._spider.run
         run.in_flight.discard(visit.entry.key)
-        if visit.verdict and not run.error:
+        if visit.judgement and not run.error:
             with run.guarded():
-                visit.item = self._spider.crawl.collect(visit.entry, visit.response, visit.page, visit.verdict)
+                visit.item = self._spider.crawl.collect(visit.entry, visit.response, visit.page, visit.judgement)
         return visit
 
 

@@ -12,6 +12,7 @@ from focused.crawl.fetcher import Ending
 from focused.scrapy_app.spiders import FetchingSpider
 
 _TICK = 0.25
+_UPKEEP = 0.08
 
 
 class FrontierScheduler(BaseScheduler):
@@ -66,10 +67,12 @@ class FrontierScheduler(BaseScheduler):
     def _tick(self) -> None:
         run = self._run
         self.open(self._spider)
-        run.commit()
         with run.guarded():
+            if not (run.error or run.stopping):
+                run.job.between_fetches(_UPKEEP)
             # These don't wait for the requests in flight.
             if run.in_flight and (ending := run.job.ending()) in (Ending.TIME, Ending.OUTAGE):
                 run.ending = ending
                 run.stop("finished")
+        run.commit()
         run.wake()

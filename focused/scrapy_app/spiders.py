@@ -13,7 +13,7 @@ from focused.crawl.content import join_headers
 from focused.crawl.crawl import Crawl
 from focused.crawl.errand import Errand
 from focused.crawl.fetcher import Ending
-from focused.crawl.judge import Verdict
+from focused.crawl.judge import Judgement
 from focused.crawl.summary import Summary
 from focused.frontier.entries import Entry
 from focused.records import FetchError, Item, Outcome, Page, Response
@@ -32,7 +32,7 @@ class Visit:
     entry: Entry
     response: Response
     page: Page
-    verdict: Verdict | None = None
+    judgement: Judgement | None = None
     item: Item | None = None
 
     def __repr__(self) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from focused.errors import FocusedError
+from focused.errors import FocusedError, FolderInUseError
 
 FORMAT = 1
 
@@ -76,7 +76,9 @@ class DataFolder:
                 partial.write_text(json.dumps(note, indent=1))
                 partial.replace(self._note)
         except Timeout:
-            raise FocusedError(f"Another crawl is using {self.path}; stop it, or name another data folder.") from None
+            raise FolderInUseError(
+                f"Another crawl is using {self.path}; stop it, or name another data folder."
+            ) from None
         except OSError as error:
             raise FocusedError(f"Cannot use {self.path} as the data folder: {error.strerror}.") from None
         return lock

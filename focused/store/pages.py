@@ -32,6 +32,7 @@ class StoredPage(NamedTuple):
     reason: str
     score: float
     threshold: float
+    relevance: float
     attempted: int
     depth: int
     parent_url: str | None
@@ -41,6 +42,8 @@ class StoredPage(NamedTuple):
     language: str
     encoding: str
     canonical_url: str | None
+    author: str | None
+    published: str | None
     digest: int | None
     shown: int
     copy_of: int | None
@@ -61,12 +64,10 @@ class PageStore:
         self._db = db
         self._compress = zstandard.ZstdCompressor(level=2).compress
 
-    def put(self, page: StoredPage, text: str, response: Response | None, links: Mapping[int, Link]) -> None:
+    def put(self, page: StoredPage, response: Response | None, links: Mapping[int, Link]) -> None:
         """Store a page in place of any with its key. Without a response, no body is kept."""
         self._db.execute("DELETE FROM pages WHERE key = ?", (page.key,))
         row = self._db.execute(f"INSERT INTO pages ({_COLUMNS}) VALUES (?{', ?' * (len(page) - 1)})", page).lastrowid
-        if page.outcome == Outcome.KEPT:
-            self._db.execute("INSERT INTO texts VALUES (?, ?)", (row, text))
         if response is not None:
             headers = {name: value for name, value in response.headers.items() if name not in _UNSTORED_HEADERS}
             self._db.execute(
@@ -76,6 +77,48 @@ class PageStore:
         self._db.execute(
             "INSERT INTO links VALUES (?, ?, ?)", (row, array("q", links).tobytes(), self._compress(anchors))
         )
+
+    def update(self, page: StoredPage) -> None:
+        """Store a new judgement of a page."""
+        self._db.execute(
+            "UPDATE pages SET (outcome, reason, score, threshold, relevance, copy_of) = (?,?,?,?,?,?) WHERE key = ?",
+            (page.outcome, page.reason, page.score, page.threshold, page.relevance, page.copy_of, page.key),
+        )
+
+    def put_text(self, number: int, text: str) -> None:
+        self._db.execute("INSERT INTO texts VALUES (?, ?)", (number, text))
+
+    def remove_text(self, number: int) -> int:
+        """Gives 1 if there was any."""
+        return self._db.execute("DELETE FROM texts WHERE page = ?", (number,)).rowcount
+
+    def id_of(self, key: int) -> int:
+        return int(self._db.execute("SELECT id FROM pages WHERE key = ?", (key,)).fetchone()[0])
+
+    def last_id(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0])
+
+    def by_id(self, number: int) -> StoredPage:
+        return next(self._pages("WHERE id = ?", number))
+
+    def pages_up_to(self, last: int) -> Iterator[StoredPage]:
+        """Each row is read when its turn comes, so the store may be written to meanwhile."""
+        for number in range(1, last + 1):
+            yield from list(self._pages("WHERE id = ?", number))
+
+    def nearest_to(self, relevance: float, count: int) -> list[StoredPage]:
+        """The pages, kept or dropped for their score, whose relevance is nearest to this."""
+        where = """WHERE outcome IN ('kept', 'off topic') AND copy_of IS NULL AND digest IS NOT NULL AND NOT stale
+            AND EXISTS (SELECT 1 FROM bodies WHERE page = id) ORDER BY abs(relevance - ?), id LIMIT ?"""
+        return list(self._pages(where, relevance, count))
+
+    def anchors(self, number: int) -> Iterator[tuple[int, str]]:
+        """The key and the anchor of each of a page's links."""
+        for targets, anchors in self._db.execute(
+            "SELECT targets, anchors FROM links WHERE page = ?", (number,)
+        ).fetchall():
+            lines = zstandard.decompress(anchors).decode().split("\n")
+            yield from zip(array("q", targets), (line.partition(" ")[2] for line in lines), strict=False)
 
     def get(self, key: int) -> StoredPage | None:
         return next(self._pages("WHERE key = ?", key), None)
@@ -95,10 +138,9 @@ class PageStore:
         return list(self._pages(where, within, host, count))
 
     def latest_titles(self, count: int) -> dict[str, float]:
-        """With their pages' scores."""
-        return dict(
-            self._db.execute("SELECT title, score FROM pages WHERE title != '' ORDER BY id DESC LIMIT ?", (count,))
-        )
+        """With their pages' relevance."""
+        query = "SELECT title, relevance FROM pages WHERE title != '' ORDER BY id DESC LIMIT ?"
+        return dict(self._db.execute(query, (count,)))
 
     def pages(self) -> Iterator[StoredPage]:
         return self._pages("ORDER BY id")

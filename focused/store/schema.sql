@@ -7,6 +7,7 @@ CREATE TABLE IF NOT EXISTS pages (
     reason TEXT NOT NULL,
     score REAL NOT NULL,
     threshold REAL NOT NULL,
+    relevance REAL NOT NULL,
     attempted INTEGER NOT NULL,  -- the pages of the budget that were spent by then
     depth INTEGER NOT NULL,
     parent_url TEXT,
@@ -16,6 +17,8 @@ CREATE TABLE IF NOT EXISTS pages (
     language TEXT NOT NULL,
     encoding TEXT NOT NULL,
     canonical_url TEXT,
+    author TEXT,
+    published TEXT,
     digest INTEGER,  -- of the title and the main text, if there is any
     shown INTEGER NOT NULL,  -- of the anchors
     copy_of INTEGER,  -- the key of the page that this one repeats

@@ -73,6 +73,7 @@ class Options(BaseModel):
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     strategy: Literal["adaptive", "best-first", "bfs", "dfs"] = "adaptive"
     copies: Literal["merge", "keep"] = "merge"
+    extractor: Literal["fast", "thorough"] = "fast"
     semantic: str = ""
 
 

@@ -1,0 +1,80 @@
+"""How often part of a title finds its page in the top three; and the two text extractors side by side.
+
+python -m benchmarks.search_quality
+"""
+
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from resiliparse.parse.encoding import bytes_to_str
+from resiliparse.parse.html import HTMLTree
+
+from benchmarks.laboratory import Variant, replayed
+from benchmarks.recorded import BENCH, load_harvest
+from focused.api import Collection
+from focused.parse.html import parse_page
+from focused.parse.thorough import with_thorough_text
+from focused.records import Response
+from focused.text import words
+
+CRAWLS = {"portal": ("finance", 800), "wiki": ("Science.Biology", 500)}
+
+
+def part_of(title: str, rng: Random) -> str:
+    """A random half of the title, less the site's name: at least six Chinese characters or two words, cut anywhere."""
+    headline = title.replace("|", "_").partition("_")[0]
+    units, least, space = (headline.split(), 2, " ") if headline.isascii() else (list(headline), 6, "")
+    size = min(max(len(units) // 2, least), len(units))
+    start = rng.randrange(len(units) - size + 1)
+    return space.join(units[start : start + size])
+
+
+def titles(web: str) -> Any:
+    label, budget = CRAWLS[web]
+    task, rng = load_harvest(BENCH).make_task("search", {"web": web, "label": label}), Random(1)
+    with tempfile.TemporaryDirectory() as scratch:
+        task.write_topic(topic := Path(scratch, "topic"))
+        replayed(
+            topic,
+            lambda url: (found := task.web.find(url)) and Response(200, body=task.web.pages[found]),
+            budget,
+            Variant("data", {"copies": "merge"}),
+        )
+        collection = Collection(topic.with_name("data"))
+        collection.catch_up()
+        queries = [(item.url, query) for item in collection.items() if words(query := part_of(item.title, rng))]
+        found = sum(url in [hit["url"] for hit in collection.search(query, count=3)["hits"]] for url, query in queries)
+    print(f"{web}: {found / len(queries):.1%} of {len(queries)} items in the top three")
+    return task.web
+
+
+def extractors(web: Any) -> None:
+    """Against the element in which the portal's template holds an article, by words."""
+    figures, seconds = {"fast": [], "thorough": []}, Counter()
+    for url in Random(1).sample(sorted(url for url in web.pages if "/doc-" in url), 200):
+        began = time.process_time()
+        fast = parse_page(body := web.pages[url], url)
+        seconds["fast"] += (middle := time.process_time()) - began
+        thorough = with_thorough_text(fast, body)
+        seconds["thorough"] += time.process_time() - middle if figures["fast"] else 0
+        paragraphs = HTMLTree.parse(bytes_to_str(body, fast.encoding)).document.query_selector_all(
+            "#artibody p, #article p"
+        )[:]
+        if truth := Counter(word for paragraph in paragraphs for word in words(paragraph.text)):
+            for name, page in (("fast", fast), ("thorough", thorough)):
+                got = Counter(words(page.text))
+                figures[name].append(2 * (got & truth).total() / (got.total() + truth.total()))
+    for name, scores in figures.items():
+        print(
+            f"{name}: F1 {sum(scores) / len(scores):.3f} on {len(scores)} articles, "
+            f"{1000 * seconds[name] / 200:.0f} ms a page"
+        )
+
+
+if __name__ == "__main__":
+    extractors(titles("portal"))
+    titles("wiki")

@@ -1,0 +1,51 @@
+"""The Python API, which docs/api.md describes. The names in `__all__` are public; all other modules are internal."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from focused.crawl import classifier, places, training
+from focused.crawl.collection import Collection
+from focused.errors import FocusedError
+from focused.parse.html import parse_page, parse_text
+from focused.records import Item
+from focused.topic.folder import Topic
+
+__all__ = ["Collection", "FocusedError", "Item", "classify", "crawl", "train"]
+
+
+def train(topic: str | Path, data: str | Path | None = None) -> dict[str, Any]:
+    """Fit a topic's classifier. Gives what `focused train --json` prints."""
+    return training.train_and_report(Topic.find(topic), data)
+
+
+def classify(topic: str | Path, *pages: str | bytes, data: str | Path | None = None) -> list[dict[str, Any]]:
+    """Score pages, each given as plain text or as the bytes of its HTML."""
+    score = classifier.Classifier(Topic.find(topic), data)
+    return [score(parse_text(page) if isinstance(page, str) else parse_page(page, "")) for page in pages]
+
+
+def crawl(
+    topic: str | Path, data: str | Path | None = None, settings: Mapping[str, Any] | None = None, **options: Any
+) -> Collection:
+    """Crawl until a limit is reached. It runs in a process of its own, since Scrapy starts only once in each."""
+    found = Topic.find(topic)
+    folder = places.data_folder(found, data).path
+    words = [f"--set={name}={_as_text(name, value)}" for name, value in (settings or {}).items()]
+    for name, value in options.items():
+        words += [] if value is None else ["-a", f"{name}={_as_text(name, value)}"]
+    command = [sys.executable, "-m", "focused", "crawl", "--data", str(folder), *words, "--", str(found.path.resolve())]
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
+    if done.returncode:
+        raise FocusedError(done.stderr.strip().rpartition("\n")[2].removeprefix("Error: "))
+    return Collection(folder)
+
+
+def _as_text(name: str, value: Any) -> str:
+    if not isinstance(value, list | tuple):
+        return json.dumps(value) if isinstance(value, dict) else str(value)
+    # On the command line, a pattern option is one expression.
+    return "|".join(f"(?:{pattern})" for pattern in value) if name.endswith("_urls") else ",".join(value)

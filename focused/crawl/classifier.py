@@ -1,0 +1,28 @@
+"""A topic's judge on its own, for pages that come from anywhere."""
+
+from pathlib import Path
+from typing import Any
+
+from focused.crawl import places, training
+from focused.crawl.judge import Judge
+from focused.records import Page
+from focused.topic.folder import Topic
+from focused.topic.options import read_options
+
+
+class Classifier:
+    def __init__(self, topic: Topic, data: str | Path | None = None) -> None:
+        options = read_options(topic.options_file, {})
+        model = training.current_model(topic, places.model_folder(topic, places.data_folder(topic, data)))
+        self._judge = Judge(model, options, training.meaning_of(topic, options.semantic))
+
+    def __call__(self, page: Page) -> dict[str, Any]:
+        judgement = self._judge(page)
+        reasons = self._judge.model.reasons(judgement.document, page)
+        return {
+            "score": round(judgement.score, 6),
+            "threshold": round(judgement.threshold, 6),
+            "on_topic": judgement.score >= judgement.threshold,
+            "language": page.language,
+            "words": [{"word": word, "effect": round(part, 3)} for word, part in reasons],
+        }

@@ -1,0 +1,90 @@
+"""Judges the stored pages again, with no fetch. Each function works in small steps, yielding between them."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from focused.crawl.judge import Judge
+from focused.crawl.learning import Learner
+from focused.crawl.outlinks import Outlinks
+from focused.crawl.shelf import Shelf
+from focused.crawl.steering import Steering
+from focused.frontier.sqlite import SqliteFrontier
+from focused.parse.html import parse_page
+from focused.records import Outcome, Page, Response
+from focused.relevance import threshold
+from focused.store.pages import StoredPage
+
+_BY_SCORE = (Outcome.KEPT, Outcome.COPY, Outcome.OFF_TOPIC, Outcome.OTHER_LANGUAGE)
+
+
+class Rejudge:
+    def __init__(
+        self, frontier: SqliteFrontier, shelf: Shelf, judge: Judge, learner: Learner, steering: Steering, agent: str
+    ) -> None:
+        self._frontier, self._shelf, self._store, self._judge = frontier, shelf, shelf.store, judge
+        self._learner, self._steering, self._agent = learner, steering, agent
+
+    def these(self, keys: Iterable[int]) -> Iterator[None]:
+        for row in filter(None, map(self._store.get, keys)):
+            self._decide_again(row)
+            yield
+
+    def everything(self) -> Iterator[None]:
+        """First the scores and the evidence about waiting links; then, with the threshold known, the outcomes."""
+        histogram, last = np.zeros(threshold.BINS), self._store.last_id()
+        self._steering.start_afresh()
+        for row in self._store.pages_up_to(last):
+            if read := self._read(row):
+                relevance = self._rescore(row, read[1])
+                histogram[threshold.bin_of(relevance)] += not row.stale and (
+                    row.copy_of is None or row.outcome == Outcome.KEPT
+                )
+            yield
+        self._learner.replace_histogram(histogram)
+        for row in self._store.pages_up_to(last):
+            least = self._judge.threshold()
+            if self._in_doubt(row, least):
+                self._decide_again(row)
+            else:
+                self._store.update(row._replace(threshold=round(least, 6)))
+            yield
+        yield from self._steering.rescore_all()
+
+    def _read(self, row: StoredPage) -> tuple[Response, Page] | None:
+        response = self._store.response(row.key)
+        return (response, parse_page(response.body, row.url, response.headers, self._agent)) if response else None
+
+    def _rescore(self, row: StoredPage, page: Page) -> float:
+        judgement = self._judge(page, row.key)
+        row = row._replace(score=round(judgement.score, 6), relevance=judgement.relevance)
+        self._store.update(row)
+        if entry := self._frontier.entry(row.key):
+            value = judgement.value * (not row.stale and row.outcome != Outcome.COPY)
+            self._learner.correct(entry, value)
+            outlinks = Outlinks(page, self._frontier)
+            outlinks.drop_new()
+            self._steering.offer(entry, row, value, outlinks)
+        return judgement.relevance
+
+    def _in_doubt(self, row: StoredPage, least: float) -> bool:
+        """Whether a page's outcome may have changed, which takes its body to settle."""
+        if row.key in self._judge.verdicts or row.reason in Judge.USER_REASONS.values() or row.copy_of is not None:
+            return True
+        return row.outcome in _BY_SCORE and (row.outcome == Outcome.KEPT) != (
+            row.score >= least and self._judge.speaks(row.language)
+        )
+
+    def _decide_again(self, row: StoredPage) -> None:
+        if not (read := self._read(row)):
+            return
+        response, page = read
+        # To mark a page off topic is to mark its copies so too.
+        inherits = row.key not in self._judge.verdicts and self._judge.verdicts.get(row.copy_of or 0) is False
+        judgement = self._judge(page, row.copy_of if inherits else row.key)
+        decided = self._shelf.decide(row, page, judgement, self._shelf.copies.exact(page, row.key))
+        self._store.update(decided._replace(copy_of=row.copy_of) if inherits else decided)
+        self._frontier.set_outcome(row.key, decided.outcome, decided.reason)
+        if (decided.outcome == Outcome.KEPT) != (row.outcome == Outcome.KEPT):
+            self._shelf.place(decided, page, response.body)
+            self._frontier.facts.count("edition")

@@ -1,0 +1,1 @@
+"""The collection as a search engine: index, link analysis, queries and hot spots."""

@@ -1,0 +1,65 @@
+"""Keeps the full-text index in step with the items. The caller owns the transaction."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from importlib.resources import files
+
+import numpy as np
+
+from focused.relevance.page_model import Vocabulary
+from focused.search.tokens import tokens
+from focused.text import token_id, words
+
+SCHEMA = files(__package__).joinpath("schema.sql").read_text()
+
+_KEYWORDS = 10
+_KEYWORD_CHARS = 1_500
+_TOO_COMMON = 6.5
+"""On the scale of `PageModel.commonness`: a word used 650 times in a million."""
+
+
+def keywords(title: str, text: str, commonness: Vocabulary) -> list[str]:
+    """The words that a page's title and opening use most, against how common they are in the language."""
+    found = [
+        word for word in 2 * words(title) + words(text[:_KEYWORD_CHARS]) if len(word) > 1 and not word[0].isdigit()
+    ]
+    counts, spelling = Counter(map(token_id.__getitem__, found)), {token_id[word]: word for word in reversed(found)}
+    ids = np.fromiter(counts, np.int64)
+    # An unlisted word is often a scrap that the segmenter made up, so it counts as only fairly rare.
+    common = np.maximum(commonness[ids], 2.0)
+    weights = np.log1p(list(counts.values())) ** 2 * (10 - common) * (common < _TOO_COMMON)
+    return [spelling[int(ids[i])] for i in np.argsort(-weights, kind="stable")[:_KEYWORDS] if weights[i] > 0]
+
+
+class Index:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, page: int, title: str, text: str, anchor: str, key_words: Sequence[str]) -> None:
+        self.remove(page)
+        self._db.execute("INSERT INTO entries VALUES (?, ?, ?)", (page, len(text), " ".join(key_words)))
+        fields = [" ".join(tokens(field)) for field in (title, text, anchor, " ".join(key_words))]
+        self._db.execute(
+            "INSERT INTO search (rowid, title, text, anchors, keywords) VALUES (?, ?, ?, ?, ?)", (page, *fields)
+        )
+
+    def remove(self, page: int) -> None:
+        self._db.execute("DELETE FROM entries WHERE page = ?", (page,))
+
+    def set_anchors(self, page: int, anchors: Sequence[str]) -> None:
+        """FTS5 indexes the whole row again, so this is done only if it makes the page findable by a new word."""
+        row, new = (
+            self._db.execute("SELECT title, anchors FROM search WHERE rowid = ?", (page,)).fetchone(),
+            tokens(" ".join(anchors)),
+        )
+        if row and not set(new) <= set(" ".join(row).split()):
+            self._db.execute("UPDATE search SET anchors = ? WHERE rowid = ?", (" ".join(new), page))
+
+    def keywords_of(self, page: int) -> list[str]:
+        row = self._db.execute("SELECT keywords FROM entries WHERE page = ?", (page,)).fetchone()
+        return row[0].split() if row else []
+
+    def in_degree(self, page: int) -> int:
+        row = self._db.execute("SELECT in_degree FROM ranks WHERE page = ?", (page,)).fetchone()
+        return int(row[0]) if row else 0

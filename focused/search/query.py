@@ -1,0 +1,124 @@
+"""Reads what a user typed. Anything gives a query or a clear message."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import date
+
+from focused import urls
+from focused.errors import FocusedError
+from focused.search.tokens import PIECE, is_han, phrase
+from focused.text import words
+
+MAX_LENGTH = 1_000
+_MAX_DEPTH = 10
+
+_QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"'))
+_LEXEME = re.compile(r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|"[^"]*"|[()]|[^\s()"]+')
+_FILTER = re.compile(r"(?i)(site|lang|language|after|before):(.+)")
+
+
+@dataclass
+class Query:
+    match: str = ""
+    """An FTS5 expression; "" matches every item."""
+    excluded: str = ""
+    """What to leave out, where there is nothing to match."""
+    wanted: list[str] = field(default_factory=list)
+    """The words and phrases to mark."""
+    whole: str = ""
+    """All the words as one phrase, which a title earns more for."""
+    sites: list[str] = field(default_factory=list)
+    not_sites: list[str] = field(default_factory=list)
+    languages: list[str] = field(default_factory=list)
+    not_languages: list[str] = field(default_factory=list)
+    after: str = ""
+    before: str = ""
+
+    def narrow(self, name: str, value: str, negated: bool = False) -> None:
+        if name == "site":
+            try:
+                host = urls.split(urls.from_typed(value if "://" in value else f"http://{value.lstrip('*.')}")).host
+            except ValueError:
+                raise FocusedError(f"site: takes a domain such as example.org, not {value!r}.") from None
+            (self.not_sites if negated else self.sites).append(host)
+        elif name in ("lang", "language"):
+            (self.not_languages if negated else self.languages).append(re.split("[-_]", value.lower())[0])
+        elif (name == "after") != negated:
+            self.after = _day(name, value)
+        else:
+            self.before = _day(name, value)
+
+
+def parse(text: str) -> Query:
+    if len(text) > MAX_LENGTH:
+        raise FocusedError(f"The query is longer than the limit of {MAX_LENGTH} characters.")
+    text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode()).translate(_QUOTES)
+    query, lexemes = Query(), list[str]()
+    for lexeme in _LEXEME.findall(text):
+        if found := _FILTER.fullmatch(lexeme):
+            negated = lexemes[-1:] in (["-"], ["NOT"]) and bool(lexemes.pop())
+            query.narrow(found[1].lower(), found[2], negated)
+        else:
+            lexemes.append(lexeme)
+    query.match, query.excluded = _Parser(lexemes, query.wanted).all_of()
+    if text.strip() and query == Query():
+        raise FocusedError("The query has no words to search for.")
+    if query.match and not any(lexeme in ("-", "NOT", "OR", "AND", "(") or lexeme[0] == '"' for lexeme in lexemes):
+        query.whole = phrase(" ".join(lexemes))
+    return query
+
+
+class _Parser:
+    """Words side by side must all match. OR joins its neighbours, as on web search engines. Strays are passed over."""
+
+    def __init__(self, lexemes: list[str], wanted: list[str]) -> None:
+        self._rest, self._wanted = lexemes[::-1], wanted
+
+    def all_of(self, depth: int = 0) -> tuple[str, str]:
+        """What must match; or, if nothing must, what must not."""
+        clauses: list[list[str]] = []
+        excluded: list[str] = []
+        joining = negating = False
+        while self._rest:
+            lexeme, marked = self._rest.pop(), len(self._wanted)
+            if lexeme == ")" and depth:
+                break
+            if lexeme in ("AND", "OR", "NOT", "-"):
+                joining, negating = joining or lexeme == "OR", negating or lexeme in ("NOT", "-")
+                continue
+            if lexeme == "(" and depth == _MAX_DEPTH:
+                raise FocusedError(f"The query has brackets more than {_MAX_DEPTH} deep.")
+            part, unwanted = self.all_of(depth + 1) if lexeme == "(" else (self._words(lexeme, negating), "")
+            excluded += [unwanted] * bool(unwanted)
+            if part and negating:
+                excluded.append(f"({part})")
+                del self._wanted[marked:]
+            elif part and joining and clauses:
+                clauses[-1].append(f"({part})")
+            elif part:
+                clauses.append([f"({part})"])
+            joining = negating = False
+        match = " AND ".join(clause[0] if len(clause) == 1 else f"({' OR '.join(clause)})" for clause in clauses)
+        if match and excluded:
+            return f"{match} NOT ({' OR '.join(excluded)})", ""
+        return match, " OR ".join(excluded)
+
+    def _words(self, lexeme: str, whole: bool) -> str:
+        """Chinese is typed without spaces, so it is cut into words that may stand apart. `scikit-learn` is one."""
+        has_han = any(map(is_han, PIECE.findall(lexeme)))
+        parts = words(lexeme) if has_han and not whole and lexeme[0] != '"' else [lexeme]
+        # A lone character among words is a particle, or the stump of a word cut short.
+        needed = [part for part in parts if len(part) > 1 or not is_han(part)] or parts
+        self._wanted += [*needed, *[lexeme] * (len(parts) > 1)]
+        return " AND ".join(filter(None, map(phrase, needed)))
+
+
+def _day(name: str, value: str) -> str:
+    try:
+        year, month, day = [*map(int, re.split(r"[-/.年月]", value.rstrip("年月日"))), 1, 1][:3]
+        if year >= 1000:
+            return date(year, month, day).isoformat()
+    except (ValueError, OverflowError):
+        pass
+    raise FocusedError(f"{name}: takes a date such as 2024, 2024-03 or 2024-03-31, not {value!r}.")

@@ -1,0 +1,66 @@
+"""Orders the items that match a query: BM25 over the fields, times each item's standing, refined by verdicts."""
+
+import json
+import sqlite3
+from collections.abc import Mapping
+
+import numpy as np
+
+from focused.search.catalogue import Catalogue
+from focused.search.index import Index
+from focused.search.query import Query
+from focused.text import Floats, Ids
+
+FULLY_RANKED = 2_000
+"""BM25 is worked out for this many matches: those in the title first, then those that stand best."""
+
+_BM25 = "-bm25(search, 8.0, 1.0, 3.0, 3.0)"
+_FEEDBACK_DEPTH = 100
+
+
+def rank(
+    db: sqlite3.Connection, catalogue: Catalogue, query: Query, verdicts: Mapping[int, bool]
+) -> tuple[Ids, Floats]:
+    """The ids of all matching items, best first, and their ranks."""
+    ids, keys = catalogue.rows["id"], catalogue.rows["key"]
+    allowed = catalogue.allowed(query) & ~np.isin(keys, [key for key, on_topic in verdicts.items() if not on_topic])
+    if query.match:
+        allowed &= np.isin(ids, _matching(db, query.match))
+    elif query.excluded:
+        allowed &= ~np.isin(ids, _matching(db, query.excluded))
+    rows = np.flatnonzero(allowed)
+    ids, ranks = ids[rows], catalogue.standing[rows]
+    if query.match and len(ids):
+        ranks = ranks * _text_match(db, query, ids, ranks)
+    if (liked := np.isin(keys[rows], [key for key, on_topic in verdicts.items() if on_topic])).any():
+        _favour_the_like(Index(db), ids, ranks, ids[liked])
+    order = np.argsort(-ranks, kind="stable")
+    return ids[order], ranks[order]
+
+
+def _text_match(db: sqlite3.Connection, query: Query, ids: Ids, standing: Floats) -> Floats:
+    in_title = np.isin(ids, _matching(db, f"title: ({query.match})"))
+    as_typed = np.isin(ids, _matching(db, f"title: {query.whole}")) if query.whole else np.zeros(len(ids), bool)
+    bonus = 1 + 0.5 * in_title + 1.0 * as_typed
+    chosen = np.argsort(-(bonus * standing), kind="stable")[:FULLY_RANKED]
+    select = f"SELECT rowid, {_BM25} FROM search WHERE search MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
+    found, scores = zip(*db.execute(select, (query.match, json.dumps(ids[chosen].tolist()))), strict=True)
+    match = np.zeros(len(ids))
+    # FTS5 gives next to no weight to a word that most pages have, so only the ratio to the best means anything.
+    match[np.searchsorted(ids, found)] = np.array(scores) / max(scores)
+    return np.asarray((0.05 + match) * bonus)
+
+
+def _favour_the_like(index: Index, ids: Ids, ranks: Floats, liked: Ids) -> None:
+    """Matches that the user marked on topic rise, and with them the matches that share their keywords."""
+    liked_words = {word for page in liked[:_FEEDBACK_DEPTH].tolist() for word in index.keywords_of(page)}
+    for row in np.argsort(-ranks, kind="stable")[:_FEEDBACK_DEPTH].tolist():
+        own = index.keywords_of(int(ids[row]))
+        ranks[row] *= 1 + 0.25 * len(liked_words.intersection(own)) / max(len(own), 1)
+    ranks[np.isin(ids, liked)] *= 1.25
+
+
+def _matching(db: sqlite3.Connection, expression: str) -> Ids:
+    # One string crosses into Python many times faster than a row for each match.
+    (joined,) = db.execute("SELECT group_concat(rowid) FROM search WHERE search MATCH ?", (expression,)).fetchone()
+    return np.fromstring(joined or "", np.int64, sep=",")

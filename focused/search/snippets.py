@@ -1,0 +1,74 @@
+"""Finds a query's words in a page's own wording."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from focused.search.tokens import PIECE, is_han
+from focused.text import fold, stem
+
+Span = tuple[int, int]
+
+_WIDTH = 200
+_SEARCHED = 30_000
+_MOST_MARKS = 200
+
+
+def _aligned(text: str) -> str:
+    """The text folded without changing its length, so that positions carry over."""
+    folded = fold(text)
+    if text.isascii():
+        return folded
+    # Only a character that folds to several, or joins with its neighbour, shifts what follows.
+    odd = {
+        ord(c): " " for c in set(text) if len(unicodedata.normalize("NFKC", c).lower()) != 1 or unicodedata.combining(c)
+    }
+    folded = fold(text.translate(odd)) if odd else folded
+    return folded if len(folded) == len(text) else "".join([(fold(c) + " ")[0] for c in text])
+
+
+class Marker:
+    def __init__(self, wanted: Sequence[str]) -> None:
+        pieces = {piece for words in wanted for piece in PIECE.findall(fold(words))}
+        self._stems = {stem(piece) for piece in pieces if not is_han(piece)}
+        han = sorted(filter(is_han, pieces), key=len, reverse=True)
+        # A stem can differ from its word in the last two letters, so its start finds candidates, and stemming decides.
+        starts = [
+            rf"(?<![a-z0-9]){re.escape(one[: max(len(one) - 2, 1)])}[a-z0-9\u00df-\u052f]*(?:\+\+|#)?"
+            for one in sorted(self._stems)
+        ]
+        self._pattern = re.compile("|".join([*han, *starts]) or "(?!)")
+
+    def _matches(self, text: str) -> list[tuple[int, int, str]]:
+        found = []
+        for match in self._pattern.finditer(_aligned(text)):
+            if (word := stem(match[0])) in self._stems or is_han(word):
+                found.append((match.start(), match.end(), word))
+                if len(found) == _MOST_MARKS:
+                    break
+        return found
+
+    def marks(self, text: str) -> list[Span]:
+        return [(start, end) for start, end, _ in self._matches(text)]
+
+    def snippet(self, text: str) -> tuple[str, list[Span]]:
+        """The passage with the most of the query's words, and where they are in it."""
+        parts = (text[at : at + _SEARCHED] for at in range(0, len(text), _SEARCHED))
+        offset, matches = next(
+            ((n * _SEARCHED, found) for n, found in enumerate(map(self._matches, parts)) if found), (0, [])
+        )
+        width = _WIDTH if len(text[:_WIDTH].encode()) < 1.5 * _WIDTH else _WIDTH // 2
+
+        def variety(first: int) -> int:
+            return len(
+                {word for start, _, word in matches[first : first + 20] if start < matches[first][0] + 0.7 * width}
+            )
+
+        start = max(offset + matches[max(range(len(matches)), key=variety)][0] - width // 4, 0) if matches else 0
+        end = start + width
+        if start and (space := text.find(" ", start, start + 15)) >= 0:
+            start = space + 1
+        if end < len(text) and (space := text.rfind(" ", end - 15, end)) >= 0:
+            end = space
+        passage = "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
+        return passage, self.marks(passage)

@@ -1,0 +1,43 @@
+"""The user's verdicts on crawled pages. Each is an ordinary sample, named after its page's key."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from focused.errors import FocusedError
+from focused.topic.folder import Topic
+
+FOLDER = "verdicts"
+
+
+class Verdicts:
+    def __init__(self, topic: Topic) -> None:
+        self._folders = {True: topic.path / "positive" / FOLDER, False: topic.path / "negative" / FOLDER}
+
+    def all(self) -> dict[int, bool]:
+        """Whether each page is on topic, by its key."""
+        found = {}
+        for on_topic, folder in self._folders.items():
+            for path in folder.glob("*.txt"):
+                with suppress(ValueError):
+                    found[int(path.stem, 16) % 2**63] = on_topic
+        return found
+
+    def put(self, key: int, on_topic: bool | None, title: str = "", text: str = "") -> None:
+        """Store a verdict, or with None withdraw it."""
+        name = f"{key:016x}.txt"
+        try:
+            if on_topic is not None:
+                self._folders[on_topic].mkdir(parents=True, exist_ok=True)
+                partial = self._folders[on_topic] / f".{name}.{os.getpid()}"
+                partial.write_text(f"{title}\n{text}\n", encoding="utf-8")
+                partial.replace(partial.with_name(name))
+            for side, folder in self._folders.items():
+                if side != on_topic:
+                    (folder / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise FocusedError(f"Cannot store the verdict in {error.filename}: {error.strerror}.") from None
+
+
+def is_verdict(sample: Path) -> bool:
+    return sample.parent.name == FOLDER
