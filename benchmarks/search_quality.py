@@ -46,9 +46,15 @@ def titles(web: str) -> Any:
         )
         collection = Collection(topic.with_name("data"))
         collection.catch_up()
-        queries = [(item.url, query) for item in collection.items() if words(query := part_of(item.title, rng))]
-        found = sum(url in [hit["url"] for hit in collection.search(query, count=3)["hits"]] for url, query in queries)
-    print(f"{web}: {found / len(queries):.1%} of {len(queries)} items in the top three")
+        items = list(collection.items())
+        queries = [(item.url, query) for item in items if words(query := part_of(item.title, rng))]
+        found = [url in [hit["url"] for hit in collection.search(query, count=3)["hits"]] for url, query in queries]
+    # No ranking can put each of four pages in the top three.
+    telling = [
+        hit for hit, (_, query) in zip(found, queries, strict=True) if sum(query in item.title for item in items) <= 3
+    ]
+    for name, hits in (("all parts", found), ("parts that at most three titles have", telling)):
+        print(f"{web}, {name}: {sum(hits) / len(hits):.1%} of {len(hits)} in the top three")
     return task.web
 
 

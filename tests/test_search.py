@@ -73,6 +73,7 @@ def names(found):
         ("宁德时代　byd", "tw"),
         ('"时代与BYD竞"', "tw"),
         ("回收磷酸铁锂", "zh"),
+        ("23年6月1日宁德时代发布", "zh"),
         ("site:b.test", "tw zh"),
         ("宁德 -site:news.b.test", "tw"),
         ("lang:zh 钠离子", "zh"),

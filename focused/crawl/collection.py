@@ -6,6 +6,7 @@ import math
 import re
 import threading
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -62,7 +63,12 @@ class Collection:
         for name, value in {"site": site, "language": language, "after": after, "before": before}.items():
             if value:
                 asked.narrow(name, value.strip())
-        return self._results(asked, page, count)
+        found = self._results(asked, page, count)
+        return (
+            found
+            if found["total"] or not asked.loose
+            else self._results(replace(asked, match=asked.loose), page, count)
+        )
 
     def similar(self, url: str, page: int = 1, count: int = 10) -> Data:
         """The items that share the most keywords with an item."""

@@ -24,6 +24,8 @@ class Query:
     """An FTS5 expression; "" matches every item."""
     excluded: str = ""
     """What to leave out, where there is nothing to match."""
+    loose: str = ""
+    """What to try if nothing matches."""
     wanted: list[str] = field(default_factory=list)
     """The words and phrases to mark."""
     whole: str = ""
@@ -64,8 +66,11 @@ def parse(text: str) -> Query:
     query.match, query.excluded = _Parser(lexemes, query.wanted).all_of()
     if text.strip() and query == Query():
         raise FocusedError("The query has no words to search for.")
-    if query.match and not any(lexeme in ("-", "NOT", "OR", "AND", "(") or lexeme[0] == '"' for lexeme in lexemes):
-        query.whole = phrase(" ".join(lexemes))
+    if query.match and not any(lexeme in ("-", "NOT", "OR", "AND") or lexeme[0] == '"' for lexeme in lexemes):
+        query.whole = phrase(plain := " ".join(lexemes))
+        # Chinese is copied out of a page by the character, which can cut a number or a name at either end.
+        if any(map(is_han, (found := words(plain))[1:-1] or found)) and " " not in text.strip():
+            query.loose = " AND ".join(phrase(word) for word in found if is_han(word) and len(word) > 1)
     return query
 
 
