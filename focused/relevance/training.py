@@ -18,6 +18,8 @@ Labels = NDArray[np.bool_]
 
 _FOLDS = 5
 _FLOOR = 0.35
+_VERDICT_WEIGHT = 5.0
+"""A verdict is on a page like those still to be judged, so it says more than a sample from elsewhere."""
 _STEEPNESS = 8.0
 _SMOOTHING = 0.3
 
@@ -36,6 +38,7 @@ def fit(documents: Sequence[Document], labels: Labels, crawled: Labels, fingerpr
     idf = Vocabulary(ids, rarest - np.log1p(pages_with), rarest)
     matrix = _matrix([tf_idf(document, idf) for document in documents], idf)
 
+    say = np.where(crawled, _VERDICT_WEIGHT, 1.0)
     held_out = np.zeros(len(labels))
     # Each side is dealt round the folds, so that samples which sort together are spread over them.
     folds = np.where(labels, labels.cumsum(), (~labels).cumsum()) % _FOLDS
@@ -43,9 +46,9 @@ def fit(documents: Sequence[Document], labels: Labels, crawled: Labels, fingerpr
     with threadpool_limits(1):
         for unseen in (folds == fold for fold in np.unique(folds)):
             seen = ~unseen
-            weights, intercept = _linear(matrix[seen], labels[seen])
+            weights, intercept = _linear(matrix[seen], labels[seen], say[seen])
             held_out[unseen] = matrix[unseen] @ weights + intercept
-        weights, intercept = _linear(matrix, labels)
+        weights, intercept = _linear(matrix, labels, say)
         # Verdicts are mostly on doubtful pages, which are typical of neither side.
         negative, positive = (side & ~crawled if (side & ~crawled).any() else side for side in (~labels, labels))
         zero = float(held_out[negative].mean())
@@ -80,7 +83,7 @@ def _matrix(vectors: Sequence[Bag], idf: Vocabulary) -> csr_matrix:
     )
 
 
-def _linear(matrix: csr_matrix, labels: Labels) -> tuple[Floats, float]:
+def _linear(matrix: csr_matrix, labels: Labels, say: Floats) -> tuple[Floats, float]:
     """Logistic regression on terms scaled by how one-sided they are, which is steadier on few samples."""
 
     def share(rows: csr_matrix) -> Floats:
@@ -90,7 +93,7 @@ def _linear(matrix: csr_matrix, labels: Labels) -> tuple[Floats, float]:
 
     scale = np.abs(np.log(share(matrix[labels]) / share(matrix[~labels])))
     classifier = LogisticRegression(C=100, class_weight="balanced", solver="newton-cg")
-    classifier.fit(matrix.multiply(scale).tocsr(), labels)
+    classifier.fit(matrix.multiply(scale).tocsr(), labels, say)
     return classifier.coef_[0] * scale, float(classifier.intercept_[0])
 
 
