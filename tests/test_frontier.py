@@ -97,6 +97,12 @@ def test_a_poor_link_waits_while_a_good_one_is_nearly_ready(frontier_of, patienc
     assert drain(frontier) == expected
 
 
+def test_a_poorer_link_waits_a_moment_for_what_better_ones_bring(frontier_of):
+    frontier = frontier_of({"a.test/1": 0.9, "a.test/2": 0.88, "a.test/3": 0.7}, patience=5)
+    assert drain(frontier) == ["a.test/1", "a.test/2"]
+    assert drain(frontier, 1.1) == ["a.test/3"]
+
+
 def test_a_closed_host_hands_out_only_its_rules(frontier_of):
     frontier = frontier_of({"a.test/1": 1})
     frontier.hosts.set_closed("a.test", True)

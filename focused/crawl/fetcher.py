@@ -88,7 +88,7 @@ class Fetcher:
         if not rejection:
             if (rules := robots.rules(origin, now)) is None:
                 self.frontier.give_back(entry)
-                robots.ask(origin)
+                robots.ask(origin, entry.priority)
                 return False
             rejection = robots.rejection(rules, entry.url)
         if rejection:

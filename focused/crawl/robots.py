@@ -58,8 +58,9 @@ class Robots:
             return Outcome.FORBIDDEN, f"{urls.origin(url)}/robots.txt forbids it"
         return rules.unreachable
 
-    def ask(self, origin: str, close: bool = True) -> None:
-        request = _request(origin)
+    def ask(self, origin: str, priority: float = 0.0, close: bool = True) -> None:
+        """`priority` is that of the link that waits for the rules."""
+        request = _request(origin)._replace(priority=priority)
         known = self._frontier.entry(request.key)
         if known is None or known.state in (State.DONE, State.SET_ASIDE):
             self._frontier.requeue(request)

@@ -23,6 +23,7 @@ SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
 ENTRY = f"SELECT {', '.join(field.name for field in fields(Entry))} FROM urls"
 _STANDING = f"SELECT host, {', '.join(f'urls.{name}' for name in Standing._fields)} FROM"
+_NEARLY_AS_GOOD, _MOMENT = 0.92, 1.0
 _BEST_OF_HOST = "WHERE host = ? AND state = 0 ORDER BY urgency DESC, priority DESC, id LIMIT ?"
 
 
@@ -152,6 +153,8 @@ class SqliteFrontier:
         if (host := self.hosts.pick(now, self._least_urgency)) is None:
             return None
         entry = to_entry(self._db.execute(f"{ENTRY} {_BEST_OF_HOST}", (host, 1)).fetchone())
+        if entry.urgency == Urgency.NORMAL and entry.priority < _NEARLY_AS_GOOD * self._poorest_just_leased(now):
+            return None
         self._db.execute(
             "UPDATE urls SET state = 1, due = ?, urgency = max(urgency, ?) WHERE key = ?",
             (now + self.pace.lease_time, Urgency.OWED, entry.key),
@@ -160,6 +163,16 @@ class SqliteFrontier:
         self._charge(charge)
         self.hosts.enter(host, now, charge)
         return entry
+
+    def _poorest_just_leased(self, now: float) -> float:
+        """Pages on their way will bring new links, so one that is poorer than all of them waits a moment."""
+        if not self.pace.patience:
+            return -math.inf
+        since = now + self.pace.lease_time - min(self.pace.patience, _MOMENT)
+        (poorest,) = self._db.execute(
+            "SELECT min(priority) FROM urls WHERE due > ? AND +state = 1", (since,)
+        ).fetchone()
+        return -math.inf if poorest is None else float(poorest)
 
     def finish(self, entry: Entry, outcome: str, reason: str = "", value: float | None = None) -> None:
         self._end(entry, "state = 3, due = NULL, outcome = ?, reason = ?, value = ?", (outcome, reason, value))
