@@ -52,11 +52,12 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=[""])
     parser.add_argument("--draws", type=int, nargs="+", default=[1])
     parser.add_argument("--bench", type=Path, default=BENCH)
+    parser.add_argument("--jobs", type=int, help="default: one for each core")
     add_options(parser)
     options = parser.parse_args()
     load_harvest(options.bench)
     specs = tomllib.loads((options.bench / "tasks.toml").read_text())
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(options.jobs) as pool:
         runs = {
             name: [pool.submit(run_task, name, spec, draw, options) for draw in options.draws]
             for name, spec in specs.items()

@@ -73,4 +73,5 @@ class Run:
     @property
     def stopping(self) -> bool:
         slot = self._crawler.engine._slot
-        return slot is not None and slot.closing is not None
+        # The engine drops its slot once the spider has closed.
+        return slot is None or slot.closing is not None
