@@ -24,6 +24,8 @@ def train(topic: str | Path, data: str | Path | None = None) -> dict[str, Any]:
 
 def classify(topic: str | Path, *pages: str | bytes, data: str | Path | None = None) -> list[dict[str, Any]]:
     """Score pages, each given as plain text or as the bytes of its HTML."""
+    if not all(isinstance(page, str | bytes) for page in pages):
+        raise FocusedError("Give each page as an argument of its own: a str of text, or the bytes of HTML.")
     score = classifier.Classifier(Topic.find(topic), data)
     return [score(parse_text(page) if isinstance(page, str) else parse_page(page, "")) for page in pages]
 

@@ -23,6 +23,7 @@ V = TypeVar("V")
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _HAN_RUN = re.compile(f"([{HAN}]+)")
 _WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\w))?")
+_COUNTRIES = {"cn": "zh", "tw": "zh", "hk": "zh", "jp": "ja", "kr": "ko", "us": "en", "gb": "en"}
 _simplify = opencc.OpenCC("t2s").convert
 _stemmer = Stemmer.Stemmer("english", 0)
 
@@ -81,3 +82,12 @@ def terms(text: str) -> Ids:
     """The ids of a text's words, without the numbers."""
     ids = token_ids(text)
     return ids[ids > 0]
+
+
+def language_code(typed: str) -> str:
+    """The ISO 639-1 code that a user meant. Pages are told apart by language alone, so zh-CN can only mean zh."""
+    if not (match := re.fullmatch(r"([a-z]{2})(?:[-_]\w+)*", typed.strip().lower())):
+        raise ValueError("give a two-letter language code such as zh or en")
+    if meant := _COUNTRIES.get(match[1]):
+        raise ValueError(f"that is a country; did you mean {meant!r}?")
+    return match[1]

@@ -11,6 +11,8 @@ import pytest
 from benchmarks.server import Reply
 from focused.crawl import places
 from focused.errors import FocusedError
+from focused.scrapy_app.launch import settings_with
+from focused.scrapy_app.manners import read_manners
 from focused.store.folder import DataFolder
 from focused.topic.folder import Topic
 from tests.pages import tree
@@ -36,6 +38,7 @@ def test_scrapy_crawl_says_it_in_one_line(work, serve, options, expected):
     [
         (["crawl", "topic", "--data", "topic/seeds.txt"], "topic/seeds.txt"),
         (["crawl", "topic", "-O", "topic/seeds.txt/items.jsonl"], "Cannot write the items"),
+        (["crawl", "topic", "-O", "items.txt"], "`focused export` has more formats"),
         (["status", "nothing"], "no crawl of 'nothing'"),
         (["export", "data", "--format", "jsnl"], "did you mean 'jsonl'?"),
     ],
@@ -44,6 +47,11 @@ def test_focused_says_it_in_one_line(work, serve, words, expected):
     done = work.focused(*words, server=serve({}), expect=1)
     (line,) = done.stderr.splitlines()
     assert expected in line and not done.stdout
+
+
+def test_a_mistyped_setting_gets_a_warning(caplog):
+    read_manners(settings_with({"DOWNLOAD_DELY": "5", "MY_OWN": "1"}))
+    assert caplog.messages == ["The setting DOWNLOAD_DELY is not known; did you mean DOWNLOAD_DELAY?"]
 
 
 def test_every_seed_failing_and_then_coming_back(work, serve):

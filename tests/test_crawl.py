@@ -1,5 +1,6 @@
 """The main job, through real Scrapy processes."""
 
+import asyncio
 import csv
 import json
 import os
@@ -12,6 +13,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from scrapy import signals
 
 from benchmarks.server import Reply
 from focused import urls
@@ -110,6 +112,26 @@ def test_max_items_is_exact_and_max_time_cuts_a_download_short(work, serve):
     assert len(work.items()) == 7
     server.answer = lambda request: Reply(wait=600)
     assert "max_time" in work.crawl(server, max_time=1, DOWNLOAD_TIMEOUT=600).stderr
+
+
+def test_a_slow_close_is_no_error(work, serve):
+    """Timers must leave the closed database alone, however long other components take."""
+    extensions = json.dumps({"tests.test_crawl.SlowToClose": 0})
+    assert (
+        "no link is left" in work.seeds((server := serve(tree(1))).url + "/0").crawl(None, EXTENSIONS=extensions).stderr
+    )
+    assert len(server.pages()) == 1
+
+
+class SlowToClose:
+    @classmethod
+    def from_crawler(cls, crawler):
+        crawler.signals.connect((extension := cls()).linger, signals.engine_stopped)
+        crawler.signals.connect(extension.linger, signals.spider_closed)
+        return extension
+
+    async def linger(self):
+        await asyncio.sleep(0.7)
 
 
 def test_a_terminal_gets_a_progress_bar(work, serve):

@@ -48,6 +48,8 @@ def test_arguments_win_over_the_file_and_are_read_from_text(tmp_path):
         ("", {"max_pages": "0"}, r"argument max_pages can't be '0'"),
         ("", {"strategy": "best"}, r"'adaptive', 'best-first', 'bfs' or 'dfs'"),
         ("", {"allowed_urls": "("}, r"not a regular expression"),
+        ("languages = [“zh”]", {}, r"write '“' and its like in plain ASCII"),
+        ("", {"languages": "cn"}, r"did you mean 'zh'"),
         ("", {"max_time": "soon"}, r"30m"),
     ],
 )
@@ -60,6 +62,20 @@ def test_bad_options(tmp_path, written, arguments, message):
 def test_an_unknown_argument_gets_the_nearest():
     with pytest.raises(FocusedError, match="did you mean 'topic'"):
         check_names({"topics": "x"})
+
+
+def test_notepads_endings_and_chinese_punctuation(tmp_path):
+    (tmp_path / "seeds.txt.txt").write_text(
+        "http://a.test/1，http://a.test/2。\nwww.b.test, www.c.test/?u=1,http://x", "utf-8"
+    )
+    (tmp_path / "topic.toml.txt").write_text("max_pages = 3")
+    assert Topic(tmp_path).seeds() == [
+        "http://a.test/1",
+        "http://a.test/2",
+        "http://www.b.test/",
+        "http://www.c.test/?u=1,http://x",
+    ]
+    assert read_options(Topic(tmp_path).options_file, {}).max_pages == 3
 
 
 def test_litter_is_no_sample(work):

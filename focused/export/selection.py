@@ -10,6 +10,7 @@ from focused import urls
 from focused.errors import FocusedError
 from focused.records import Item, Outcome
 from focused.store.pages import PageStore, StoredPage
+from focused.text import language_code
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def _host(text: str) -> str:
 
 
 def _language(text: str) -> str:
-    # Pages are told apart by language alone, so zh-CN can only mean zh.
-    if match := re.fullmatch(r"([a-z]{2,3})(?:[-_][a-z\d]+)*", text.strip().lower()):
-        return match[1]
-    raise FocusedError(f"{text!r} is not a language code; give one at a time, like zh or en.")
+    try:
+        return language_code(text)
+    except ValueError as cause:
+        raise FocusedError(f"{text!r} is not a language code ({cause}).") from None

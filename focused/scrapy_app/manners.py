@@ -1,9 +1,11 @@
 """Reads and checks the Scrapy settings that the crawl's core obeys."""
 
+import difflib
+import logging
 import math
 import re
 
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from focused import urls
 from focused.crawl.manners import Manners
@@ -11,6 +13,9 @@ from focused.errors import FocusedError, unknown
 from focused.frontier.entries import Pace
 from focused.scrapy_app import settings as defaults
 
+logger = logging.getLogger(__name__)
+
+_KNOWN = sorted({*vars(default_settings), *vars(defaults)})
 # A registered domain may take this many hosts' worth of load.
 _HOSTS_PER_DOMAIN = 4
 
@@ -20,6 +25,11 @@ def read_manners(settings: BaseSettings) -> Manners:
     for name in settings:
         if str(name).startswith("FOCUSED_") and name not in known:
             raise unknown("setting", str(name), known)
+    # Any other name may be a setting of the user's own components.
+    for name in map(str, settings):
+        if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"] and name not in _KNOWN:
+            for nearest in difflib.get_close_matches(name.upper(), _KNOWN, n=1, cutoff=0.9):
+                logger.warning("The setting %s is not known; did you mean %s?", name, nearest)
     for name in ("CONCURRENT_REQUESTS", "DOWNLOAD_MAXSIZE", "DNSCACHE_SIZE"):
         _whole(settings, name)
     for server in settings.getlist("FOCUSED_DNS_SERVERS"):

@@ -8,7 +8,7 @@ from datetime import date
 from focused import urls
 from focused.errors import FocusedError
 from focused.search.tokens import PIECE, is_han, phrase
-from focused.text import words
+from focused.text import language_code, words
 
 MAX_LENGTH = 1_000
 _MAX_DEPTH = 10
@@ -45,7 +45,10 @@ class Query:
                 raise FocusedError(f"site: takes a domain such as example.org, not {value!r}.") from None
             (self.not_sites if negated else self.sites).append(host)
         elif name in ("lang", "language"):
-            (self.not_languages if negated else self.languages).append(re.split("[-_]", value.lower())[0])
+            try:
+                (self.not_languages if negated else self.languages).append(language_code(value))
+            except ValueError as cause:
+                raise FocusedError(f"{value!r} is not a language code ({cause}).") from None
         elif (name == "after") != negated:
             self.after = _day(name, value)
         else:

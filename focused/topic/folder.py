@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from focused import urls
 from focused.errors import FocusedError
 from focused.topic.files import read_bytes, read_lines
 
+_BETWEEN_SEEDS = re.compile(r"(?:[，、；]|[,;]?\s)\s*(?=https?://|www\.)")
 _LITTER = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
 
 
@@ -35,7 +37,7 @@ class Topic:
         if given and Path(given).expanduser().is_dir():
             return cls(Path(given).expanduser())
         known = sorted(path.name for path in home.glob("[!.]*") if path.is_dir())
-        choice = f"the known topics are {', '.join(known)}" if known else f"there are none in {home.resolve()}"
+        choice = f"the known topics are {', '.join(known)}" if known else f"{home.resolve()} has none, so give a path"
         if not given:
             raise FocusedError(f"Name a topic with -a topic=NAME_OR_PATH; {choice}.")
         nearest = "".join(f" (did you mean {name!r}?)" for name in difflib.get_close_matches(given, known, n=1))
@@ -51,13 +53,18 @@ class Topic:
 
     @property
     def options_file(self) -> Path:
-        return self.path / "topic.toml"
+        return self._file("topic.toml")
+
+    def _file(self, name: str) -> Path:
+        """Notepad adds .txt to a name, and Windows then hides it."""
+        plain, doubled = self.path / name, self.path / f"{name}.txt"
+        return doubled if doubled.exists() and not plain.exists() else plain
 
     def seeds(self) -> list[str]:
-        file, seeds = self.path / "seeds.txt", []
+        file, seeds = self._file("seeds.txt"), []
         for number, line in read_lines(file) if file.exists() else ():
             try:
-                seeds.append(urls.from_typed(line.strip("\"'“”<>")))
+                seeds += [urls.from_typed(seed.strip("\"'“”<>。，、；")) for seed in _BETWEEN_SEEDS.split(line)]
             except ValueError as cause:
                 shown = urls.without_credentials(line)[:100]
                 raise FocusedError(f"{file}, line {number}: {shown!r} can't be a seed: {cause}.") from None

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from focused import urls
 from focused.errors import FocusedError, unknown
+from focused.text import language_code
 from focused.topic.files import read_text
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -45,12 +46,6 @@ def _pattern(value: str) -> str:
     return value
 
 
-def _language(value: str) -> str:
-    if not (match := re.fullmatch(r"([a-z]{2})(?:[-_]\w+)*", value.lower())):
-        raise ValueError("give a two-letter code such as zh or en")
-    return match[1]
-
-
 Count = Annotated[int, Field(ge=1, le=10**12)]
 Domains = Annotated[tuple[Annotated[str, AfterValidator(_domain)], ...], BeforeValidator(_listed)]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_alone)]
@@ -69,7 +64,7 @@ class Options(BaseModel):
     allowed_urls: Patterns = ()
     denied_urls: Patterns = ()
     same_site: bool = False
-    languages: Annotated[tuple[Annotated[str, AfterValidator(_language)], ...], BeforeValidator(_listed)] = ()
+    languages: Annotated[tuple[Annotated[str, AfterValidator(language_code)], ...], BeforeValidator(_listed)] = ()
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     strategy: Literal["adaptive", "best-first", "bfs", "dfs"] = "adaptive"
     copies: Literal["merge", "keep"] = "merge"
@@ -83,10 +78,13 @@ def check_names(arguments: Mapping[str, Any]) -> None:
 
 
 def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
+    text = read_text(file).replace("\xa0", " ") if file.exists() else ""
     try:
-        written = tomllib.loads(read_text(file)) if file.exists() else {}
+        written = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise FocusedError(f"{file} is not valid TOML: {error}.") from None
+        wide = re.search("[“”‘’，＝【】［］\u3000]", text)
+        hint = f"; write {wide[0]!r} and its like in plain ASCII" if wide else ""
+        raise FocusedError(f"{file} is not valid TOML: {error}{hint}.") from None
     for name in written.keys() - Options.model_fields.keys():
         raise FocusedError(f"{file}: {unknown('key', name, Options.model_fields)}")
     try:
@@ -95,4 +93,4 @@ def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
         fault = error.errors()[0]
         name, cause = str(fault["loc"][0]), fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
         place = f"The argument {name}" if name in arguments else f"{file}: {name}"
-        raise FocusedError(f"{place} can't be {fault['input']!r}: {cause}.") from None
+        raise FocusedError(f"{place} can't be {fault['input']!r}: {cause}{'.' * (cause[-1] != '?')}") from None

@@ -3,11 +3,13 @@
 import argparse
 import gc
 import logging
+import sys
 from dataclasses import asdict
 from typing import cast
 
 from scrapy.commands import crawl
 from scrapy.crawler import Crawler
+from scrapy.exceptions import UsageError
 
 from focused import console
 from focused.crawl.crawl import Crawl
@@ -22,6 +24,14 @@ class Command(crawl.Command):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--json", action="store_true", help="print the summary as JSON on standard output")
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        try:
+            super().process_options(args, opts)
+        except UsageError as error:
+            unknown_format = "-o and -O write .jsonl, .json, .csv or .xml; `focused export` has more formats."
+            console.say(f"Error: {unknown_format if 'output format' in str(error) else error}")
+            sys.exit(1)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
