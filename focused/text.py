@@ -31,7 +31,7 @@ _stemmer = Stemmer.Stemmer("english", 0)
 class Memo(dict[str, V], Generic[V]):
     """A bounded cache of a function. Hits cost a third of `lru_cache`'s, which counts at one for each word."""
 
-    def __init__(self, function: Callable[[str], V], size: int = 200_000) -> None:
+    def __init__(self, function: Callable[[str], V], size: int = 100_000) -> None:
         self._function, self._size = function, size
 
     def __missing__(self, key: str) -> V:

@@ -6,7 +6,7 @@ from collections import Counter
 from focused import urls
 from focused.records import Page
 
-_REMEMBERED = 200_000
+_REMEMBERED = 100_000
 _NEW_BYTES, _NEW_SHARE = 150, 0.3
 _READ, _ANCHORS_READ = 6_000, 300
 _SHORT_PAGE = 600

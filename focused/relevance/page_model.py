@@ -103,4 +103,4 @@ class PageModel:
             idf = float(self.idf.values[position])
             return idf * float(self.weights.values[position]), idf**2
 
-        return Memo(parts, 100_000)
+        return Memo(parts, 50_000)

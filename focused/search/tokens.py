@@ -12,7 +12,7 @@ from focused.text import HAN, Memo, fold, stem
 PIECE = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:\+\+|#(?!\w))?")
 is_han = re.compile(f"[{HAN}]").match
 
-_stem = Memo(stem, 100_000)
+_stem = Memo(stem, 50_000)
 
 
 def tokens(text: str) -> list[str]:

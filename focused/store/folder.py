@@ -101,7 +101,7 @@ class DataFolder:
         db.execute("PRAGMA foreign_keys = ON")
         if schemas:
             # In WAL mode readers never wait, and a power cut can cost the last commits but not the file.
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 10000; PRAGMA cache_size = -65536")
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 10000; PRAGMA cache_size = -20000")
             db.executescript(f"BEGIN; {''.join(schemas)} COMMIT;")
         db.execute("PRAGMA synchronous = NORMAL")
         return db

@@ -56,7 +56,7 @@ class Command(crawl.Command):
         opened = Crawl(opts.spargs, read_manners(self.settings))
         # The modules and the model last as long as the process, so collections need not walk them.
         gc.freeze()
-        gc.set_threshold(20_000)
+        gc.set_threshold(3_000)
         crawler: Crawler = self.crawler_process.create_crawler(FocusedSpider)
         self.crawler_process.crawl(crawler, crawl=opened)
         self.crawler_process.start()
