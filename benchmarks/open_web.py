@@ -55,22 +55,17 @@ def steady_rate(log: list[Request]) -> float:
 
 
 def many_hosts(scratch: Path) -> None:
-    def web(latency: float, hanging: bool) -> Answer:
-        def answer(request: Request) -> Reply | None:
-            if request.path == "/robots.txt":
-                return Reply(status=404, wait=latency)
-            hangs, n = hanging and request.host.endswith("0.test"), int(request.path[1:])
-            return Reply(page(request.url, f"/{2 * n + 1}", f"/{2 * n + 2}"), wait=600 if hangs else latency)
-
-        return answer
+    def answer(request: Request) -> Reply:
+        if request.path == "/robots.txt":
+            return Reply(status=404, wait=LATENCY)
+        hangs, n = request.host.endswith("0.test"), int(request.path[1:])
+        return Reply(page(request.url, f"/{2 * n + 1}", f"/{2 * n + 2}"), wait=600 if hangs else LATENCY)
 
     seeds = [f"http://h{n}.test/0" for n in range(HOSTS)]
-    by_cpu = steady_rate(
-        crawl(scratch / "flat out", web(0, False), seeds, "-a", "max_time=20", "-s", "DOWNLOAD_DELAY=0")[0]
-    )
-    log, _, _ = crawl(
-        scratch / "polite", web(LATENCY, True), seeds, "-a", f"max_time={SECONDS}", "-s", f"DOWNLOAD_DELAY={DELAY}"
-    )
+    log, cpu, _ = crawl(scratch / "hosts", answer, seeds, "-a", f"max_time={SECONDS}", "-s", f"DOWNLOAD_DELAY={DELAY}")
+    # A run with no links to follow shows what starting and stopping cost.
+    _, fixed, _ = crawl(scratch / "idle", answer, seeds[1:2], "-a", "max_depth=0")
+    by_cpu = len(log) / (cpu - fixed)
     times = defaultdict(list)
     for request in log:
         times[request.host].append(request.time)
