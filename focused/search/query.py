@@ -72,8 +72,8 @@ def parse(text: str) -> Query:
     if query.match and not any(lexeme in ("-", "NOT", "OR", "AND") or lexeme[0] == '"' for lexeme in lexemes):
         query.whole = phrase(plain := " ".join(lexemes))
         # Chinese is copied out of a page by the character, which can cut a number or a name at either end.
-        if any(map(is_han, (found := words(plain))[1:-1] or found)) and " " not in text.strip():
-            query.loose = " AND ".join(phrase(word) for word in found if is_han(word) and len(word) > 1)
+        if any(map(is_han, (parts := words(plain))[1:-1] or parts)) and " " not in text.strip():
+            query.loose = " AND ".join(phrase(word) for word in parts if is_han(word) and len(word) > 1)
     return query
 
 
