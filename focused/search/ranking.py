@@ -34,15 +34,18 @@ def rank(
         ranks = ranks * _text_match(db, query, ids, ranks)
     if (liked := np.isin(keys[rows], [key for key, on_topic in verdicts.items() if on_topic])).any():
         _favour_the_like(Index(db), ids, ranks, ids[liked])
-    order = np.argsort(-ranks, kind="stable")
+    order = np.argsort(-ranks)
     return ids[order], ranks[order]
 
 
 def _text_match(db: sqlite3.Connection, query: Query, ids: Ids, standing: Floats) -> Floats:
     in_title = np.isin(ids, _matching(db, f"title: ({query.match})"))
-    as_typed = np.isin(ids, _matching(db, f"title: {query.whole}")) if query.whole else np.zeros(len(ids), bool)
+    as_typed = in_title & bool(query.whole)
+    # Each pass over a common word's matches counts, and for one word this one would say nothing new.
+    if as_typed.any() and query.match != f"({query.whole})":
+        as_typed = np.isin(ids, _matching(db, f"title: {query.whole}"))
     bonus = 1 + 0.5 * in_title + 1.0 * as_typed
-    chosen = np.argsort(-(bonus * standing), kind="stable")[:FULLY_RANKED]
+    chosen = np.argpartition(-(bonus * standing), min(FULLY_RANKED, len(ids)) - 1)[:FULLY_RANKED]
     select = f"SELECT rowid, {_BM25} FROM search WHERE search MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
     found, scores = zip(*db.execute(select, (query.match, json.dumps(ids[chosen].tolist()))), strict=True)
     match = np.zeros(len(ids))
