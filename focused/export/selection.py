@@ -45,14 +45,9 @@ class Selection:
             (self.min_score is None or page.score >= self.min_score)
             and (self.max_score is None or page.score <= self.max_score)
             and (not self.languages or page.language in self.languages)
-            and (not self.hosts or self._has_host(page.host))
+            and (not self.hosts or urls.within(page.host, self.hosts))
             and (not (self.after or self.before) or self._has_date(page))
         )
-
-    def _has_host(self, host: str) -> bool:
-        """A host that was given without a port stands for every port."""
-        names = (f".{host}", "." + re.sub(r"\.?(?::\d+)?$", "", host))
-        return any(name.endswith(f".{wanted}") for wanted in self.hosts for name in names)
 
     def _has_date(self, page: StoredPage) -> bool:
         moment = _moment(page.published) or _moment(page.fetched_at)
