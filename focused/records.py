@@ -37,6 +37,7 @@ class Page:
     """The page is little more than a login form or a captcha."""
     notes: Mapping[str, int] = field(default_factory=dict)
     """Counts of what was malformed or past a limit."""
+    markup: str = field(default="", repr=False)
 
 
 class Outcome(StrEnum):

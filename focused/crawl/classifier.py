@@ -14,7 +14,7 @@ class Classifier:
     def __init__(self, topic: Topic, data: str | Path | None = None) -> None:
         options = read_options(topic.options_file, {})
         model = training.current_model(topic, places.model_folder(topic, places.data_folder(topic, data)))
-        self._judge = Judge(model, options, training.meaning_of(topic, options.semantic))
+        self._judge = Judge.of(topic, model, options, training.meaning_of(topic, options.semantic))
 
     def __call__(self, page: Page) -> dict[str, Any]:
         judgement = self._judge(page)

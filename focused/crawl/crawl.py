@@ -18,6 +18,7 @@ from focused.crawl.judge import Judge, Judgement
 from focused.crawl.learning import Learner
 from focused.crawl.manners import Manners
 from focused.crawl.rejudge import Rejudge
+from focused.crawl.samples import seeds_of
 from focused.crawl.scope import Scope
 from focused.crawl.shelf import Shelf
 from focused.crawl.steering import Steering
@@ -50,7 +51,7 @@ class Crawl:
         check_names(arguments)
         self.topic = Topic.find(name)
         self.options = read_options(self.topic.options_file, arguments)
-        self.seeds = self.topic.seeds()
+        self.seeds = seeds_of(self.topic, self.options)
         self.folder = places.data_folder(self.topic, data)
         self.folder.check_serves(self.topic.path)
         self._model_folder = places.model_folder(self.topic, self.folder) if fetching else places.model_of(self.folder)
@@ -86,7 +87,7 @@ class Crawl:
         self.fetcher = Fetcher(self.frontier, scope, manners, clock)
         self.learner = Learner(self.frontier, LinkModel(model, meaning))
         self.steering = Steering(self.frontier, scope, self.learner, Observer(model, meaning), options.strategy)
-        self.judge = Judge(model, options, meaning, lambda: self.learner.model.histogram)
+        self.judge = Judge.of(self.topic, model, options, meaning, lambda: self.learner.model.histogram)
         self._shelf = Shelf(self.db, options, model.commonness)
         self.store = self._shelf.store
         self._collector = Collector(self.fetcher, self._shelf, self.learner, self.steering)

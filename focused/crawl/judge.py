@@ -14,6 +14,7 @@ from focused.relevance.documents import Document, analyse
 from focused.relevance.meaning import Meaning
 from focused.relevance.page_model import PageModel
 from focused.text import Floats
+from focused.topic.folder import Topic
 from focused.topic.options import Options
 
 _SHARPNESS = 6.0
@@ -47,6 +48,17 @@ class Judge:
         """`histogram` counts the pages that the crawl has met, by relevance."""
         self.model, self._options, self._meaning, self._histogram = model, options, meaning, histogram
         self.verdicts: Mapping[int, bool] = {}
+
+    @classmethod
+    def of(
+        cls,
+        topic: Topic,
+        model: PageModel,
+        options: Options,
+        meaning: Meaning | None = None,
+        histogram: Callable[[], Floats] = lambda: np.zeros(threshold.BINS),
+    ) -> "Judge":
+        return cls(model, options, meaning, histogram)
 
     @property
     def signature(self) -> str:

@@ -97,6 +97,7 @@ def parse_markup(
         and len(links) < _FEW_LINKS
         and (document.query_selector(_CHALLENGE) is not None or bool(_CHALLENGE_WORDS.search(f"{title} {text}"))),
         notes=notes,
+        markup=html,
     )
 
 

@@ -65,6 +65,14 @@ class PageModel:
     """How much each term is used in the samples of either side."""
     fingerprint: str = field(default="", compare=False)
 
+    @property
+    def describes_topic(self) -> bool:
+        """False where the user gave neither samples nor keywords, so that only a data pattern says what is wanted."""
+        return True
+
+    def category(self, document: Document) -> str | None:
+        return None
+
     def relevance(self, document: Document) -> float:
         ids, weights = tf_idf(document, self.idf)
         return float(weights @ self.weights[ids]) + self.intercept

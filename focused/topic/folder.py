@@ -55,6 +55,14 @@ class Topic:
     def options_file(self) -> Path:
         return self._file("topic.toml")
 
+    @property
+    def keywords_file(self) -> Path:
+        return self._file("keywords.txt")
+
+    @property
+    def pattern_file(self) -> Path:
+        return self._file("pattern.toml")
+
     def _file(self, name: str) -> Path:
         """Notepad adds .txt to a name, and Windows then hides it."""
         plain, doubled = self.path / name, self.path / f"{name}.txt"
