@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Link(NamedTuple):
@@ -38,6 +38,30 @@ class Page:
     notes: Mapping[str, int] = field(default_factory=dict)
     """Counts of what was malformed or past a limit."""
     markup: str = field(default="", repr=False)
+
+
+class FieldRule(NamedTuple):
+    """Where a page holds one value. With both a path and a regex, the regex is applied to what the path selects."""
+
+    name: str
+    xpath: str = ""
+    regex: str = ""
+    optional: bool = False
+    many: bool = False
+
+
+class DataPattern(NamedTuple):
+    """The data that a page must hold: one of the schema.org types, the regex, and each field that isn't optional."""
+
+    types: tuple[str, ...] = ()
+    regex: str = ""
+    fields: tuple[FieldRule, ...] = ()
+
+
+class Extraction(NamedTuple):
+    fields: dict[str, Any]
+    mismatch: str = ""
+    """Why the page doesn't match its data pattern, or "" if it does."""
 
 
 class Outcome(StrEnum):

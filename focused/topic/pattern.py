@@ -1,0 +1,134 @@
+"""Reads pattern.toml, which says what data the wanted pages hold. Its libraries load only if there is one."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from focused.errors import FocusedError, unknown
+from focused.records import DataPattern, FieldRule
+from focused.topic.files import read_text
+
+_KINDS = ("css", "xpath", "regex")
+_PREFIX = re.compile(r"(?is)\s*(css|xpath|regex)\s*[:：]\s*(.*)")
+_TYPE = re.compile(r"(?i)(?:(?:https?://)?(?:www\.)?schema\.org/|schema:)?([a-z0-9]+)/?")
+_LIKE_XPATH = re.compile(r"\(*\.{0,2}/|(?:string|normalize-space|count|concat|substring[a-z-]*)\(")
+_LIKE_REGEX = re.compile(r"\\[dwsbp]|\(\?|\.[*+]|\{\d|[\])][*+?]|^\^")
+
+
+def read_pattern(file: Path) -> DataPattern | None:
+    if not file.exists():
+        return None
+    written = _table(file)
+    with _at(file):
+        _check_keys(written, ("schema", "regex", "fields"))
+    with _at(file, "schema"):
+        types = _types(written["schema"]) if "schema" in written else ()
+    with _at(file, "regex"):
+        expression = _regex(written["regex"]) if "regex" in written else ""
+    if not isinstance(fields := written.get("fields", {}), dict):
+        raise FocusedError(f'{file}: fields must be a table: a line [fields], then lines such as name = "css:h1".')
+    rules = []
+    for name, value in fields.items():
+        with _at(file, f"fields.{name}"):
+            rules.append(_rule(name, value))
+    if not (types or expression or rules):
+        raise FocusedError(f'{file} holds no pattern; give schema = "Recipe", a regex or [fields].')
+    return DataPattern(types, expression, tuple(rules))
+
+
+def _table(file: Path) -> dict[str, Any]:
+    text = read_text(file).replace("\xa0", " ")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        hint = "; put an expression with backslashes in 'single quotes'" if "\\" in str(error) else ""
+        if wide := not hint and re.search("[“”‘’，＝【】［］\u3000]", text):
+            hint = f"; write {wide[0]!r} and its like in plain ASCII"
+        raise FocusedError(f"{file} is not valid TOML: {error}{hint}.") from None
+
+
+@contextmanager
+def _at(file: Path, key: str = "") -> Iterator[None]:
+    try:
+        yield
+    except FocusedError as error:
+        raise FocusedError(f"{file}{f', {key}' * bool(key)}: {error}") from None
+
+
+def _check_keys(table: Mapping[str, Any], known: Collection[str]) -> None:
+    for name in table:
+        if name not in known:
+            raise unknown("key", name, known)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise FocusedError(f"It takes text in quotes, not {value!r}.")
+    return value
+
+
+def _types(value: Any) -> tuple[str, ...]:
+    names = []
+    for entry in value if isinstance(value, list) and value else [value]:
+        for name in re.split("[,，、]", _text(entry)):
+            if not (match := _TYPE.fullmatch(name.strip())):
+                raise FocusedError(f"{name!r} is not the name of a schema.org type, such as Recipe or JobPosting.")
+            names.append(match[1])
+    return tuple(names)
+
+
+def _rule(name: str, value: Any) -> FieldRule:
+    if name == "schema" and isinstance(value, str) and value[:1].isupper():
+        raise FocusedError("The line for schema belongs above [fields].")
+    table = value if isinstance(value, dict) else _spelt_out(_text(value))
+    _check_keys(table, [*_KINDS, "optional", "list"])
+    if ("css" in table and "xpath" in table) or not table.keys() & _KINDS:
+        raise FocusedError("Give it css or xpath, a regex, or one of each.")
+    for flag in ("optional", "list"):
+        if not isinstance(table.get(flag, False), bool):
+            raise FocusedError(f"{flag} is true or false, not {table[flag]!r}.")
+    path = next((_xpath(kind, _text(table[kind])) for kind in ("css", "xpath") if kind in table), "")
+    expression = _regex(table["regex"]) if "regex" in table else ""
+    return FieldRule(name, path, expression, table.get("optional", False), table.get("list", False))
+
+
+def _spelt_out(text: str) -> dict[str, str]:
+    if match := _PREFIX.fullmatch(text):
+        return {match[1].lower(): match[2]}
+    return {"xpath" if _LIKE_XPATH.match(text.strip()) else "regex" if _LIKE_REGEX.search(text) else "css": text}
+
+
+def _xpath(kind: str, selector: str) -> str:
+    from cssselect import SelectorError
+    from parsel import Selector, css2xpath
+
+    try:
+        path = css2xpath(selector) if kind == "css" else selector
+        # An unknown function is noticed only when a node reaches it, so each is also tried alone.
+        calls = re.findall(r"(?<![\w:-])[A-Za-z][\w-]*(?::[\w-]+)?(?=\()", re.sub(r"'[^']*'|\"[^\"]*\"", "", path))
+        (page := Selector(text="<p>text</p>")).xpath(path)
+        for call in set(calls) - {"and", "or", "div", "mod"}:
+            try:
+                page.xpath(f"{call}()")
+            except (ValueError, TypeError) as error:
+                if re.search("Unregistered|Undefined", str(error)):
+                    raise
+    except (SelectorError, ValueError, TypeError) as error:
+        cause = str(error).removeprefix("XPath error: ").rstrip(".")
+        raise FocusedError(f"{selector!r} is not valid {'CSS' if kind == 'css' else 'XPath'} ({cause}).") from None
+    return path
+
+
+def _regex(value: Any) -> str:
+    import regex  # type: ignore[import-untyped, unused-ignore]
+
+    if "\b" in (expression := _text(value)):
+        raise FocusedError("In double quotes \\b is a backspace; put the expression in 'single quotes'.")
+    try:
+        regex.compile(expression)
+    except (regex.error, ValueError, OverflowError, RecursionError) as error:
+        raise FocusedError(f"{expression!r} is not a regular expression ({error}).") from None
+    return expression
