@@ -6,7 +6,7 @@ Stored models and indexes hold its output: a change to it needs a new format ver
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -41,6 +41,32 @@ class Memo(dict[str, V], Generic[V]):
         return value
 
 
+class _Segmenter:
+    def __init__(self) -> None:
+        self.added: list[str] = []
+        self.cut: Callable[[str], list[str]] = rjieba.cut
+
+
+_segmenter = _Segmenter()
+
+
+def keep_whole(terms: Iterable[str]) -> bool:
+    """Segment with these terms in the dictionary, in place of any added before. Gives whether that is a change.
+
+    It holds for the whole process, which works on one topic at a time.
+    """
+    runs = sorted({run for term in terms for run in _HAN_RUN.findall(fold(term)) if len(run) > 1})
+    if runs == _segmenter.added:
+        return False
+    _segmenter.added, _segmenter.cut = runs, rjieba.cut
+    if runs:
+        extended = rjieba.Jieba()
+        for run in runs:
+            extended.add_word(run, extended.suggest_freq(run), None)
+        _segmenter.cut = extended.cut
+    return True
+
+
 def fold(text: str) -> str:
     """Lower case, half-width forms and simplified characters."""
     if text.isascii():
@@ -56,7 +82,7 @@ def words(text: str) -> list[str]:
         return _WORD.findall(text)
     found: list[str] = []
     for position, run in enumerate(_HAN_RUN.split(text)):
-        found += rjieba.cut(run) if position % 2 else _WORD.findall(run)
+        found += _segmenter.cut(run) if position % 2 else _WORD.findall(run)
     return found
 
 

@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from focused.crawl import places
+from focused.crawl.bootstrap import Bootstrap
 from focused.crawl.collector import Collector
 from focused.crawl.fetcher import Clock, Ending, Fetcher
 from focused.crawl.judge import Judge, Judgement
@@ -39,6 +40,7 @@ from focused.topic.verdicts import Verdicts
 
 # What embeddings taught is not stored, since the next run may name another model.
 _TITLES_RELEARNT = 1_000
+_STEP = 0.05
 
 
 class Crawl:
@@ -83,6 +85,8 @@ class Crawl:
             max_pages_per_host=options.max_pages_per_host or manners.pace.max_pages_per_host,
             patience=manners.pace.patience if options.strategy in ("adaptive", "best-first") else 0.0,
         )
+        bootstrap = Bootstrap(self.topic, pages.PageStore(self.db), places.refitted_model(self.folder), model)
+        model = bootstrap.model
         self.frontier, scope = sqlite.SqliteFrontier(self.db, pace), Scope(options, self.seeds, manners.private_hosts)
         self.fetcher = Fetcher(self.frontier, scope, manners, clock)
         self.learner = Learner(self.frontier, LinkModel(model, meaning))
@@ -92,7 +96,9 @@ class Crawl:
         self.store = self._shelf.store
         self._collector = Collector(self.fetcher, self._shelf, self.learner, self.steering)
         rejudge = Rejudge(self.frontier, self._shelf, self.judge, self.learner, self.steering, manners.agent)
-        self.upkeep = Upkeep(self.db, self.judge, rejudge, Verdicts(self.topic), self._current_model, self._adopt)
+        self.upkeep = Upkeep(
+            self.db, self.judge, rejudge, Verdicts(self.topic), bootstrap, self._current_model, self._adopt
+        )
         self.fetcher.responses.on_miss = self._learn_from_miss
         if meaning:
             latest = self.store.latest_titles(_TITLES_RELEARNT)
@@ -112,6 +118,10 @@ class Crawl:
     def next(self, in_flight: int = 0) -> Entry | None:
         """The next URL to fetch. Any request in flight may become an item, so they count towards max_items."""
         if self.limit() or self.items + in_flight >= (self.options.max_items or float("inf")):
+            return None
+        if self.upkeep.pressing:
+            self.upkeep.step(_STEP)
+            self.fetcher.call_again = True
             return None
         self.steering.review()
         return self.fetcher.next()

@@ -45,7 +45,8 @@ class Fetcher:
         self.frontier, self.scope, self.manners, self.clock = frontier, scope, manners, clock
         self.responses = Responses(frontier, manners, scope.guard)
         self._on_the_way: set[int] = set()
-        self._more_to_skip = False
+        self.call_again = False
+        """`next` gave nothing only to let the reactor run."""
 
     def start(self, seeds: Sequence[Candidate]) -> None:
         frontier = self.frontier
@@ -66,7 +67,7 @@ class Fetcher:
 
     def next(self) -> Entry | None:
         now = self.clock()
-        self._more_to_skip = False
+        self.call_again = False
         if now < self.responses.outage.quiet_until:
             return None
         for _ in range(_SKIPS_AT_A_TIME):
@@ -76,7 +77,7 @@ class Fetcher:
             if entry.kind == Kind.ROBOTS or self._clear(entry, now):
                 self._on_the_way.add(entry.key)
                 return entry
-        self._more_to_skip = True
+        self.call_again = True
         return None
 
     def _clear(self, entry: Entry, now: float) -> bool:
@@ -117,7 +118,7 @@ class Fetcher:
     def wait(self) -> float | None:
         """The seconds until `next` may have something, if only time passes."""
         now, quiet_until = self.clock(), self.responses.outage.quiet_until
-        if self._more_to_skip:
+        if self.call_again:
             return 0.0
         ready = quiet_until if quiet_until > now else self.frontier.next_ready(now)
         return None if ready is None else max(ready - now, 0.0)

@@ -31,6 +31,10 @@ def model_of(data: DataFolder) -> Path:
     return own if own.exists() else topic.parent.parent / "models" / topic.name
 
 
+def refitted_model(data: DataFolder) -> Path:
+    return data.path / "refitted"
+
+
 def find_crawl(data_or_topic: str | Path) -> DataFolder:
     """The crawl that a data folder's path, or a topic's name or path, stands for."""
     given, home = Path(data_or_topic).expanduser(), project_root() / "data"

@@ -1,82 +1,41 @@
-"""Trains a topic's page model on its samples, and reports how good it looks."""
+"""Trains a topic's page model on its samples and keywords."""
 
 import logging
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from focused.crawl import places
-from focused.crawl.samples import read_sample
+from focused.crawl.samples import Sample, read_samples
+from focused.crawl.training_report import Training
 from focused.errors import FocusedError
-from focused.records import Page
-from focused.relevance.documents import MAX_CHARS, Document, analyse
+from focused.relevance.documents import analyse, segment_with
 from focused.relevance.encoder import Encoder
+from focused.relevance.examples import Example, Origin
+from focused.relevance.lexicon import Lexicon
 from focused.relevance.meaning import Meaning
 from focused.relevance.model_files import load_model, save_model
 from focused.relevance.page_model import PageModel
-from focused.text import token_id, words
 from focused.topic.folder import Topic
+from focused.topic.keywords import read_keywords
 from focused.topic.options import read_options
-from focused.topic.verdicts import is_verdict
 
 logger = logging.getLogger(__name__)
 
-FEWEST_SAMPLES = 2
-_TOP_WORDS = 15
-
-
-@dataclass(frozen=True)
-class Sample:
-    path: Path
-    on_topic: bool
-    page: Page
-    document: Document
-
-
-@dataclass(frozen=True)
-class Training:
-    model: PageModel
-    samples: list[Sample]
-    scores: list[float]
-    """Each sample's score under a model that had not seen it."""
-
-    def report(self, threshold: float | None = None) -> dict[str, Any]:
-        threshold = self.model.score(self.model.floor) if threshold is None else threshold
-        labels, kept = np.array([sample.on_topic for sample in self.samples]), np.array(self.scores) >= threshold
-        right = int((labels & kept).sum())
-        doubts = [
-            {"file": str(sample.path), "side": "positive" if sample.on_topic else "negative", "score": round(score, 3)}
-            for sample, score in sorted(
-                zip(self.samples, self.scores, strict=True), key=lambda pair: -abs(pair[1] - pair[0].on_topic)
-            )
-            if (score < min(threshold, 0.5) if sample.on_topic else score > max(threshold, 0.5))
-        ]
-        pages = (sample.page for sample in self.samples)
-        spelling = {token_id[word]: word for page in pages for word in words(f"{page.title} {page.text[:MAX_CHARS]}")}
-        weights = self.model.weights
-        order = [int(weights.ids[i]) for i in np.argsort(-weights.values, kind="stable")]
-        return {
-            "positive": int(labels.sum()),
-            "negative": int((~labels).sum()),
-            "precision": round(right / max(int(kept.sum()), 1), 3),
-            "recall": round(right / int(labels.sum()), 3),
-            "f1": round(2 * right / int(kept.sum() + labels.sum()), 3),
-            "threshold": round(threshold, 3),
-            "words_for": [spelling[term] for term in order[:_TOP_WORDS] if term in spelling],
-            "words_against": [spelling[term] for term in order[: -_TOP_WORDS - 1 : -1] if term in spelling],
-            "mislabelled": doubts,
-        }
-
 
 def train(topic: Topic, folder: Path) -> Training:
-    fingerprint = topic.fingerprint()
-    samples = _read_samples(topic)
+    fingerprint, lexicon = topic.fingerprint(), Lexicon(read_keywords(topic.keywords_file))
+    segment_with(lexicon.terms)
+    samples, examples = read_examples(topic)
+    if not (lexicon.names_topic or any(sample.on_topic for sample in samples) or topic.pattern_file.exists()):
+        raise FocusedError(
+            f"Nothing in {topic.path} says what is on topic: put a page or text file in {topic.path / 'positive'}, "
+            f"or a few terms in {topic.keywords_file.name}."
+        )
     from focused.relevance.training import fit  # A crawl with a model never pays for scikit-learn.
 
-    labels, crawled = np.array([(sample.on_topic, is_verdict(sample.path)) for sample in samples]).T
-    fitted = fit([sample.document for sample in samples], labels, crawled, fingerprint)
+    fitted = fit(examples, lexicon, fingerprint)
     save_model(fitted.model, folder)
     return Training(fitted.model, samples, [fitted.model.score(relevance) for relevance in fitted.held_out.tolist()])
 
@@ -93,7 +52,11 @@ def current_model(topic: Topic, folder: Path) -> PageModel:
     if model is not None and model.fingerprint == topic.fingerprint():
         return model
     training = train(topic, folder)
-    logger.info("Trained on the %d samples of %s.", len(training.samples), topic.name)
+    counts = {"samples": len(training.samples), "keywords": len(training.model.lexicon.entries)}
+    if given := " and ".join(
+        f"{count} {name[: -1 if count == 1 else None]}" for name, count in counts.items() if count
+    ):
+        logger.info("Trained on the %s of %s.", given, topic.name)
     return training.model
 
 
@@ -101,27 +64,21 @@ def meaning_of(topic: Topic, model_name: str) -> Meaning | None:
     """The topic under a sentence embedding model, if one is named."""
     if not model_name:
         return None
-    encoder, samples = Encoder(model_name), _read_samples(topic)
-    return Meaning(
-        encoder.encode, [sample.page for sample in samples], np.array([sample.on_topic for sample in samples])
-    )
+    samples, _ = read_examples(topic)
+    labels = np.array([sample.on_topic for sample in samples], bool)
+    if min(labels.sum(), (~labels).sum()) < 2:
+        raise FocusedError(f"The option semantic needs two on-topic and two off-topic samples in {topic.path}.")
+    return Meaning(Encoder(model_name).encode, [sample.page for sample in samples], labels)
 
 
-def _read_samples(topic: Topic) -> list[Sample]:
-    return [*_read_side(topic, "positive"), *_read_side(topic, "negative")]
-
-
-def _read_side(topic: Topic, side: str) -> list[Sample]:
-    samples = []
-    for path in topic.samples(side):
-        page = read_sample(path)
-        if page and len((document := analyse(page)).main.ids):
-            samples.append(Sample(path, side == "positive", page, document))
+def read_examples(topic: Topic) -> tuple[list[Sample], list[Example]]:
+    """The samples that have words, and each of them as the classifier sees it."""
+    samples, examples = [], []
+    for sample in read_samples(topic):
+        if len((document := analyse(sample.page)).main.ids):
+            origin = Origin.VERDICT if sample.verdict else Origin.SAMPLE
+            samples.append(sample)
+            examples.append(Example(document, sample.on_topic, origin, sample.category))
         else:
-            logger.warning("Skipped %s: %s.", path, "it has no words" if page else "it is neither HTML nor text")
-    if len(samples) < FEWEST_SAMPLES:
-        raise FocusedError(
-            f"Too few samples: {topic.path / side} has {len(samples)}, and needs at least {FEWEST_SAMPLES} "
-            "HTML or text files (ten or more work better)."
-        )
-    return samples
+            logger.warning("Skipped %s: it has no words.", sample.source)
+    return samples, examples

@@ -1,4 +1,4 @@
-"""The work that a crawl does between fetches: taking up verdicts, and link analysis.
+"""The work that a crawl does between fetches: taking up verdicts, refitting a provisional model, and link analysis.
 
 Only the process that holds a data folder writes to it. Others leave verdicts in the topic's folder, where it looks.
 """
@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from focused.crawl.bootstrap import Bootstrap
 from focused.crawl.judge import Judge
 from focused.crawl.rejudge import Rejudge
 from focused.errors import FocusedError
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 _LOOK_EVERY = 1.0
 _GROWTH_IN_A_RUN, _GROWTH_AT_THE_END = 2.0, 1.02
 _FIRST_ANALYSIS = 200
+_EARLY = 500
 
 
 class Upkeep:
@@ -33,6 +35,7 @@ class Upkeep:
         judge: Judge,
         rejudge: Rejudge,
         verdicts: Verdicts,
+        bootstrap: Bootstrap,
         retrain: Callable[[], PageModel],
         adopt: Callable[[PageModel], None],
     ) -> None:
@@ -44,11 +47,17 @@ class Upkeep:
             retrain,
             adopt,
         )
+        self._bootstrap, self._refitting = bootstrap, False
         self._chore: Iterator[None] | None = None
         self._training: Future[PageModel] | None = None
         self._untrained = False
         self._looked = time.monotonic()
         self._trainer = ThreadPoolExecutor(1)
+
+    @property
+    def pressing(self) -> bool:
+        """Early in a crawl, a better model is soon had, and is worth more than the fetches that it holds up."""
+        return (self._refitting or self._bootstrap.due()) and self._store.last_id() < _EARLY
 
     def step(self, seconds: float) -> None:
         """Work for about this long, if there is anything to do."""
@@ -94,26 +103,35 @@ class Upkeep:
         training, self._training = self._training, None
         assert training is not None
         try:
-            self._adopt(training.result())
-            self._chore = None
+            self._bootstrap.start_from(training.result())
+            self._adopt(self._bootstrap.model)
+            self._chore, self._refitting = None, False
         except FocusedError as error:
             logger.warning("The verdicts stand, but the model could not learn from them: %s", error)
         self._train_if_due()
 
     def _next_chore(self, growth: float, fewest: int) -> Iterator[None] | None:
+        if self._bootstrap.due():
+            return self._refit()
         if self._facts.get("judged by") != self._judge.signature:
             return self._judge_again()
         analysed = self._facts.get("analysed", 0)
         return self._analyse() if self._store.last_id() >= max(math.floor(analysed * growth) + 1, fewest) else None
 
-    def _judge_again(self) -> Iterator[None]:
+    def _refit(self) -> Iterator[None]:
+        self._refitting = True
+        self._adopt((yield from self._bootstrap.refit(self._trainer)))
+        yield from self._judge_again(logging.DEBUG)
+        self._refitting = False
+
+    def _judge_again(self, level: int = logging.INFO) -> Iterator[None]:
         signature, before = self._judge.signature, self._store.count_items()
         if self._store.last_id():
-            logger.info("Judging the stored pages again, since the samples or the options have changed.")
+            logger.log(level, "Judging the stored pages again, since the samples or the options have changed.")
             # Until it is done, the pages are judged by neither model.
             self._facts.put("judged by", "")
             yield from self._rejudge.everything()
-            logger.info("There were %d items; now there are %d.", before, self._store.count_items())
+            logger.log(level, "There were %d items; now there are %d.", before, self._store.count_items())
         self._facts.put("judged by", signature)
         self._facts.put("analysed", 0)
 

@@ -1,13 +1,13 @@
 """A page as weighted terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from focused.records import Page
-from focused.text import Floats, Ids, Memo, terms, token_ids
+from focused.text import Floats, Ids, Memo, keep_whole, terms, token_ids
 
 MAX_CHARS = 60_000
 """How much of a main text is tokenised."""
@@ -33,6 +33,13 @@ class Document(NamedTuple):
     anchors: Bag
     anchor_share: float
     """The say that anchors have beside the main text. It fades as the text grows, so menus can't outvote it."""
+    title: str = ""
+    text: str = ""
+
+
+def segment_with(keywords: Iterable[str]) -> None:
+    if keep_whole(keywords):
+        anchor_terms.clear()
 
 
 def summed(position: NDArray[np.intp], weights: Floats | Sequence[float] | None) -> Floats:
@@ -46,10 +53,13 @@ def bag(ids: Ids, weights: Floats | None = None) -> Bag:
 
 
 def analyse(page: Page) -> Document:
-    tokens, title = token_ids(page.text[:MAX_CHARS]), terms(page.title)
+    text = page.text[:MAX_CHARS]
+    anchors = np.concatenate([_NONE, *(anchor_terms[link.anchor] for link in page.links[:200])])
+    return of_tokens(token_ids(text), terms(page.title), anchors)._replace(title=page.title, text=text)
+
+
+def of_tokens(tokens: Ids, title: Ids = _NONE, anchors: Ids = _NONE) -> Document:
     text = tokens[tokens > 0]
     opening = text[:_SCORED_TERMS]
     weights = np.concatenate([np.full(len(title), _TITLE_WEIGHT), _POSITION_WEIGHT[: len(opening)]])
-    anchors: Sequence[Ids] = [_NONE, *(anchor_terms[link.anchor] for link in page.links[:200])]
-    main = bag(np.concatenate([title, opening]), weights)
-    return Document(tokens, main, bag(np.concatenate(anchors)), 50 / (70 + len(text)))
+    return Document(tokens, bag(np.concatenate([title, opening]), weights), bag(anchors), 50 / (70 + len(text)))

@@ -11,17 +11,22 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from focused.errors import FocusedError
+from focused.relevance.categories import Categories
+from focused.relevance.documents import segment_with
+from focused.relevance.lexicon import Lexicon
 from focused.relevance.page_model import PageModel, Vocabulary
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save_model(model: PageModel, folder: Path) -> None:
     arrays: dict[str, Any] = {}
     for name, value in ((field.name, getattr(model, field.name)) for field in fields(model)):
-        if isinstance(value, Vocabulary):
-            arrays |= {f"{name}.ids": value.ids, f"{name}.values": value.values, f"{name}.default": value.default}
-        elif name != "fingerprint":
+        if isinstance(value, Vocabulary | Categories):
+            arrays |= {f"{name}.{part}": column for part, column in vars(value).items()}
+        elif isinstance(value, Lexicon):
+            arrays[name] = json.dumps(value.entries).encode()
+        elif name != "fingerprint" and value is not None:
             arrays[name] = value
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
@@ -38,7 +43,7 @@ def save_model(model: PageModel, folder: Path) -> None:
 
 
 def load_model(folder: Path) -> PageModel | None:
-    """The model in a folder, or None if there is none."""
+    """The model in a folder, or None if there is none. Text is segmented with its keywords from then on."""
     if not (folder / "model.json").exists():
         return None
     try:
@@ -55,8 +60,14 @@ def load_model(folder: Path) -> PageModel | None:
                 values[name] = Vocabulary(
                     arrays[f"{name}.ids"], arrays[f"{name}.values"], float(arrays[f"{name}.default"])
                 )
+            elif part == "names":
+                columns = (arrays[f"{name}.{column}"] for column in ("terms", "numbers", "weights"))
+                values[name] = Categories(arrays[f"{name}.names"].tolist(), *columns)
+            elif name == "lexicon":
+                values[name] = Lexicon(json.loads(arrays[name].item()))
             elif not part:
-                values[name] = float(arrays[name])
+                values[name] = arrays[name].item()
+        segment_with(values.get("lexicon", Lexicon()).terms)
         return PageModel(**values)
     except (OSError, ValueError, KeyError, TypeError):
         raise FocusedError(f"The model in {folder} is damaged; run `focused train` or delete that folder.") from None

@@ -5,13 +5,16 @@ at 1. Its *score* is that relevance calibrated to a probability.
 """
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from focused.records import Page
+from focused.relevance.categories import Categories
 from focused.relevance.documents import MAX_CHARS, Bag, Document, summed
+from focused.relevance.lexicon import Lexicon
 from focused.text import Floats, Ids, Memo, token_id, words
 
 # Keeps a phrase of one telling word from scoring like a page full of them.
@@ -64,18 +67,26 @@ class PageModel:
     negative_mass: Vocabulary
     """How much each term is used in the samples of either side."""
     fingerprint: str = field(default="", compare=False)
-
-    @property
-    def describes_topic(self) -> bool:
-        """False where the user gave neither samples nor keywords, so that only a data pattern says what is wanted."""
-        return True
-
-    def category(self, document: Document) -> str | None:
-        return None
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    lexicon_share: float = 0.0
+    """The say that keywords have beside the samples."""
+    categories: Categories | None = None
+    provisional: bool = False
+    """The user gave few samples, so a crawl refits the model on its own surest pages."""
+    describes_topic: bool = True
+    """False where the user gave neither samples nor keywords, so that only a data pattern says what is wanted."""
 
     def relevance(self, document: Document) -> float:
         ids, weights = tf_idf(document, self.idf)
-        return float(weights @ self.weights[ids]) + self.intercept
+        learnt = float(weights @ self.weights[ids]) + self.intercept
+        return self.blend(learnt, self.lexicon.relevance(document.title, document.text)) if self.lexicon else learnt
+
+    def blend(self, learnt: float, by_keywords: float) -> float:
+        # The samples may know nothing of a term that counts against, so that has its whole say.
+        return (1 - self.lexicon_share) * learnt + (self.lexicon_share if by_keywords > 0 else 1) * by_keywords
+
+    def category(self, document: Document) -> str | None:
+        return self.categories.nearest(tf_idf(document, self.idf)) if self.categories else None
 
     def score(self, relevance: float) -> float:
         return 0.5 + 0.5 * math.tanh(self.slope * (relevance - self.midpoint) / 2)
@@ -87,11 +98,14 @@ class PageModel:
     def reasons(self, document: Document, page: Page, most: int = 8) -> list[tuple[str, float]]:
         """The words that moved a page's relevance most, each with its part."""
         ids, weights = tf_idf(document, self.idf)
-        parts = weights * self.weights[ids]
         text = " ".join([page.title, page.text[:MAX_CHARS], *(link.anchor for link in page.links)])
         spelling = {token_id[word]: word for word in reversed(words(text))}
-        strongest = (i for i in np.argsort(-np.abs(parts), kind="stable") if parts[i] and int(ids[i]) in spelling)
-        return [(spelling[int(ids[i])], float(parts[i])) for i, _ in zip(strongest, range(most), strict=False)]
+        parts: defaultdict[str, float] = defaultdict(float)
+        for term, part in zip(ids.tolist(), (weights * self.weights[ids]).tolist(), strict=True):
+            parts[spelling.get(term, "")] += self.blend(part, 0.0)
+        for keyword, part in self.lexicon.parts(document.title, document.text).items():
+            parts[keyword] += self.blend(0.0, part)
+        return sorted((pair for pair in parts.items() if all(pair)), key=lambda pair: -abs(pair[1]))[:most]
 
     def phrase_relevance(self, text: str) -> float:
         """How far a few words, such as an anchor, lean towards the topic. Neutral words give 0."""
@@ -99,7 +113,8 @@ class PageModel:
         for part, size in map(self._word_parts.__getitem__, words(text)):
             total += part
             length += size
-        return total / math.sqrt(length)
+        learnt = total / math.sqrt(length)
+        return self.blend(learnt, self.lexicon.phrase_relevance(text)) if self.lexicon else learnt
 
     @cached_property
     def _word_parts(self) -> Memo[tuple[float, float]]:

@@ -1,7 +1,8 @@
 """Fits the page classifier. Only this module imports scikit-learn, which takes a second or two to load."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +11,22 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from focused.relevance import background
-from focused.relevance.documents import Bag, Document, bag, summed
+from focused.relevance.categories import Categories
+from focused.relevance.documents import Bag, Document, bag, of_tokens, summed
+from focused.relevance.examples import FEW, Example, Origin
+from focused.relevance.lexicon import Lexicon
 from focused.relevance.page_model import PageModel, Vocabulary, tf_idf
-from focused.text import Floats
+from focused.text import HAN, Floats, terms
 
 Labels = NDArray[np.bool_]
 
 _FOLDS = 5
 _FLOOR = 0.35
-_VERDICT_WEIGHT = 5.0
+_ENOUGH_NEGATIVES, _BACKGROUND = FEW, 60
+_LEAST_SHARE, _FADE, _GUESS_COUNTS = 0.25, 3.0, 0.3
+"""The keywords' say fades as on-topic examples come, but stays large enough to keep the topic from drifting."""
+_KEYWORD_MASS = 10.0
+_SAY = {Origin.SAMPLE: 1.0, Origin.VERDICT: 5.0, Origin.GUESS: 0.5, Origin.BACKGROUND: 0.5}
 """A verdict is on a page like those still to be judged, so it says more than a sample from elsewhere."""
 _STEEPNESS = 8.0
 _SMOOTHING = 0.3
@@ -28,17 +36,80 @@ _SMOOTHING = 0.3
 class Fit:
     model: PageModel
     held_out: Floats
-    """Each sample's relevance under a model that had not seen it."""
+    """Each example's relevance under a model that had not seen it."""
 
 
-def fit(documents: Sequence[Document], labels: Labels, crawled: Labels, fingerprint: str = "") -> Fit:
-    """`crawled` marks the samples that are verdicts on crawled pages."""
+def fit(examples: Sequence[Example], lexicon: Lexicon, fingerprint: str = "") -> Fit:
+    """One on-topic example is enough, and with keywords, none."""
+    own = [example.on_topic for example in examples if example.origin != Origin.GUESS]
+    positives = sum(own)
+    if any(example.on_topic for example in examples):
+        fitted = _fit(_completed(examples))
+    else:
+        fitted = Fit(_wordless(lexicon), np.zeros(len(examples)))
+    guesses = sum(example.on_topic for example in examples) - positives
+    share = max(_LEAST_SHARE, _FADE / (_FADE + positives + _GUESS_COUNTS * guesses)) * lexicon.names_topic
+    sorted_ones = [example for example in examples if example.on_topic and example.category]
+    vectors = [tf_idf(example.document, fitted.model.idf) for example in sorted_ones]
+    model = replace(
+        fitted.model,
+        fingerprint=fingerprint,
+        lexicon=lexicon,
+        lexicon_share=share,
+        categories=Categories.fit(vectors, [example.category for example in sorted_ones]) if vectors else None,
+        provisional=min(positives, len(own) - positives) < FEW,
+        describes_topic=lexicon.names_topic
+        or any(example.on_topic and example.origin == Origin.SAMPLE for example in examples),
+    )
+    by_keywords = [lexicon.relevance(example.document.title, example.document.text) for example in examples]
+    return Fit(model, np.array(list(map(model.blend, fitted.held_out.tolist(), by_keywords))))
+
+
+def _completed(examples: Sequence[Example]) -> list[Example]:
+    """With what cross-validation needs: two on-topic examples, and enough others."""
+    positive = [example for example in examples if example.on_topic]
+    extra = []
+    if len(positive) == 1:
+        tokens = positive[0].document.tokens
+        extra.append(Example(of_tokens(tokens[len(tokens) // 2 :]), True, Origin.GUESS))
+    if len(examples) - len(positive) < _ENOUGH_NEGATIVES:
+        texts = (example.document.title + example.document.text[:300] for example in positive)
+        for language in sorted({"zh" if re.search(f"[{HAN}]", text) else "en" for text in texts}):
+            extra += [Example(made, False, Origin.BACKGROUND) for made in background.documents(language, _BACKGROUND)]
+    return [*examples, *extra]
+
+
+def _wordless(lexicon: Lexicon) -> PageModel:
+    """A model in which no word but the keywords counts."""
+    commonness = background.commonness()
+    nothing = Vocabulary(commonness.ids[:1], np.zeros(1))
+    wanted = bag(terms(" ".join(term for names, weight in lexicon.entries if weight > 0 for term in names)))
+    return PageModel(
+        idf=nothing,
+        weights=nothing,
+        intercept=0.0,
+        slope=_STEEPNESS,
+        midpoint=0.5,
+        floor=_FLOOR,
+        verdict_bar=0.5,
+        verdict_count=0.0,
+        commonness=commonness,
+        positive_mass=Vocabulary(wanted.ids, _KEYWORD_MASS * wanted.weights),
+        negative_mass=nothing,
+    )
+
+
+def _fit(examples: Sequence[Example]) -> Fit:
+    documents = [example.document for example in examples]
+    labels = np.array([example.on_topic for example in examples])
+    origins = np.array([example.origin for example in examples])
+    crawled = origins == Origin.VERDICT
     ids, pages_with = np.unique(np.concatenate([document.main.ids for document in documents]), return_counts=True)
     rarest = float(np.log(len(documents) + 1)) + 1
     idf = Vocabulary(ids, rarest - np.log1p(pages_with), rarest)
     matrix = _matrix([tf_idf(document, idf) for document in documents], idf)
 
-    say = np.where(crawled, _VERDICT_WEIGHT, 1.0)
+    say = np.array([_SAY[origin] for origin in origins])
     held_out = np.zeros(len(labels))
     # Each side is dealt round the folds, so that samples which sort together are spread over them.
     folds = np.where(labels, labels.cumsum(), (~labels).cumsum()) % _FOLDS
@@ -67,9 +138,8 @@ def fit(documents: Sequence[Document], labels: Labels, crawled: Labels, fingerpr
         verdict_bar=_verdict_bar(held_out[crawled], labels[crawled]),
         verdict_count=float(crawled.sum()),
         commonness=background.commonness(),
-        positive_mass=_mass([document for document, label in zip(documents, labels, strict=True) if label]),
-        negative_mass=_mass([document for document, label in zip(documents, labels, strict=True) if not label]),
-        fingerprint=fingerprint,
+        positive_mass=_mass([example.document for example in examples if example.on_topic]),
+        negative_mass=_mass([example.document for example in examples if not example.on_topic]),
     )
     return Fit(model, held_out)
 
