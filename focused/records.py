@@ -1,6 +1,6 @@
 """What the parts of a crawl hand to each other."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -132,3 +132,18 @@ class Item:
     canonical_url: str | None
     author: str | None
     published: str | None
+    category: str | None = None
+    """Its path in the topic's taxonomy."""
+    fields: dict[str, Any] = field(default_factory=dict, hash=False)
+    """What the topic's data pattern found in it, as JSON values."""
+
+
+def field_texts(value: Any) -> Iterator[str]:
+    """The values in an item's fields that a reader would call text: no addresses, and no names of types."""
+    if isinstance(value, dict):
+        value = [inner for name, inner in value.items() if not name.startswith("@")]
+    if isinstance(value, list):
+        for inner in value:
+            yield from field_texts(inner)
+    elif value is not None and not str(value).startswith(("http://", "https://")):
+        yield str(value)

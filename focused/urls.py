@@ -82,6 +82,14 @@ def from_typed(text: str) -> str:
     return url
 
 
+def host_from_typed(text: str) -> str:
+    """The host that a user meant by `example.org`, `*.example.org` or `https://example.org/`. Raises ValueError."""
+    parts = split(from_typed(text if "://" in text else f"http://{text.strip().lstrip('*.')}"))
+    if parts.path != "/" or parts.query:
+        raise ValueError("it names a page")
+    return parts.host.rstrip(".")
+
+
 def split(url: str) -> Parts:
     """The parts of a URL that `resolve` returned."""
     match = _PARTS.match(url)

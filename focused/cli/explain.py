@@ -4,6 +4,7 @@ from typer import Argument
 
 from focused.cli.options import AsJson, CrawlName
 from focused.cli.output import show, show_json, show_table
+from focused.export.escaping import json_line
 
 
 def explain(data: CrawlName, url: Annotated[str, Argument(metavar="URL")], as_json: AsJson = False) -> None:
@@ -18,8 +19,11 @@ def explain(data: CrawlName, url: Annotated[str, Argument(metavar="URL")], as_js
     show(f"{why['url']}\n{why['outcome'].capitalize()}: {why['reason']}.")
     if "score" in why:
         show("Score {score:.3f}, threshold {threshold:.3f}.".format_map(why))
+    if why.get("category"):
+        show(f"Its category is {why['category']}.")
     chosen = "Priority {priority:.3f} by the {strategy} strategy, at depth {depth}, from {in_links} in-links seen."
     show(chosen.format_map(why) if why["depth"] else "It is a seed.")
+    show_table("Fields", ((name, json_line(value)[:100]) for name, value in why.get("fields", {}).items()))
     show_table("Redirected from", ((source,) for source in why["redirected_from"]))
     show_table(
         "The path from a seed (score, URL, anchor)",

@@ -1,16 +1,11 @@
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from focused import console
 from focused.cli.options import AsJson, CrawlName
 from focused.errors import FocusedError
-from focused.records import Outcome
-
-if TYPE_CHECKING:
-    from sqlite3 import Connection
 
 _FORMAT_HELP = "jsonl, csv, parquet, warc, markdown, elasticsearch or graph. Default: by the file's name, or jsonl."
 
@@ -34,31 +29,28 @@ def export(
     languages: Annotated[
         list[str] | None, Option("--language", metavar="CODE", help="Only this language, such as zh; may be repeated.")
     ] = None,
+    categories: Annotated[
+        list[str] | None,
+        Option("--category", metavar="PATH", help="Only items in this category or below it; may be repeated."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write out a crawl's items, pages or links."""
     from focused.crawl.stored import open_stored
     from focused.export.formats import FORMATS, format_of, write
     from focused.export.selection import Selection
+    from focused.frontier.census import redirect_hops
 
     if output == "":
         raise FocusedError("-o takes a name, or - for standard output.")
     kind = format_of(output, kind or ("jsonl" if as_json else None))
     path = None if output is None or output == "-" else Path(output)
     scores = _score("--min-score", min_score), _score("--max-score", max_score)
-    selection = Selection(*scores, after, before, hosts or (), languages or ())
+    selection = Selection(*scores, after, before, hosts or (), languages or (), categories or ())
     with open_stored(data) as crawl:
-        count = write(crawl.store, selection, kind, path, redirects(crawl.db))
+        count = write(crawl.store, selection, kind, path, redirect_hops(crawl.db))
     if path:
         console.say(f"Wrote {count} {FORMATS[kind]}{'s' * (count != 1)} to {path}.")
-
-
-def redirects(db: "Connection") -> Iterator[tuple[str, str]]:
-    """Each page's URL that redirected, with its target."""
-    from focused.frontier.entries import Kind
-
-    query = "SELECT url, substr(reason, 4) FROM urls WHERE kind = ? AND outcome = ? AND reason LIKE 'to %' ORDER BY id"
-    yield from db.execute(query, (Kind.PAGE, Outcome.REDIRECT))
 
 
 def _score(flag: str, text: str | None) -> float | None:

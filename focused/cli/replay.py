@@ -5,7 +5,6 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from focused.cli.export import redirects
 from focused.crawl.archive import Archive
 from focused.crawl.fetcher import Ending
 from focused.crawl.progress import Meter
@@ -16,6 +15,7 @@ from focused.export.files import writing
 from focused.export.formats import format_of, write
 from focused.export.lines import write_jsonl
 from focused.export.selection import Selection
+from focused.frontier.census import redirect_hops
 from focused.scrapy_app.launch import settings_with
 from focused.scrapy_app.manners import read_manners
 
@@ -39,7 +39,7 @@ def run_replay(
             ending = crawl.ending() or Ending.INTERRUPTED
             crawl.finish(ending)
             for name, kind in formats.items():
-                write(crawl.store, Selection(), kind, _path(name), redirects(crawl.db))
+                write(crawl.store, Selection(), kind, _path(name), redirect_hops(crawl.db))
             for name in append:
                 with writing(_path(name), append=True) as out:
                     write_jsonl(itertools.islice(crawl.store.items(), earlier, None), out)

@@ -12,7 +12,8 @@ from focused.errors import FocusedError
 def search(
     data: CrawlName,
     words: Annotated[
-        list[str] | None, Argument(metavar="QUERY", help='Words, "phrases", OR, -word, site:, lang:, after:, before:.')
+        list[str] | None,
+        Argument(metavar="QUERY", help='Words, "phrases", OR, -word, site:, lang:, category:, after:, before:.'),
     ] = None,
     like: Annotated[str | None, Option(metavar="URL", help="Find the items most like this one.")] = None,
     page: Annotated[int, Option(metavar="N")] = 1,
@@ -40,7 +41,8 @@ def search(
 
 
 def _show_hit(number: int, hit: dict[str, Any]) -> None:
-    show(f"{number}. {hit['title'] or '(no title)'}\n   {hit['url']}  {hit['published'] or ''}".rstrip())
+    facts = "  ".join(filter(None, [hit["url"], hit["published"], hit["category"]]))
+    show(f"{number}. {hit['title'] or '(no title)'}\n   {facts}")
     opening, closing = ("\x1b[1;33m", "\x1b[0m") if sys.stdout.isatty() else ("[", "]")
     marked = console.harmless(hit["snippet"])
     for start, end in reversed(hit["marks"]):

@@ -48,6 +48,7 @@ def _headline(state: dict[str, Any]) -> str:
 
 
 def _show_lists(state: dict[str, Any]) -> None:
+    show_table("Categories (items)", ((count, path) for path, count in state["categories"].items()))
     show_table("Outcomes", ((count, kind) for kind, count in state["outcomes"].items() if kind not in state["errors"]))
     show_table("Errors", ((count, kind) for kind, count in state["errors"].items()))
     show_table("Malformed, or past a limit", ((count, note) for note, count in state["notes"].items()))

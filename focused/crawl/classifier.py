@@ -22,7 +22,10 @@ class Classifier:
         return {
             "score": round(judgement.score, 6),
             "threshold": round(judgement.threshold, 6),
-            "on_topic": judgement.score >= judgement.threshold,
+            "on_topic": judgement.score >= judgement.threshold and not judgement.mismatch,
+            "matches": not judgement.mismatch if self._judge.pattern else None,
+            "reason": judgement.reason,
+            **judgement.details._asdict(),
             "language": page.language,
             "words": [{"word": word, "effect": round(part, 3)} for word, part in reasons],
         }

@@ -1,11 +1,9 @@
 """A crawl's collection, for searching, reading and correcting. The commands and the browser UI are built on this."""
 
-import itertools
 import json
 import math
-import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -16,9 +14,9 @@ from focused.crawl.crawl import Crawl
 from focused.crawl.manners import Manners
 from focused.crawl.places import find_crawl
 from focused.crawl.stored import StoredCrawl, open_stored
+from focused.crawl.views import VERDICT_NAMES, columns, hit, shortened, text_of
 from focused.errors import FocusedError, FolderInUseError
 from focused.export import selection
-from focused.parse.html import parse_page
 from focused.records import Item
 from focused.search import hot, query, ranking
 from focused.search.catalogue import Catalogue
@@ -33,8 +31,6 @@ Data = dict[str, Any]
 
 MAX_COUNT = 1_000
 _CURVE_POINTS = 200
-_EXCERPT = 600
-_NAMES = {True: "on", False: "off", None: None}
 
 
 class Collection:
@@ -58,9 +54,11 @@ class Collection:
         language: str | None = None,
         after: str | None = None,
         before: str | None = None,
+        category: str | None = None,
     ) -> Data:
         asked = query.parse(text)
-        for name, value in {"site": site, "language": language, "after": after, "before": before}.items():
+        filters = {"site": site, "language": language, "after": after, "before": before, "category": category}
+        for name, value in filters.items():
             if value:
                 asked.narrow(name, value.strip())
         found = self._results(asked, page, count)
@@ -85,22 +83,25 @@ class Collection:
         verdicts, marker = self._verdicts.all(), Marker(asked.wanted)
         with self._lock, open_stored(self.path) as crawl:
             self._catalogue.update(crawl.db, (crawl.folder.database.stat().st_ino, crawl.frontier.facts.get("edition")))
-            ids, ranks = ranking.rank(crawl.db, self._catalogue, asked, verdicts | ({but: False} if but else {}))
+            left_out = {but: False} if but else {}
+            ids, ranks, category = ranking.rank(crawl.db, self._catalogue, asked, verdicts | left_out)
             first = min((page - 1) * count, len(ids))
             shown = zip(ids[first : first + count].tolist(), ranks[first : first + count].tolist(), strict=True)
-            hits = [_hit(crawl, number, marker, verdicts) | {"rank": round(rank, 4)} for number, rank in shown]
-        return {"total": len(ids), "page": page, "pages": math.ceil(len(ids) / count), "hits": hits}
+            hits = [hit(crawl, number, marker, verdicts) | {"rank": round(rank, 4)} for number, rank in shown]
+        pages = math.ceil(len(ids) / count)
+        return {"total": len(ids), "page": page, "pages": pages, "category": category, "hits": hits}
 
     def page(self, url: str) -> Data:
         with open_stored(self.path) as crawl:
             row = _stored(crawl, url)
             keywords = Index(crawl.db).keywords_of(crawl.store.id_of(row.key))
             copies = [copy.url for copy in crawl.store.copies_of(row.key)]
-            shown = _fields(
+            shown = columns(
                 row, "url title outcome reason score threshold language encoding author published fetched_at"
             )
-            verdict = _NAMES[self._verdicts.all().get(row.key)]
-            return shown | {"text": _text(crawl, row), "keywords": keywords, "copies": copies, "verdict": verdict}
+            shown |= crawl.store.details.get(row.key)._asdict()
+            verdict = VERDICT_NAMES[self._verdicts.all().get(row.key)]
+            return shown | {"text": text_of(crawl, row), "keywords": keywords, "copies": copies, "verdict": verdict}
 
     def status(self, top: int = 10) -> Data:
         with open_stored(self.path) as crawl:
@@ -125,14 +126,14 @@ class Collection:
                 if row.key not in verdicts
             ]
             pages = [
-                _fields(row, "url title score threshold outcome") | {"excerpt": _shortened(_text(crawl, row))}
+                columns(row, "url title score threshold outcome") | {"excerpt": shortened(text_of(crawl, row))}
                 for row in rows[:count]
             ]
         return {"verdicts": len(verdicts), "pages": pages}
 
     def set_verdict(self, url: str, verdict: Literal["on", "off"] | None) -> None:
         """Mark a stored page, or with None withdraw the mark. A running crawl or `catch_up` takes it from there."""
-        if verdict not in _NAMES.values():
+        if verdict not in VERDICT_NAMES.values():
             raise FocusedError(f"A verdict is 'on' or 'off', not {verdict!r}.")
         if not self._topic.path.is_dir():
             raise FocusedError(f"Verdicts are stored with the topic, and {self._topic.path} is gone.")
@@ -140,7 +141,7 @@ class Collection:
             row = _stored(crawl, url)
             if verdict and crawl.store.response(row.key) is None:
                 raise FocusedError(f"The text of {row.url} was not stored ({row.outcome}), so it can't be a sample.")
-            self._verdicts.put(row.key, None if verdict is None else verdict == "on", row.title, _text(crawl, row))
+            self._verdicts.put(row.key, None if verdict is None else verdict == "on", row.title, text_of(crawl, row))
 
     def catch_up(self) -> bool:
         """Retrain, and judge the stored pages again. Gives False if a running crawl will do that."""
@@ -161,39 +162,3 @@ def _stored(crawl: StoredCrawl, typed_url: str) -> StoredPage:
     if row := crawl.store.get(crawl.frontier.destination(entry).key):
         return row
     raise FocusedError(f"{urls.without_credentials(entry.url)} is no stored page ({entry.outcome or 'waiting'}).")
-
-
-def _text(crawl: StoredCrawl, row: StoredPage) -> str:
-    if (text := crawl.store.text(row.key)) is not None:
-        return text
-    response = crawl.store.response(row.key)
-    return parse_page(response.body, "").text if response else ""
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _EXCERPT else re.sub(r" [A-Za-z]*$", "", text[:_EXCERPT]) + "…"
-
-
-def _fields(row: StoredPage, names: str) -> Data:
-    return {name: getattr(row, name) for name in names.split()}
-
-
-def _below_heading(text: str, title: str) -> str:
-    """A snippet should not say the title again."""
-    lines = text.split("\n", 6)
-    return "\n".join(itertools.dropwhile(lambda line: line.strip() in title, lines)) or text
-
-
-def _hit(crawl: StoredCrawl, number: int, marker: Marker, verdicts: Mapping[int, bool]) -> Data:
-    row = crawl.store.by_id(number)
-    text = crawl.store.text(row.key) or ""
-    snippet, marks = marker.snippet(_below_heading(text, row.title))
-    return _fields(row, "url title score host language encoding author published fetched_at") | {
-        "snippet": snippet,
-        "marks": marks,
-        "title_marks": marker.marks(row.title),
-        "length": len(text),
-        "in_degree": Index(crawl.db).in_degree(number),
-        "copies": len(crawl.store.copies_of(row.key)),
-        "verdict": _NAMES[verdicts.get(row.key)],
-    }

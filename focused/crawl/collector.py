@@ -4,6 +4,7 @@ import math
 from datetime import UTC, datetime
 
 import numpy as np
+from cachetools import LRUCache
 
 from focused import urls
 from focused.crawl import copies, traps
@@ -12,7 +13,7 @@ from focused.crawl.judge import Judgement
 from focused.crawl.learning import Learner
 from focused.crawl.mirrors import Mirrors
 from focused.crawl.outlinks import Outlinks
-from focused.crawl.shelf import Shelf
+from focused.crawl.shelf import Shelf, gist
 from focused.crawl.steering import Steering
 from focused.frontier.entries import Entry
 from focused.records import Item, Outcome, Page, Response
@@ -26,22 +27,25 @@ class Collector:
         self._fetcher, self._frontier, self._learner, self._steering = fetcher, fetcher.frontier, learner, steering
         self._shelf, self._store = shelf, shelf.store
         self.mirrors, self._novelty = Mirrors(self._frontier, self._store), traps.Novelty()
+        self._data_seen: LRUCache[int, bool] = LRUCache(10_000)
 
     def collect(self, entry: Entry, response: Response, page: Page, judgement: Judgement) -> Item | None:
         """Ends the entry's lease. Gives the item, if the page is one."""
-        exact, outlinks = self._shelf.copies.exact(page, entry.key), Outlinks(page, self._frontier)
+        exact, outlinks = self._shelf.exact_copy(entry.key, page, judgement), Outlinks(page, self._frontier)
         row = self._shelf.decide(self._row(entry, response, page), page, judgement, exact)
         stale = self._is_stale(page, outlinks, distinct=row.outcome == Outcome.KEPT and row.copy_of is None)
+        stale = not self._has_new_data(judgement) and stale
         value = judgement.value * (not stale and row.outcome != Outcome.COPY)
         # Repeats would count one page many times over, towards the threshold and the words of the topic.
         relevance, tokens = (math.nan, None) if stale or exact else (judgement.relevance, judgement.document.tokens)
+        relevance = relevance if judgement.sways_threshold else math.nan
         new_links = 0 if stale else len(outlinks.new())
         signals = self._learner.learn(entry, value, relevance, stale, new_links, tokens, outlinks.fetched())
         row = row._replace(stale=stale, signals=signals.tobytes())
 
         worth_keeping = row.outcome == Outcome.KEPT or row.score >= self._fetcher.manners.min_body_score
         self._store.put(row, response if worth_keeping and not page.noindex else None, outlinks.links)
-        item = self._shelf.place(row, page, response.body) if row.outcome == Outcome.KEPT else None
+        item = self._shelf.place(row, page, response.body, judgement.details) if row.outcome == Outcome.KEPT else None
         notes = (f"{note} ({count})" for note, count in page.notes.items())
         self._frontier.finish(entry, row.outcome, "; ".join([row.reason, *notes]), value)
         for note, count in page.notes.items():
@@ -69,6 +73,14 @@ class Collector:
         patterns = {pattern_key(link.url) for link in outlinks.new()} - {pattern_key(page.url)}
         tallies = self._learner.model.outcomes[np.array(list(patterns), np.uint32)]
         return not (tallies[:, FETCHED] > 2 * tallies[:, STALE] + 1).any()
+
+    def _has_new_data(self, judgement: Judgement) -> bool:
+        """Pages of one template may differ in nothing but a number, which is then what the user is after."""
+        if judgement.outcome != Outcome.KEPT or not judgement.details.fields:
+            return False
+        seen = (data := hash(gist(judgement.details.fields))) in self._data_seen
+        self._data_seen[data] = True
+        return not seen
 
     def _watch_host(self, entry: Entry, outcome: str, repeated_challenge: bool) -> None:
         responses, now = self._fetcher.responses, self._fetcher.clock()
@@ -102,7 +114,7 @@ class Collector:
             canonical_url=page.canonical,
             author=page.author,
             published=page.published,
-            digest=copies.digest(page),
+            digest=None,
             shown=copies.shown(page),
             copy_of=None,
             stale=False,

@@ -81,4 +81,5 @@ def _about_page(crawl: StoredCrawl, page: StoredPage, model: PageModel | None) -
         parsed = parse_page(response.body, page.url, response.headers)
         words = [{"word": word, "effect": round(part, 3)} for word, part in model.reasons(analyse(parsed), parsed)]
     copies = [copy.url for copy in crawl.store.copies_of(page.key)]
-    return {"title": page.title, "score": page.score, "threshold": page.threshold, "words": words, "copies": copies}
+    about = {"title": page.title, "score": page.score, "threshold": page.threshold, "words": words, "copies": copies}
+    return about | crawl.store.details.get(page.key)._asdict()

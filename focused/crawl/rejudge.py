@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from focused.crawl.judge import Judge
+from focused.crawl.judge import Judge, Judgement
 from focused.crawl.learning import Learner
 from focused.crawl.outlinks import Outlinks
-from focused.crawl.shelf import Shelf
+from focused.crawl.shelf import Shelf, digest_of
 from focused.crawl.steering import Steering
 from focused.frontier.sqlite import SqliteFrontier
 from focused.parse.html import parse_page
@@ -33,18 +33,20 @@ class Rejudge:
     def everything(self) -> Iterator[None]:
         """First the scores and the evidence about waiting links; then, with the threshold known, the outcomes."""
         histogram, last = np.zeros(threshold.BINS), self._store.last_id()
+        unsettled = bytearray(last)
         self._steering.start_afresh()
         for row in self._store.pages_up_to(last):
             if read := self._read(row):
-                relevance = self._rescore(row, read[1])
-                histogram[threshold.bin_of(relevance)] += not row.stale and (
-                    row.copy_of is None or row.outcome == Outcome.KEPT
-                )
+                judgement = self._judge(read[1], row.key)
+                self._rescore(row, read[1], judgement)
+                unsettled[self._store.id_of(row.key) - 1] = self._has_changed(row, judgement)
+                if judgement.sways_threshold and not row.stale and (row.copy_of is None or row.outcome == Outcome.KEPT):
+                    histogram[threshold.bin_of(judgement.relevance)] += 1
             yield
         self._learner.replace_histogram(histogram)
         for row in self._store.pages_up_to(last):
             least = self._judge.threshold()
-            if self._in_doubt(row, least):
+            if unsettled[self._store.id_of(row.key) - 1] or self._in_doubt(row, least):
                 self._decide_again(row)
             else:
                 self._store.update(row._replace(threshold=round(least, 6)))
@@ -55,9 +57,11 @@ class Rejudge:
         response = self._store.response(row.key)
         return (response, parse_page(response.body, row.url, response.headers, self._agent)) if response else None
 
-    def _rescore(self, row: StoredPage, page: Page) -> float:
-        judgement = self._judge(page, row.key)
+    def _rescore(self, row: StoredPage, page: Page, judgement: Judgement) -> None:
+        fields = judgement.details.fields
         row = row._replace(score=round(judgement.score, 6), relevance=judgement.relevance)
+        if (digest := digest_of(page, judgement)) != row.digest:
+            row = row._replace(digest=digest, stale=row.stale and not (fields and judgement.outcome == Outcome.KEPT))
         self._store.update(row)
         if entry := self._frontier.entry(row.key):
             value = judgement.value * (not row.stale and row.outcome != Outcome.COPY)
@@ -65,7 +69,12 @@ class Rejudge:
             outlinks = Outlinks(page, self._frontier)
             outlinks.drop_new()
             self._steering.offer(entry, row, value, outlinks)
-        return judgement.relevance
+
+    def _has_changed(self, row: StoredPage, judgement: Judgement) -> bool:
+        """Whether the reason for a page's outcome, or an item's category or fields, are no longer those stored."""
+        return judgement.reason != row.reason or (
+            row.outcome == Outcome.KEPT and judgement.details != self._store.details.get(row.key)
+        )
 
     def _in_doubt(self, row: StoredPage, least: float) -> bool:
         """Whether a page's outcome may have changed, which takes its body to settle."""
@@ -82,9 +91,11 @@ class Rejudge:
         # To mark a page off topic is to mark its copies so too.
         inherits = row.key not in self._judge.verdicts and self._judge.verdicts.get(row.copy_of or 0) is False
         judgement = self._judge(page, row.copy_of if inherits else row.key)
-        decided = self._shelf.decide(row, page, judgement, self._shelf.copies.exact(page, row.key))
+        exact = self._shelf.exact_copy(row.key, page, judgement)
+        decided = self._shelf.decide(row, page, judgement, exact)
         self._store.update(decided._replace(copy_of=row.copy_of) if inherits else decided)
         self._frontier.set_outcome(row.key, decided.outcome, decided.reason)
-        if (decided.outcome == Outcome.KEPT) != (row.outcome == Outcome.KEPT):
-            self._shelf.place(decided, page, response.body)
+        kept = decided.outcome == Outcome.KEPT
+        if kept != (row.outcome == Outcome.KEPT) or (kept and judgement.details != self._store.details.get(row.key)):
+            self._shelf.place(decided, page, response.body, judgement.details)
             self._frontier.facts.count("edition")

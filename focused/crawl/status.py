@@ -35,6 +35,7 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
         "items": items,
         "harvest": round(items / max(pages, 1), 4),
         "waiting": outcomes.pop("waiting", 0),
+        "categories": store.details.categories(),
         "outcomes": outcomes,
         "errors": {kind: count for kind, count in outcomes.items() if kind in ERRORS},
         "notes": facts.under("note "),

@@ -11,6 +11,11 @@ def spreadsheet_safe(value: object) -> object:
     return f"'{value}" if is_formula else value
 
 
+def flat(value: object) -> object:
+    """For a table's cell, which can't hold an object or a list: those become JSON text."""
+    return json_line(value) if isinstance(value, dict | list) else value
+
+
 def json_line(value: object) -> str:
     """JSON on one line, also for readers that split lines as Unicode does."""
     line = json.dumps(value, ensure_ascii=False)

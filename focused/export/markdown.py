@@ -49,7 +49,11 @@ def _document(item: Item) -> str:
 
 def _yaml(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:f}"  # YAML 1.1 reads 1e-06 as a string.
+        return f"{value:f}" if round(value, 6) == value else f"{value:.16e}"  # YAML 1.1 reads 1e-06 as a string.
+    if isinstance(value, list):
+        return f"[{', '.join(map(_yaml, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_yaml(name)}: {_yaml(inner)}" for name, inner in value.items()) + "}"
     return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 

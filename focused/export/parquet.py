@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
-from types import NoneType
-from typing import Any, BinaryIO, get_args, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, BinaryIO, get_args, get_origin, get_type_hints
 
 from focused.errors import FocusedError
+from focused.export.escaping import flat
 from focused.records import Item
 
 BATCH_ROWS = 10_000
 BATCH_CHARACTERS = 16 * 2**20
 
-_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
+_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool", dict: "string", list: "string"}
 
 
 def write_parquet(items: Iterable[Item], out: BinaryIO) -> int:
@@ -24,7 +25,8 @@ def write_parquet(items: Iterable[Item], out: BinaryIO) -> int:
     # An inferred schema would change with the data: a column of None alone has no type.
     hints, columns = get_type_hints(Item), []
     for field in fields(Item):
-        kinds = get_args(hints[field.name]) or (hints[field.name],)
+        hint = hints[field.name]
+        kinds = get_args(hint) if isinstance(hint, UnionType) else (get_origin(hint) or hint,)
         columns.append(pa.field(field.name, _TYPES[kinds[0]], nullable=NoneType in kinds))
     schema, count = pa.schema(columns), 0
     with pq.ParquetWriter(out, schema, compression="zstd") as writer:
@@ -37,8 +39,8 @@ def write_parquet(items: Iterable[Item], out: BinaryIO) -> int:
 def _batches(items: Iterable[Item]) -> Iterator[list[dict[str, Any]]]:
     batch, characters = [], 0
     for item in items:
-        batch.append(asdict(item))
-        characters += len(item.text)
+        batch.append(row := {name: flat(value) for name, value in asdict(item).items()})
+        characters += sum(len(cell) for cell in row.values() if isinstance(cell, str))
         if len(batch) >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0

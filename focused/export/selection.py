@@ -1,14 +1,14 @@
 """Which of a crawl's pages to export."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 
 from focused import urls
 from focused.errors import FocusedError
+from focused.parse.dates import EXAMPLES, read_moment
 from focused.records import Item, Outcome
+from focused.store.details import covered
 from focused.store.pages import PageStore, StoredPage
 from focused.text import language_code
 
@@ -26,6 +26,8 @@ class Selection:
     hosts: Sequence[str] = ()
     """Each with its subdomains."""
     languages: Sequence[str] = ()
+    categories: Sequence[str] = ()
+    """Each with those below it. Only items have one."""
 
     def __post_init__(self) -> None:
         for score in (self.min_score, self.max_score):
@@ -50,54 +52,42 @@ class Selection:
         )
 
     def _has_date(self, page: StoredPage) -> bool:
-        moment = _moment(page.published) or _moment(page.fetched_at)
-        after, before = _moment(self.after), _moment(self.before)
+        moment = read_moment(page.published) or read_moment(page.fetched_at)
+        after, before = read_moment(self.after), read_moment(self.before)
         return moment is not None and (not after or moment >= after) and (not before or moment < before)
 
 
 def pages(store: PageStore, selection: Selection) -> Iterator[StoredPage]:
     """The stored pages that match, kept or not, in order of fetching."""
-    return filter(selection.matches, store.pages())
+    matching = filter(selection.matches, store.pages())
+    if not selection.categories:
+        return matching
+    wanted = covered(_several(selection.categories), store.details.categories())
+    return (page for page in matching if store.details.get(page.key).category in wanted)
 
 
 def items(store: PageStore, selection: Selection) -> Iterator[Item]:
     """The items that match, in order of fetching."""
-    for page in pages(store, selection):
-        if page.outcome == Outcome.KEPT:
-            yield page.item(store.text(page.key) or "")
+    kept = (page for page in pages(store, selection) if page.outcome == Outcome.KEPT)
+    return (page.item(store.text(page.key) or "", store.details.get(page.key)) for page in kept)
 
 
 def _several(values: Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
 
 
-def _moment(value: date | str | None) -> datetime | None:
-    """A year, a month or a day stands for its start."""
-    if isinstance(value, datetime) and value.tzinfo:
-        return value
-    text = str(value or "").strip()
-    if re.fullmatch(r"\d{4}(?:-\d\d)?", text):
-        text = f"{text}-01-01"[:10]
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 def _bound(value: date | str | None) -> datetime | None:
-    moment = _moment(value)
+    moment = read_moment(value)
     if value is not None and moment is None:
-        raise FocusedError(f"{value!r} is not a date; write it like 2025-03-31 or 2025-03-31T08:00+08:00.")
+        raise FocusedError(f"{value!r} is not a date; write it like {EXAMPLES}.")
     return moment
 
 
 def _host(text: str) -> str:
-    with suppress(ValueError):
-        parts = urls.split(urls.from_typed(text if "://" in text else f"http://{text.strip().lstrip('.')}"))
-        if parts.path == "/" and not parts.query:
-            return parts.host.rstrip(".")
-    raise FocusedError(f"{text!r} is not a host; give one name at a time, like example.org.")
+    try:
+        return urls.host_from_typed(text)
+    except ValueError:
+        raise FocusedError(f"{text!r} is not a host; give one name at a time, like example.org.") from None
 
 
 def _language(text: str) -> str:

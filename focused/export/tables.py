@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
 from typing import BinaryIO
 
-from focused.export.escaping import spreadsheet_safe
+from focused.export.escaping import flat, spreadsheet_safe
 from focused.records import Item
 from focused.store.pages import PageStore, StoredPage
 
@@ -33,7 +33,7 @@ def _write(header: Sequence[str], rows: Iterable[Sequence[object]], out: BinaryI
     writer.writerow(header)
     count = cut = 0
     for row in rows:
-        whole = [spreadsheet_safe(value) for value in row]
+        whole = [spreadsheet_safe(flat(value)) for value in row]
         cells = [_fit(cell) for cell in whole]
         writer.writerow(cells)
         count += 1

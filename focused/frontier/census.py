@@ -1,6 +1,7 @@
 """Counts and lists for reports. These read the whole frontier, so a crawl doesn't call them for each page."""
 
 import sqlite3
+from collections.abc import Iterator
 
 from focused.frontier.entries import Entry
 from focused.frontier.sqlite import ENTRY, target_of, to_entry
@@ -24,6 +25,13 @@ def with_outcome(db: sqlite3.Connection, wanted: list[str], count: int) -> list[
 
 def waiting_on(db: sqlite3.Connection, host: str) -> int:
     return int(db.execute("SELECT count(*) FROM urls WHERE host = ? AND state = 0 AND kind = 0", (host,)).fetchone()[0])
+
+
+def redirect_hops(db: sqlite3.Connection) -> Iterator[tuple[str, str]]:
+    """Each page's URL that redirected, with its target."""
+    query = "SELECT url, reason FROM urls WHERE outcome = 'redirect' AND kind = 0 AND reason LIKE 'to %' ORDER BY id"
+    for url, reason in db.execute(query):
+        yield url, reason.removeprefix("to ")
 
 
 def redirects(db: sqlite3.Connection) -> dict[int, int]:

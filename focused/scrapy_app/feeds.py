@@ -8,12 +8,12 @@ from typing import Any, cast
 from urllib.parse import urlparse
 
 from scrapy import Spider
-from scrapy.exporters import CsvItemExporter
+from scrapy.exporters import CsvItemExporter, XmlItemExporter
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.settings import BaseSettings
 
 from focused.errors import FocusedError
-from focused.export.escaping import spreadsheet_safe
+from focused.export.escaping import flat, spreadsheet_safe
 from focused.scrapy_app.spiders import FocusedSpider
 
 
@@ -29,11 +29,19 @@ def check_feeds(settings: BaseSettings) -> None:
 
 class SpreadsheetSafeCsv(CsvItemExporter):
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
-        return spreadsheet_safe(super().serialize_field(field, name, value))
+        return spreadsheet_safe(super().serialize_field(field, name, flat(value)))
+
+
+class FlatXml(XmlItemExporter):
+    """The names in `fields` come from crawled pages, and Scrapy would write them as tags."""
+
+    def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
+        return super().serialize_field(field, name, flat(value))
 
 
 class ResumingFeeds(FeedExporter):
     def open_spider(self, spider: Spider) -> None:
+        self.exporters |= {name: FlatXml for name, kind in self.exporters.items() if kind is XmlItemExporter}
         super().open_spider(spider)
         appending = [slot for slot in self.slots if not slot.feed_options.get("overwrite")]
         self.slots = [slot for slot in self.slots if slot not in appending]

@@ -4,11 +4,13 @@ import itertools
 import sqlite3
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from focused.search.category_ranks import rank_categories
 from focused.search.index import Index
 from focused.search.pagerank import pagerank
 from focused.store.pages import PageStore
@@ -52,6 +54,7 @@ def analyse_links(db: sqlite3.Connection, redirects: Mapping[int, int]) -> Itera
         rows = zip(*(column[at : at + 10 * _STEP].tolist() for column in columns), strict=True)
         db.executemany("INSERT OR REPLACE INTO ranks SELECT id, ?2, ?3, ?4, ?5, ?6 FROM pages WHERE id = ?1", rows)
         yield
+    yield from rank_categories(db, graph.ids, graph.scores, partial(pagerank, graph.links))
     yield from _index_anchors(db, graph, redirects)
 
 

@@ -36,12 +36,13 @@ class Index:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def add(self, page: int, title: str, text: str, anchor: str, key_words: Sequence[str]) -> None:
+    def add(self, page: int, title: str, text: str, anchor: str, key_words: Sequence[str], values: str = "") -> None:
+        """`values` are those of the item's fields, which are found as its text is."""
         self.remove(page)
         self._db.execute("INSERT INTO entries VALUES (?, ?, ?)", (page, len(text), " ".join(key_words)))
-        fields = [" ".join(tokens(field)) for field in (title, text, anchor, " ".join(key_words))]
+        columns = [" ".join(tokens(part)) for part in (title, f"{text}\n{values}", anchor, " ".join(key_words))]
         self._db.execute(
-            "INSERT INTO search (rowid, title, text, anchors, keywords) VALUES (?, ?, ?, ?, ?)", (page, *fields)
+            "INSERT INTO search (rowid, title, text, anchors, keywords) VALUES (?, ?, ?, ?, ?)", (page, *columns)
         )
 
     def remove(self, page: int) -> None:

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import datetime
 
 from focused import urls
 from focused.errors import FocusedError
+from focused.parse.dates import EXAMPLES, read_moment
 from focused.search.tokens import PIECE, is_han, phrase
 from focused.text import language_code, words
 
@@ -14,8 +15,8 @@ MAX_LENGTH = 1_000
 _MAX_DEPTH = 10
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"'))
-_LEXEME = re.compile(r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|"[^"]*"|[()]|[^\s()"]+')
-_FILTER = re.compile(r"(?i)(site|lang|language|after|before):(.+)")
+_LEXEME = re.compile(r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|(?i:category:)?"[^"]*"|[()]|[^\s()"]+')
+_FILTER = re.compile(r"(?i)(site|lang|language|after|before|category):(.+)")
 
 
 @dataclass
@@ -34,13 +35,15 @@ class Query:
     not_sites: list[str] = field(default_factory=list)
     languages: list[str] = field(default_factory=list)
     not_languages: list[str] = field(default_factory=list)
-    after: str = ""
-    before: str = ""
+    categories: list[str] = field(default_factory=list)
+    not_categories: list[str] = field(default_factory=list)
+    after: datetime | None = None
+    before: datetime | None = None
 
     def narrow(self, name: str, value: str, negated: bool = False) -> None:
         if name == "site":
             try:
-                host = urls.split(urls.from_typed(value if "://" in value else f"http://{value.lstrip('*.')}")).host
+                host = urls.host_from_typed(value)
             except ValueError:
                 raise FocusedError(f"site: takes a domain such as example.org, not {value!r}.") from None
             (self.not_sites if negated else self.sites).append(host)
@@ -49,10 +52,12 @@ class Query:
                 (self.not_languages if negated else self.languages).append(language_code(value))
             except ValueError as cause:
                 raise FocusedError(f"{value!r} is not a language code ({cause}).") from None
+        elif name == "category":
+            (self.not_categories if negated else self.categories).append(value.strip('"'))
         elif (name == "after") != negated:
-            self.after = _day(name, value)
+            self.after = _moment(name, value)
         else:
-            self.before = _day(name, value)
+            self.before = _moment(name, value)
 
 
 def parse(text: str) -> Query:
@@ -122,11 +127,7 @@ class _Parser:
         return " AND ".join(filter(None, map(phrase, needed)))
 
 
-def _day(name: str, value: str) -> str:
-    try:
-        year, month, day = [*map(int, re.split(r"[-/.年月]", value.rstrip("年月日"))), 1, 1][:3]
-        if year >= 1000:
-            return date(year, month, day).isoformat()
-    except (ValueError, OverflowError):
-        pass
-    raise FocusedError(f"{name}: takes a date such as 2024, 2024-03 or 2024-03-31, not {value!r}.")
+def _moment(name: str, value: str) -> datetime:
+    if moment := read_moment(value):
+        return moment
+    raise FocusedError(f"{name}: takes a date such as {EXAMPLES}, not {value!r}.")

@@ -5,10 +5,13 @@ import sqlite3
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from focused.search.catalogue import Catalogue
+from focused.search.category_ranks import ranks_in
 from focused.search.index import Index
 from focused.search.query import Query
+from focused.store.details import lineage
 from focused.text import Floats, Ids
 
 FULLY_RANKED = 2_000
@@ -16,12 +19,13 @@ FULLY_RANKED = 2_000
 
 _BM25 = "-bm25(search, 8.0, 1.0, 3.0, 3.0)"
 _FEEDBACK_DEPTH = 100
+_VOTERS = 10
 
 
 def rank(
     db: sqlite3.Connection, catalogue: Catalogue, query: Query, verdicts: Mapping[int, bool]
-) -> tuple[Ids, Floats]:
-    """The ids of all matching items, best first, and their ranks."""
+) -> tuple[Ids, Floats, str | None]:
+    """The ids of all matching items, best first; their ranks; and the category whose PageRank had its say."""
     ids, keys = catalogue.rows["id"], catalogue.rows["key"]
     allowed = catalogue.allowed(query) & ~np.isin(keys, [key for key, on_topic in verdicts.items() if not on_topic])
     if query.match:
@@ -29,13 +33,31 @@ def rank(
     elif query.excluded:
         allowed &= ~np.isin(ids, _matching(db, query.excluded))
     rows = np.flatnonzero(allowed)
-    ids, ranks = ids[rows], catalogue.standing[rows]
-    if query.match and len(ids):
-        ranks = ranks * _text_match(db, query, ids, ranks)
+    ids, standing = ids[rows], catalogue.standing[rows]
+    match = _text_match(db, query, ids, standing) if query.match and len(ids) else np.ones(len(ids))
+    category = _nearest_category(catalogue, query, rows, match)
+    if category and (own := ranks_in(db, category, ids)) is not None:
+        standing = catalogue.standing_by(own, rows)
+    ranks = standing * match
     if (liked := np.isin(keys[rows], [key for key, on_topic in verdicts.items() if on_topic])).any():
         _favour_the_like(Index(db), ids, ranks, ids[liked])
     order = np.argsort(-ranks)
-    return ids[order], ranks[order]
+    return ids[order], ranks[order], category
+
+
+def _nearest_category(catalogue: Catalogue, query: Query, rows: NDArray[np.intp], match: Floats) -> str | None:
+    """The one that the best text matches are in. For a filter alone, the lowest that holds all that it lets by."""
+    names = catalogue.categories
+    if not (len(rows) and any(names)):
+        return None
+    numbers = catalogue.rows["category"][rows]
+    if query.match:
+        best = np.argpartition(-match, min(_VOTERS, len(rows)) - 1)[:_VOTERS]
+        return names[int(np.bincount(numbers[best], match[best] ** 2).argmax())] or None
+    if query.categories:
+        lineages = [set(lineage(names[number])) for number in np.unique(numbers).tolist()]
+        return max(set.intersection(*lineages), key=len, default=None)
+    return None
 
 
 def _text_match(db: sqlite3.Connection, query: Query, ids: Ids, standing: Floats) -> Floats:

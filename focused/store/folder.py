@@ -2,17 +2,22 @@
 
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from focused.errors import FocusedError, FolderInUseError
 
-FORMAT = 1
+FORMAT = 2
+
+_ADDED = files(__package__).joinpath("added.sql").read_text()
+_ADDED_TABLES = dict(re.findall(r"(?ms)^CREATE TABLE IF NOT EXISTS (\w+) (.*?;)$", _ADDED))
 
 _OF_THE_DISK = (
     sqlite3.SQLITE_FULL,
@@ -102,7 +107,11 @@ class DataFolder:
         if schemas:
             # In WAL mode readers never wait, and a power cut can cost the last commits but not the file.
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 10000; PRAGMA cache_size = -20000")
-            db.executescript(f"BEGIN; {''.join(schemas)} COMMIT;")
+            db.executescript(f"BEGIN; {''.join(schemas)} {_ADDED} COMMIT;")
+        else:
+            # Only the lock's holder writes to the file, so a reader of an older format gets empty tables of its own.
+            for name in _ADDED_TABLES.keys() - {name for (name,) in db.execute("SELECT name FROM sqlite_master")}:
+                db.execute(f"CREATE TEMP TABLE {name} {_ADDED_TABLES[name]}")
         db.execute("PRAGMA synchronous = NORMAL")
         return db
 

@@ -12,6 +12,7 @@ import numpy as np
 import zstandard
 
 from focused.records import Item, Link, Outcome, Response
+from focused.store.details import Details, DetailStore
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -50,18 +51,18 @@ class StoredPage(NamedTuple):
     stale: bool
     signals: bytes
 
-    def item(self, text: str) -> Item:
-        return Item(
-            text=text, **{field.name: getattr(self, field.name) for field in fields(Item) if field.name != "text"}
-        )
+    def item(self, text: str, details: Details) -> Item:
+        return Item(text=text, **details._asdict(), **{name: getattr(self, name) for name in _IN_ITEMS})
 
 
 _COLUMNS = ", ".join(StoredPage._fields)
+_IN_ITEMS = [field.name for field in fields(Item) if field.name in StoredPage._fields]
+_JUDGED = ("outcome", "reason", "score", "threshold", "relevance", "copy_of", "digest", "stale")
 
 
 class PageStore:
     def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+        self._db, self.details = db, DetailStore(db)
         self._compress = zstandard.ZstdCompressor(level=2).compress
 
     def put(self, page: StoredPage, response: Response | None, links: Mapping[int, Link]) -> None:
@@ -81,8 +82,8 @@ class PageStore:
     def update(self, page: StoredPage) -> None:
         """Store a new judgement of a page."""
         self._db.execute(
-            "UPDATE pages SET (outcome, reason, score, threshold, relevance, copy_of) = (?,?,?,?,?,?) WHERE key = ?",
-            (page.outcome, page.reason, page.score, page.threshold, page.relevance, page.copy_of, page.key),
+            f"UPDATE pages SET {' = ?, '.join(_JUDGED)} = ? WHERE key = ?",
+            [getattr(page, name) for name in (*_JUDGED, "key")],
         )
 
     def put_text(self, number: int, text: str) -> None:
@@ -180,7 +181,8 @@ class PageStore:
         for *columns, text in self._db.execute(
             f"SELECT {_COLUMNS}, text FROM texts JOIN pages ON id = page ORDER BY page"
         ):
-            yield StoredPage._make(columns).item(text)
+            page = StoredPage._make(columns)
+            yield page.item(text, self.details.get(page.key))
 
     def count_items(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM texts").fetchone()[0])

@@ -19,7 +19,7 @@ CREATE TABLE IF NOT EXISTS pages (
     canonical_url TEXT,
     author TEXT,
     published TEXT,
-    digest INTEGER,  -- of the title and the main text, if there is any
+    digest INTEGER,  -- of the title, the main text and the fields, if there is text or a field
     shown INTEGER NOT NULL,  -- of the anchors
     copy_of INTEGER,  -- the key of the page that this one repeats
     stale INTEGER NOT NULL,  -- it brought nothing new

@@ -83,7 +83,7 @@ def _types(value: Any) -> tuple[str, ...]:
 def _rule(name: str, value: Any) -> FieldRule:
     if name == "schema" and isinstance(value, str) and value[:1].isupper():
         raise FocusedError("The line for schema belongs above [fields].")
-    table = value if isinstance(value, dict) else _spelt_out(_text(value))
+    table: dict[str, Any] = value if isinstance(value, dict) else _spelt_out(_text(value))
     _check_keys(table, [*_KINDS, "optional", "list"])
     if ("css" in table and "xpath" in table) or not table.keys() & _KINDS:
         raise FocusedError("Give it css or xpath, a regex, or one of each.")
