@@ -1,23 +1,22 @@
-"""Reads a sample file as a page."""
+"""A topic's samples as pages, whichever form they came in, and the seeds that they stand in for."""
 
 import logging
-import re
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from focused.parse.html import parse_markup, parse_page, parse_text
+from focused import urls
+from focused.crawl.sample_files import page_of_text, read_sample
+from focused.errors import FocusedError
 from focused.records import Page
-from focused.topic.files import read_bytes, read_text
 from focused.topic.folder import Topic
 from focused.topic.options import Options
-from focused.topic.verdicts import is_verdict
+from focused.topic.source import Skipped
+
+__all__ = ["Sample", "read_sample", "read_samples", "seeds_if_any", "seeds_of", "warn_of"]
 
 logger = logging.getLogger(__name__)
 
-_HTML = frozenset([".html", ".htm", ".xhtml", ".shtml"])
-_TEXT = frozenset([".txt", ".text", ".md", ".markdown"])
-_MARKUP = re.compile(r"(?i)\s*<(?:!doctype|html|head|body|\?xml|!--|meta|div|p|article|h1)\b")
-_BINARY = re.compile(rb"%PDF|[^\x00]{0,512}\x00")
+_MOST_WARNINGS = 20
 
 
 @dataclass(frozen=True)
@@ -26,31 +25,67 @@ class Sample:
     """The file, and for a table the row, as messages name it."""
     on_topic: bool
     page: Page
+    """Without its markup, which for thousands of pages would fill the memory."""
     category: str = ""
     """Its path in the taxonomy, such as "energy/batteries"."""
     verdict: bool = False
 
 
 def read_samples(topic: Topic) -> list[Sample]:
-    samples = []
-    for side in ("positive", "negative"):
-        for path in topic.samples(side):
-            if page := read_sample(path):
-                samples.append(Sample(str(path), side == "positive", page, verdict=is_verdict(path)))
-            else:
-                logger.warning("Skipped %s: it is neither HTML nor text.", path)
+    """All that are at hand. Nothing is fetched."""
+    listing, fetched = topic.listing(), topic.fetched
+    samples, skipped, absent = [], list(listing.skipped), []
+    destinations = set()
+    for source in listing.sources:
+        if source.needs_fetch and not fetched.has(source.url):
+            absent.append(source.url)
+            continue
+        file = fetched.file(source.url) if source.needs_fetch else source.file
+        page = read_sample(file) if file else page_of_text(source.text, source.title)
+        if page is None:
+            skipped.append(Skipped(source.place, "it is neither HTML nor text"))
+            continue
+        page = replace(page, url=page.url or source.url, markup="")
+        if source.needs_fetch:
+            # Several URLs may redirect to one page.
+            if (destination := (urls.key(page.url), source.on_topic)) in destinations:
+                continue
+            destinations.add(destination)
+        samples.append(Sample(source.place, source.on_topic, page, source.category, source.verdict))
+    warn_of(skipped)
+    failed = len(fetched.failures().keys() & absent)
+    if failed:
+        logger.warning(
+            "%d of the sample URLs gave no page, as %s says; `focused train --retry` tries again.",
+            failed,
+            fetched.failures_file,
+        )
+    if len(absent) > failed:
+        logger.warning("%d of the sample URLs are not fetched yet; `focused train` does that.", len(absent) - failed)
     return samples
 
 
+def warn_of(skipped: Sequence[Skipped]) -> None:
+    for one in skipped[:_MOST_WARNINGS]:
+        logger.warning("Skipped %s: %s.", one.place, one.cause)
+    if len(skipped) > _MOST_WARNINGS:
+        logger.warning("Skipped %d more.", len(skipped) - _MOST_WARNINGS)
+
+
 def seeds_of(topic: Topic, options: Options) -> list[str]:
-    return topic.seeds()
+    if seeds := seeds_if_any(topic):
+        return seeds
+    raise FocusedError(f"There are no seeds: put start URLs in {topic.seeds_file}, one a line.")
 
 
-def read_sample(path: Path) -> Page | None:
-    """The page in a file, or None if it is neither HTML nor text."""
-    if path.suffix.lower() in _HTML:
-        return parse_page(read_bytes(path), "")
-    if path.suffix.lower() not in _TEXT and _BINARY.match(read_bytes(path)):
-        return None
-    text = read_text(path)
-    return parse_markup(text, "") if _MARKUP.match(text) else parse_text(text)
+def seeds_if_any(topic: Topic) -> list[str]:
+    """Those of seeds.txt, or else the on-topic samples' URLs. Verdicts come and go, so they don't count."""
+    if seeds := topic.seeds():
+        return seeds
+    for source in topic.listing().sources:
+        if source.on_topic and not source.verdict:
+            page = read_sample(source.file) if source.file else None
+            seeds.append(page.url if page else source.url)
+    seeds, failures = list(dict.fromkeys(filter(None, seeds))), topic.fetched.failures()
+    # With no others, those that failed are still the best hope.
+    return [seed for seed in seeds if seed not in failures] or seeds

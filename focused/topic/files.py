@@ -1,4 +1,4 @@
-"""Text files that people wrote."""
+"""Files that people wrote or saved."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ MAX_FILE_SIZE = 50 * 2**20
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _COMMENT = re.compile(r"(?:^|\s)[#＃].*")
+_LITTER = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
 
 
 def read_bytes(path: Path) -> bytes:
@@ -23,11 +24,21 @@ def read_bytes(path: Path) -> bytes:
         raise FocusedError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def read_opening(path: Path) -> bytes:
+    """Enough of a file, of any size, to tell its kind."""
+    try:
+        with path.open("rb") as file:
+            return file.read(512)
+    except OSError as error:
+        raise FocusedError(f"Cannot read {path}: {error.strerror}.") from None
+
+
 def read_text(path: Path) -> str:
     decoded = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS).best()
     if decoded is None:
         raise FocusedError(f"{path} is not text; save it as UTF-8.")
-    return "\n".join(str(decoded).lstrip("\ufeff").rstrip("\x1a").splitlines())
+    # Not splitlines, which would also cut a table's row at a form feed or a U+2028.
+    return re.sub(r"\r+\n|\r", "\n", str(decoded).lstrip("\ufeff").rstrip("\x1a")).removesuffix("\n")
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -35,3 +46,16 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if content := _COMMENT.sub("", line.replace("\u200b", "").replace("\ufeff", "")).strip():
             yield number, content
+
+
+def files_under(folder: Path, pattern: str = "**/*") -> list[Path]:
+    """A folder's files, less what systems and browsers leave beside them."""
+    return sorted(
+        path
+        for path in folder.glob(pattern)
+        if path.is_file() and not any(map(is_litter, path.relative_to(folder).parts))
+    )
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.endswith(("_files", ".files", "~")) or name.lower() in _LITTER

@@ -2,7 +2,6 @@
 
 import difflib
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +9,11 @@ from xxhash import xxh3_128
 
 from focused import urls
 from focused.errors import FocusedError
+from focused.topic.fetched import Fetched
 from focused.topic.files import read_bytes, read_lines
-
-_BETWEEN_SEEDS = re.compile(r"(?:[，、；]|[,;]?\s)\s*(?=https?://|www\.)")
-_LITTER = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
+from focused.topic.options import read_options
+from focused.topic.sources import Listing, list_folder
+from focused.topic.url_lists import urls_on
 
 
 def project_root() -> Path:
@@ -56,6 +56,14 @@ class Topic:
         return self._file("topic.toml")
 
     @property
+    def seeds_file(self) -> Path:
+        return self._file("seeds.txt")
+
+    @property
+    def fetched(self) -> Fetched:
+        return Fetched(self.path / "fetched")
+
+    @property
     def keywords_file(self) -> Path:
         return self._file("keywords.txt")
 
@@ -69,34 +77,32 @@ class Topic:
         return doubled if doubled.exists() and not plain.exists() else plain
 
     def seeds(self) -> list[str]:
-        file, seeds = self._file("seeds.txt"), []
+        """Those that seeds.txt gives, if any."""
+        file, seeds = self.seeds_file, []
         for number, line in read_lines(file) if file.exists() else ():
             try:
-                seeds += [urls.from_typed(seed.strip("\"'“”<>。，、；")) for seed in _BETWEEN_SEEDS.split(line)]
+                seeds += urls_on(line)
             except ValueError as cause:
                 shown = urls.without_credentials(line)[:100]
                 raise FocusedError(f"{file}, line {number}: {shown!r} can't be a seed: {cause}.") from None
-        if not seeds:
-            raise FocusedError(f"There are no seeds: put start URLs in {file}, one a line.")
         return seeds
 
-    def samples(self, side: str) -> list[Path]:
-        """The files under positive/ or negative/, less what systems and browsers leave beside them."""
-        folder = self.path / side
-        return sorted(
-            path
-            for path in folder.rglob("*")
-            if path.is_file() and not any(map(_is_litter, path.relative_to(folder).parts))
-        )
+    def listing(self) -> Listing:
+        """The samples, in whichever forms the folder has them."""
+        return list_folder(self.path, read_options(self.options_file, {}))
 
-    def fingerprint(self) -> str:
-        """Changes when the samples do."""
-        digest = xxh3_128()
-        for side in ("positive", "negative"):
-            for path in self.samples(side):
-                digest.update(f"{side} {path.suffix} {xxh3_128(read_bytes(path)).hexdigest()}".encode())
+    def fingerprint(self, verdicts: bool = True) -> str:
+        """Changes when anything that training reads does, but not with a comment or a new way of saving a table."""
+        digest, fetched = xxh3_128(), self.fetched
+        for source in self.listing().sources:
+            if (source.verdict and not verdicts) or (source.needs_fetch and not fetched.has(source.url)):
+                continue
+            file = fetched.file(source.url) if source.needs_fetch else source.file
+            content = read_bytes(file) if file else ascii((source.title, source.text)).encode()
+            facts = (source.on_topic, source.category, source.verdict, file and file.suffix.lower())
+            digest.update(f"{facts!a} {xxh3_128(content).hexdigest()}".encode())
+        if self.keywords_file.exists():
+            digest.update("\n".join(line for _, line in read_lines(self.keywords_file)).encode())
+        # With a pattern, a topic trains on nothing at all. What the pattern says has no part in the model.
+        digest.update(b"pattern" * self.pattern_file.exists())
         return digest.hexdigest()
-
-
-def _is_litter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.endswith(("_files", ".files", "~")) or name.lower() in _LITTER

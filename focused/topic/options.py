@@ -14,10 +14,18 @@ from focused.text import language_code
 from focused.topic.files import read_text
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+# A model belongs to its topic's folder, so one run can't choose other samples.
+_CHOOSE_SAMPLES = frozenset(["categories", "bookmark_folders", "history_words", "history_sites"])
 
 
 def _listed(value: Any) -> Any:
     return [part for part in re.split(r"[\s,，、;；]+", value) if part] if isinstance(value, str) else value
+
+
+def _phrases(value: Any) -> Any:
+    return (
+        [part.strip() for part in re.split(r"[,，、;；]", value) if part.strip()] if isinstance(value, str) else value
+    )
 
 
 def _alone(value: Any) -> Any:
@@ -33,7 +41,7 @@ def _duration(value: Any) -> Any:
     return float(match[1]) * _SECONDS[match[2]]
 
 
-def _domain(value: str) -> str:
+def domain(value: str) -> str:
     name = value.removeprefix("*").lstrip(".")
     return urls.split(urls.from_typed(name if "://" in name else f"http://{name}")).host
 
@@ -47,7 +55,8 @@ def _pattern(value: str) -> str:
 
 
 Count = Annotated[int, Field(ge=1, le=10**12)]
-Domains = Annotated[tuple[Annotated[str, AfterValidator(_domain)], ...], BeforeValidator(_listed)]
+Domains = Annotated[tuple[Annotated[str, AfterValidator(domain)], ...], BeforeValidator(_listed)]
+Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_alone)]
 
 
@@ -70,11 +79,17 @@ class Options(BaseModel):
     copies: Literal["merge", "keep"] = "merge"
     extractor: Literal["fast", "thorough"] = "fast"
     semantic: str = ""
+    categories: Phrases = ()
+    bookmark_folders: Phrases = ()
+    history_words: Phrases = ()
+    history_sites: Domains = ()
 
 
 def check_names(arguments: Mapping[str, Any]) -> None:
     for name in arguments.keys() - Options.model_fields.keys():
         raise unknown("argument", name, [*Options.model_fields, "topic", "data"])
+    for name in arguments.keys() & _CHOOSE_SAMPLES:
+        raise FocusedError(f"{name} chooses the topic's samples, so set it in topic.toml and not for one run.")
 
 
 def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:

@@ -2,17 +2,15 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
 
 from focused.errors import FocusedError
 from focused.topic.folder import Topic
-
-FOLDER = "verdicts"
+from focused.topic.sources import VERDICTS
 
 
 class Verdicts:
     def __init__(self, topic: Topic) -> None:
-        self._folders = {True: topic.path / "positive" / FOLDER, False: topic.path / "negative" / FOLDER}
+        self._folders = {True: topic.path / "positive" / VERDICTS, False: topic.path / "negative" / VERDICTS}
 
     def all(self) -> dict[int, bool]:
         """Whether each page is on topic, by its key."""
@@ -37,7 +35,3 @@ class Verdicts:
                     (folder / name).unlink(missing_ok=True)
         except OSError as error:
             raise FocusedError(f"Cannot store the verdict in {error.filename}: {error.strerror}.") from None
-
-
-def is_verdict(sample: Path) -> bool:
-    return sample.parent.name == FOLDER

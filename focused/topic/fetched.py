@@ -1,0 +1,54 @@
+"""The pages of a topic's sample URLs, and a list of those that gave none. Labels stay where the URLs are listed."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from focused import urls
+from focused.errors import FocusedError
+from focused.records import Page
+from focused.topic.files import read_text
+
+
+@dataclass(frozen=True)
+class Fetched:
+    path: Path
+
+    @property
+    def failures_file(self) -> Path:
+        return self.path / "failed.txt"
+
+    def file(self, url: str) -> Path:
+        _, host, path, _ = urls.split(urls.identity(url))
+        hint = re.sub(r"(?:%..|[^A-Za-z\d])+", "-", host + path)[:60].strip("-")
+        return self.path / f"{hint}-{urls.key(url):016x}.html"
+
+    def has(self, url: str) -> bool:
+        return self.file(url).exists()
+
+    def keep(self, url: str, page: Page) -> None:
+        # As a browser saves a page. The byte order mark overrules whatever encoding the markup declares.
+        self._write(self.file(url), f"\ufeff<!-- saved from url=({len(page.url):04}){page.url} -->\n{page.markup}")
+
+    def failures(self) -> dict[str, str]:
+        """Why each URL gave no page."""
+        lines = read_text(self.failures_file).split("\n") if self.failures_file.exists() else []
+        return {url: reason for url, _, reason in (line.partition("\t") for line in lines) if url.startswith("http")}
+
+    def put_failures(self, failures: Mapping[str, str]) -> None:
+        if failures:
+            lines = "".join(f"{url}\t{' '.join(reason.split())}\n" for url, reason in failures.items())
+            self._write(self.failures_file, f"# Delete a line to have its URL tried again.\n{lines}")
+        else:
+            self.failures_file.unlink(missing_ok=True)
+
+    def _write(self, file: Path, text: str) -> None:
+        partial = self.path / f".partial-{os.getpid()}"
+        try:
+            self.path.mkdir(exist_ok=True)
+            partial.write_bytes(text.encode(errors="replace"))
+            partial.replace(file)
+        except OSError as error:
+            raise FocusedError(f"Cannot keep the samples in {self.path}: {error.strerror}.") from None

@@ -1,0 +1,58 @@
+"""Paths in a tree, such as categories or bookmark folders, and the branches that a user names."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+
+from focused.errors import FocusedError
+from focused.text import fold
+
+_SEPARATOR = re.compile(r"->|::|[/\\>›»→／＞]")
+_MOST_SHOWN = 30
+
+
+def clean_path(typed: str) -> str:
+    """ "Energy > Batteries" gives "Energy/Batteries"."""
+    return "/".join(filter(None, (" ".join(part.split()) for part in _SEPARATOR.split(typed))))
+
+
+class Tree:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._spelling: dict[str, str] = {}
+        for path in dict.fromkeys(filter(None, paths)):
+            known = ""
+            for part in path.split("/"):
+                node = f"{known}/{part}" if known else part
+                known = self._spelling.setdefault(fold(node), node)
+
+    def spelling(self, path: str) -> str:
+        """Paths that differ only in case are one, spelt as it first was."""
+        return self._spelling.get(fold(path), path)
+
+    def branches(self, what: str, names: Sequence[str]) -> list[str]:
+        """The paths that these names stand for. The end of a path will do, where only one has it."""
+        return [self._branch(what, name) for name in names]
+
+    def choice(self) -> str:
+        paths = sorted(self._spelling.values(), key=lambda path: (path.count("/"), path))
+        if not paths:
+            return "there is none to choose from"
+        return f"choose from {', '.join(map(repr, paths[:_MOST_SHOWN]))}{', ...' * (len(paths) > _MOST_SHOWN)}"
+
+    def _branch(self, what: str, name: str) -> str:
+        key = fold(clean_path(name))
+        if key in self._spelling:
+            return self._spelling[key]
+        found = [path for known, path in self._spelling.items() if known.endswith(f"/{key}")]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise FocusedError(f"The {what} {name!r} is ambiguous; write {' or '.join(map(repr, found))}.")
+        names = {known.rpartition("/")[2]: path for known, path in self._spelling.items()} | self._spelling
+        if nearest := difflib.get_close_matches(key, names, n=1):
+            raise FocusedError(f"Unknown {what} {name!r}; did you mean {names[nearest[0]]!r}?")
+        raise FocusedError(f"Unknown {what} {name!r}; {self.choice()}.")
+
+
+def is_under(path: str, branches: Iterable[str]) -> bool:
+    return any(f"{path}/".startswith(f"{branch}/") for branch in branches)
