@@ -4,29 +4,54 @@ import json
 import subprocess
 import sys
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from focused.crawl import classifier, places, training
 from focused.crawl.collection import Collection
-from focused.errors import FocusedError
+from focused.crawl.creation import Creation
+from focused.crawl.sample_urls import fetch_samples
+from focused.errors import FocusedError, unknown
 from focused.parse.html import parse_page, parse_text
 from focused.records import Item
+from focused.topic.draft import Materials
 from focused.topic.folder import Topic
 
-__all__ = ["Collection", "FocusedError", "Item", "classify", "crawl", "train"]
+__all__ = ["Collection", "FocusedError", "Item", "classify", "crawl", "new", "train"]
 
 
-def train(topic: str | Path, data: str | Path | None = None) -> dict[str, Any]:
-    """Fit a topic's classifier. Gives what `focused train --json` prints."""
-    return training.train_and_report(Topic.find(topic), data)
+def new(
+    name: str | Path, *, dry_run: bool = False, settings: Mapping[str, Any] | None = None, **materials: Any
+) -> dict[str, Any]:
+    """Make a topic from what the options of `focused new` take. Gives what that prints with `--json`."""
+    defaults = {field.name: field.default for field in fields(Materials)}
+    given = {option: value for option, value in materials.items() if value is not None}
+    for option, value in given.items():
+        if option not in defaults:
+            raise unknown("argument", option, [*defaults, "dry_run", "settings"])
+        if defaults[option] == ():
+            given[option] = [value] if isinstance(value, str | Path) else list(value)
+    creation = Creation(name, Materials(**given))
+    return creation.preview() if dry_run else creation.run(settings or {})
+
+
+def train(
+    topic: str | Path, data: str | Path | None = None, settings: Mapping[str, Any] | None = None, retry: bool = False
+) -> dict[str, Any]:
+    """Fetch a topic's new sample URLs and fit its classifier. Gives what `focused train --json` prints."""
+    found = Topic.find(topic)
+    fetch_samples(found, settings or {}, retry)
+    return training.train_and_report(found, data)
 
 
 def classify(topic: str | Path, *pages: str | bytes, data: str | Path | None = None) -> list[dict[str, Any]]:
     """Score pages, each given as plain text or as the bytes of its HTML."""
     if not all(isinstance(page, str | bytes) for page in pages):
         raise FocusedError("Give each page as an argument of its own: a str of text, or the bytes of HTML.")
-    score = classifier.Classifier(Topic.find(topic), data)
+    found = Topic.find(topic)
+    fetch_samples(found, {})
+    score = classifier.Classifier(found, data)
     return [score(parse_text(page) if isinstance(page, str) else parse_page(page, "")) for page in pages]
 
 

@@ -19,10 +19,13 @@ def classify(
 ) -> None:
     """Score files or URLs against a topic, and show the words behind each score."""
     from focused.crawl.classifier import Classifier
+    from focused.crawl.sample_urls import fetch_samples
     from focused.topic.folder import Topic
     from focused.urls import without_credentials
 
-    classifier, pages = Classifier(Topic.find(topic), data), _read(sources, pairs("-s", settings))
+    found, overrides = Topic.find(topic), pairs("-s", settings)
+    fetch_samples(found, overrides)
+    classifier, pages = Classifier(found, data), _read(sources, overrides)
     for source in sources:
         page, name = pages[source], without_credentials(source)
         if isinstance(page, str):
@@ -62,5 +65,5 @@ def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]
         errand = launch.fetch(list(wanted.values()), settings)
         for source, url in wanted.items():
             result = errand.result(url)
-            pages[source] = f"Cannot fetch {url}: {result}." if isinstance(result, str) else result[1]
+            pages[source] = f"Cannot fetch {url}: {result}." if isinstance(result, str) else result
     return pages

@@ -2,24 +2,34 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import cast
+from typing import Any, cast
 
 from scrapy import cmdline
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.settings import Settings
+from scrapy.settings import BaseSettings, Settings
 
-from focused.crawl.errand import Errand
+from focused.crawl.errand import Errand, OnPage
 from focused.scrapy_app.manners import read_manners
 from focused.scrapy_app.spiders import ErrandSpider
 
 SETTINGS = "focused.scrapy_app.settings"
 
 
-def settings_with(overrides: Mapping[str, str]) -> Settings:
+def settings_with(overrides: Mapping[str, Any]) -> Settings:
     settings = Settings()
     settings.setmodule(SETTINGS, "project")
     settings.setdict(dict(overrides), "cmdline")
     return settings
+
+
+def overrides_in(settings: BaseSettings) -> dict[str, Any]:
+    """What `-s` or a project's own module has changed, for another process to take up."""
+    usual = settings_with({}).copy_to_dict()
+    return {
+        str(name): value
+        for name, value in settings.copy_to_dict().items()
+        if value != usual.get(name) and name not in ("FEEDS", "JOBDIR")
+    }
 
 
 def crawl(arguments: Sequence[str]) -> None:
@@ -28,12 +38,14 @@ def crawl(arguments: Sequence[str]) -> None:
     cmdline.execute(["scrapy", "crawl", "focused", *arguments])
 
 
-def fetch(wanted: Sequence[str], overrides: Mapping[str, str]) -> Errand:
+def fetch(
+    wanted: Sequence[str], overrides: Mapping[str, Any], on_page: OnPage | None = None, max_wait: float = 10
+) -> Errand:
     """Fetch these URLs with a crawl's manners. A process can do this once."""
     settings = settings_with(overrides)
     settings.setdict({"ITEM_PIPELINES": {}, "EXTENSIONS": {}, "FEEDS": {}}, "cmdline")
-    settings.setdict({"FOCUSED_MAX_WAIT": 10, "FOCUSED_OUTAGE_WAIT": 10}, "project")
-    errand = Errand(wanted, read_manners(settings))
+    settings.setdict({"FOCUSED_MAX_WAIT": max_wait, "FOCUSED_OUTAGE_WAIT": 10}, "project")
+    errand = Errand(wanted, read_manners(settings), on_page)
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(ErrandSpider)
     process.crawl(crawler, errand=errand)

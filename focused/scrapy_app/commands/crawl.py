@@ -4,20 +4,26 @@ import argparse
 import gc
 import logging
 import sys
+import time
 from dataclasses import asdict
 from typing import cast
 
 from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
+from scrapy.settings import BaseSettings
 
 from focused import console
 from focused.crawl.crawl import Crawl
+from focused.crawl.sample_urls import fetch_samples
 from focused.errors import FocusedError, unknown
 from focused.export.escaping import json_line
 from focused.scrapy_app.feeds import check_feeds
+from focused.scrapy_app.launch import overrides_in
 from focused.scrapy_app.manners import read_manners
 from focused.scrapy_app.spiders import FocusedSpider
+from focused.topic.folder import Topic
+from focused.topic.options import check_names, read_options
 
 
 class Command(crawl.Command):
@@ -53,7 +59,7 @@ class Command(crawl.Command):
         # Scrapy builds a record for each request unless its logger, and not just the handler, has the level.
         logging.getLogger("scrapy").setLevel(self.settings["LOG_LEVEL"])
         check_feeds(self.settings)
-        opened = Crawl(opts.spargs, read_manners(self.settings))
+        opened = _open(opts.spargs, self.settings)
         # The modules and the model last as long as the process, so collections need not walk them.
         gc.freeze()
         gc.set_threshold(3_000)
@@ -71,3 +77,18 @@ class Command(crawl.Command):
             print(json_line(asdict(spider.summary)))
         else:
             console.say(spider.summary)
+
+
+def _open(arguments: dict[str, str], settings: BaseSettings) -> Crawl:
+    """Fetches any new sample URLs first, but not before the arguments are known to be good."""
+    manners = read_manners(settings)
+    options = {name: value for name, value in arguments.items() if name not in ("topic", "data")}
+    check_names(options)
+    topic = Topic.find(arguments.get("topic", ""))
+    read_options(topic.options_file, options)
+    tried = fetch_samples(topic, overrides_in(settings))
+    # The crawl starts on the same hosts, and doesn't know when they were last asked.
+    rested = time.monotonic() + manners.pace.delay * bool(tried)
+    opened = Crawl(arguments, manners)
+    time.sleep(max(rested - time.monotonic(), 0))
+    return opened

@@ -1,0 +1,205 @@
+"""Turns what a user has into the files of a new topic. All of it is checked before the topic is written."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from focused import urls
+from focused.errors import FocusedError
+from focused.topic import grids
+from focused.topic.bookmarks import is_bookmarks, read_bookmarks
+from focused.topic.files import files_under, is_litter
+from focused.topic.history import is_database, read_history
+from focused.topic.keywords import keywords_text, parse_keywords
+from focused.topic.options import domain
+from focused.topic.pattern import read_pattern
+from focused.topic.source import Skipped, Source
+from focused.topic.sources import in_file, in_taxonomy, settle
+from focused.topic.tables import read_table
+from focused.topic.url_lists import looks_like_url, urls_on
+
+_SEEDS_NOTE = "# Start URLs, one a line. While there are none, the on-topic samples' URLs are the seeds.\n"
+_OPTIONS_NOTE = "# Any option of a crawl can be set here, such as:\n# max_pages = 1000\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Materials:
+    """Named as the options of `focused new` are."""
+
+    like: Sequence[str | Path] = ()
+    unlike: Sequence[str | Path] = ()
+    keywords: Sequence[str] = ()
+    seeds: Sequence[str] = ()
+    table: Sequence[str | Path] = ()
+    taxonomy: str | Path | None = None
+    want: Sequence[str] = ()
+    bookmarks: str | Path | None = None
+    folder: Sequence[str] = ()
+    history: str | Path | None = None
+    words: Sequence[str] = ()
+    site: Sequence[str] = ()
+    schema: Sequence[str] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)
+    regex: str | None = None
+
+
+class Draft:
+    def __init__(self, given: Materials) -> None:
+        self.files: dict[str, Path | str] = {}
+        """By its path in the topic: a file to copy, or the text to write."""
+        self.passed_over: list[Skipped] = []
+        """What was left out of the bookmarks and the history."""
+        self._found: list[Source | Skipped] = []
+        self._taken: set[str] = set()
+        self._add_samples("--like", given.like, on_topic=True)
+        self._add_samples("--unlike", given.unlike, on_topic=False)
+        self._add_labelled(given)
+        self._add_browsing(given)
+        self._add_keywords("\n".join(given.keywords))
+        self._add_pattern(given)
+        self.seeds = [url for seed in given.seeds for url in _urls("--seeds", seed)]
+        self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{seed}\n" for seed in self.seeds)
+        self.files["topic.toml"] = _OPTIONS_NOTE + (f"\ncategories = {_toml(given.want)}\n" if given.want else "")
+        self.listing = settle(self._found, given.want)
+
+    def _add_samples(self, flag: str, typed: Sequence[str | Path], on_topic: bool) -> None:
+        side, listed = "positive" if on_topic else "negative", []
+        for value in typed:
+            path = _existing(value)
+            if path is None and (isinstance(value, Path) or not _meant_as_url(value)):
+                raise FocusedError(f"{flag}: {str(value)[:200]!r} is neither a file nor an http or https URL.")
+            if path is None:
+                listed += [Source(flag, on_topic, url=url) for url in _urls(flag, str(value))]
+                continue
+            for file in files_under(path) if path.is_dir() else [path]:
+                if is_bookmarks(file) or is_database(file):
+                    raise FocusedError(f"{flag}: {file} is no sample; give it with --bookmarks or --history.")
+                self._found += in_file(file, on_topic)
+                self._add(f"{side}/", file.stem, file.suffix, file)
+        self._add_list(f"{side}/", "urls", listed)
+
+    def _add_labelled(self, given: Materials) -> None:
+        for file in (_file("--table", value) for value in given.table):
+            self._found += read_table(file)
+            # Excel's "Unicode text" is a table too, and the separator is told from the content.
+            self._add("", file.stem, file.suffix if file.suffix.lower() in grids.SUFFIXES else ".csv", file)
+        if given.taxonomy is not None:
+            folder = _existing(given.taxonomy)
+            if folder is None or not folder.is_dir():
+                raise FocusedError(f"--taxonomy: {given.taxonomy} is not a folder; a table of paths goes with --table.")
+            self._found += in_taxonomy(folder)
+            self.files |= {f"categories/{file.relative_to(folder)}": file for file in files_under(folder)}
+
+    def _add_browsing(self, given: Materials) -> None:
+        """Only the URLs chosen go into the topic, never the browser's file."""
+        if given.bookmarks is not None:
+            file = _file("--bookmarks", given.bookmarks)
+            self._add_list("positive/", "bookmarks", _some(file, read_bookmarks(file, given.folder)))
+        elif given.folder:
+            raise FocusedError("--folder chooses among bookmarks, so it needs --bookmarks FILE.")
+        if given.history is not None:
+            file = _file("--history", given.history)
+            phrases = [phrase for words in given.words for phrase in re.split("[,，、;；]", words)]
+            sites = [_site(site) for sites in given.site for site in re.findall(r"[^\s,，、;；]+", sites)]
+            self._add_list("positive/", "history", _some(file, read_history(file, phrases, sites)))
+        elif given.words or given.site:
+            raise FocusedError("--words and --site choose from a history, so they need --history FILE.")
+
+    def _add_keywords(self, text: str) -> None:
+        if text.endswith(".txt") and _existing(text):
+            raise FocusedError(f'--keywords takes the terms themselves; for a file, write --keywords "$(cat {text})".')
+        if keywords := parse_keywords(text, "--keywords"):
+            self.files["keywords.txt"] = keywords_text(keywords)
+
+    def _add_pattern(self, given: Materials) -> None:
+        lines = [f"schema = {_toml(', '.join(given.schema))}"] * bool(given.schema)
+        lines += [f"regex = {_toml(given.regex)}"] if given.regex is not None else []
+        lines += ["[fields]"] * bool(given.fields)
+        for name, rule in given.fields.items():
+            key = name.strip()
+            lines.append(f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(rule)}")
+        if not lines:
+            return
+        self.files["pattern.toml"] = text = "\n".join(lines) + "\n"
+        with TemporaryDirectory() as folder:
+            (file := Path(folder, "pattern.toml")).write_bytes(text.encode(errors="replace"))
+            try:
+                read_pattern(file)
+            except FocusedError as error:
+                raise FocusedError(str(error).replace(str(file), "The data pattern")) from None
+
+    def _add_list(self, folder: str, name: str, found: Sequence[Source | Skipped]) -> None:
+        sources = [one for one in found if isinstance(one, Source)]
+        self._found += sources
+        self.passed_over += [one for one in found if isinstance(one, Skipped)]
+        # In a list, a browsed URL would contradict the user's own label instead of yielding to it.
+        off = {one.url for one in self._found if isinstance(one, Source) and not one.on_topic}
+        off = set(map(urls.identity, filter(None, off)))
+        kept = [source for source in sources if not (source.browsed and urls.identity(source.url) in off)]
+        if kept:
+            lines = (f"{source.url}  # {source.title}" if source.title else source.url for source in kept)
+            self._add(folder, name, ".txt", "".join(f"{line}\n" for line in lines))
+
+    def _add(self, folder: str, stem: str, suffix: str, content: Path | str) -> None:
+        """Files from different folders may share a name, and a file system may not tell case apart."""
+        stem = stem.strip(".~$") or "sample"
+        name, number = f"{stem}{suffix}", 1
+        while (folder + name).casefold() in self._taken or is_litter(name):
+            number += 1
+            name = f"{stem}-{number}{suffix.rstrip('~').removesuffix('files')}"
+        self._taken.add((folder + name).casefold())
+        self.files[folder + name] = content
+
+
+def _existing(value: str | Path) -> Path | None:
+    try:
+        path = Path(value).expanduser()
+        return path if str(value) and (path.is_file() or path.is_dir()) else None
+    except (OSError, RuntimeError):
+        return None
+
+
+def _file(flag: str, value: str | Path) -> Path:
+    if (path := _existing(value)) is None or path.is_dir():
+        raise FocusedError(f"{flag}: there is no file {value}.")
+    return path
+
+
+def _meant_as_url(value: str) -> bool:
+    """A mistyped "notes.txt" would otherwise be taken for a host."""
+    names_a_file = re.fullmatch(r"(?i)[^/]*\.(?:[sx]?html?|mht(?:ml)?|txt|md|[ct]sv|xlsx?|jsonl?|pdf|docx?)", value)
+    return not names_a_file and (looks_like_url(value.strip()) or value.startswith("localhost"))
+
+
+def _urls(flag: str, typed: str) -> list[str]:
+    try:
+        return urls_on(typed.strip().rstrip(","))
+    except ValueError as cause:
+        raise FocusedError(f"{flag}: {urls.without_credentials(typed)[:100]!r} can't be fetched: {cause}.") from None
+
+
+def _site(typed: str) -> str:
+    try:
+        return domain(typed)
+    except ValueError as cause:
+        raise FocusedError(f"--site: {typed[:100]!r} is no domain: {cause}.") from None
+
+
+def _some(file: Path, found: Iterable[Source | Skipped]) -> list[Source | Skipped]:
+    found = list(found)
+    if not any(isinstance(one, Source) for one in found):
+        skipped = "".join(f" Skipped {one.place}: {one.cause}." for one in found[:1] if isinstance(one, Skipped))
+        raise FocusedError(f"No page in {file} fits that choice.{skipped}")
+    return found
+
+
+def _toml(value: str | Sequence[str]) -> str:
+    """In single quotes where it can be, since backslashes then stay as they were typed."""
+    if not isinstance(value, str):
+        return f"[{', '.join(map(_toml, value))}]"
+    if "\\" in value and "'" not in value and value.isprintable():
+        return f"'{value}'"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
