@@ -38,10 +38,10 @@ TELLING_ANCHORS = 0.5
 
 
 def generate(seed: int) -> Web:
-    return _Builder(seed).build()
+    return Builder(seed).build()
 
 
-class _Builder:
+class Builder:
     def __init__(self, seed: int) -> None:
         self.rng = Random(f"kinds {seed}")
         self.wanted = WANTED_KINDS[seed % 3]

@@ -37,6 +37,8 @@ _SUBTYPES = {
 }
 _VOCABULARY = re.compile(r"(?i)^(?:https?://(?:www\.)?schema\.org/|schema:)")
 _TAG = re.compile(r"</?[a-z][a-z0-9]*(?:\s[^<>]*)?/?>")
+_NOT_JSON = re.compile(r"(?:/[/*] ?)?(?:<!\[CDATA\[|\]\]>)(?: ?\*/)?|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+_BEFORE_SITE_NAME = re.compile(r"\s[-–—·]\s|[|｜_]")
 _MAX_DEPTH = 5
 _FEWEST_IN_A_LIST = 3
 
@@ -44,7 +46,8 @@ _FEWEST_IN_A_LIST = 3
 def main_entity(root: Any, page: Page, base: str, types: Sequence[str]) -> Thing | str:
     """The page's own thing of one of the types, or else why there is none."""
     wanted, label = {name for kind in types for name in _with_subtypes(kind.lower())}, " or ".join(types)
-    if not any(name in lowered for lowered in [page.markup.lower()] for name in wanted):
+    lowered = page.markup.lower()
+    if not any(name in lowered for name in wanted):
         return f"it has no schema.org {label}"
     stated = [thing for top in (*_json_ld(root), *_microdata(root, base)) for thing in _subjects(top)]
     by_id = {thing["@id"]: thing for thing in stated if isinstance(thing.get("@id"), str) and len(thing) > 1}
@@ -74,24 +77,21 @@ def _json_ld(root: Any) -> Iterator[Any]:
     for script in root.iter("script"):
         if "ld+json" in script.get("type", "").lower():
             script.set("type", "application/ld+json")
+            script.text = _NOT_JSON.sub(" ", script.text or "")
             with suppress(ValueError, RecursionError):
-                script.text = re.sub(
-                    r"(?:/[/*] ?)?(?:<!\[CDATA\[|\]\]>\s*(?:\*/)?\s*$)(?: ?\*/)?", "", script.text or ""
-                )
                 yield from JsonLdExtractor().extract_items(script)
 
 
 def _microdata(root: Any, base: str) -> list[Any]:
-    # RDFa Lite is Microdata under other names. A full RDFa processor costs many times more.
-    for node in root.xpath("//*[@typeof][not(@itemscope)]"):
-        node.attrib.update({"itemscope": "", "itemtype": node.get("typeof")})
-    for node in root.xpath("//*[@property][not(@itemprop)][ancestor::*[@typeof]]"):
-        node.set("itemprop", node.get("property"))
-    for node in root.xpath("//*[@itemprop][@href or @src]"):
-        for name in ("href", "src"):
-            if node.get(name):
-                node.set(name, _resolved(node.get(name), base) or "")
     with suppress(ValueError, RecursionError):
+        # RDFa Lite is Microdata under other names. A full RDFa processor costs many times more.
+        for node in root.xpath("//*[@typeof][not(@itemscope)]"):
+            node.attrib.update({"itemscope": "", "itemtype": node.get("typeof")})
+        for node in root.xpath("//*[@property][not(@itemprop)][ancestor::*[@typeof]]"):
+            node.set("itemprop", node.get("property"))
+        # extruct would give up on the page at one malformed address.
+        for address in root.xpath("//*[@itemprop]/@*[name() = 'href' or name() = 'src']"):
+            address.getparent().set(address.attrname, _resolved(str(address), base) or "")
         return [_as_json_ld(item) for item in MicrodataExtractor().extract_items(root, "")]
     return []
 
@@ -140,6 +140,7 @@ def _own(things: list[Thing], root: Any, page: Page, base: str) -> Thing | None:
             targets.add(key or link.get("href"))
             anchors.add(_plain(link.text_content()))
     headings = {_plain(node.text_content()) for node in root.xpath("//h1[not(.//a or ancestor::a)]")}
+    headings.add(_plain(_BEFORE_SITE_NAME.split(page.title)[0]))
 
     def claim(thing: Thing) -> int:
         name, url = _name(thing), str(next(iter(_listed(thing.get("url"))), ""))
