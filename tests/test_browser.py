@@ -25,7 +25,7 @@ def browser(missing):
 
 @pytest.fixture(scope="module")
 def address(browser, tmp_path_factory, trained):
-    with serving(crawled(tmp_path_factory.mktemp("browsed"), trained), "--token", "sesame") as url:
+    with serving(crawled(tmp_path_factory.mktemp("browsed"), trained).data, "--token", "sesame") as url:
         yield url
 
 

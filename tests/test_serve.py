@@ -18,6 +18,7 @@ from focused.errors import FocusedError
 from focused.records import Response
 from focused.web.guard import token_for
 from focused.web.learning import Learning
+from focused.web.served import Served
 from focused.web.server import address
 from tests.pages import html, off, page, text
 from tests.workspace import ROOT, Workspace, finish, wait_until
@@ -41,11 +42,11 @@ def crawled(path, trained):
 
 
 @contextmanager
-def serving(work, *flags):
+def serving(*words, cwd=ROOT, env=None):
     """Gives the address that the command prints."""
-    command = [sys.executable, "-m", "focused", "serve", work.data, "--port", "0", *flags]
+    command = [sys.executable, "-m", "focused", "serve", "--port", "0", *words]
     process = subprocess.Popen(
-        command, cwd=ROOT, env=without_proxies(), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command, cwd=cwd, env=env or without_proxies(), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     )
     try:
         yield process.stdout.readline().split()[-1]
@@ -70,6 +71,11 @@ class Client:
         assert response.status == expect, response.body
         return json.loads(response.body)
 
+    def post(self, path, expect=200, **body):
+        response = self.send(f"/api/{path}", {"Content-Type": "application/json"}, json.dumps(body))
+        assert response.status == expect, response.body
+        return json.loads(response.body)
+
     def verdict(self, url, verdict, **headers):
         body = json.dumps({"url": url, "verdict": verdict})
         return self.send("/api/verdict", {"Content-Type": "application/json"} | headers, body).status
@@ -82,7 +88,7 @@ def collected(tmp_path_factory, trained):
 
 @pytest.fixture(scope="module")
 def api(collected):
-    with serving(collected) as url:
+    with serving(collected.data) as url:
         yield Client(url)
 
 
@@ -164,6 +170,59 @@ def test_a_verdict_is_learnt_and_can_be_undone(api):
         assert (stored["verdict"], stored["outcome"]) == (verdict, outcome)
 
 
+def test_bad_marks_store_nothing(api, collected):
+    mark = {"url": "http://read.test/a", "verdict": "on", "title": "A", "text": "Some words."}
+    for wrong, named in [
+        ({"url": "file:///etc/hostname"}, "only http"),
+        ({"text": " \n"}, "no text"),
+        ({"text": "x" * 30_001}, "30,000"),
+        ({"verdict": "off", "seed": True}, "on-topic"),
+        ({"seed": "yes"}, "seed"),
+    ]:
+        assert named in api.post("mark", 400, **mark | wrong)["error"]
+    for path in ("/api/mark", "/api/new"):
+        for headers, status in [
+            ({"Origin": "http://read.test"}, 403),
+            ({"Content-Type": "text/plain"}, 415),
+            ({"Content-Length": str(2**30)}, 413),
+        ]:
+            assert api.send(path, {"Content-Type": "application/json"} | headers, json.dumps(mark)).status == status
+    assert api.get("review")["verdicts"] == 0
+
+
+def test_a_mark_on_a_page_outside_the_crawl_is_learnt(api):
+    before = api.get("page", url=DROPPED)["score"]
+    api.post("mark", url="http://read.test/a", verdict="on", text=api.get("page", url=DROPPED)["text"])
+    wait_until(lambda: not api.get("status")["learning"])
+    assert api.get("page", url=DROPPED)["score"] > before
+    assert api.post("mark", url="http://read.test/a?utm_source=x", verdict=None)["verdict"] is None
+    assert api.get("review")["verdicts"] == 0
+
+
+@pytest.mark.parametrize(
+    ("form", "named"),
+    [
+        ({"name": "../up"}, "no path"),
+        ({"name": "--help"}, "no path"),
+        ({"like": ["/etc/hostname"]}, "a path"),
+        ({"unlike": ["./README.md"]}, "a path"),
+        ({"seeds": ["file:///etc/hostname"]}, "only http"),
+        ({"like": ["http://h0.test/0"] * 101}, "100"),
+        ({"keywords": "a\0"}, "keywords"),
+        ({"table": "README.md"}, "uploaded"),
+        ({"table": {"name": "a.py", "base64": ""}}, ".csv"),
+        ({"history": "History"}, "history"),
+    ],
+)
+def test_a_new_topic_takes_no_path(api, form, named):
+    assert named in api.post("new", 400, **{"name": "fine", "dry_run": True} | form)["error"]
+
+
+def test_an_unknown_name_is_neither_topic_nor_crawl():
+    with pytest.raises(FocusedError, match=r"Unknown topic 'nothing'.*no crawl"):
+        Served("nothing")
+
+
 def test_any_address_but_loopback_gets_a_token():
     assert not any(token_for(host, None) for host in ("127.0.0.1", "127.0.0.2", "::1", "localhost"))
     made = {token_for(host, given) for host in ("0.0.0.0", "::", "", "192.0.2.1", "box.test") for given in (None, "")}
@@ -173,11 +232,14 @@ def test_any_address_but_loopback_gets_a_token():
 
 
 def test_a_token_is_needed_everywhere(collected):
-    with serving(collected, "--token", "open+sesame") as url:
+    with serving(collected.data, "--token", "open+sesame") as url:
         api = Client(url)
-        for path in ("/", "/static/main.js", "/api/hot", "/api/hot?token=open", "/?token=%E9%94%99"):
+        for path in ("/", "/static/mark.js", "/api/mark", "/api/hot", "/api/hot?token=open", "/?token=%E9%94%99"):
             assert api.send(path).status == 401
         assert api.verdict(DROPPED, "on", Authorization="Bearer wrong") == 401
+        window = api.send("/mark", {"Sec-Fetch-Site": "cross-site"})
+        assert window.body == (ROOT / "focused/web/static/mark.html").read_bytes()
+        assert "Set-Cookie" not in window.headers
         bearer = {"Authorization": "Bearer open+sesame"}
         assert api.send("/api/hot", bearer | {"Host": "box.test"}).status == 200
         assert api.send("/api/hot", bearer | {"Origin": "http://other.test"}).status == 403

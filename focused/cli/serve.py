@@ -1,12 +1,14 @@
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from focused.cli.options import CrawlName
+from focused.cli.options import Settings, pairs
 
 
 def serve(
-    data: CrawlName,
+    data: Annotated[
+        str | None, Argument(metavar="[DATA]", help="A data folder or a topic. With none, the UI offers to create one.")
+    ] = None,
     host: Annotated[
         str, Option("--host", metavar="ADDRESS", help="Where to listen. Anything but loopback needs a token.")
     ] = "127.0.0.1",
@@ -15,9 +17,12 @@ def serve(
         str | None,
         Option(metavar="SECRET", envvar="FOCUSED_TOKEN", help="Ask visitors for this. Made up if one is needed."),
     ] = None,
+    settings: Settings = None,
 ) -> None:
-    """Search, watch and correct a collection in the browser, also while it is crawled."""
-    from focused.crawl.collection import Collection
+    """Create a topic, and search, watch and correct its collection, in the browser."""
     from focused.web import server
+    from focused.web.served import Served
 
-    server.serve(Collection(data), host, port, token, lambda url: print(f"Serving at {url}", flush=True))
+    server.serve(
+        Served(data), host, port, token, pairs("-s", settings), lambda url: print(f"Serving at {url}", flush=True)
+    )

@@ -2,16 +2,18 @@
 
 import logging
 from asyncio import to_thread
+from collections.abc import Mapping
 from pathlib import Path
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from focused.crawl.collection import Collection
 from focused.errors import FocusedError
 from focused.web.api import Api, answer
-from focused.web.guard import add_headers, guard
+from focused.web.creation import Creation
+from focused.web.guard import MARKING_WINDOW, add_headers, guard
 from focused.web.learning import Learning
+from focused.web.served import NotYetError, Served
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +22,9 @@ _STATIC = Path(__file__).parent / "static"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
-def make_app(collection: Collection, token: str | None = None) -> web.Application:
-    learning = Learning(collection.catch_up)
+def make_app(served: Served, token: str | None, settings: Mapping[str, str]) -> web.Application:
+    """`settings` are Scrapy's, for fetching a new topic's samples."""
+    learning = Learning(served.catch_up)
 
     async def finish_learning(app: web.Application) -> None:
         if learning.busy:
@@ -29,8 +32,8 @@ def make_app(collection: Collection, token: str | None = None) -> web.Applicatio
         await to_thread(learning.close)
 
     app = web.Application(middlewares=[_errors_as_json, guard(token)])
-    app.add_routes(Api(collection, learning).routes())
-    app.add_routes([_file("/", _STATIC / "index.html")])
+    app.add_routes(Api(served, learning, Creation(served, settings)).routes())
+    app.add_routes([_file("/", _STATIC / "index.html"), _file(MARKING_WINDOW, _STATIC / "mark.html")])
     app.add_routes(_file(f"/static/{path.name}", path) for path in _STATIC.iterdir() if path.suffix in _TYPES)
     app.on_response_prepare.append(add_headers)
     app.on_cleanup.append(finish_learning)
@@ -52,7 +55,7 @@ async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamR
     try:
         return await handler(request)
     except FocusedError as error:
-        return answer({"error": str(error)}, 400)
+        return answer({"error": str(error)}, 409 if isinstance(error, NotYetError) else 400)
     except web.HTTPError as error:
         response = answer({"error": error.reason}, error.status)
         response.headers.update(

@@ -9,6 +9,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
 
+MARKING_WINDOW = "/mark"
+"""Other sites open this, so the browser withholds the cookie. It is a fixed page, whose own requests carry it."""
+
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
@@ -46,7 +49,7 @@ def guard(token: str | None) -> Middleware:
             raise web.HTTPForbidden(reason="This server answers only to localhost, unless it is given a --token.")
         if _from_another_site(request, host):
             raise web.HTTPForbidden(reason="Requests from other sites are refused.")
-        if not token:
+        if not token or request.path == MARKING_WINDOW:
             return await handler(request)
         # Cookies are shared between ports, and two collections may be served side by side.
         cookie, expected = f"focused-{host.port}", _digest(token)

@@ -3,25 +3,32 @@
 import errno
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from urllib.parse import quote
 
 from aiohttp import web
 
-from focused.crawl.collection import Collection
 from focused.errors import FocusedError
 from focused.web.app import make_app
 from focused.web.guard import token_for
+from focused.web.served import Served
 
 
-def serve(collection: Collection, host: str, port: int, token: str | None, announce: Callable[[str], None]) -> None:
+def serve(
+    served: Served,
+    host: str,
+    port: int,
+    token: str | None,
+    settings: Mapping[str, str],
+    announce: Callable[[str], None],
+) -> None:
     """`announce` is given the address to open, once the server listens."""
     token = token_for(host, token)
     with _listen(host, port) as listener:
         url = address(host, listener.getsockname()[1], token)
         # No access log, since an address may hold the token. `print` is called when signals are handled.
         web.run_app(
-            make_app(collection, token),
+            make_app(served, token, settings),
             sock=listener,
             access_log=None,
             shutdown_timeout=2,

@@ -18,12 +18,10 @@ async function call(path, options) {
 
 export const get = (name, params, signal) => call(`${name}?${query(params)}`, { signal });
 
-export const setVerdict = (url, verdict) =>
-  call("verdict", {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ url, verdict }),
-  });
+export const post = (name, body) =>
+  call(name, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+
+export const setVerdict = (url, verdict) => post("verdict", { url, verdict });
 
 /** Show an error at the foot of the window, or clear it. */
 export function report(error) {

@@ -60,9 +60,11 @@ const counts = (entries) => entries.map(([kind, count]) => [t(kind), count]);
 
 function details(state) {
   const waiting = (row) => [whyLink(row.url, row.anchor), decimal(row.priority)];
+  const category = ([path, items]) => [link("search", { category: path }, path), items];
   const paused = (row) => [[row.host, el("small", row.reason)], row.waiting];
   return [
     table("Hosts", ["Kept", "Fetched"], state.hosts.map((row) => [siteLink(row.host), row.items, row.pages])),
+    table("Categories", ["Kept"], Object.entries(state.categories ?? {}).map(category)),
     table("Outcomes", ["Pages"], counts(Object.entries(state.outcomes).filter(([kind]) => !(kind in state.errors)))),
     table("Errors", ["Pages"], counts(Object.entries(state.errors))),
     table("Best waiting links", ["Priority"], state.best_links.map(waiting)),

@@ -13,13 +13,28 @@ function chosen() {
 const preferred = [chosen(), ...navigator.languages].find((tag) => /^(en|zh)\b/i.test(tag));
 export let language = /^zh/i.test(preferred) ? "zh" : "en";
 
-export function switchLanguage() {
+function switchLanguage() {
   language = language === "zh" ? "en" : "zh";
   try {
     localStorage.setItem("language", language);
   } catch {
     // With storage blocked, the choice lasts until the page is closed.
   }
+}
+
+/** Sets up the button that switches the language. `redraw` is called now, and after each switch. */
+export function followLanguage(redraw) {
+  const button = document.getElementById("language");
+  function apply() {
+    document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
+    [button.textContent, button.lang] = language === "zh" ? ["English", "en"] : ["中文", "zh"];
+    redraw();
+  }
+  button.addEventListener("click", () => {
+    switchLanguage();
+    apply();
+  });
+  apply();
 }
 
 export const number = (value) => value.toLocaleString(language);

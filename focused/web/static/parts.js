@@ -2,14 +2,33 @@
 
 import { el } from "./dom.js";
 import { decimal, number, t } from "./i18n.js";
-import { go } from "./links.js";
+import { go, link } from "./links.js";
 
 export const facts = (...items) => el("p.facts", items.filter(Boolean).map((item) => el("span", item)));
+
+export const command = (line) => el("code.command", line);
 
 export const outcomeBadge = (outcome) => el(outcome === "kept" ? "span.badge.on" : "span.badge", t(outcome));
 
 export const verdictBadge = (verdict) =>
   verdict && el(`span.badge.${verdict}`, t(verdict === "on" ? "You marked it on topic" : "You marked it off topic"));
+
+export const categoryLink = (category, q) => category && link("search", { q, category }, el("span.badge", category));
+
+// JSON-LD's own keys, such as @type, tell a reader little.
+const properties = (object) => Object.entries(object).filter(([name]) => !name.startsWith("@"));
+
+function plain(value) {
+  if (Array.isArray(value)) return value.map(plain).join("; ");
+  if (value === null || typeof value !== "object") return String(value ?? "");
+  return properties(value).map(([name, inner]) => `${name}: ${plain(inner)}`).join(", ");
+}
+
+/** What a data pattern found on a page. */
+export function fieldList(fields, most) {
+  const shown = properties(fields ?? {}).slice(0, most);
+  return shown.length > 0 && el("dl.fields", shown.map(([name, value]) => [el("dt", name), el("dd", plain(value))]));
+}
 
 export function paragraphs(text, title) {
   const lines = text.split("\n").filter((line) => line.trim());

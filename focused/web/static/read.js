@@ -4,7 +4,7 @@ import { get, report, setVerdict } from "./api.js";
 import { el, fill } from "./dom.js";
 import { fetched, languageName, t } from "./i18n.js";
 import { link, outside, readable } from "./links.js";
-import { facts, gauge, outcomeBadge, paragraphs, table } from "./parts.js";
+import { categoryLink, facts, fieldList, gauge, outcomeBadge, paragraphs, table } from "./parts.js";
 
 export async function read(root, params, signal) {
   const page = await get("page", { url: params.url }, signal);
@@ -15,6 +15,7 @@ export async function read(root, params, signal) {
     outside(url),
     el("h1", { lang: language }, page.title || readable(url)),
     facts(
+      categoryLink(page.category),
       page.author,
       page.published,
       fetched(page.fetched_at),
@@ -24,6 +25,7 @@ export async function read(root, params, signal) {
       link("why", { url }, t("Why this page?")),
     ),
     el("div.card.judgement", facts(outcomeBadge(page.outcome), gauge(page)), verdictButtons(page)),
+    fieldList(page.fields),
     el("article", { lang: language }, paragraphs(page.text, page.title)),
     !page.text && el("p.empty", t("No text is stored.")),
     el("p.chips", page.keywords.map((word) => link("search", { q: word }, word))),

@@ -1,18 +1,23 @@
 // Search results, and pages like a given one.
 
-import { get } from "./api.js";
+import { get, report } from "./api.js";
 import { el, marked } from "./dom.js";
 import { decimal, fetched, languageName, t } from "./i18n.js";
 import { link, outside, readable } from "./links.js";
-import { facts, form, verdictBadge } from "./parts.js";
+import { categoryLink, facts, fieldList, form, verdictBadge } from "./parts.js";
 
-const FILTERS = ["site", "language", "after", "before"];
+const FILTERS = ["site", "language", "after", "before", "category"];
+const FIELDS_IN_A_HIT = 4;
+// The status of a large crawl costs more than a search, so it is not asked for with each one.
+const CATEGORIES_KEEP_MS = 60_000;
+let categories = { paths: [], seen: 0 };
 
 export async function search(root, params, signal) {
   const controls = searchForm(params);
   root.append(controls);
   // On a phone, focus would cover the results with the keyboard.
   if (!params.q && matchMedia("(hover: hover)").matches) controls.elements.q.focus();
+  offerCategories(controls, params, signal).catch(report);
   const found = await get("search", params, signal);
   const narrowed = ["q", ...FILTERS].some((name) => params[name]);
   const summary = narrowed ? "{n} {result|results}" : "{n} {page|pages}, the best first";
@@ -29,6 +34,21 @@ export async function similar(root, params, signal) {
     results(found, "similar", params, "{n} {result|results}", "No other page is like it."),
   );
 }
+
+/** A topic with no taxonomy gets no such filter. */
+async function offerCategories(controls, { category = "" }, signal) {
+  if (Date.now() - categories.seen > CATEGORIES_KEEP_MS) {
+    categories = { paths: Object.keys((await get("status", { top: 1 }, signal)).categories ?? {}), seen: Date.now() };
+  }
+  const paths = [...new Set(["", ...categories.paths, category].flatMap(withParents))].sort();
+  if (paths.length < 2) return;
+  const option = (path) => el("option", { value: path, selected: path === category && "" }, path || t("Any"));
+  const select = el("select", { name: "category", change: () => controls.requestSubmit() }, paths.map(option));
+  controls.querySelector("input[name=category]").remove();
+  controls.querySelector(".filters").prepend(el("label", t("Category"), select));
+}
+
+const withParents = (path) => path.split("/").map((_, depth, parts) => parts.slice(0, depth + 1).join("/"));
 
 function searchForm(params) {
   const change = (event) => event.target.form.requestSubmit();
@@ -51,6 +71,7 @@ function searchForm(params) {
         field("Language", el("select", { name: "language", change }, languages.map(option))),
         field("After", input("after", { type: "date" })),
         field("Before", input("before", { type: "date" })),
+        input("category", { type: "hidden" }),
       ),
       el(
         "p.syntax",
@@ -80,7 +101,9 @@ function hit(page, { q }) {
     outside(url),
     el("h2", { lang: page.language }, link("read", { url }, title)),
     el("p.snippet", { lang: page.language }, marked(page.snippet, page.marks)),
+    fieldList(page.fields, FIELDS_IN_A_HIT),
     facts(
+      categoryLink(page.category, q),
       page.published ?? fetched(page.fetched_at),
       page.author,
       t("score {score}", { score: decimal(page.score) }),

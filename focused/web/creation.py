@@ -1,0 +1,127 @@
+"""Creates a topic by running `focused new`. From the web it takes a plain name and URLs, never a path."""
+
+import asyncio
+import base64
+import json
+import logging
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from focused import urls
+from focused.errors import FocusedError, unknown
+from focused.topic import grids
+from focused.topic.folder import Topic
+from focused.web.served import Served, command
+
+log = logging.getLogger(__name__)
+
+LARGEST_FILE = 10 * 2**20
+LARGEST_REQUEST = 3 * LARGEST_FILE
+"""Both files in base64, and the rest."""
+
+_MOST_URLS, _LONGEST_TEXT = 100, 10_000
+_NAME = re.compile(r"\w[\w.-]{0,59}")
+_LISTS, _TEXTS = ("like", "unlike", "seeds"), ("keywords", "folder", "schema")
+_FILES = {"table": (*grids.SUFFIXES, ".txt"), "bookmarks": (".html", ".htm")}
+_FIELDS = ("name", "dry_run", *_LISTS, *_TEXTS, *_FILES)
+
+
+class Creation:
+    def __init__(self, served: Served, settings: Mapping[str, str]) -> None:
+        self._served, self._settings, self._busy = served, settings, asyncio.Lock()
+
+    async def run(self, form: Mapping[str, Any]) -> dict[str, Any]:
+        if self._busy.locked():
+            raise FocusedError("Another topic is being created; wait for that to finish.")
+        async with self._busy:
+            with TemporaryDirectory() as uploads:
+                words = await asyncio.to_thread(_arguments, form, Path(uploads))
+                settings = (f"--set={name}={value}" for name, value in self._settings.items())
+                report = await _focused_new([*settings, *words], hidden=f"{uploads}/")
+        if form.get("dry_run"):
+            return report
+        topic = Topic(Path(report["path"]))
+        # A topic that is being served stays, or the bookmarklet would quietly start to feed another.
+        self._served.topic = self._served.topic or topic
+        verbs = ("crawl",) if self._served.topic == topic else ("crawl", "serve")
+        return report | {"commands": [command(verb, topic) for verb in verbs]}
+
+
+async def _focused_new(words: list[str], hidden: str) -> dict[str, Any]:
+    """`hidden` is the uploads' folder, which means nothing to the user."""
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-m", "focused", "new", "--json", "--yes", *words, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
+    )
+    try:
+        out, err = (stream.decode(errors="replace").replace(hidden, "") for stream in await process.communicate())
+    finally:
+        if process.returncode is None:
+            process.terminate()
+    if process.returncode == 0:
+        return dict(json.loads(out))
+    if causes := re.findall(r"(?m)^Error: (.*)", err):
+        raise FocusedError(causes[-1])
+    log.error("%s", err)
+    raise FocusedError("`focused new` failed; the server's terminal says why.")
+
+
+def _arguments(form: Mapping[str, Any], uploads: Path) -> list[str]:
+    for field in form.keys() - _FIELDS:
+        raise unknown("field", field[:40], _FIELDS)
+    name = _text(form, "name")
+    if not _NAME.fullmatch(name):
+        raise FocusedError(f"A name has 1 to 60 letters, digits, '_', '-' and '.', and no path; not {name[:70]!r}.")
+    return [
+        *(f"--{field}={url}" for field in _LISTS for url in _urls(form, field)),
+        *(f"--{field}={text}" for field in _TEXTS if (text := _text(form, field))),
+        *(f"--{field}={_saved(form[field], field, uploads)}" for field in _FILES if form.get(field)),
+        *["--dry-run"] * bool(form.get("dry_run")),
+        "--",
+        name,
+    ]
+
+
+def _text(form: Mapping[str, Any], field: str) -> str:
+    text = form.get(field, "")
+    if not isinstance(text, str) or len(text) > _LONGEST_TEXT or "\0" in text:
+        raise FocusedError(f"{field} must be text, of at most {_LONGEST_TEXT:,} characters.")
+    return text.strip()
+
+
+def _urls(form: Mapping[str, Any], field: str) -> list[str]:
+    typed = form.get(field, [])
+    if not isinstance(typed, list) or len(typed) > _MOST_URLS or not all(isinstance(one, str) for one in typed):
+        raise FocusedError(f"{field} must be a list of at most {_MOST_URLS} URLs; a table may hold more.")
+    return [_url(one) for one in typed]
+
+
+def _url(typed: str) -> str:
+    """It always comes out with a scheme, so that the command cannot take it for a file."""
+    try:
+        if re.match(r"\s*(?:[.~\\]|/(?!/))", typed):
+            raise ValueError("it is a path, and only http and https are fetched")
+        return urls.from_typed(typed)
+    except ValueError as cause:
+        raise FocusedError(f"{urls.without_credentials(typed)[:100]!r} can't be used: {cause}.") from None
+
+
+def _saved(upload: object, field: str, uploads: Path) -> Path:
+    """Of the uploaded name, only the ending is used."""
+    match upload:
+        case {"name": str(name), "base64": str(encoded)}:
+            if (suffix := Path(name).suffix.lower()) not in _FILES[field]:
+                raise FocusedError(f"The {field} file must end in {', '.join(_FILES[field])}; not {name[:100]!r}.")
+            try:
+                content = base64.b64decode(encoded, validate=True)
+            except ValueError:
+                raise FocusedError(f"The {field} file is not in base64.") from None
+            if len(content) > LARGEST_FILE:
+                raise FocusedError(f"The {field} file is larger than the limit of {LARGEST_FILE // 2**20} MB.")
+            (path := uploads / f"{field}{suffix}").write_bytes(content)
+            return path
+    raise FocusedError(f'{field} must be an uploaded file: an object with "name" and "base64".')

@@ -1,0 +1,81 @@
+"""What the server has to show: no topic, a topic, or a topic and its crawl. Either may come while it runs."""
+
+import shlex
+import time
+from contextlib import closing
+from typing import Any
+
+from focused.crawl.collection import Collection
+from focused.crawl.marks import Marks
+from focused.crawl.places import data_folder, find_crawl
+from focused.errors import FocusedError
+from focused.store.folder import DataFolder
+from focused.topic.folder import Topic
+
+_TRIES, _PAUSE = 4, 0.1
+
+
+class NotYetError(FocusedError):
+    """The request needs a topic or a crawl, and there is none so far."""
+
+
+class Served:
+    def __init__(self, data_or_topic: str | None) -> None:
+        self.topic: Topic | None = None
+        self._collection: Collection | None = None
+        if data_or_topic is None:
+            return
+        try:
+            folder = find_crawl(data_or_topic)
+        except FocusedError as no_crawl:
+            try:
+                self.topic = Topic.find(data_or_topic)
+            except FocusedError as no_topic:
+                raise FocusedError(f"{no_topic} {no_crawl}") from None
+        else:
+            self.topic, self._collection = Topic(folder.topic_path()), Collection(folder.path)
+
+    def describe(self) -> dict[str, Any]:
+        if not self.topic:
+            return {"name": None, "crawled": False, "command": None}
+        return {"name": self.topic.name, "crawled": bool(self._crawl()), "command": command("crawl", self.topic)}
+
+    def collection(self) -> Collection:
+        topic = self._chosen()
+        if collection := self._crawl():
+            return collection
+        raise NotYetError(f"{topic.name} has no crawl yet; run `{command('crawl', topic)}`.")
+
+    def marks(self) -> Marks:
+        return Marks(self._chosen(), self._crawl())
+
+    def catch_up(self) -> None:
+        """With no crawl there is nothing to judge again, and the first one trains as it starts."""
+        if collection := self._crawl():
+            for _ in range(_TRIES):
+                if collection.catch_up():
+                    return
+                # A status request holds the folder's lock for an instant, and can pass for a running crawl.
+                time.sleep(_PAUSE)
+
+    def _chosen(self) -> Topic:
+        if not self.topic:
+            raise NotYetError("There is no topic yet; create one, or name one to `focused serve`.")
+        return self.topic
+
+    def _crawl(self) -> Collection | None:
+        if self.topic and not self._collection and (folder := data_folder(self.topic)).holds_crawl():
+            # A crawl that is starting has its folder a moment before its tables.
+            self._collection = Collection(folder.path) if _has_tables(folder) else None
+        return self._collection
+
+
+def _has_tables(folder: DataFolder) -> bool:
+    if not folder.database.exists():
+        return False
+    with folder.errors(), closing(folder.connect()) as db:
+        return db.execute("SELECT 1 FROM sqlite_master").fetchone() is not None
+
+
+def command(verb: str, topic: Topic) -> str:
+    return shlex.join(["focused", verb, topic.name if topic.in_project else str(topic.path.resolve())])
