@@ -2,6 +2,7 @@ import pytest
 
 from focused.crawl.samples import seeds_of
 from focused.errors import FocusedError
+from focused.topic.files import read_text
 from focused.topic.folder import Topic
 from focused.topic.options import Options, check_names, read_options
 
@@ -77,6 +78,12 @@ def test_notepads_endings_and_chinese_punctuation(tmp_path):
         "http://www.c.test/?u=1,http://x",
     ]
     assert read_options(Topic(tmp_path).options_file, {}).max_pages == 3
+
+
+@pytest.mark.parametrize(("written", "encoding"), [("regex = '€\\d+'", "utf-8"), ("储能", "gbk")])
+def test_a_short_file_is_read_as_it_was_written(tmp_path, written, encoding):
+    (tmp_path / "short.txt").write_text(written, encoding)
+    assert read_text(tmp_path / "short.txt") == written
 
 
 def test_litter_is_no_sample(work):

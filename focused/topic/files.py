@@ -34,7 +34,9 @@ def read_opening(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    decoded = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS).best()
+    # The best reading, but UTF-8 wins where it fits, however untidy: a short regex with a "€" would pass for GBK.
+    readings = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=1.0)
+    decoded = max(readings, key=lambda reading: reading.encoding == "utf_8", default=None)
     if decoded is None:
         raise FocusedError(f"{path} is not text; save it as UTF-8.")
     # Not splitlines, which would also cut a table's row at a form feed or a U+2028.
