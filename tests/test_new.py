@@ -34,7 +34,8 @@ def web(request):
     if request.path in ("/robots.txt", "/gone"):
         return None
     if request.host == "food.example":
-        recipe = '<script type="application/ld+json">{"@context": "https://schema.org", "@type": "Recipe"}</script>'
+        data = {"@context": "https://schema.org", "@type": "Recipe", "name": "Soup", "recipeIngredient": ["water"]}
+        recipe = f'<script type="application/ld+json">{json.dumps(data)}</script>'
         return html("<h1>Soup</h1>Boil it.", head=recipe) if request.path == "/found" else html(links("/found"))
     make = off if request.host == "sport.example" else page
     return make(request.url, "http://lab.example/found", "http://sport.example/final")
@@ -189,7 +190,7 @@ def test_files_of_one_name_a_taxonomy_and_odd_text_all_arrive_and_nothing_is_ove
     for name in ("a/1.txt", "b/1.txt", 'tree/it\'s "new"/1.txt', "tree/old/1.txt"):
         Path(name).parent.mkdir(parents=True)
         Path(name).write_text(text(name))
-    regex = r"""\d+ "V's" \\"""
+    regex = r"""€\d+ "V's" \\"""
     here("new", "./my topic", "--like", "a", "b/1.txt", "--taxonomy", "tree", "--want", 'it\'s "new"', "--regex", regex)
     out = capsys.readouterr().out
     assert "3 positive and 1 negative" in out and "To improve it" in out

@@ -49,10 +49,10 @@ def test_samples_in_other_encodings_give_the_same_model(work, encoding):
     assert model.weights.values.tolist() == load_model(work.data / "model").weights.values.tolist()
 
 
-def test_too_few_samples(work):
-    for path in sorted((work.topic / "positive").iterdir())[1:]:
+def test_no_on_topic_sample(work):
+    for path in (work.topic / "positive").iterdir():
         path.write_text("")
-    with pytest.raises(FocusedError, match=r"Too few samples: .*positive has 1"):
+    with pytest.raises(FocusedError, match="says what is on topic"):
         train(Topic(work.topic), work.path / "other")
 
 

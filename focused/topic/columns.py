@@ -51,7 +51,7 @@ def label_of(cell: str) -> bool | None:
 
 
 def evidence_of_table(rows: Sequence[Row]) -> tuple[int, int, bool]:
-    """How well a way of cutting rows into cells fits: by the headers and labels that it brings out, and its evenness."""
+    """How well a way of cutting rows into cells fits: by the headers and labels that it finds, and its evenness."""
     headers = max((len({_role(cell) for cell in row.cells} - {None}) for row in rows), default=0)
     labels = sum(label_of(cell) is not None for row in rows for cell in row.cells)
     widths = {len(row.cells) for row in rows}

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,4 +52,6 @@ class Fetched:
             partial.write_bytes(text.encode(errors="replace"))
             partial.replace(file)
         except OSError as error:
+            with suppress(OSError):
+                partial.unlink()
             raise FocusedError(f"Cannot keep the samples in {self.path}: {error.strerror}.") from None
