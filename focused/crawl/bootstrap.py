@@ -1,7 +1,7 @@
 """Refits a provisional model on the crawl's own surest pages, in rounds that grow further apart.
 
-It is always the user's own model that must be sure. A refitted one can only veto, so no round builds on the
-mistakes of the last, and the topic can't drift.
+Each round starts again from the user's samples and keywords, and takes no page that their own model disagrees
+about. So mistakes don't add up, and the topic can't drift.
 """
 
 import random
@@ -9,6 +9,8 @@ from collections import deque
 from collections.abc import Generator
 from concurrent.futures import Executor, wait
 from pathlib import Path
+
+import numpy as np
 
 from focused.crawl.training import read_examples
 from focused.parse.html import parse_page
@@ -21,8 +23,9 @@ from focused.store.pages import PageStore, StoredPage
 from focused.topic.folder import Topic
 
 _FIRST_ROUND, _GROWTH, _LAST_ROUND = 16, 2.0, 1_000
-_SURELY_ON, _SURELY_OFF = 0.7, 0.25
-_VETO_ON, _VETO_OFF = 0.5, 0.4
+_SURELY_ON, _SURELY_OFF = 0.8, 0.33
+_OWN_SAY = 0.45
+_GOOD_PAGES, _GOOD_RANGE = 0.85, (0.6, 2.0)
 _MOST_ON, _MOST_OFF = 60, 150
 _ENOUGH_ON = 10
 _READ = 400
@@ -33,6 +36,18 @@ def refitted(model: PageModel, folder: Path) -> PageModel:
     """The model that a crawl has made of this one, or else this one."""
     stored = load_model(folder) if model.provisional else None
     return stored if stored and stored.fingerprint.partition(" ")[0] == model.fingerprint else model
+
+
+def _surest(relevances: list[list[float]]) -> list[tuple[bool, list[int]]]:
+    """The rows to take as on topic and as off topic. Each has a page's relevance to the user's model and the last."""
+    if not relevances:
+        return [(True, []), (False, [])]
+    # A model made of so little ranks pages well, but its scale is off, so the crawl's good pages set that.
+    scaled = np.array(relevances) / np.clip(np.quantile(relevances, _GOOD_PAGES, axis=0), *_GOOD_RANGE)
+    own, both = scaled[:, 0], scaled.mean(1)
+    on = np.flatnonzero((both >= _SURELY_ON) & (own >= _OWN_SAY))
+    off = np.flatnonzero((both <= _SURELY_OFF) & (own < _OWN_SAY))
+    return [(True, on[:_MOST_ON].tolist()), (False, off[:_MOST_OFF].tolist())]
 
 
 class Bootstrap:
@@ -52,19 +67,16 @@ class Bootstrap:
         return not settled and self._store.last_id() >= max(_FIRST_ROUND, pages * _GROWTH)
 
     def refit(self, trainer: Executor) -> Generator[None, None, PageModel]:
-        last, sure = self._store.last_id(), list[tuple[float, Example]]()
+        last, documents, relevances = self._store.last_id(), [], []
         for row in self._candidates():
             if response := self._store.response(row.key):
                 document = analyse(parse_page(response.body, row.url, response.headers))
-                own = self._own.relevance(document) if self._own.describes_topic else row.relevance
-                now = self.model.relevance(document) if self._own.describes_topic else row.relevance
-                if len(document.main.ids) and (
-                    (own >= _SURELY_ON and now >= _VETO_ON) or (own <= _SURELY_OFF and now <= _VETO_OFF)
-                ):
-                    sure.append((own + now, Example(document, own >= _SURELY_ON, Origin.GUESS)))
+                if len(document.main.ids):
+                    documents.append(document)
+                    models = self._own, self.model
+                    relevances.append([m.relevance(document) if m.describes_topic else row.relevance for m in models])
             yield
-        on = [guess for _, guess in sorted(sure, key=lambda pair: -pair[0]) if guess.on_topic][:_MOST_ON]
-        off = [guess for _, guess in sure if not guess.on_topic][:_MOST_OFF]
+        on, off = ([Example(documents[row], side, Origin.GUESS) for row in rows] for side, rows in _surest(relevances))
         fitting = trainer.submit(self._fit, on + off, f"{self._own.fingerprint} {last} {len(on)}")
         while wait([fitting], 0.02).not_done:
             yield

@@ -9,7 +9,7 @@ from focused.relevance.documents import Document, of_tokens
 from focused.relevance.page_model import Vocabulary
 from focused.text import Floats, Ids, token_id
 
-_LENGTH = 500
+_LENGTH = 300
 _OWN_WORDS, _OWN_SHARE = 25, 0.25
 
 

@@ -16,7 +16,7 @@ _READ = 6_000
 _HALF_BY = 60
 """A page says what it is about early: a term's weight halves over this many units."""
 _MOST = 1.3
-_TYPICAL = 2.2
+_TYPICAL = 1.3
 _ENOUGH_TERMS = 8
 _PHRASE = 0.6
 

@@ -21,8 +21,11 @@ from focused.text import HAN, Floats, terms
 Labels = NDArray[np.bool_]
 
 _FOLDS = 5
-_FLOOR = 0.35
-_ENOUGH_NEGATIVES, _BACKGROUND = FEW, 60
+_MIX = 0.5
+_FLOOR, _FLOOR_WITH_GUESSES = 0.35, 0.2
+_RARE, _EVERYWHERE = 2.0, 9.0
+"""On the scale of commonness."""
+_BACKGROUND = 60
 _LEAST_SHARE, _FADE, _GUESS_COUNTS = 0.25, 3.0, 0.3
 """The keywords' say fades as on-topic examples come, but stays large enough to keep the topic from drifting."""
 _KEYWORD_MASS = 10.0
@@ -41,10 +44,10 @@ class Fit:
 
 def fit(examples: Sequence[Example], lexicon: Lexicon, fingerprint: str = "") -> Fit:
     """One on-topic example is enough, and with keywords, none."""
-    own = [example.on_topic for example in examples if example.origin != Origin.GUESS]
-    positives = sum(own)
+    own = [example for example in examples if example.origin != Origin.GUESS]
+    positives = sum(example.on_topic for example in own)
     if any(example.on_topic for example in examples):
-        fitted = _fit(_completed(examples))
+        fitted = _fit([*examples, *_padding(own if positives else examples)])
     else:
         fitted = Fit(_wordless(lexicon), np.zeros(len(examples)))
     guesses = sum(example.on_topic for example in examples) - positives
@@ -65,18 +68,18 @@ def fit(examples: Sequence[Example], lexicon: Lexicon, fingerprint: str = "") ->
     return Fit(model, np.array(list(map(model.blend, fitted.held_out.tolist(), by_keywords))))
 
 
-def _completed(examples: Sequence[Example]) -> list[Example]:
-    """With what cross-validation needs: two on-topic examples, and enough others."""
+def _padding(examples: Sequence[Example]) -> list[Example]:
+    """What cross-validation needs: two on-topic examples, and enough others."""
     positive = [example for example in examples if example.on_topic]
     extra = []
     if len(positive) == 1:
         tokens = positive[0].document.tokens
-        extra.append(Example(of_tokens(tokens[len(tokens) // 2 :]), True, Origin.GUESS))
-    if len(examples) - len(positive) < _ENOUGH_NEGATIVES:
+        extra.append(Example(of_tokens(tokens[len(tokens) // 2 :]), True, positive[0].origin))
+    if len(examples) - len(positive) < FEW:
         texts = (example.document.title + example.document.text[:300] for example in positive)
         for language in sorted({"zh" if re.search(f"[{HAN}]", text) else "en" for text in texts}):
             extra += [Example(made, False, Origin.BACKGROUND) for made in background.documents(language, _BACKGROUND)]
-    return [*examples, *extra]
+    return extra
 
 
 def _wordless(lexicon: Lexicon) -> PageModel:
@@ -107,19 +110,34 @@ def _fit(examples: Sequence[Example]) -> Fit:
     ids, pages_with = np.unique(np.concatenate([document.main.ids for document in documents]), return_counts=True)
     rarest = float(np.log(len(documents) + 1)) + 1
     idf = Vocabulary(ids, rarest - np.log1p(pages_with), rarest)
+    commonness = background.commonness()
+    if (origins == Origin.BACKGROUND).any():
+        # Made-up pages lack the common words of real prose, which would then pass for the topic's own.
+        ids, documented = np.union1d(ids, commonness.ids), idf
+        rarity = np.clip((_EVERYWHERE - commonness[ids]) / (_EVERYWHERE - _RARE), 0.05, 1)
+        idf = Vocabulary(ids, documented[ids] * rarity, rarest)
     matrix = _matrix([tf_idf(document, idf) for document in documents], idf)
 
     say = np.array([_SAY[origin] for origin in origins])
     held_out = np.zeros(len(labels))
     # Each side is dealt round the folds, so that samples which sort together are spread over them.
     folds = np.where(labels, labels.cumsum(), (~labels).cumsum()) % _FOLDS
+    guessed = origins == Origin.GUESS
+
+    def linear(seen: Labels) -> tuple[Floats, float]:
+        weights, intercept = _linear(matrix[seen], labels[seen], say[seen])
+        if guessed.any() and len(set(labels[sure := seen & ~guessed])) == 2:
+            # Some guesses are wrong, and a fit to all would bend to each of them.
+            firm, firm_intercept = _linear(matrix[sure], labels[sure], say[sure])
+            return _MIX * weights + (1 - _MIX) * firm, _MIX * intercept + (1 - _MIX) * firm_intercept
+        return weights, intercept
+
     # One thread gives the same sums on every run, and is no slower on so little data.
     with threadpool_limits(1):
         for unseen in (folds == fold for fold in np.unique(folds)):
-            seen = ~unseen
-            weights, intercept = _linear(matrix[seen], labels[seen], say[seen])
+            weights, intercept = linear(~unseen)
             held_out[unseen] = matrix[unseen] @ weights + intercept
-        weights, intercept = _linear(matrix, labels, say)
+        weights, intercept = linear(np.ones(len(labels), bool))
         # Verdicts are mostly on doubtful pages, which are typical of neither side.
         negative, positive = (side & ~crawled if (side & ~crawled).any() else side for side in (~labels, labels))
         zero = float(held_out[negative].mean())
@@ -134,10 +152,12 @@ def _fit(examples: Sequence[Example]) -> Fit:
         slope=slope,
         midpoint=midpoint,
         # A page of unknown words lands on the intercept, and must not be kept.
-        floor=max(_FLOOR, intercept + 0.1 * (1 - intercept)),
+        floor=max(
+            _FLOOR_WITH_GUESSES if (origins == Origin.GUESS).any() else _FLOOR, intercept + 0.1 * (1 - intercept)
+        ),
         verdict_bar=_verdict_bar(held_out[crawled], labels[crawled]),
         verdict_count=float(crawled.sum()),
-        commonness=background.commonness(),
+        commonness=commonness,
         positive_mass=_mass([example.document for example in examples if example.on_topic]),
         negative_mass=_mass([example.document for example in examples if not example.on_topic]),
     )
