@@ -1,4 +1,7 @@
+from threading import Timer
+
 from focused.records import Response
+from focused.store.folder import DataFolder
 from tests.pages import off, page
 
 WEB = {
@@ -28,3 +31,11 @@ def test_a_plot_of_several_crawls(work):
     work.focused("status", "_$bfs$", "_$dfs$", "--plot", "harvest.svg")
     drawn = (work.path / "harvest.svg").read_text()
     assert "(bfs)" in drawn and "(dfs)" in drawn and "pages fetched" in drawn
+
+
+def test_another_probe_of_the_lock_is_no_running_crawl(work):
+    folder = DataFolder(work.data)
+    lock = folder.claim(work.topic)
+    assert folder.in_use()
+    Timer(0.02, lock.release).start()
+    assert not folder.in_use()

@@ -91,7 +91,8 @@ class DataFolder:
     def in_use(self) -> bool:
         with suppress(OSError):
             try:
-                with FileLock(self.path / "lock", timeout=0):
+                # Another probe holds the lock for an instant, and must not pass for a crawl.
+                with FileLock(self.path / "lock", timeout=0.2, poll_interval=0.01):
                     return False
             except Timeout:
                 return True

@@ -1,7 +1,6 @@
 """What the server has to show: no topic, a topic, or a topic and its crawl. Either may come while it runs."""
 
 import shlex
-import time
 from contextlib import closing
 from typing import Any
 
@@ -11,8 +10,6 @@ from focused.crawl.places import data_folder, find_crawl
 from focused.errors import FocusedError
 from focused.store.folder import DataFolder
 from focused.topic.folder import Topic
-
-_TRIES, _PAUSE = 4, 0.1
 
 
 class NotYetError(FocusedError):
@@ -52,11 +49,7 @@ class Served:
     def catch_up(self) -> None:
         """With no crawl there is nothing to judge again, and the first one trains as it starts."""
         if collection := self._crawl():
-            for _ in range(_TRIES):
-                if collection.catch_up():
-                    return
-                # A status request holds the folder's lock for an instant, and can pass for a running crawl.
-                time.sleep(_PAUSE)
+            collection.catch_up()
 
     def _chosen(self) -> Topic:
         if not self.topic:
