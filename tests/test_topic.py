@@ -52,6 +52,7 @@ def test_arguments_win_over_the_file_and_are_read_from_text(tmp_path):
         ("", {"allowed_urls": "("}, r"not a regular expression"),
         ("languages = [“zh”]", {}, r"write '“' and its like in plain ASCII"),
         ("", {"languages": "cn"}, r"did you mean 'zh'"),
+        ("", {"denied_domains": "a.test/ads"}, r"can't be 'a.test/ads': it names a page"),
         ("", {"max_time": "soon"}, r"30m"),
     ],
 )

@@ -14,7 +14,6 @@ from focused.topic.bookmarks import is_bookmarks, read_bookmarks
 from focused.topic.files import files_under, is_litter
 from focused.topic.history import is_database, read_history
 from focused.topic.keywords import keywords_text, parse_keywords
-from focused.topic.options import domain
 from focused.topic.pattern import read_pattern
 from focused.topic.source import Skipped, Source
 from focused.topic.sources import in_file, in_taxonomy, settle
@@ -183,7 +182,7 @@ def _urls(flag: str, typed: str) -> list[str]:
 
 def _site(typed: str) -> str:
     try:
-        return domain(typed)
+        return urls.host_from_typed(typed)
     except ValueError as cause:
         raise FocusedError(f"--site: {typed[:100]!r} is no domain: {cause}.") from None
 

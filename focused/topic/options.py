@@ -41,11 +41,6 @@ def _duration(value: Any) -> Any:
     return float(match[1]) * _SECONDS[match[2]]
 
 
-def domain(value: str) -> str:
-    name = value.removeprefix("*").lstrip(".")
-    return urls.split(urls.from_typed(name if "://" in name else f"http://{name}")).host
-
-
 def _pattern(value: str) -> str:
     try:
         re.compile(value)
@@ -55,7 +50,7 @@ def _pattern(value: str) -> str:
 
 
 Count = Annotated[int, Field(ge=1, le=10**12)]
-Domains = Annotated[tuple[Annotated[str, AfterValidator(domain)], ...], BeforeValidator(_listed)]
+Domains = Annotated[tuple[Annotated[str, AfterValidator(urls.host_from_typed)], ...], BeforeValidator(_listed)]
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_alone)]
 
