@@ -13,6 +13,7 @@ import yaml
 
 from benchmarks import patterns
 from focused import api
+from focused.cli.classify import classify
 from focused.crawl.stored import open_stored
 from focused.export.formats import write
 from focused.export.selection import Selection
@@ -47,6 +48,16 @@ def test_a_pattern_alone_says_what_is_on_topic(work):
     assert work.explain(HOME)["reason"] == "it has no schema.org Product"
     [result] = api.classify(work.topic, WEB[f"{HOME}ball"].encode(), data=work.data)
     assert (result["on_topic"], result["matches"], result["fields"]) == (True, True, BALL)
+
+
+def test_classify_shows_the_reason_and_the_fields(work, capsys):
+    files = {work.path / "cell.html": WEB[f"{HOME}cell"], work.path / "home.html": WEB[HOME]}
+    for file, content in files.items():
+        file.write_text(content, encoding="utf-8")
+    classify(str(with_pattern(work).topic), list(map(str, files)), work.data)
+    cell, _, home = capsys.readouterr().out.partition("home.html")
+    assert "it matches the pattern" in cell and 'offers: {"price": 9.5}' in cell
+    assert "it has no schema.org Product" in home
 
 
 def test_with_samples_a_page_must_also_be_on_topic_and_verdicts_stand(work):

@@ -1,12 +1,13 @@
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit
 
 from focused import console
 from focused.cli.options import AsJson, DataPath, Settings, TopicName, pairs
 from focused.cli.output import show, show_json
+from focused.export.escaping import json_line
 from focused.records import Page
 
 
@@ -33,12 +34,21 @@ def classify(
         elif as_json:
             show_json({"source": name, **classifier(page)})
         else:
-            result = classifier(page)
-            words = "  ".join("{word} {effect:+.2f}".format_map(word) for word in result["words"])
-            show(f"{result['score']:.3f}  {'on topic ' if result['on_topic'] else 'off topic'}  {name}")
-            show(f"       {words or 'no word of the samples'}")
+            _show_result(name, classifier(page))
     if any(isinstance(page, str) for page in pages.values()):
         raise Exit(1)
+
+
+def _show_result(name: str, result: dict[str, Any]) -> None:
+    show(f"{result['score']:.3f}  {'on topic ' if result['on_topic'] else 'off topic'}  {name}")
+    words = "  ".join("{word} {effect:+.2f}".format_map(word) for word in result["words"])
+    if result["matches"] is None:
+        lines = [words or "no word of the samples"]
+    else:
+        fields = (f"{field}: {json_line(value)[:100]}" for field, value in result["fields"].items())
+        lines = [result["reason"], *fields, words]
+    for line in filter(None, lines):
+        show(f"       {line}")
 
 
 def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]:
