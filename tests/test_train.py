@@ -1,10 +1,15 @@
+import io
 import json
 import shutil
 
+import numpy as np
 import pytest
+from xxhash import xxh3_64_hexdigest
 
 from focused.crawl.training import current_model, train
 from focused.errors import FocusedError
+from focused.parse.html import parse_text
+from focused.relevance.documents import analyse
 from focused.relevance.model_files import load_model
 from focused.topic.folder import Topic
 from focused.topic.options import read_options
@@ -64,6 +69,19 @@ def test_a_model_that_cannot_be_read(work, name, content, message):
     next((work.data / "model").glob(name)).write_bytes(content)
     with pytest.raises(FocusedError, match=message):
         load_model(work.data / "model")
+
+
+def test_a_model_of_format_1_opens_and_scores_the_same(work):
+    folder, added = work.data / "model", ("lexicon", "lexicon_share", "provisional", "describes_topic")
+    new, header, buffer = load_model(folder), json.loads((folder / "model.json").read_text()), io.BytesIO()
+    with np.load(folder / header["arrays"]) as arrays:
+        np.savez(buffer, **{name: arrays[name] for name in arrays if name not in added})
+    name = f"arrays-{xxh3_64_hexdigest(buffer.getvalue())}.npz"
+    (folder / name).write_bytes(buffer.getvalue())
+    (folder / "model.json").write_text(json.dumps(header | {"format": 1, "arrays": name}))
+    old, document = load_model(folder), analyse(parse_text(text("unseen")))
+    assert old.relevance(document) == new.relevance(document) > 0.5
+    assert old.describes_topic and not old.provisional and old.category(document) is None
 
 
 @pytest.mark.parametrize("name", ["astronomy", "batteries-zh"])

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from focused.crawl import places, training
+from focused.crawl.bootstrap import refitted
 from focused.crawl.judge import Judge
 from focused.records import Page
 from focused.topic.folder import Topic
@@ -12,8 +13,9 @@ from focused.topic.options import read_options
 
 class Classifier:
     def __init__(self, topic: Topic, data: str | Path | None = None) -> None:
-        options = read_options(topic.options_file, {})
-        model = training.current_model(topic, places.model_folder(topic, places.data_folder(topic, data)))
+        options, folder = read_options(topic.options_file, {}), places.data_folder(topic, data)
+        model = training.current_model(topic, places.model_folder(topic, folder))
+        model = refitted(model, places.refitted_model(folder))
         self._judge = Judge.of(topic, model, options, training.meaning_of(topic, options.semantic))
 
     def __call__(self, page: Page) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from focused.crawl import places
+from focused.crawl.bootstrap import refitted
 from focused.crawl.learning import Learner
 from focused.crawl.stored import StoredCrawl
 from focused.frontier.entries import Entry, State
@@ -23,7 +24,8 @@ _STATES = {State.WAITING: "waiting", State.LEASED: "being fetched", State.DEFERR
 def explain(crawl: StoredCrawl, typed_url: str) -> dict[str, Any]:
     entry = crawl.entry(typed_url)
     page, evidence = crawl.store.get(entry.key), Evidence.unpack([entry.evidence])
-    model = load_model(places.model_of(crawl.folder))
+    if model := load_model(places.model_of(crawl.folder)):
+        model = refitted(model, places.refitted_model(crawl.folder))
     answer: dict[str, Any] = {
         "url": entry.url,
         "outcome": entry.outcome or _STATES[State(entry.state)],

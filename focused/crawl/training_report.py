@@ -59,6 +59,9 @@ class Training:
         spelling = {token_id[word]: word for page in pages for word in words(f"{page.title} {page.text[:MAX_CHARS]}")}
         weights = self.model.weights
         learnt = [(spelling[t], w) for t, w in zip(weights.ids.tolist(), weights.values, strict=True) if t in spelling]
+        if all(sample.on_topic for sample in self.samples):
+            # With only the background on the other side, the words against are just the language's commonest.
+            learnt = [(word, weight) for word, weight in learnt if weight > 0]
         typed = [(terms[0], weight) for terms, weight in self.model.lexicon.entries]
         ranked = [pair for pairs in (typed, learnt) for pair in sorted(pairs, key=lambda pair: -abs(pair[1]))]
         words_for = dict.fromkeys(word for word, weight in ranked if weight > 0)
