@@ -1,5 +1,6 @@
 """keywords.txt: terms with weights and synonyms, as people type them."""
 
+import csv
 import logging
 import re
 import unicodedata
@@ -17,15 +18,21 @@ MAX_TERMS = 20_000
 _MAX_LENGTH = 100
 _PLAINLY_A_WEIGHT = 10
 
-_NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)"
+_NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]\d+)?"
 _TYPOGRAPHY = str.maketrans({**dict.fromkeys("“”「」", '"'), **dict.fromkeys("−–—", "-"), "\u200b": "", "\ufeff": ""})
-_COMMENT = re.compile(r"(?:^|\s)#.*")
+_COMMENT = re.compile(r"(?:^|\s)#.*|^```\w*$")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b]")
 _DECIMAL_COMMA = re.compile(r'(?<=[\s;:="-]\d),(?=\d+"?\s*$)')
 _ENTRY = re.compile(r'(?:"[^"]*"|[^,;、\t])+')
 _WEIGHTED = re.compile(rf"(.+?)(\s*[:=]\s*|\s+)({_NUMBER})")
 # Chinese is written without spaces, so one between two characters parts two terms.
 _BETWEEN_HAN = re.compile(rf"(?<=[{HAN}]) +(?=-?[{HAN}])")
-_HEADERS = frozenset(["weight", "weights", "权重"])
+_WEIGHT_HEADER = re.compile(r"(?i)weights?|权重")
+_TERM_HEADER = re.compile(r"(?i)(?:term|key ?word|word|phrase)s?|关键[词字]|词语?|术语")
+_LAST_HEADER_LINE = 10
+
+Entry = tuple[int, str, str]
+"""An entry's line, its text, and the weight in a cell of its own if there is one."""
 
 
 class Keyword(NamedTuple):
@@ -39,7 +46,7 @@ def read_keywords(file: Path) -> list[Keyword]:
 
 
 def parse_keywords(text: str, source: str) -> list[Keyword]:
-    entries = _entries(text)
+    entries = _entries(text, source)
     # "Windows 11" is a term, unless the list is one that gives weights.
     numbered = sum(bool(weight or _WEIGHTED.fullmatch(entry)) for _, entry, weight in entries)
     weighted = numbered >= max(2, 0.8 * len(entries))
@@ -66,17 +73,59 @@ def keywords_text(keywords: Iterable[Keyword]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _entries(text: str) -> list[tuple[int, str, str]]:
-    """Each entry's line, its text, and the weight in the next cell if there is one."""
-    plain = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
-    lines = [(n, kept) for n, line in enumerate(plain.splitlines(), 1) if (kept := _COMMENT.sub("", line).strip())]
+def _entries(text: str, source: str) -> list[Entry]:
+    plain = _CONTROL.sub("", unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY))
+    lines = [(n, kept) for n, line in enumerate(plain.splitlines(), 1) if (kept := _COMMENT.sub("", line)).strip()]
+    try:
+        table = _table(lines, source)
+    except csv.Error as error:
+        raise FocusedError(f"{source} can't be read as a table of terms and weights: {error}.") from None
+    return _list([(number, line.strip()) for number, line in lines]) if table is None else table
+
+
+def _table(lines: list[tuple[int, str]], source: str) -> list[Entry] | None:
+    """The rows under a header that names a column of weights, as a spreadsheet saves them. None if there is none."""
+    for position, (_, line) in enumerate(lines[:_LAST_HEADER_LINE]):
+        if not (_WEIGHT_HEADER.search(line) and (separator := re.search("[,;\t]", line))):
+            continue
+        header, *rows = (
+            [cell.strip() for cell in next(csv.reader([row], delimiter=separator[0], skipinitialspace=True))]
+            for _, row in lines[position:]
+        )
+        weights = [column for column, name in enumerate(header) if _WEIGHT_HEADER.fullmatch(name)]
+        named = [column for column, name in enumerate(header) if _TERM_HEADER.fullmatch(name)]
+        others = [column for column, name in enumerate(header) if name and column not in weights]
+        if not (weights and others):
+            continue
+        entries = [
+            (number, term, _cell(row, weights[0]))
+            for (number, _), row in zip(lines[position + 1 :], rows, strict=True)
+            if (term := _cell(row, (named or others)[0]))
+        ]
+        # "height, weight" may also be two terms.
+        if not (named or (entries and _is_number(entries[0][2]))):
+            continue
+        for number, _, weight in entries:
+            if weight and not _is_number(weight):
+                raise FocusedError(f"{source}, line {number}: the weight {weight[:40]!r} is no number such as 2 or -1.")
+        return [(number, term, weight.replace(",", ".")) for number, term, weight in entries]
+    return None
+
+
+def _cell(row: list[str], column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(_NUMBER, cell.replace(",", ".")))
+
+
+def _list(lines: list[tuple[int, str]]) -> list[Entry]:
     bullets = all(line.startswith(("- ", "* ", "• ")) for _, line in lines)
-    entries: list[tuple[int, str, str]] = []
+    entries: list[Entry] = []
     for number, line in lines:
         line = _BETWEEN_HAN.sub(",", _DECIMAL_COMMA.sub(".", line[2 * bullets :]))
         cells = [cell for found in _ENTRY.findall(line) if (cell := found.strip(" 。"))]
-        if not entries and len(cells) == 2 and cells[1].strip('"').lower() in _HEADERS:
-            continue
         if len(cells) == 2 and re.fullmatch(_NUMBER, cells[1].strip('"')):
             entries.append((number, cells[0], cells[1].strip('"')))
         else:
