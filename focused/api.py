@@ -56,12 +56,18 @@ def classify(topic: str | Path, *pages: str | bytes, data: str | Path | None = N
 
 
 def crawl(
-    topic: str | Path, data: str | Path | None = None, settings: Mapping[str, Any] | None = None, **options: Any
+    topic: str | Path,
+    data: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    workers: int | None = None,
+    **options: Any,
 ) -> Collection:
     """Crawl until a limit is reached. It runs in a process of its own, since Scrapy starts only once in each."""
     found = Topic.find(topic)
     folder = places.data_folder(found, data).path
     words = [f"--set={name}={_as_text(name, value)}" for name, value in (settings or {}).items()]
+    words += [f"--workers={workers}"] * (workers is not None)
     for name, value in options.items():
         words += [] if value is None else ["-a", f"{name}={_as_text(name, value)}"]
     command = [sys.executable, "-m", "focused", "crawl", "--data", str(folder), *words, "--", str(found.path.resolve())]

@@ -21,8 +21,8 @@ class _Plain(logging.Handler):
         say(self.format(record))
 
 
-def show_messages() -> None:
+def show_messages(level: int = logging.INFO) -> None:
     """Print the project's own log as plain lines, apart from Scrapy's."""
     logger = logging.getLogger("focused")
     logger.handlers, logger.propagate = [_Plain()], False
-    logger.setLevel(logging.INFO)
+    logger.setLevel(level)

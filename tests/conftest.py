@@ -1,9 +1,11 @@
 import os
+import shutil
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
+from benchmarks.redis_server import RedisServer
 from benchmarks.server import Server
 from focused.crawl.training import train
 from focused.topic.folder import Topic
@@ -46,3 +48,12 @@ def serve():
 def missing():
     """Call when a real part is not there: that skips the test, or fails it in CI."""
     return pytest.fail if os.environ.get("CI") else pytest.skip
+
+
+@pytest.fixture
+def start_redis(tmp_path, missing):
+    """Starts real servers. Each takes redis-server's options."""
+    if not shutil.which("redis-server"):
+        missing("redis-server is not on the PATH")
+    with ExitStack() as servers:
+        yield lambda *options, **more: servers.enter_context(RedisServer(tmp_path / "redis", *options, **more))

@@ -1,32 +1,55 @@
 """The contract of a frontier."""
 
 import sqlite3
+from types import SimpleNamespace
 
 import pytest
 
 from focused import urls
-from focused.frontier.entries import Candidate, Pace, State, Urgency
+from focused.frontier.entries import ENDED, OPEN, Candidate, Entry, Pace, Revision, State, Urgency
+from focused.frontier.redis.frontier import RedisFrontier
+from focused.frontier.redis.line import Line
 from focused.frontier.sqlite import SCHEMA, SqliteFrontier
 
+clock = SimpleNamespace(now=0)
 
-@pytest.fixture
-def frontier_of():
-    def make(links, **pace):
-        db = sqlite3.connect(":memory:")
-        db.executescript(SCHEMA)
-        frontier = SqliteFrontier(db, Pace(**{"concurrency": 9, "domain_concurrency": 99} | pace))
-        frontier.add([Candidate(key(name), f"http://{name}", priority) for name, priority in links.items()])
-        return frontier
+
+@pytest.fixture(params=["sqlite", "redis"])
+def frontier_of(request):
+    redis = request.getfixturevalue("start_redis")() if request.param == "redis" else None
+    made = []
+
+    def make(links, **limits):
+        clock.now, db = 0, database()
+        pace = Pace(**{"concurrency": 9, "domain_concurrency": 99} | limits)
+        if redis:
+            made.append(RedisFrontier(Line(redis.client, f"crawl {len(made)}", pace, clock=lambda: clock.now), db))
+        else:
+            made.append(SqliteFrontier(db, pace, lambda: clock.now))
+        made[-1].add([Candidate(key(name), f"http://{name}", priority) for name, priority in links.items()])
+        return made[-1]
 
     return make
+
+
+def database():
+    db = sqlite3.connect(":memory:")
+    db.executescript(SCHEMA)
+    return db
 
 
 def key(name):
     return urls.key(f"http://{name}")
 
 
-def drain(frontier, now=0):
-    return [entry.url.removeprefix("http://") for entry in iter(lambda: frontier.lease(now), None)]
+def at(frontier, now):
+    frontier.settle()
+    clock.now = now
+    return frontier
+
+
+def drain(frontier, now=None):
+    return [entry.url[7:] for entry in iter(at(frontier, clock.now if now is None else now).lease, None)]
 
 
 def test_best_first_across_hosts_and_in_order_of_discovery_among_equals(frontier_of):
@@ -40,14 +63,14 @@ def test_best_first_across_hosts_and_in_order_of_discovery_among_equals(frontier
 
 def test_a_known_url_is_not_added_again(frontier_of):
     frontier = frontier_of({"a.test/1": 0.2})
-    frontier.finish(frontier.lease(0), "kept")
+    frontier.finish(frontier.lease(), "kept")
     frontier.add([Candidate(key("a.test/1"), "http://a.test/1", 0.9)])
     assert drain(frontier) == [] and not frontier.has_work()
 
 
 def test_new_evidence_changes_the_order(frontier_of):
     frontier = frontier_of({"a.test/1": 0.2, "b.test/1": 0.5, "c.test/1": 0.4})
-    frontier.revise([(0.8, 1, b"pooled", key("a.test/1"))])
+    assert frontier.pool([], [Revision(0.8, 1, b"pooled", key("a.test/1"), b"")]) == []
     frontier.reprioritise([(0.1, key("b.test/1"))])
     assert frontier.standings([key("a.test/1"), 7])[0].evidence == b"pooled"
     assert drain(frontier) == ["a.test/1", "c.test/1", "b.test/1"]
@@ -55,8 +78,8 @@ def test_new_evidence_changes_the_order(frontier_of):
 
 def test_the_budget_counts_a_page_once_however_often_it_is_tried(frontier_of):
     frontier = frontier_of({f"a.test/{n}": -n for n in range(5)}, max_pages=2)
-    first, second = frontier.lease(0), frontier.lease(0)
-    assert frontier.lease(0) is None
+    first, second = frontier.lease(), frontier.lease()
+    assert frontier.lease() is None
     frontier.retry(first, due=10, reason="timeout")
     frontier.set_aside(second, "robots.txt", "")
     assert drain(frontier, 9) == ["a.test/2"]
@@ -73,10 +96,10 @@ def test_a_lease_runs_out(frontier_of):
 
 def test_the_delay_runs_from_when_the_request_arrived(frontier_of):
     frontier = frontier_of({"a.test/1": 1, "a.test/2": 1}, delay=1)
-    frontier.lease(0)
+    frontier.lease()
     assert drain(frontier, 5) == []
-    frontier.hosts.arrived("a.test", 5)
-    assert drain(frontier, 5.9) == [] and frontier.next_ready(5.9) == 6
+    frontier.hosts.arrived("a.test")
+    assert drain(frontier, 5.99) == [] and frontier.next_ready() == 6
     assert drain(frontier, 6) == ["a.test/2"]
 
 
@@ -91,8 +114,8 @@ def test_limits_of_a_host_and_of_its_domain(frontier_of):
 @pytest.mark.parametrize(("patience", "expected"), [(5, []), (1, ["b.test/poor"]), (0, ["b.test/poor"])])
 def test_a_poor_link_waits_while_a_good_one_is_nearly_ready(frontier_of, patience, expected):
     frontier = frontier_of({"a.test/1": 0.9, "a.test/2": 0.9, "b.test/poor": 0.1}, delay=2, patience=patience)
-    entry = frontier.lease(0)
-    frontier.hosts.arrived("a.test", 0)
+    entry = frontier.lease()
+    frontier.hosts.arrived("a.test")
     frontier.finish(entry, "kept")
     assert drain(frontier) == expected
 
@@ -114,9 +137,71 @@ def test_a_closed_host_hands_out_only_its_rules(frontier_of):
 
 def test_a_new_run_takes_back_the_leases_and_keeps_a_retry_after(frontier_of):
     frontier = frontier_of({"a.test/1": 1, "b.test/1": 0}, concurrency=1)
-    frontier.lease(0)
+    frontier.lease()
     frontier.hosts.hold("b.test", until=100, failures=0, paused="it asked")
-    frontier.recover(1)
+    at(frontier, 1).recover()
     assert frontier.entry(key("a.test/1")).state == State.WAITING
     assert drain(frontier, 1) == ["a.test/1"]
     assert drain(frontier, 100) == ["b.test/1"]
+
+
+def test_an_entry_comes_back_as_it_went_in(frontier_of):
+    frontier = frontier_of({})
+    frontier.requeue(Candidate(2**63 - 1, "http://a.test/", 0.25, 3, 2**62, "电池", b"\xff\0"), via=["http://b.test/"])
+    frontier.finish(frontier.lease(), "kept", "好", 1.0)
+    frontier.set_outcome(2**63 - 1, "off topic", "不好")
+    frontier.set_value(2**63 - 1, 0.0)
+    assert frontier.entry(2**63 - 1) == Entry(
+        *(2**63 - 1, "http://a.test/", "a.test", 0, State.DONE, Urgency.OWED, 0.25, 3, 2**62, "电池", b"\xff\0", 0),
+        *(("http://b.test/",), "off topic", "不好", 0.0),
+    )
+
+
+def test_a_url_waits_again_only_from_the_states_named(frontier_of):
+    frontier, again = frontier_of({"a.test/1": 1}), Candidate(key("a.test/1"), "http://a.test/1")
+    entry = frontier.lease()
+    frontier.requeue(again)
+    frontier.finish(entry, "kept")
+    frontier.requeue(again, only=OPEN)
+    assert drain(frontier) == []
+    frontier.requeue(again, only=ENDED)
+    assert drain(frontier) == ["a.test/1"]
+
+
+def test_what_was_set_aside_can_be_reopened(frontier_of):
+    frontier = frontier_of({"a.test/1": 1})
+    frontier.add([Candidate(key("b.test/"), "http://b.test/", outcome="out of scope")])
+    frontier.set_aside(frontier.lease(), "dns", "no such name")
+    frontier.reopen(["out of scope"])
+    assert drain(frontier) == ["b.test/"]
+
+
+def test_the_head_and_the_sweep_give_waiting_links(frontier_of):
+    frontier = frontier_of({f"a.test/{n}": n for n in range(700)})
+    frontier.lease()
+    assert {standing.priority for standing in frontier.head(3)} == {698, 697, 696}
+    assert {standing.priority for _ in range(40) for standing in frontier.sweep(50)} == set(range(699))
+    assert {standing.priority for some in frontier.all_waiting() for standing in some} == set(range(699))
+
+
+def test_a_paused_host_is_work_only_on_request(frontier_of):
+    frontier = frontier_of({"a.test/1": 1, "b.test/1": 0})
+    frontier.hosts.answered("b.test", "http://b.test/good")
+    frontier.hosts.hold("a.test", until=100, failures=3, paused="it refuses")
+    assert frontier.hosts.good_url_elsewhere("a.test") == "http://b.test/good"
+    assert frontier.hosts.leading(5) == ["b.test"]
+    frontier.finish(frontier.lease(), "kept")
+    assert [host.name for host in frontier.hosts.paused()] == ["a.test"]
+    assert not frontier.has_work() and frontier.has_work(paused=True)
+    frontier.recover()
+    assert frontier.hosts.paused() == [] and drain(frontier) == ["a.test/1"]
+
+
+def test_facts_keep_their_types(frontier_of):
+    facts = frontier_of({}).facts
+    for name, value in {"a [1] text": "电池", "a [1] bytes": b"\xff", "a 1 other": 0.5}.items():
+        facts.put(name, value)
+    facts.count("a [1] count", 2)
+    facts.count("a [1] count")
+    assert facts.under("a [1] ") == {"text": "电池", "bytes": b"\xff", "count": 3}
+    assert (facts.take("a 1 other"), facts.get("a 1 other", "gone")) == (0.5, "gone")

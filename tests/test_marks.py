@@ -7,7 +7,6 @@ from focused.crawl.marks import Marks
 from focused.crawl.samples import seeds_of
 from focused.records import Response
 from focused.topic.folder import Topic
-from focused.topic.options import Options
 from tests.pages import html, page, text
 
 READ = "http://read.test/a"
@@ -50,8 +49,8 @@ def test_a_first_seed_does_not_displace_the_samples_urls(work):
     (work.topic / "seeds.txt").unlink()
     canonical = '<link rel="canonical" href="http://sample.test/1">'
     (work.topic / "positive" / "saved.html").write_text(page("saved", head=canonical))
-    assert seeds_of(topic, Options()) == ["http://sample.test/1"]
+    assert seeds_of(topic) == ["http://sample.test/1"]
     assert marks.put(READ, "on", "", "Words.", True)["seed"]
-    assert seeds_of(topic, Options()) == ["http://sample.test/1", READ]
+    assert seeds_of(topic) == ["http://sample.test/1", READ]
     marks.put(READ, None, "", "", False)
     assert not (work.topic / "seeds.txt").exists()

@@ -9,7 +9,7 @@ from focused.crawl.samples import read_sample, read_samples, seeds_of
 from focused.errors import FocusedError
 from focused.parse.html import parse_page
 from focused.topic.folder import Topic
-from focused.topic.options import Options, check_names
+from focused.topic.options import check_names
 from focused.topic.verdicts import Verdicts
 from tests.browsers import bookmarks, open_history
 from tests.pages import html, page, text
@@ -51,7 +51,7 @@ def test_a_saved_page_has_its_text_and_url_and_no_links(tmp_path, name, content)
     topic = write(tmp_path, {f"positive/{name}": content, "positive/a_files/frame.html": page(2)})
     (sample,) = read_samples(topic)
     assert (sample.page.text, sample.page.links) == (parse_page(CHINESE.encode(), "").text, ())
-    assert seeds_of(topic, Options()) == [URL]
+    assert seeds_of(topic) == [URL]
 
 
 def test_a_pages_author_cannot_make_a_private_host_a_seed(tmp_path):
@@ -138,8 +138,8 @@ def test_seeds_are_the_on_topic_urls_that_work_unless_some_are_given(tmp_path):
     topic = write(tmp_path, {"positive/u.txt": f"{URL}\nhttp://dead.test/", "negative/u.txt": "http://off.test/"})
     Verdicts(topic).put(1, True, "http://verdict.test/")
     topic.fetched.put_failures({"http://dead.test/": "not found"})
-    assert seeds_of(topic, Options()) == [URL]
-    assert seeds_of(write(tmp_path, {"seeds.txt": "b.test"}), Options()) == ["http://b.test/"]
+    assert seeds_of(topic) == [URL]
+    assert seeds_of(write(tmp_path, {"seeds.txt": "b.test"})) == ["http://b.test/"]
 
 
 def test_bookmarks_are_chosen_by_folder_and_yield_to_a_label(tmp_path):
@@ -149,7 +149,7 @@ def test_bookmarks_are_chosen_by_folder_and_yield_to_a_label(tmp_path):
     with pytest.raises(FocusedError, match=r"bookmark_folders in topic.toml; choose from 'Bar', 'Empty', 'Bar/R&D"):
         topic.listing()
     write(tmp_path, {"topic.toml": 'bookmark_folders = ["r&d 电池"]'})
-    assert seeds_of(topic, Options()) == [URL, "http://b.test/?x=1&y=2"]
+    assert seeds_of(topic) == [URL, "http://b.test/?x=1&y=2"]
 
 
 @pytest.mark.parametrize(("browser", "name"), [("chrome", "History"), ("firefox", "places.sqlite")])

@@ -4,7 +4,7 @@ from focused.crawl.samples import seeds_of
 from focused.errors import FocusedError
 from focused.topic.files import read_text
 from focused.topic.folder import Topic
-from focused.topic.options import Options, check_names, read_options
+from focused.topic.options import check_names, read_options
 
 SEEDS = "# 电池网站\n\nwww.a.test\n  http://b.test/电池#part   # 注释\n"
 
@@ -24,7 +24,7 @@ def test_files_as_people_save_them(tmp_path, encoding, newline):
 def test_bad_seeds(tmp_path, seeds, message):
     (tmp_path / "seeds.txt").write_text(seeds)
     with pytest.raises(FocusedError, match=message):
-        seeds_of(Topic(tmp_path), Options())
+        seeds_of(Topic(tmp_path))
 
 
 def test_arguments_win_over_the_file_and_are_read_from_text(tmp_path):

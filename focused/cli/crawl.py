@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Option
 
 from focused import console
-from focused.cli.options import AsJson, DataPath, Settings, TopicName, pairs
+from focused.cli.options import AsJson, DataPath, Settings, TopicName, Workers, pairs
 from focused.cli.output import show_json
+from focused.errors import FocusedError
 
 
 def crawl(
@@ -15,6 +16,7 @@ def crawl(
     data: DataPath = None,
     strategy: Annotated[str | None, Option(metavar="NAME", help="adaptive, best-first, bfs or dfs.")] = None,
     replay: Annotated[Path | None, Option(metavar="FILE", help="Crawl this WARC file instead of the web.")] = None,
+    workers: Workers = None,
     arguments: Annotated[list[str] | None, Option("-a", metavar="NAME=VALUE", help="Any option of topic.toml.")] = None,
     settings: Settings = None,
     append: Annotated[
@@ -30,6 +32,8 @@ def crawl(
     named = {"topic": topic, "max_pages": max_pages, "data": data, "strategy": strategy}
     given = pairs("-a", arguments) | {name: str(value) for name, value in named.items() if value is not None}
     overrides = pairs("-s", settings)
+    if replay and workers:
+        raise FocusedError("A replay runs in one process, so leave out --workers.")
     if replay:
         from focused.cli.replay import run_replay
 
@@ -44,6 +48,7 @@ def crawl(
             *(f"--set={name}={value}" for name, value in overrides.items()),
             *(f"--output={file}" for file in append or ()),
             *(f"--overwrite-output={file}" for file in overwrite or ()),
+            *[f"--workers={workers}"] * (workers is not None),
             *["--json"] * as_json,
         ]
     )

@@ -11,6 +11,7 @@ from focused.errors import FocusedError
 TopicName = Annotated[str, Argument(metavar="TOPIC", help="A name under topics/, or a folder's path.")]
 CrawlName = Annotated[str, Argument(metavar="DATA", help="A data folder, or its topic's name.")]
 DataPath = Annotated[Path | None, Option("--data", metavar="DIR", help="The data folder. Default: data/NAME.")]
+Workers = Annotated[str | None, Option(metavar="N", help="Use this many local processes.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Settings = Annotated[
     list[str] | None, Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting; may be repeated.")

@@ -3,8 +3,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from focused.cli.options import AsJson
+from focused.cli.options import AsJson, Settings, pairs
 from focused.cli.output import show, show_json, show_table
+from focused.errors import FocusedError
 
 
 def status(
@@ -13,12 +14,15 @@ def status(
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Also draw harvest against pages, as .png, .svg or .pdf.")
     ] = None,
+    settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
     """Show how a crawl stands, also while it runs."""
     from focused.crawl import status as report
     from focused.crawl.stored import open_stored
 
+    if overrides := pairs("-s", settings):
+        return _ask_redis(data, overrides, as_json)
     curves = {}
     for number, name in enumerate(data):
         with open_stored(name) as crawl:
@@ -38,6 +42,29 @@ def status(
         draw_harvest([(label, curve) for (label, _), curve in curves.items()], plot)
 
 
+def _ask_redis(names: list[str], overrides: dict[str, str], as_json: bool) -> None:
+    """Each name is of a crawl in Redis, or of a folder of one."""
+    from focused.crawl.status import whole_crawl
+    from focused.crawl.team.overview import ask_about, crawl_name
+    from focused.scrapy_app.launch import settings_with
+    from focused.scrapy_app.meeting import names_redis, read_meeting
+
+    if not names_redis(settings := settings_with(overrides)):
+        raise FocusedError("Here -s is for asking Redis, so give -s REDIS_URL=... too.")
+    for name in names:
+        team = ask_about(read_meeting(settings).client, crawl_name(name))
+        state = whole_crawl(team) | {"team": {part: team[part] for part in ("name", "as_of", "workers")}}
+        if as_json:
+            show_json(state)
+        else:
+            show(
+                "{team[name]}: {pages} pages, {items} items, harvest {harvest:.0%}, {waiting} waiting.".format_map(
+                    state
+                )
+            )
+            _show_outcomes(state)
+
+
 def _headline(state: dict[str, Any]) -> str:
     stopped = f"stopped because {state['stopped']}" if state["stopped"] else "stopped short; run it again to resume"
     return (
@@ -47,10 +74,18 @@ def _headline(state: dict[str, Any]) -> str:
     )
 
 
-def _show_lists(state: dict[str, Any]) -> None:
-    show_table("Categories (items)", ((count, path) for path, count in state["categories"].items()))
+def _show_outcomes(state: dict[str, Any]) -> None:
+    if team := state["team"]:
+        columns = ("state", "items", "pages", "leases", "name")
+        title = f"Workers of {team['name']} at {team['as_of'][:19]}Z (items, pages, leases)"
+        show_table(title, ([worker[column] for column in columns] for worker in team["workers"]))
     show_table("Outcomes", ((count, kind) for kind, count in state["outcomes"].items() if kind not in state["errors"]))
     show_table("Errors", ((count, kind) for kind, count in state["errors"].items()))
+
+
+def _show_lists(state: dict[str, Any]) -> None:
+    _show_outcomes(state)
+    show_table("Categories (items)", ((count, path) for path, count in state["categories"].items()))
     show_table("Malformed, or past a limit", ((count, note) for note, count in state["notes"].items()))
     show_table("Top hosts (items, pages)", ((host["items"], host["pages"], host["host"]) for host in state["hosts"]))
     show_table(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from focused import urls
-from focused.frontier.hosts import Hosts
+from focused.frontier.contract import Hosts
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Backoff:
         self._hosts, self._max_wait = hosts, max_wait
 
     def answered(self, host: str, now: float, latency: float, good_url: str | None = None) -> None:
-        self._hosts.answered(host, now, good_url)
+        self._hosts.answered(host, good_url)
         if latency > _SLOW:
             self._hosts.hold(host, now + min(latency, _LONGEST_STEP))
 

@@ -17,6 +17,7 @@ from focused.crawl.stored import StoredCrawl, open_stored
 from focused.crawl.views import VERDICT_NAMES, columns, hit, shortened, text_of
 from focused.errors import FocusedError, FolderInUseError
 from focused.export import selection
+from focused.frontier.contract import destination
 from focused.records import Item
 from focused.search import hot, query, ranking
 from focused.search.catalogue import Catalogue
@@ -159,6 +160,6 @@ class Collection:
 
 def _stored(crawl: StoredCrawl, typed_url: str) -> StoredPage:
     entry = crawl.entry(typed_url)
-    if row := crawl.store.get(crawl.frontier.destination(entry).key):
+    if row := crawl.store.get(destination(crawl.frontier, entry).key):
         return row
     raise FocusedError(f"{urls.without_credentials(entry.url)} is no stored page ({entry.outcome or 'waiting'}).")

@@ -12,8 +12,9 @@ from focused.crawl.fetcher import Fetcher
 from focused.crawl.judge import Judgement
 from focused.crawl.learning import Learner
 from focused.crawl.mirrors import Mirrors
+from focused.crawl.originals import gist
 from focused.crawl.outlinks import Outlinks
-from focused.crawl.shelf import Shelf, gist
+from focused.crawl.shelf import Shelf
 from focused.crawl.steering import Steering
 from focused.frontier.entries import Entry
 from focused.records import Item, Outcome, Page, Response
@@ -26,11 +27,12 @@ class Collector:
     def __init__(self, fetcher: Fetcher, shelf: Shelf, learner: Learner, steering: Steering) -> None:
         self._fetcher, self._frontier, self._learner, self._steering = fetcher, fetcher.frontier, learner, steering
         self._shelf, self._store = shelf, shelf.store
-        self.mirrors, self._novelty = Mirrors(self._frontier, self._store), traps.Novelty()
+        self.mirrors, self._novelty = Mirrors(self._frontier, shelf.originals), traps.Novelty()
         self._data_seen: LRUCache[int, bool] = LRUCache(10_000)
 
     def collect(self, entry: Entry, response: Response, page: Page, judgement: Judgement) -> Item | None:
         """Ends the entry's lease. Gives the item, if the page is one."""
+        self._learner.listen()
         exact, outlinks = self._shelf.exact_copy(entry.key, page, judgement), Outlinks(page, self._frontier)
         row = self._shelf.decide(self._row(entry, response, page), page, judgement, exact)
         stale = self._is_stale(page, outlinks, distinct=row.outcome == Outcome.KEPT and row.copy_of is None)
@@ -63,7 +65,7 @@ class Collector:
         """Whether a site gives this page at any address. Two sections may well have the same index, side by side."""
         if (original.host, original.shown) != (row.host, row.shown):
             return False
-        parent = self._store.get(urls.key(row.parent_url)) if row.parent_url else None
+        parent = self._shelf.originals.get(urls.key(row.parent_url)) if row.parent_url else None
         return parent is not None and parent.digest == row.digest
 
     def _is_stale(self, page: Page, outlinks: Outlinks, distinct: bool) -> bool:
@@ -88,7 +90,7 @@ class Collector:
             responses.refusals.refused(entry, Outcome.CHALLENGE, now)
         else:
             responses.refusals.served(entry.host)
-            self._frontier.hosts.answered(entry.host, now, entry.url)
+            self._frontier.hosts.answered(entry.host, entry.url)
 
     def _row(self, entry: Entry, response: Response, page: Page) -> StoredPage:
         """Without a judgement yet."""

@@ -14,12 +14,14 @@ from typing import Any
 from focused.crawl import places
 from focused.crawl.bootstrap import Bootstrap
 from focused.crawl.collector import Collector
-from focused.crawl.fetcher import Clock, Ending, Fetcher
+from focused.crawl.fetcher import Ending, Fetcher
 from focused.crawl.judge import Judge, Judgement
 from focused.crawl.learning import Learner
 from focused.crawl.manners import Manners
+from focused.crawl.merge import Merger
+from focused.crawl.originals import Originals
 from focused.crawl.rejudge import Rejudge
-from focused.crawl.samples import seeds_of
+from focused.crawl.samples import seeds_if_any, seeds_of
 from focused.crawl.scope import Scope
 from focused.crawl.shelf import Shelf
 from focused.crawl.steering import Steering
@@ -27,7 +29,9 @@ from focused.crawl.training import current_model, meaning_of
 from focused.crawl.upkeep import Upkeep
 from focused.errors import FocusedError
 from focused.frontier import sqlite
-from focused.frontier.entries import Entry
+from focused.frontier.contract import Clock, Frontier
+from focused.frontier.entries import Entry, Pace
+from focused.frontier.facts import Facts
 from focused.records import Item, Outcome, Page, Response
 from focused.relevance.link_model import LinkModel
 from focused.relevance.page_model import PageModel
@@ -41,19 +45,27 @@ from focused.topic.verdicts import Verdicts
 # What embeddings taught is not stored, since the next run may name another model.
 _TITLES_RELEARNT = 1_000
 _STEP = 0.05
+_LATE_AT_A_TIME = 200
 
 
 class Crawl:
+    shared = False
+    """Whether the frontier is in Redis."""
+    delivering = False
+    """Whether the driver asks for `late_items`."""
+
     def __init__(
         self, arguments: Mapping[str, Any], manners: Manners, clock: Clock = time.time, fetching: bool = True
     ) -> None:
         """Check the `-a` arguments and the topic, train if need be, and take the data folder."""
-        arguments = dict(arguments)
+        arguments, self._closed = dict(arguments), False
         name, data = arguments.pop("topic", ""), arguments.pop("data", None)
+        self.name: str = arguments.pop("name", "")
+        """Of the crawl in Redis, if it is not the topic's."""
         check_names(arguments)
         self.topic = Topic.find(name)
         self.options = read_options(self.topic.options_file, arguments)
-        self.seeds = seeds_of(self.topic, self.options)
+        self.seeds = self._read_seeds() if fetching else seeds_if_any(self.topic)
         self.folder = places.data_folder(self.topic, data)
         self.folder.check_serves(self.topic.path)
         self._model_folder = places.model_folder(self.topic, self.folder) if fetching else places.model_of(self.folder)
@@ -64,18 +76,35 @@ class Crawl:
             resources.callback(self.folder.claim(self.topic.path).release)
             self.db = self.folder.connect(sqlite.SCHEMA, pages.SCHEMA, index.SCHEMA)
             resources.callback(self.db.close)
+            self.notes = Facts(self.db)
+            """Facts of this folder alone, where the frontier's may be those of many workers."""
             self._assemble(model, manners, clock)
             resources.callback(self.upkeep.close)
             self.judge.verdicts = verdicts
+            if not self.shared and self.merger.take_workers():
+                self.reload()
             self.upkeep.catch_up()
             if fetching:
-                self.fetcher.start([self.steering.seed(url) for url in self.seeds])
-                self.frontier.facts.put("max_pages", self.options.max_pages)
-                self.frontier.facts.put("arguments", json.dumps(arguments))
-                self.frontier.facts.put("ending", "")
+                self._start()
+                self.notes.put("max_pages", self.options.max_pages)
+                self.notes.put("arguments", json.dumps(arguments))
+                self.notes.put("ending", "")
             self.commit()
             self._resources = resources.pop_all()
-        self.started_at, self.attempted_at_start = clock(), self.frontier.attempted
+        self.started_at, self.attempted_at_start = self.frontier.now(), self.frontier.attempted
+        self.ended: Ending | None = None
+        """Set when workers have done the fetching."""
+
+    def _read_seeds(self) -> list[str]:
+        return seeds_of(self.topic)
+
+    def _open_frontier(self, pace: Pace, clock: Clock) -> tuple[Frontier, Originals]:
+        return sqlite.SqliteFrontier(self.db, pace, clock), Originals(self.db)
+
+    def _start(self) -> None:
+        self.notes.take("in step with")
+        self.notes.take("team")
+        self.fetcher.start([self.steering.seed(url) for url in self.seeds])
 
     def _assemble(self, model: PageModel, manners: Manners, clock: Clock) -> None:
         options, meaning = self.options, self._meaning
@@ -83,19 +112,22 @@ class Crawl:
             manners.pace,
             max_pages=options.max_pages,
             max_pages_per_host=options.max_pages_per_host or manners.pace.max_pages_per_host,
+            max_items=options.max_items or manners.pace.max_items,
             patience=manners.pace.patience if options.strategy in ("adaptive", "best-first") else 0.0,
         )
         bootstrap = Bootstrap(self.topic, pages.PageStore(self.db), places.refitted_model(self.folder), model)
         model = bootstrap.model
-        self.frontier, scope = sqlite.SqliteFrontier(self.db, pace), Scope(options, self.seeds, manners.private_hosts)
-        self.fetcher = Fetcher(self.frontier, scope, manners, clock)
+        self.frontier, originals = self._open_frontier(pace, clock)
+        scope = Scope(options, [*self.seeds, *self.frontier.facts.under("pushed ")], manners.private_hosts)
+        self.fetcher = Fetcher(self.frontier, scope, manners)
         self.learner = Learner(self.frontier, LinkModel(model, meaning))
         self.steering = Steering(self.frontier, scope, self.learner, Observer(model, meaning), options.strategy)
         self.judge = Judge.of(self.topic, model, options, meaning, lambda: self.learner.model.histogram)
-        self._shelf = Shelf(self.db, options, model.commonness)
-        self.store = self._shelf.store
-        self._collector = Collector(self.fetcher, self._shelf, self.learner, self.steering)
-        rejudge = Rejudge(self.frontier, self._shelf, self.judge, self.learner, self.steering, manners.agent)
+        self.shelf = Shelf(self.db, options, model.commonness, originals)
+        self.store = self.shelf.store
+        self._collector = Collector(self.fetcher, self.shelf, self.learner, self.steering)
+        rejudge = Rejudge(self.frontier, self.shelf, self.judge, self.learner, self.steering, manners.agent)
+        self.merger = Merger(self.folder, self.db, self.shelf, rejudge, self.judge, self.learner)
         self.upkeep = Upkeep(
             self.db, self.judge, rejudge, Verdicts(self.topic), bootstrap, self._current_model, self._adopt
         )
@@ -103,6 +135,16 @@ class Crawl:
         if meaning:
             latest = self.store.latest_titles(_TITLES_RELEARNT)
             meaning.learn(list(latest), list(latest.values()))
+
+    def reload(self) -> None:
+        """Take up what a merge has written to the frontier's tables."""
+        assert isinstance(self.frontier, sqlite.SqliteFrontier)
+        self.frontier.attempted = self.notes.get("attempted", 0)
+        self.frontier.recover()
+        self.steering.catch_up()
+        # Priorities are as each worker last saw them.
+        list(self.steering.rescore_all())
+        self.commit()
 
     def _current_model(self) -> PageModel:
         return current_model(self.topic, self._model_folder)
@@ -113,11 +155,11 @@ class Crawl:
 
     @property
     def items(self) -> int:
-        return self._shelf.count
+        return self.shelf.count
 
     def next(self, in_flight: int = 0) -> Entry | None:
         """The next URL to fetch. Any request in flight may become an item, so they count towards max_items."""
-        if self.limit() or self.items + in_flight >= (self.options.max_items or float("inf")):
+        if self.ended or self.limit() or self.items + in_flight >= (self.options.max_items or float("inf")):
             return None
         if self.upkeep.pressing:
             self.upkeep.step(_STEP)
@@ -148,19 +190,36 @@ class Crawl:
         return None
 
     def ending(self) -> Ending | None:
-        return self.limit() or self.fetcher.ending()
+        ending = self.ended or self.limit() or self.fetcher.ending()
+        if ending in (None, Ending.OUTAGE):
+            return ending
+        # Pages that are won back must reach the pipelines before those close.
+        if ending != Ending.TIME and self.upkeep.judging:
+            self.upkeep.step(_STEP)
+            self.fetcher.call_again = True
+            return None
+        return None if self.delivering and self.shelf.undelivered else ending
+
+    def late_items(self) -> list[Item]:
+        """Some of the items that no fetch of this process has just given."""
+        return self.shelf.deliver(_LATE_AT_A_TIME)
+
+    def stop_waiting(self) -> None:
+        """The run is stopping, so don't wait for Redis. Any thread may call this."""
 
     def commit(self) -> None:
+        if self._closed:
+            return
+        self.frontier.settle()
         if self.db.in_transaction:
-            self.frontier.settle()
-            self.frontier.facts.put("bar", self.judge.bar())
+            self.notes.put("bar", self.judge.bar())
             self.db.commit()
 
     def finish(self, ending: Ending) -> None:
         """Store how the run ended. Raises if it could not do its job."""
         self.steering.review()
         self.learner.checkpoint()
-        self.frontier.facts.put("ending", ending)
+        self.notes.put("ending", ending)
         self.commit()
         if ending != Ending.INTERRUPTED:
             self.upkeep.catch_up()
@@ -170,12 +229,15 @@ class Crawl:
                 f"The network seems to be down ({self.fetcher.responses.outage.cause}); no link or budget was used up, "
                 "so run the same command again when it is back."
             )
-        if ending not in (Ending.INTERRUPTED, Ending.TIME) and not self.store.has_readable_page():
+        if ending not in (Ending.INTERRUPTED, Ending.TIME) and not self._has_read_a_page():
             causes = "; ".join(f"{seed} ({self.fetcher.why_no_page(seed)})" for seed in self.seeds[:3])
-            raise FocusedError(
-                f"No seed in {self.topic.path / 'seeds.txt'} gave a page: {causes}{'; ...' * (len(self.seeds) > 3)}."
-            )
+            source = f"in {self.topic.seeds_file}" if self.topic.seeds() else "from the samples"
+            raise FocusedError(f"No seed {source} gave a page: {causes}{'; ...' * (len(self.seeds) > 3)}.")
+
+    def _has_read_a_page(self) -> bool:
+        return self.store.has_readable_page()
 
     def close(self) -> None:
         """Let go of the folder. What was not committed is dropped, and fetched again by the next run."""
+        self._closed = True
         self._resources.close()

@@ -8,10 +8,11 @@ from focused.crawl.fetcher import Ending, Fetcher
 from focused.crawl.manners import Manners
 from focused.crawl.scope import Scope
 from focused.errors import FocusedError
+from focused.frontier.contract import destination
 from focused.frontier.entries import Candidate, Entry, Urgency
 from focused.frontier.sqlite import SCHEMA, SqliteFrontier
 from focused.parse.html import parse_page
-from focused.records import Outcome, Page, Response
+from focused.records import Item, Outcome, Page, Response
 from focused.topic.options import Options
 
 OnPage = Callable[[str, Page], None]
@@ -49,6 +50,12 @@ class Errand:
     def between_fetches(self, seconds: float) -> None:
         """An errand has no other work."""
 
+    def late_items(self) -> list[Item]:
+        return []
+
+    def stop_waiting(self) -> None:
+        """An errand waits for no server of its own."""
+
     def commit(self) -> None:
         """Nothing outlasts an errand."""
 
@@ -58,6 +65,6 @@ class Errand:
     def result(self, url: str) -> Page | str:
         """The page that a URL gave, or why it gave none."""
         entry = self.fetcher.frontier.entry(urls.key(url))
-        key = entry and self.fetcher.frontier.destination(entry).key
+        key = entry and destination(self.fetcher.frontier, entry).key
         found = self._db.execute("SELECT body, url FROM bodies WHERE key = ?", (key,)).fetchone()
         return parse_page(*found) if found else self.fetcher.why_no_page(url)

@@ -3,8 +3,7 @@
 It does no input or output of its own, so Scrapy and a WARC replay drive it alike.
 """
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 
 from focused import urls
@@ -12,11 +11,9 @@ from focused.crawl import mirrors
 from focused.crawl.manners import Manners
 from focused.crawl.responses import UNREACHABLE, Responses
 from focused.crawl.scope import Scope
-from focused.frontier.entries import Candidate, Entry, Kind, Urgency
-from focused.frontier.sqlite import SqliteFrontier
+from focused.frontier.contract import Frontier, destination
+from focused.frontier.entries import OPEN, Candidate, Entry, Kind, Urgency
 from focused.records import FetchError, Outcome, Page, Response
-
-Clock = Callable[[], float]
 
 _MAY_PASS = (
     Outcome.TIMEOUT,
@@ -41,8 +38,8 @@ class Ending(StrEnum):
 
 
 class Fetcher:
-    def __init__(self, frontier: SqliteFrontier, scope: Scope, manners: Manners, clock: Clock = time.time) -> None:
-        self.frontier, self.scope, self.manners, self.clock = frontier, scope, manners, clock
+    def __init__(self, frontier: Frontier, scope: Scope, manners: Manners) -> None:
+        self.frontier, self.scope, self.manners, self.clock = frontier, scope, manners, frontier.now
         self.responses = Responses(frontier, manners, scope.guard)
         self._on_the_way: set[int] = set()
         self.call_again = False
@@ -50,20 +47,22 @@ class Fetcher:
 
     def start(self, seeds: Sequence[Candidate]) -> None:
         frontier = self.frontier
-        frontier.recover(self.clock())
-        frontier.reopen([*UNREACHABLE, Outcome.FORBIDDEN, Outcome.NOT_RECORDED])
+        if begins := frontier.recover():
+            frontier.reopen([*UNREACHABLE, Outcome.FORBIDDEN, Outcome.NOT_RECORDED])
+            self.responses.refusals.start()
         if frontier.facts.get("scope") != self.scope.signature:
             frontier.facts.put("scope", self.scope.signature)
             frontier.reopen([Outcome.OUT_OF_SCOPE])
-        self.responses.refusals.start()
         for seed in seeds:
-            known = frontier.entry(seed.key)
-            if known and frontier.destination(known).outcome in _MAY_PASS:
-                # Or a bad first run would end the crawl for good.
-                end = frontier.destination(known)
-                frontier.requeue(end.heir(end.url, Urgency.OWED))
-            elif known is None or known.outcome in (None, Outcome.OUT_OF_SCOPE):
-                frontier.requeue(seed, known.via if known else ())
+            self.sow(seed, retry=begins)
+
+    def sow(self, seed: Candidate, retry: bool = False) -> None:
+        """With `retry`, a seed that failed is asked for again. Or a bad first run would end the crawl for good."""
+        known = self.frontier.entry(seed.key)
+        if retry and known and (end := destination(self.frontier, known)).outcome in _MAY_PASS:
+            self.frontier.requeue(end.heir(end.url, Urgency.OWED))
+        elif known is None or known.outcome in (None, Outcome.OUT_OF_SCOPE, Outcome.PRIVATE):
+            self.frontier.requeue(seed, known.via if known else (), only=OPEN)
 
     def next(self) -> Entry | None:
         now = self.clock()
@@ -71,7 +70,7 @@ class Fetcher:
         if now < self.responses.outage.quiet_until:
             return None
         for _ in range(_SKIPS_AT_A_TIME):
-            entry = self.frontier.lease(now)
+            entry = self.frontier.lease()
             if entry is None:
                 return None
             if entry.kind == Kind.ROBOTS or self._clear(entry, now):
@@ -100,7 +99,7 @@ class Fetcher:
         """The server has the request by now. Its answer says so too, but later."""
         if entry.key in self._on_the_way:
             self._on_the_way.remove(entry.key)
-            self.frontier.hosts.arrived(entry.host, self.clock())
+            self.frontier.hosts.arrived(entry.host)
 
     def receive(self, entry: Entry, response: Response) -> Page | None:
         self.arrived(entry)
@@ -120,7 +119,7 @@ class Fetcher:
         now, quiet_until = self.clock(), self.responses.outage.quiet_until
         if self.call_again:
             return 0.0
-        ready = quiet_until if quiet_until > now else self.frontier.next_ready(now)
+        ready = quiet_until if quiet_until > now else self.frontier.next_ready()
         return None if ready is None else max(ready - now, 0.0)
 
     def ending(self) -> Ending | None:
@@ -140,7 +139,7 @@ class Fetcher:
     def why_no_page(self, url: str) -> str:
         entry = self.frontier.entry(urls.key(url))
         assert entry is not None
-        entry = self.frontier.destination(entry)
+        entry = destination(self.frontier, entry)
         where = "" if entry.url == url else f"it redirects to {entry.url}: "
         if entry.outcome:
             return f"{where}{entry.outcome}, {entry.reason}"

@@ -26,9 +26,13 @@ def is_public(address: Address) -> bool:
 class Guard:
     def __init__(self, named: Iterable[str] = ()) -> None:
         """`named` are the host names, addresses and networks that may be private."""
-        self._names = {name.lower().strip("[]").rstrip(".") for name in named}
-        self._networks = []
-        for name in self._names:
+        self._names: set[str] = set()
+        self._networks: list[ipaddress.IPv4Network | ipaddress.IPv6Network] = []
+        self.admit(named)
+
+    def admit(self, named: Iterable[str]) -> None:
+        for name in {name.lower().strip("[]").rstrip(".") for name in named} - self._names:
+            self._names.add(name)
             with suppress(ValueError):
                 self._networks.append(ipaddress.ip_network(name, strict=False))
 

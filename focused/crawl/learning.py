@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from focused.frontier.entries import Entry
-from focused.frontier.sqlite import SqliteFrontier
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import Entry, Revision
 from focused.relevance import evidence as ev
 from focused.relevance.documents import bag
 from focused.relevance.evidence import Evidence, Keys
@@ -22,16 +22,29 @@ _CHECKPOINT_EVERY = 2_000
 
 
 class Learner:
-    def __init__(self, frontier: SqliteFrontier, model: LinkModel) -> None:
+    def __init__(self, frontier: Frontier, model: LinkModel) -> None:
         self._frontier, self.model = frontier, model
-        if snapshot := frontier.facts.get("link model"):
-            model.restore(snapshot)
         self._logged = 0
-        for lesson in frontier.facts.lessons():
-            model.learn(Lesson.unpack(lesson))
-            self._logged += 1
+        self.listen()
         self.changed: list[Entry] = []
         """The entries whose outcome or credit has changed what their siblings are worth."""
+
+    def listen(self) -> None:
+        """Learn what earlier runs and other workers have."""
+        self._study(*self._frontier.lessons.unseen())
+
+    def start_over(self, snapshot: bytes | None, lessons: list[bytes]) -> None:
+        """Know just what another folder of the crawl knows."""
+        self.model.forget()
+        self._study(snapshot, lessons)
+        self._frontier.lessons.checkpoint(self.model.snapshot())
+
+    def _study(self, snapshot: bytes | None, lessons: list[bytes]) -> None:
+        if snapshot:
+            self.model.restore(snapshot)
+        for lesson in lessons:
+            self.model.learn(Lesson.unpack(lesson))
+        self._logged += len(lessons)
 
     def learn(
         self,
@@ -62,18 +75,22 @@ class Learner:
         if tokens is not None:
             ids, weights = bag(tokens[tokens > 0])
             lesson.words, lesson.word_weights = ids.astype(np.uint32), weights.astype(np.float32)
+        self._take(lesson)
+        return signals
+
+    def _take(self, lesson: Lesson) -> None:
         self.model.learn(lesson)
-        self._frontier.facts.log_lesson(lesson.pack())
+        self._frontier.lessons.log(lesson.pack())
         self._logged += 1
         if self._logged >= _CHECKPOINT_EVERY:
             self.checkpoint()
-        return signals
 
     def correct(self, entry: Entry, value: float) -> None:
         """A page is now judged to be worth this."""
-        keys = np.unique(Evidence.unpack([entry.evidence]).keys)
-        self.model.outcomes.add(*_amounts(keys, {ON_TOPIC: value - (entry.value or 0.0)}))
-        self._frontier.set_value(entry.key, value)
+        if change := value - (entry.value or 0.0):
+            keys = np.unique(Evidence.unpack([entry.evidence]).keys)
+            self._frontier.set_value(entry.key, value)
+            self._take(Lesson(value, math.nan, np.zeros(0, np.float32), *_amounts(keys, {ON_TOPIC: change})))
 
     def replace_histogram(self, histogram: Floats) -> None:
         self.model.histogram = histogram
@@ -82,7 +99,8 @@ class Learner:
 
     def checkpoint(self) -> None:
         if self._logged:
-            self._frontier.facts.checkpoint(self.model.snapshot())
+            self.listen()
+            self._frontier.lessons.checkpoint(self.model.snapshot())
             self._logged = 0
 
     def _credit(self, entry: Entry, value: float) -> list[tuple[Keys, Amounts]]:
@@ -96,7 +114,9 @@ class Learner:
             evidence = Evidence.unpack([step.evidence])
             if (gain := min(value, 1 - float(evidence.sums[0, ev.WORTH]))) > 0:
                 evidence.sums[0, ev.WORTH] += gain
-                self._frontier.revise([(step.priority, step.depth, evidence.pack()[0], step.key)])
+                self._frontier.pool(
+                    [], [Revision(step.priority, step.depth, evidence.pack()[0], step.key, step.evidence)]
+                )
                 credits.append(_amounts(np.unique(evidence.keys), {LED_ON: gain}))
                 self.changed.append(step)
         return credits

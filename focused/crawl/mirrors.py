@@ -3,17 +3,18 @@
 from cachetools import LRUCache
 
 from focused import urls
+from focused.crawl.originals import Originals
 from focused.crawl.scope import Rejection
+from focused.frontier.contract import Frontier
 from focused.frontier.entries import Candidate, Entry, State, Urgency
-from focused.frontier.sqlite import SqliteFrontier
 from focused.records import Outcome
-from focused.store.pages import PageStore, StoredPage
+from focused.store.pages import StoredPage
 
 _MATCHES = 3
 
 
 class Mirrors:
-    def __init__(self, frontier: SqliteFrontier, store: PageStore) -> None:
+    def __init__(self, frontier: Frontier, store: Originals) -> None:
         self._frontier, self._store = frontier, store
         self._suspects: LRUCache[str, dict[str, set[int] | None]] = LRUCache(10_000)
         """For an origin: the others that it may mirror, and the texts matched so far. None marks a mismatch."""
@@ -50,11 +51,8 @@ class Mirrors:
         # Fetch from the suspect a few pages that we have from the other.
         for page in self._store.recent(urls.split(other).host, _MATCHES):
             url = origin + page.url.removeprefix(urls.origin(page.url))
-            known = self._frontier.entry(urls.key(url))
-            if known is None or known.state == State.WAITING:
-                self._frontier.requeue(
-                    Candidate(urls.key(url), url, depth=page.depth, parent=page.key, urgency=Urgency.FIRST)
-                )
+            twin = Candidate(urls.key(url), url, depth=page.depth, parent=page.key, urgency=Urgency.FIRST)
+            self._frontier.requeue(twin, only=[State.WAITING])
 
     def _note(self, origin: str, other: str, matches: set[int] | None) -> None:
         self._suspects.setdefault(origin, {})[other] = self._suspects.setdefault(other, {})[origin] = matches
@@ -70,7 +68,7 @@ class Mirrors:
                 facts.put(f"mirror {alias}", main)
 
 
-def divert(frontier: SqliteFrontier, entry: Entry) -> Rejection | None:
+def divert(frontier: Frontier, entry: Entry) -> Rejection | None:
     """Turn away a URL whose page is had under another name, and see that it will be."""
     origin = urls.origin(entry.url)
     path = entry.url.removeprefix(origin)

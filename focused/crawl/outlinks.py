@@ -1,15 +1,15 @@
 """A page's distinct links, sorted by what the frontier knows of them."""
 
 from focused import urls
+from focused.frontier.contract import Frontier
 from focused.frontier.entries import Standing, State
-from focused.frontier.sqlite import SqliteFrontier
 from focused.records import Link, Page
 from focused.relevance.evidence import Keys
 from focused.relevance.sightings import place_keys
 
 
 class Outlinks:
-    def __init__(self, page: Page, frontier: SqliteFrontier) -> None:
+    def __init__(self, page: Page, frontier: Frontier) -> None:
         self.links: dict[int, Link] = {}
         for link in page.links:
             # Of a picture, a headline and a "more" that lead to one page, the headline says most.

@@ -32,22 +32,22 @@ class Meter:
             self._task = self._bar.add_task("", total=crawl.options.max_pages)
             self._bar.start()
 
-    def show(self) -> None:
+    def show(self, pages: int | None = None) -> None:
+        """`pages` are those attempted, where workers have got ahead of the crawl's own frontier."""
+        pages = pages or self._crawl.frontier.attempted
         if self._bar:
-            self._bar.update(
-                self._task, description=self._line(), completed=self._crawl.frontier.attempted, refresh=True
-            )
+            self._bar.update(self._task, description=self._line(pages), completed=pages, refresh=True)
         elif time.monotonic() - self._last_line >= _LINE_EVERY:
             self._last_line = time.monotonic()
-            logger.info("%s %s", time.strftime("%H:%M:%S"), self._line())
+            logger.info("%s %s", time.strftime("%H:%M:%S"), self._line(pages))
 
     def close(self) -> None:
         if self._bar:
             self._bar.stop()
 
-    def _line(self) -> str:
+    def _line(self, pages: int) -> str:
         crawl, elapsed = self._crawl, max(time.monotonic() - self._began, 1e-3)
-        pages, options = crawl.frontier.attempted, crawl.options
+        options = crawl.options
         rate = (pages - crawl.attempted_at_start) / elapsed
         limits = [(options.max_pages - pages) / rate] if rate > 0 else []
         limits += [options.max_time - elapsed] if options.max_time else []

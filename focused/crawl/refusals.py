@@ -10,8 +10,8 @@ from cachetools import LRUCache
 
 from focused import urls
 from focused.crawl.backoff import Backoff
+from focused.frontier.contract import Frontier, destination
 from focused.frontier.entries import Candidate, Entry, Kind, Urgency
-from focused.frontier.sqlite import SqliteFrontier
 from focused.records import Outcome
 from focused.text import fingerprint
 
@@ -26,7 +26,7 @@ def looks_like_a_gate(url: str) -> bool:
 
 
 class Refusals:
-    def __init__(self, frontier: SqliteFrontier, backoff: Backoff) -> None:
+    def __init__(self, frontier: Frontier, backoff: Backoff) -> None:
         self._frontier, self._backoff = frontier, backoff
         self._streaks: LRUCache[str, list[str]] = LRUCache(10_000)
 
@@ -61,5 +61,5 @@ class Refusals:
     def _requeue(self, refused: list[str]) -> None:
         for url in refused:
             entry = self._frontier.entry(urls.key(url))
-            if entry and self._frontier.destination(entry).outcome != Outcome.KEPT:
+            if entry and destination(self._frontier, entry).outcome != Outcome.KEPT:
                 self._frontier.requeue(entry.heir(url, Urgency.OWED))

@@ -9,7 +9,7 @@ from focused.crawl.learning import Learner
 from focused.crawl.outlinks import Outlinks
 from focused.crawl.shelf import Shelf, digest_of
 from focused.crawl.steering import Steering
-from focused.frontier.sqlite import SqliteFrontier
+from focused.frontier.contract import Frontier
 from focused.parse.html import parse_page
 from focused.records import Outcome, Page, Response
 from focused.relevance import threshold
@@ -20,7 +20,7 @@ _BY_SCORE = (Outcome.KEPT, Outcome.COPY, Outcome.OFF_TOPIC, Outcome.OTHER_LANGUA
 
 class Rejudge:
     def __init__(
-        self, frontier: SqliteFrontier, shelf: Shelf, judge: Judge, learner: Learner, steering: Steering, agent: str
+        self, frontier: Frontier, shelf: Shelf, judge: Judge, learner: Learner, steering: Steering, agent: str
     ) -> None:
         self._frontier, self._shelf, self._store, self._judge = frontier, shelf, shelf.store, judge
         self._learner, self._steering, self._agent = learner, steering, agent
@@ -97,5 +97,4 @@ class Rejudge:
         self._frontier.set_outcome(row.key, decided.outcome, decided.reason)
         kept = decided.outcome == Outcome.KEPT
         if kept != (row.outcome == Outcome.KEPT) or (kept and judgement.details != self._store.details.get(row.key)):
-            self._shelf.place(decided, page, response.body, judgement.details)
-            self._frontier.facts.count("edition")
+            self._shelf.revise(decided, page, response.body, judgement.details, was_item=row.outcome == Outcome.KEPT)

@@ -10,8 +10,8 @@ from focused.crawl.backoff import Backoff, Outage, retry_after
 from focused.crawl.guard import Guard
 from focused.crawl.manners import Manners
 from focused.crawl.refusals import Refusals, looks_like_a_gate
-from focused.frontier.entries import Candidate, Entry, Kind, State, Urgency
-from focused.frontier.sqlite import SqliteFrontier
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import OPEN, Candidate, Entry, Kind, Urgency
 from focused.parse.html import parse_page
 from focused.records import FetchError, Outcome, Page, Response
 
@@ -29,7 +29,7 @@ _ROBOTS_FAILURES_TO_PAUSE = 6
 
 
 class Responses:
-    def __init__(self, frontier: SqliteFrontier, manners: Manners, guard: Guard) -> None:
+    def __init__(self, frontier: Frontier, manners: Manners, guard: Guard) -> None:
         self._frontier, self._manners, self._guard = frontier, manners, guard
         self.robots, self.outage = robots.Robots(frontier, manners), Outage()
         self.backoff = Backoff(frontier.hosts, manners.max_wait)
@@ -113,13 +113,16 @@ class Responses:
         if len(via) > self._manners.max_redirects or via.count(target) > 1:
             self._miss(entry, Outcome.REDIRECT_LOOP, f"after {len(via)} redirects from {via[0]}")
             return
+        # Read first: the end of a lease and its heir must reach a shared frontier as one step.
+        known = None if key == entry.key else self._frontier.entry(key)
         self._frontier.finish(entry, Outcome.REDIRECT, f"to {target}")
-        known = self._frontier.entry(key)
         if entry.kind == Kind.PROBE:
             self._frontier.requeue(Candidate(entry.key, target, urgency=Urgency.OWED), via)
-        elif known is None or known.state not in (State.DONE, State.LEASED) or known.outcome == Outcome.REDIRECT:
+        elif key == entry.key or (known and known.outcome == Outcome.REDIRECT):
             # A URL that redirected is asked again, since where it leads can depend on a cookie.
             self._frontier.requeue(entry.heir(target, Urgency.OWED), via)
+        elif known is None or known.state in OPEN:
+            self._frontier.requeue(entry.heir(target, Urgency.OWED), via, only=OPEN)
         elif known.outcome in (Outcome.CHALLENGE, Outcome.REFUSED) or looks_like_a_gate(target):
             self.refusals.refused(entry, "it redirects to a login or a captcha", now)
 

@@ -15,8 +15,8 @@ from protego import Protego
 from focused import urls
 from focused.crawl.manners import Manners
 from focused.crawl.scope import Rejection
-from focused.frontier.entries import Candidate, Entry, Kind, State, Urgency
-from focused.frontier.sqlite import SqliteFrontier
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import ENDED, Candidate, Entry, Kind, Urgency
 from focused.records import Outcome
 from focused.text import fingerprint
 
@@ -40,18 +40,24 @@ class Rules:
 
 
 class Robots:
-    def __init__(self, frontier: SqliteFrontier, manners: Manners) -> None:
+    def __init__(self, frontier: Frontier, manners: Manners) -> None:
         self._frontier, self._manners = frontier, manners
         self._cache: LRUCache[str, Rules] = LRUCache(1_000)
 
     def rules(self, origin: str, now: float) -> Rules | None:
         if not self._manners.obey_robots:
             return Rules(now)
-        if origin not in self._cache and (stored := self._frontier.facts.get(f"robots {origin}")):
-            fetched, text = json.loads(stored)
-            self._cache[origin] = self._parse(text, fetched + self._manners.robots_expiry)
         rules = self._cache.get(origin)
+        # Another worker may have renewed them.
+        if not (rules and rules.expires > now) and (stored := self._frontier.facts.get(f"robots {origin}")):
+            fetched, text = json.loads(stored)
+            rules = self._parse(text, fetched)
+            rules = self._cache[origin] = replace(rules, expires=fetched + self._lifetime(rules.delay))
         return rules if rules and rules.expires > now else None
+
+    def _lifetime(self, delay: float) -> float:
+        """However short the expiry, rules last until the host's next turn."""
+        return max(self._manners.robots_expiry, 2 * max(delay, self._manners.pace.delay) + 1)
 
     def rejection(self, rules: Rules, url: str) -> Rejection | None:
         if rules.parsed and not rules.parsed.can_fetch(url, rules.agent):
@@ -61,9 +67,7 @@ class Robots:
     def ask(self, origin: str, priority: float = 0.0, close: bool = True) -> None:
         """`priority` is that of the link that waits for the rules."""
         request = _request(origin)._replace(priority=priority)
-        known = self._frontier.entry(request.key)
-        if known is None or known.state in (State.DONE, State.SET_ASIDE):
-            self._frontier.requeue(request)
+        self._frontier.requeue(request, only=ENDED)
         if close:
             self._frontier.hosts.set_closed(urls.split(origin).host, True)
 
@@ -88,10 +92,8 @@ class Robots:
         # Rules are for one scheme, but both are the same server.
         twin = self.rules(f"{'https' if origin.startswith('http:') else 'http'}://{host}", -math.inf)
         delay = max(rules.delay, twin.delay if twin else 0.0)
-        self._frontier.hosts.set_delay(host, delay, now)
-        # However short the expiry, rules last until the host's next turn.
-        lasts = max(self._manners.robots_expiry, 2 * max(delay, self._manners.pace.delay) + 1)
-        self._open(entry, replace(rules, expires=now + lasts))
+        self._frontier.hosts.set_delay(host, delay)
+        self._open(entry, replace(rules, expires=now + self._lifetime(delay)))
 
     def _parse(self, text: str, expires: float) -> Rules:
         # Protego would also take the group of a robot whose name is only part of ours.

@@ -9,7 +9,6 @@ from focused.crawl.sample_files import page_of_text, read_sample
 from focused.errors import FocusedError
 from focused.records import Page
 from focused.topic.folder import Topic
-from focused.topic.options import Options
 from focused.topic.source import Skipped
 
 __all__ = ["Sample", "read_sample", "read_samples", "seeds_if_any", "seeds_of", "warn_of"]
@@ -72,7 +71,7 @@ def warn_of(skipped: Sequence[Skipped]) -> None:
         logger.warning("Skipped %d more.", len(skipped) - _MOST_WARNINGS)
 
 
-def seeds_of(topic: Topic, options: Options) -> list[str]:
+def seeds_of(topic: Topic) -> list[str]:
     if seeds := seeds_if_any(topic):
         return seeds
     raise FocusedError(f"There are no seeds: put start URLs in {topic.seeds_file}, one a line.")

@@ -20,15 +20,26 @@ _NOT_A_PAGE = re.compile(
 class Scope:
     def __init__(self, options: Options, seeds: Sequence[str], private_hosts: Iterable[str] = ()) -> None:
         self._options = options
-        hosts = {urls.split(seed).host for seed in seeds}
-        self.guard = Guard([*map(urls.hostname, [*hosts, *options.allowed_domains]), *private_hosts])
-        self._sites = {host.removeprefix("www.") for host in hosts} if options.same_site else set()
+        self.guard = Guard([*map(urls.hostname, options.allowed_domains), *private_hosts])
+        self._sites: set[str] = set()
         self._allowed_urls = [re.compile(pattern) for pattern in options.allowed_urls]
         self._denied_urls = [re.compile(pattern) for pattern in options.denied_urls]
         self._host_rejection = functools.lru_cache(10_000)(self._judge_host)
-        rules = {"max_depth", "allowed_domains", "denied_domains", "allowed_urls", "denied_urls"}
-        self.signature = f"{options.model_dump_json(include=rules)} {sorted(self._sites)}"
+        self.admit(seeds)
+
+    def admit(self, seeds: Iterable[str]) -> None:
+        """A seed's host may be private, and counts for `same_site`."""
+        hosts = {urls.split(seed).host for seed in seeds}
+        self.guard.admit(map(urls.hostname, hosts))
+        if self._options.same_site:
+            self._sites |= {host.removeprefix("www.") for host in hosts}
+        self._host_rejection.cache_clear()
+
+    @property
+    def signature(self) -> str:
         """Changes when a URL that was out of scope may have come into it."""
+        rules = {"max_depth", "allowed_domains", "denied_domains", "allowed_urls", "denied_urls"}
+        return f"{self._options.model_dump_json(include=rules)} {sorted(self._sites)}"
 
     def rejection(self, url: str, depth: int) -> Rejection | None:
         _, host, path, _ = urls.split(url)

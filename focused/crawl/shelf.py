@@ -1,73 +1,69 @@
 """The items: which on-topic pages become one, and their text and index entry."""
 
-import json
-import re
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import islice
 
 from focused.crawl.copies import Copies, Copy, digest
 from focused.crawl.judge import Judgement
+from focused.crawl.originals import Originals, Wording, gist
+from focused.frontier.facts import Facts
 from focused.parse.thorough import with_thorough_text
 from focused.records import Item, Outcome, Page, field_texts
 from focused.relevance.page_model import Vocabulary
 from focused.search.index import Index, keywords
 from focused.store.details import Details
 from focused.store.pages import PageStore, StoredPage
-from focused.store.shingles import ShingleIndex
 from focused.topic.options import Options
-
-_ORIGIN = re.compile(r'"https?://[^/"]*')
-
-
-def gist(fields: Mapping[str, Any]) -> str:
-    """The same for the fields of two copies, though each has its own site in their addresses."""
-    return _ORIGIN.sub('"', json.dumps(fields, sort_keys=True))
 
 
 def digest_of(page: Page, judgement: Judgement) -> int | None:
-    return digest(_with_fields(page, judgement))
-
-
-def _with_fields(page: Page, judgement: Judgement) -> Page:
     """Pages with the same text are no copies if their fields differ."""
     fields = judgement.details.fields
-    return replace(page, text=page.text + gist(fields)) if fields else page
+    return digest(replace(page, text=page.text + gist(fields)) if fields else page)
 
 
 class Shelf:
-    def __init__(self, db: sqlite3.Connection, options: Options, commonness: Vocabulary) -> None:
-        self.store, self._index = PageStore(db), Index(db)
+    def __init__(self, db: sqlite3.Connection, options: Options, commonness: Vocabulary, originals: Originals) -> None:
+        self.store, self._index, self._notes = PageStore(db), Index(db), Facts(db)
         self._options, self._commonness = options, commonness
-        self._copies = Copies(self.store, ShingleIndex(db))
+        self.originals, self._copies = originals, Copies(originals)
         self.count = self.store.count_items()
+        self.undelivered: dict[int, None] = {}
+        """The keys of the pages that became items some time after their fetch, in order."""
+        self.withdrawn: set[int] = set()
+        """Those of the items that were dropped or changed, though they may have been delivered."""
 
     def exact_copy(self, key: int, page: Page, judgement: Judgement) -> Copy | None:
-        return self._copies.exact(_with_fields(page, judgement), key)
-
-    def _near_copy(self, row: StoredPage, page: Page, judgement: Judgement) -> Copy | None:
-        copy, fields = self._copies.near(page, row.key, judgement.document.tokens), judgement.details.fields
-        differs = copy and fields and gist(fields) != gist(self.store.details.get(copy.original.key).fields)
-        return None if differs else copy
+        return self._copies.exact(digest_of(page, judgement), key)
 
     def decide(self, row: StoredPage, page: Page, judgement: Judgement, exact: Copy | None) -> StoredPage:
         """The row with a judgement in it, in which a page that repeats an item is a copy."""
-        outcome, reason = judgement.outcome, judgement.reason
-        copy = exact if exact and (outcome != Outcome.KEPT or exact.original.outcome == Outcome.KEPT) else None
-        if outcome == Outcome.KEPT:
-            copy = copy or self._near_copy(row, page, judgement)
-            if copy and self._options.copies == "merge" and not judgement.by_user:
-                outcome, reason = Outcome.COPY, copy.reason
-        return row._replace(
-            outcome=outcome,
-            reason=reason,
+        row = row._replace(
+            outcome=judgement.outcome,
+            reason=judgement.reason,
             score=round(judgement.score, 6),
             threshold=round(judgement.threshold, 6),
             relevance=judgement.relevance,
             digest=digest_of(page, judgement),
-            copy_of=copy.original.key if copy else None,
         )
+        wording = partial(Wording.of, judgement.document.tokens, judgement.details.fields)
+        return self.compare(row, page.text, wording, exact, judgement.by_user)
+
+    def compare(
+        self, row: StoredPage, text: str, wording: Callable[[], Wording], exact: Copy | None, by_user: bool
+    ) -> StoredPage:
+        """The row, marked as a copy if it is one."""
+        row, kept = row._replace(copy_of=None), row.outcome == Outcome.KEPT
+        copy = exact if exact and (not kept or exact.original.outcome == Outcome.KEPT) else None
+        if copy := copy or (self._copies.near(row, text, wording()) if kept else None):
+            row = row._replace(copy_of=copy.original.key)
+            if kept and self._options.copies == "merge" and not by_user:
+                row = row._replace(outcome=Outcome.COPY, reason=copy.reason)
+        self.originals.note(row)
+        return row
 
     def place(self, row: StoredPage, page: Page, body: bytes, details: Details) -> Item | None:
         """Make a stored page an item, or no longer one, as its outcome says."""
@@ -83,3 +79,43 @@ class Shelf:
         self._index.add(number, page.title, text, row.anchor, key_words, "\n".join(field_texts(details.fields)))
         self.count += 1
         return row.item(text, details)
+
+    def take_over(self, other: sqlite3.Connection, number: int, row: StoredPage, by_user: bool) -> StoredPage:
+        """Store the page that has this id in another crawl's database. It may turn out to be a copy here."""
+        theirs, before = PageStore(other), self.store.get(row.key)
+        text, details = theirs.text(row.key) or "", theirs.details.get(row.key)
+        if row.outcome == Outcome.KEPT and row.copy_of is None:
+            exact = self._copies.exact(row.digest, row.key)
+            row = self.compare(row, text, partial(Wording.of_item, theirs, row.key), exact, by_user)
+        own, was_item = self.store.copy_from(theirs, number, row), bool(before and before.outcome == Outcome.KEPT)
+        self.count -= was_item
+        if row.outcome == Outcome.KEPT:
+            self.store.put_text(own, text)
+            self.store.details.add(own, details)
+            self._index.copy_from(Index(other), number, own)
+            self.count += 1
+        self.announce(row, was_item)
+        return row
+
+    def revise(self, row: StoredPage, page: Page, body: bytes, details: Details, was_item: bool) -> None:
+        """Place a page that has been judged again."""
+        self.place(row, page, body, details)
+        self.announce(row, was_item)
+
+    def announce(self, row: StoredPage, was_item: bool) -> None:
+        """Tell searches and feeds of a page that has changed with no fetch."""
+        self._notes.count("edition")
+        if was_item and row.key not in self.undelivered:
+            self.withdrawn.add(row.key)
+        if row.outcome != Outcome.KEPT:
+            self.undelivered.pop(row.key, None)
+        elif row.key not in self.withdrawn:
+            self.undelivered[row.key] = None
+
+    def deliver(self, most: int) -> list[Item]:
+        """Take the first of the undelivered items."""
+        keys = list(islice(self.undelivered, most))
+        for key in keys:
+            del self.undelivered[key]
+        rows = filter(None, map(self.store.get, keys))
+        return [row.item(self.store.text(row.key) or "", self.store.details.get(row.key)) for row in rows]

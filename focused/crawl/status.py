@@ -1,5 +1,6 @@
 """The state of a crawl, as plain data."""
 
+import json
 from collections import Counter
 from typing import Any
 
@@ -24,7 +25,7 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
     # Pages link to the start of a chain of redirects.
     linked = [urls.key(entry.via[0]) if entry.via else entry.key for entry in dead]
     sources = store.linking_to(linked, most=top)
-    return {
+    state = {
         "topic": crawl.folder.topic_path().name,
         "data": str(crawl.folder.path),
         "running": crawl.folder.in_use(),
@@ -54,6 +55,21 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
         ],
         "mirrors": [{"mirror": mirror, "of": main} for mirror, main in facts.under("mirror ").items()][:top],
         "traps": _traps(crawl)[:top],
+        "team": None,
+    }
+    # A worker's folder has only its own share, and so has that of local workers until they have ended.
+    if team := json.loads(facts.get("team", "null")):
+        state["team"] = {name: team[name] for name in ("name", "as_of", "workers")}
+        if facts.get("in step with"):
+            state |= whole_crawl(team)
+    return state
+
+
+def whole_crawl(team: dict[str, Any]) -> dict[str, Any]:
+    """The figures that an overview of a shared crawl gives."""
+    return {name: team[name] for name in ("pages", "items", "waiting", "outcomes")} | {
+        "harvest": round(team["items"] / max(team["pages"], 1), 4),
+        "errors": {kind: count for kind, count in team["outcomes"].items() if kind in ERRORS},
     }
 
 

@@ -11,9 +11,9 @@ from focused.crawl import traps
 from focused.crawl.learning import Learner
 from focused.crawl.outlinks import Outlinks
 from focused.crawl.scope import Scope
-from focused.frontier.entries import Candidate, Entry, Standing, State, Urgency
-from focused.frontier.sqlite import SqliteFrontier
-from focused.records import Outcome
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import Candidate, Entry, Revision, Standing, State, Urgency
+from focused.records import Link, Outcome
 from focused.relevance import evidence as ev
 from focused.relevance.evidence import Evidence
 from focused.relevance.sightings import Observer, Parent
@@ -26,9 +26,7 @@ _WORTH_WRITING = 0.04
 
 
 class Steering:
-    def __init__(
-        self, frontier: SqliteFrontier, scope: Scope, learner: Learner, observer: Observer, strategy: str
-    ) -> None:
+    def __init__(self, frontier: Frontier, scope: Scope, learner: Learner, observer: Observer, strategy: str) -> None:
         self._frontier, self._scope, self._learner, self._strategy = frontier, scope, learner, strategy
         self.observer = observer
         self._edition: int = frontier.facts.get("evidence edition", 0)
@@ -36,9 +34,15 @@ class Steering:
             list(self.rescore_all())
         frontier.facts.put("strategy", strategy)
 
+    def catch_up(self) -> None:
+        """With the evidence that other workers have left."""
+        self._edition = max(self._edition, self._frontier.facts.get("evidence edition", 0))
+
     def start_afresh(self) -> None:
         """The page model has changed. Each link's evidence starts over when the link is next offered."""
-        self._edition += 1
+        # Workers that meet the same change one after another arrive at the same edition.
+        latest = self._frontier.facts.get("evidence edition", 0)
+        self._edition = max(self._edition + 1, latest)
         self._frontier.facts.put("evidence edition", self._edition)
 
     def seed(self, url: str) -> Candidate:
@@ -58,11 +62,20 @@ class Steering:
         sighting = self.observer.sight(parent, links, outlinks.places[rows], unread)
         sighting.sums[:, ev.EDITION] = self._edition
         sighting.sums[:, ev.COST] += [traps.loops(link.url) for link in links]
+        self._frontier.set_children(entry.key, keys)
+        # Where another worker got in first, the sighting is pooled with what that one left.
+        while overtaken := {known.key: known for known in self._pool(entry, keys, links, before, sighting)}:
+            rows = [row for row, key in enumerate(keys) if key in overtaken]
+            keys, links = [keys[row] for row in rows], [links[row] for row in rows]
+            before, sighting = [overtaken[key] for key in keys], Evidence(sighting.rows[rows])
+
+    def _pool(
+        self, entry: Entry, keys: list[int], links: list[Link], before: list[Standing | None], sighting: Evidence
+    ) -> list[Standing]:
         evidence = Evidence.unpack([known.evidence if known else b"" for known in before])
         evidence.pool(sighting)
         depths = [min(entry.depth + 1, known.depth) if known else entry.depth + 1 for known in before]
-
-        new, revised, nearer = [], [], []
+        new, revised = [], []
         for key, link, known, depth, priority, record in zip(
             keys, links, before, depths, self._priorities(evidence, depths), evidence.pack(), strict=True
         ):
@@ -75,14 +88,10 @@ class Steering:
                 )
                 continue
             in_line = self._strategy == "bfs" and depth == known.depth
-            revised.append((known.priority if in_line else priority, depth, record, key))
+            revised.append(Revision(known.priority if in_line else priority, depth, record, key, known.evidence))
             if known.state == State.SET_ASIDE and depth < known.depth and not self._scope.rejection(link.url, depth):
-                nearer.append(Candidate(key, link.url, depth=depth))
-        self._frontier.add(new)
-        self._frontier.revise(revised)
-        for candidate in nearer:
-            self._frontier.requeue(candidate)
-        self._frontier.set_children(entry.key, keys)
+                self._frontier.requeue(Candidate(key, link.url, depth=depth), only=[State.SET_ASIDE])
+        return self._frontier.pool(new, revised)
 
     def review(self) -> None:
         """Score again the links that the latest lessons may have moved. Call before a lease."""

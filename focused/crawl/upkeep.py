@@ -59,6 +59,11 @@ class Upkeep:
         """Early in a crawl, a better model is soon had, and is worth more than the fetches that it holds up."""
         return (self._refitting or self._bootstrap.due()) and self._store.last_id() < _EARLY
 
+    @property
+    def judging(self) -> bool:
+        """Whether the stored pages are about to be judged again."""
+        return bool(self._training) or self._bootstrap.due() or self._facts.get("judged by") != self._judge.signature
+
     def step(self, seconds: float) -> None:
         """Work for about this long, if there is anything to do."""
         deadline = time.monotonic() + seconds

@@ -3,8 +3,9 @@
 import sqlite3
 from collections.abc import Iterator
 
+from focused.frontier.contract import target_of
 from focused.frontier.entries import Entry
-from focused.frontier.sqlite import ENTRY, target_of, to_entry
+from focused.frontier.sqlite import ENTRY, to_entry
 
 
 def outcomes(db: sqlite3.Connection) -> dict[str, int]:

@@ -17,6 +17,11 @@ class State(IntEnum):
     """Not fetched, for a reason that may be gone on a later run."""
 
 
+OPEN = (State.WAITING, State.DEFERRED, State.SET_ASIDE)
+ENDED = (State.DONE, State.SET_ASIDE)
+UNLEASED = (*OPEN, State.DONE)
+
+
 class Urgency(IntEnum):
     """Outranks any priority."""
 
@@ -64,6 +69,15 @@ class Standing(NamedTuple):
     evidence: bytes
 
 
+class Revision(NamedTuple):
+    priority: float
+    depth: int
+    evidence: bytes
+    key: int
+    was: bytes
+    """The evidence that it builds on."""
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     key: int
@@ -102,6 +116,8 @@ class Host(NamedTuple):
     """Why, if it is."""
     last_good: str | None
     """A URL that last gave a page."""
+    delay: float
+    """From its robots.txt."""
 
 
 @dataclass(frozen=True)
@@ -118,3 +134,5 @@ class Pace:
     lease_time: float = 600.0
     max_pages: int = 10**12
     max_pages_per_host: int = 10**12
+    max_items: int = 10**12
+    """Workers leave this to their frontier, since none knows what the others have in flight."""

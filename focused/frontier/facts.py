@@ -1,7 +1,6 @@
-"""What a crawl knows besides URLs: named facts, such as a site's robots rules, and the log of lessons."""
+"""A data folder's named facts, and its log of lessons."""
 
 import sqlite3
-from collections.abc import Iterator
 from typing import Any
 
 
@@ -17,7 +16,6 @@ class Facts:
         self._db.execute("INSERT INTO facts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", (name, value))
 
     def take(self, name: str) -> Any:
-        """Get a fact, and forget it."""
         if (value := self.get(name)) is not None:
             self._db.execute("DELETE FROM facts WHERE name = ?", (name,))
         return value
@@ -28,20 +26,25 @@ class Facts:
         )
 
     def under(self, prefix: str) -> dict[str, Any]:
-        """The facts whose names start with a prefix, by the rest of their names."""
         rows = self._db.execute(
             "SELECT name, value FROM facts WHERE name >= ?1 AND name < ?1 || char(1114111)", (prefix,)
         )
         return {name.removeprefix(prefix): value for name, value in rows}
 
-    def log_lesson(self, lesson: bytes) -> None:
+
+class Lessons:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db, self._facts, self._read = db, Facts(db), False
+
+    def log(self, lesson: bytes) -> None:
         self._db.execute("INSERT INTO lessons (lesson) VALUES (?)", (lesson,))
 
-    def lessons(self) -> Iterator[bytes]:
-        """Those since the last checkpoint."""
-        return (lesson for (lesson,) in self._db.execute("SELECT lesson FROM lessons ORDER BY id"))
+    def unseen(self) -> tuple[bytes | None, list[bytes]]:
+        if self._read:
+            return None, []
+        self._read, logged = True, self._db.execute("SELECT lesson FROM lessons ORDER BY id")
+        return self._facts.get("link model"), [lesson for (lesson,) in logged]
 
     def checkpoint(self, snapshot: bytes) -> None:
-        """Keep a link model that has learnt every logged lesson, in place of them."""
-        self.put("link model", snapshot)
+        self._facts.put("link model", snapshot)
         self._db.execute("DELETE FROM lessons")

@@ -9,27 +9,31 @@ import sqlite3
 from collections.abc import Iterable
 
 from focused import urls
+from focused.frontier.contract import NOTICEABLE, POOR, Clock
 from focused.frontier.entries import Host, Pace, Urgency
 
-_POOR = 0.6
-_NOTICEABLE = 0.05
-_HOST = "SELECT name, pages, failures, hold_until, paused, last_good FROM hosts"
+HOST = "SELECT name, pages, failures, hold_until, paused, last_good, delay FROM hosts"
 _WITH_LINKS = "FROM hosts h CROSS JOIN domains d ON d.name = h.domain WHERE h.best IS NOT NULL AND h.urgency >= :least"
 _READY_AT = "max(h.ready_at, h.hold_until, d.ready_at)"
 _FREE = "NOT h.starting AND h.busy < :concurrency AND d.busy < :domain_concurrency"
 _BEST_FIRST = "ORDER BY h.urgency DESC, h.best DESC LIMIT 1"
 
 
+def add_hosts(db: sqlite3.Connection, names: Iterable[str]) -> set[str]:
+    distinct = set(names)
+    rows = [(name, urls.domain(name)) for name in distinct]
+    db.executemany("INSERT OR IGNORE INTO hosts (name, domain) VALUES (?, ?)", rows)
+    db.executemany("INSERT OR IGNORE INTO domains (name) VALUES (?)", [row[1:] for row in rows])
+    return distinct
+
+
 class Hosts:
-    def __init__(self, db: sqlite3.Connection, pace: Pace) -> None:
-        self._db, self._pace = db, pace
+    def __init__(self, db: sqlite3.Connection, pace: Pace, clock: Clock) -> None:
+        self._db, self._pace, self._clock = db, pace, clock
         self._touched: set[str] = set()
 
     def add(self, names: Iterable[str]) -> None:
-        rows = [(name, urls.domain(name)) for name in set(names)]
-        self._db.executemany("INSERT OR IGNORE INTO hosts (name, domain) VALUES (?, ?)", rows)
-        self._db.executemany("INSERT OR IGNORE INTO domains (name) VALUES (?)", [row[1:] for row in rows])
-        self.touch(name for name, _ in rows)
+        self.touch(add_hosts(self._db, names))
 
     def touch(self, names: Iterable[str]) -> None:
         self._touched.update(names)
@@ -68,7 +72,7 @@ class Hosts:
             better = f"""SELECT 1 FROM hosts h CROSS JOIN domains d ON d.name = h.domain
                 WHERE h.best IS NOT NULL AND h.urgency = 0 AND h.best > :much_better AND NOT h.failures
                 AND {_READY_AT} <= :now + :patience AND (NOT h.busy OR h.leased_at > :now - :patience) LIMIT 1"""
-            if self._db.execute(better, values | {"much_better": max(best / _POOR, best + _NOTICEABLE)}).fetchone():
+            if self._db.execute(better, values | {"much_better": max(best / POOR, best + NOTICEABLE)}).fetchone():
                 return None
         return str(name)
 
@@ -86,7 +90,6 @@ class Hosts:
         return self._db.execute(query, {"time": time, "least": least, "paused": paused}).fetchone() is not None
 
     def leading(self, count: int) -> list[str]:
-        """The hosts with the best ordinary URLs, ready or not."""
         self.settle()
         query = (
             "SELECT name FROM hosts WHERE best IS NOT NULL AND paused IS NULL ORDER BY urgency DESC, best DESC LIMIT ?"
@@ -105,9 +108,8 @@ class Hosts:
         )
         self._touched.add(name)
 
-    def arrived(self, name: str, now: float) -> None:
-        """The server has the request by now, so the delay starts. Jitter only adds to it."""
-        stretch = 1 + random.random() * self._pace.jitter
+    def arrived(self, name: str) -> None:
+        now, stretch = self._clock(), 1 + random.random() * self._pace.jitter
         self._db.execute(
             "UPDATE hosts SET starting = 0, ready_at = ? + max(delay, ?) * ? WHERE name = ? AND starting",
             (now, self._pace.delay, stretch, name),
@@ -129,19 +131,17 @@ class Hosts:
         self._touched.add(name)
 
     def get(self, name: str) -> Host:
-        return Host(*self._db.execute(f"{_HOST} WHERE name = ?", (name,)).fetchone())
+        return Host(*self._db.execute(f"{HOST} WHERE name = ?", (name,)).fetchone())
 
     def set_closed(self, name: str, closed: bool) -> None:
         self._db.execute("UPDATE hosts SET closed = ? WHERE name = ?", (closed, name))
         self._touched.add(name)
 
-    def set_delay(self, name: str, delay: float, now: float) -> None:
-        """A delay of the host's own. It also counts from now, since a request has just been made."""
+    def set_delay(self, name: str, delay: float) -> None:
         query = "UPDATE hosts SET delay = ?1, ready_at = max(ready_at, ?2 + ?1) WHERE name = ?3 AND delay != ?1"
-        self._db.execute(query, (delay, now, name))
+        self._db.execute(query, (delay, self._clock(), name))
 
     def hold(self, name: str, until: float, failures: int | None = None, paused: str | None = None) -> None:
-        """Leave a host alone. The next run lifts a pause that came of failures, and no other hold."""
         self._db.execute(
             """UPDATE hosts SET hold_until = max(hold_until, ?), failures = coalesce(?, failures),
                    paused = coalesce(?, paused)
@@ -149,22 +149,20 @@ class Hosts:
             (until, failures, paused, name),
         )
 
-    def answered(self, name: str, now: float, good_url: str | None = None) -> None:
+    def answered(self, name: str, good_url: str | None = None) -> None:
         self._db.execute(
             """UPDATE hosts SET failures = 0, paused = NULL, last_good = coalesce(?, last_good)
                WHERE name = ? AND (paused IS NULL OR hold_until <= ?)""",
-            (good_url, name, now),
+            (good_url, name, self._clock()),
         )
 
     def good_url_elsewhere(self, name: str) -> str | None:
-        """A page that worked, on the host used last of those that are not failing."""
         query = "SELECT last_good FROM hosts WHERE last_good IS NOT NULL AND NOT failures AND name != ?"
         row = self._db.execute(f"{query} ORDER BY leased_at DESC LIMIT 1", (name,)).fetchone()
         return row[0] if row else None
 
     def paused(self) -> list[Host]:
-        return [Host(*row) for row in self._db.execute(f"{_HOST} WHERE paused IS NOT NULL ORDER BY name")]
+        return [Host(*row) for row in self._db.execute(f"{HOST} WHERE paused IS NOT NULL ORDER BY name")]
 
     def release(self, name: str) -> None:
-        """End the back-off of a host whose URLs will now be set aside without a request."""
         self._db.execute("UPDATE hosts SET hold_until = 0 WHERE name = ? AND paused IS NULL", (name,))

@@ -1,52 +1,49 @@
-"""The frontier of a single process.
-
-A URL is leased, and then finished or put back. A page is counted against the budget at its first lease, and is
-*owed* from then on, so neither a retry nor a crash counts it twice or loses it. The caller owns the transaction.
-"""
+"""The frontier of a single process; contract.py says what each method does. The caller owns the transaction."""
 
 import json
 import math
 import sqlite3
+import time
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import fields
 from importlib.resources import files
 from typing import Any
 
 from focused import urls
-from focused.frontier.entries import Candidate, Entry, Pace, Standing, State, Urgency
-from focused.frontier.facts import Facts
+from focused.frontier.contract import MOMENT, NEARLY_AS_GOOD, Clock
+from focused.frontier.entries import UNLEASED, Candidate, Entry, Pace, Revision, Standing, State, Urgency
+from focused.frontier.facts import Facts, Lessons
 from focused.frontier.hosts import Hosts
-from focused.records import Outcome
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
 ENTRY = f"SELECT {', '.join(field.name for field in fields(Entry))} FROM urls"
 _STANDING = f"SELECT host, {', '.join(f'urls.{name}' for name in Standing._fields)} FROM"
-_NEARLY_AS_GOOD, _MOMENT = 0.92, 1.0
 _BEST_OF_HOST = "WHERE host = ? AND state = 0 ORDER BY urgency DESC, priority DESC, id LIMIT ?"
 
 
 class SqliteFrontier:
-    def __init__(self, db: sqlite3.Connection, pace: Pace | None = None) -> None:
-        self._db, self.pace = db, pace or Pace()
-        self.hosts, self.facts = Hosts(db, self.pace), Facts(db)
+    def __init__(self, db: sqlite3.Connection, pace: Pace | None = None, clock: Clock = time.time) -> None:
+        self._db, self.pace, self._clock = db, pace or Pace(), clock
+        self.hosts, self.facts, self.lessons = Hosts(db, self.pace, clock), Facts(db), Lessons(db)
         self.attempted: int = self.facts.get("attempted", 0)
         self._swept = 0
         self._host_of: dict[int, str] = {}
 
-    def recover(self, now: float) -> None:
-        """Start a run: whatever was leased belonged to a process that is gone."""
+    def now(self) -> float:
+        return self._clock()
+
+    def recover(self) -> bool:
         self._db.execute("UPDATE urls SET state = 0, due = NULL WHERE due IS NOT NULL AND state = 1")
-        self.hosts.recover(now)
+        self.hosts.recover(self.now())
+        return True
 
     def settle(self) -> None:
-        """Call before a commit, so that readers see the hosts as they are."""
         self.hosts.settle()
         self._host_of.clear()
 
     def add(self, candidates: Sequence[Candidate]) -> None:
-        """Add URLs. One that is known stays as it is."""
         rows = [
             (*new, urls.split(new.url).host, State.SET_ASIDE if new.outcome else State.WAITING) for new in candidates
         ]
@@ -54,22 +51,23 @@ class SqliteFrontier:
         self._db.executemany(f"INSERT OR IGNORE INTO urls ({columns}) VALUES (?{', ?' * 12})", rows)
         self.hosts.add(row[-2] for row in rows if row[-1] == State.WAITING)
 
-    def requeue(self, candidate: Candidate, via: Sequence[str] = ()) -> None:
-        """Add a URL, or make a known one wait again under this spelling and with at least this urgency."""
+    def requeue(self, candidate: Candidate, via: Sequence[str] = (), only: Collection[State] = UNLEASED) -> None:
+        new = not self.standings([candidate.key])
         self.add([candidate])
         host = urls.split(candidate.url).host
-        (before,) = self._db.execute("SELECT host FROM urls WHERE key = ?", (candidate.key,)).fetchone()
+        before, state = self._db.execute("SELECT host, state FROM urls WHERE key = ?", (candidate.key,)).fetchone()
+        if not (new or state in only):
+            return
         self._db.execute(
             """UPDATE urls SET url = ?, host = ?, via = ?, depth = min(depth, ?), outcome = NULL, reason = '',
                    urgency = max(?, urgency * (state IN (0, 2))), attempts = attempts * (state IN (0, 2)),
                    state = 0, due = NULL
-               WHERE key = ? AND state != 1""",
+               WHERE key = ?""",
             (candidate.url, host, " ".join(via), candidate.depth, candidate.urgency, candidate.key),
         )
         self.hosts.add([host, before])
 
     def reopen(self, outcomes: Iterable[str]) -> None:
-        """Let the URLs that were set aside for these reasons wait again."""
         for outcome in outcomes:
             where = "WHERE state = 4 AND outcome = ?"
             self.hosts.add(host for (host,) in self._db.execute(f"SELECT DISTINCT host FROM urls {where}", (outcome,)))
@@ -79,14 +77,6 @@ class SqliteFrontier:
         row = self._db.execute(f"{ENTRY} WHERE key = ?", (key,)).fetchone()
         return to_entry(row) if row else None
 
-    def destination(self, entry: Entry) -> Entry:
-        """The entry at the end of an entry's redirects."""
-        seen = {entry.key}
-        while entry.outcome == Outcome.REDIRECT and (key := target_of(entry.reason)) not in seen:
-            seen.add(key)
-            entry = self.entry(key) or entry
-        return entry
-
     def set_outcome(self, key: int, outcome: str, reason: str) -> None:
         self._db.execute("UPDATE urls SET outcome = ?, reason = ? WHERE key = ? AND state = 3", (outcome, reason, key))
 
@@ -94,18 +84,15 @@ class SqliteFrontier:
         self._db.execute("UPDATE urls SET value = ? WHERE key = ?", (value, key))
 
     def standings(self, keys: Sequence[int]) -> list[Standing]:
-        """Those of the keys that are known."""
         query = f"{_STANDING} json_each(?) wanted CROSS JOIN urls ON urls.key = wanted.value"
         return self._standings(query, json.dumps(keys))
 
     def head(self, count: int) -> list[Standing]:
-        """URLs that are about to be handed out: `count` of the best host's, and fewer of the next hosts'."""
         query = f"{_STANDING} urls {_BEST_OF_HOST}"
         leading = enumerate(self.hosts.leading(4), 1)
         return [row for rank, host in leading for row in self._standings(query, host, count // rank**2 or 1)]
 
     def sweep(self, count: int) -> list[Standing]:
-        """The waiting ones among the next `count` URLs of an endless round over them all."""
         (last,) = self._db.execute("SELECT max(id) FROM urls").fetchone()
         start = self._swept if self._swept < (last or 0) else 0
         self._swept = start + count
@@ -125,10 +112,12 @@ class SqliteFrontier:
         self._host_of.update([(row[1], row[0]) for row in rows])
         return [Standing._make(row[1:]) for row in rows]
 
-    def revise(self, changes: Sequence[tuple[float, int, bytes, int]]) -> None:
-        """Set the priority, depth and evidence of the URLs with these keys."""
+    def pool(self, new: Sequence[Candidate], revisions: Sequence[Revision]) -> list[Standing]:
+        self.add(new)
+        changes = [revision[:4] for revision in revisions]
         self._db.executemany("UPDATE urls SET priority = ?, depth = ?, evidence = ? WHERE key = ?", changes)
-        self._touch([change[-1] for change in changes])
+        self._touch([revision.key for revision in revisions])
+        return []
 
     def reprioritise(self, changes: Sequence[tuple[float, int]]) -> None:
         self._db.executemany("UPDATE urls SET priority = ? WHERE key = ?", changes)
@@ -143,17 +132,15 @@ class SqliteFrontier:
         self._db.execute("INSERT OR REPLACE INTO children VALUES (?, ?)", (key, array("q", children).tobytes()))
 
     def children(self, key: int) -> list[int]:
-        """The URLs that were waiting when a page linked to them, in page order."""
         row = self._db.execute("SELECT keys FROM children WHERE key = ?", (key,)).fetchone()
         return array("q", row[0]).tolist() if row else []
 
-    def lease(self, now: float) -> Entry | None:
-        """The best URL that may be fetched now. Its urgency is as it was before this lease."""
-        self._wake(now)
+    def lease(self) -> Entry | None:
+        self._wake(now := self.now())
         if (host := self.hosts.pick(now, self._least_urgency)) is None:
             return None
         entry = to_entry(self._db.execute(f"{ENTRY} {_BEST_OF_HOST}", (host, 1)).fetchone())
-        if entry.urgency == Urgency.NORMAL and entry.priority < _NEARLY_AS_GOOD * self._poorest_just_leased(now):
+        if entry.urgency == Urgency.NORMAL and entry.priority < NEARLY_AS_GOOD * self._poorest_just_leased(now):
             return None
         self._db.execute(
             "UPDATE urls SET state = 1, due = ?, urgency = max(urgency, ?) WHERE key = ?",
@@ -165,10 +152,9 @@ class SqliteFrontier:
         return entry
 
     def _poorest_just_leased(self, now: float) -> float:
-        """Pages on their way will bring new links, so one that is poorer than all of them waits a moment."""
         if not self.pace.patience:
             return -math.inf
-        since = now + self.pace.lease_time - min(self.pace.patience, _MOMENT)
+        since = now + self.pace.lease_time - min(self.pace.patience, MOMENT)
         (poorest,) = self._db.execute(
             "SELECT min(priority) FROM urls WHERE due > ? AND +state = 1", (since,)
         ).fetchone()
@@ -178,12 +164,10 @@ class SqliteFrontier:
         self._end(entry, "state = 3, due = NULL, outcome = ?, reason = ?, value = ?", (outcome, reason, value))
 
     def set_aside(self, entry: Entry, outcome: str, reason: str) -> None:
-        """End a lease whose request was never sent, at no cost to the budget."""
         change = "state = 4, due = NULL, urgency = min(?, 1), outcome = ?, reason = ?"
         self._end(entry, change, (entry.urgency, outcome, reason), refund=True, unsent=True)
 
     def give_back(self, entry: Entry, unsent: bool = True) -> None:
-        """Undo a lease whose request never reached the server."""
         self._end(entry, "state = 0, due = NULL, urgency = ?", (entry.urgency,), refund=True, unsent=unsent)
 
     def retry(self, entry: Entry, due: float, reason: str, counts: bool = True) -> None:
@@ -197,13 +181,11 @@ class SqliteFrontier:
             self._charge(-refunded)
             self.hosts.leave(entry.host, refunded, unsent)
 
-    def next_ready(self, now: float) -> float | None:
-        """When it is next worth asking for a lease, if only time passes."""
+    def next_ready(self) -> float | None:
         (due,) = self._db.execute("SELECT min(due) FROM urls WHERE due IS NOT NULL").fetchone()
-        return min((time for time in (due, self.hosts.next_ready(now, self._least_urgency)) if time), default=None)
+        return min(filter(None, (due, self.hosts.next_ready(self.now(), self._least_urgency))), default=None)
 
     def has_work(self, by: float = math.inf, paused: bool = False) -> bool:
-        """Whether the budget allows a URL that will be ready by that time. Paused hosts count only on request."""
         if self._db.execute("SELECT 1 FROM urls WHERE due IS NOT NULL AND (due <= ? OR state = 1)", (by,)).fetchone():
             return True
         if not self.hosts.any_ready_by(by, self._least_urgency, paused):
@@ -212,12 +194,11 @@ class SqliteFrontier:
         return self.attempted < self.pace.max_pages or self._db.execute(owed).fetchone() is not None
 
     def _wake(self, now: float) -> None:
-        """Retries that fell due and leases that ran out wait again."""
         for key, host, state in self._db.execute("SELECT key, host, state FROM urls WHERE due <= ?", (now,)).fetchall():
             self._db.execute("UPDATE urls SET state = 0, due = NULL WHERE key = ?", (key,))
             self.hosts.touch([host])
             if state == State.LEASED:
-                self.hosts.arrived(host, now)
+                self.hosts.arrived(host)
                 self.hosts.leave(host)
 
     @property
@@ -228,11 +209,6 @@ class SqliteFrontier:
         if pages:
             self.attempted += pages
             self.facts.put("attempted", self.attempted)
-
-
-def target_of(reason: str) -> int:
-    """The key of a redirect's target, which its reason names."""
-    return urls.key(reason.removeprefix("to "))
 
 
 def to_entry(row: Sequence[Any]) -> Entry:

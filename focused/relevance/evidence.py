@@ -54,9 +54,9 @@ class Evidence:
 
     def pool(self, sighting: "Evidence") -> None:
         """Add one more in-link to each row. What an earlier edition of the page model put there is dropped."""
-        outdated = self.sums[:, EDITION] != sighting.sums[:, EDITION]
+        outdated = self.sums[:, EDITION] < sighting.sums[:, EDITION]
         self.sums[outdated, _ADDED] = self.sums[outdated, BEST_PARENT] = 0
-        self.sums[:, EDITION] = sighting.sums[:, EDITION]
+        self.sums[outdated, EDITION] = sighting.sums[outdated, EDITION]
         sums, keys, rows = self.sums, self.keys, np.arange(len(self))
         turn = sums[:, PARENTS].astype(np.intp)
         for ring in (GROUPS, NEIGHBOURS, BLOCKS):

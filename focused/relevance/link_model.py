@@ -71,17 +71,17 @@ _LEAD = 1.0
 class LinkModel:
     def __init__(self, pages: PageModel, meaning: Meaning | None = None) -> None:
         self._meaning = meaning
-        self.weights: Floats = np.array(list(PRIOR.values()))
         self._prior_doubt = np.diag([1.0] + [_DOUBT] * (len(PRIOR) - 1))
-        self._doubt = self._prior_doubt.copy()
-        self.outcomes = Tallies(4)
-        self._words = Tallies(2)
-        self._sample_words = Tallies(2)
-        self._word_totals = np.zeros(2)
-        self._sample_totals = np.zeros(2)
-        self._fetched_and_found = np.zeros(2)
-        self.histogram: Floats = np.zeros(threshold.BINS)
+        self.forget()
         self.use(pages)
+
+    def forget(self) -> None:
+        """Go back to the prior."""
+        self.weights: Floats = np.array(list(PRIOR.values()))
+        self._doubt = self._prior_doubt.copy()
+        self.outcomes, self._words = Tallies(4), Tallies(2)
+        self._word_totals, self._fetched_and_found = np.zeros(2), np.zeros(2)
+        self.histogram: Floats = np.zeros(threshold.BINS)
 
     def use(self, pages: PageModel) -> None:
         """Take the samples' words from a page model. They are kept apart, so a retrained one replaces them."""

@@ -6,6 +6,7 @@ sent, which is when a host's delay must start.
 
 import asyncio
 import time
+from functools import partial
 from types import SimpleNamespace
 from typing import cast
 from urllib.request import getproxies
@@ -155,10 +156,12 @@ class GuardedHandler(BaseDownloadHandler):
                     if not deadline.expired():
                         deadline.reschedule(0)
             elif self._prefetching and not rounds_stopping:
-                with self._run.guarded():
-                    for name in map(urls.hostname, self._run.job.fetcher.upcoming_hosts(_PREFETCH)):
-                        if urls.address(name) is None:
-                            self._names.prefetch(name)
+                self._run.submit(partial(self._run.job.fetcher.upcoming_hosts, _PREFETCH), self._prefetch)
+
+    def _prefetch(self, hosts: list[str]) -> None:
+        for name in map(urls.hostname, hosts):
+            if urls.address(name) is None and not self._run.stopping:
+                self._names.prefetch(name)
 
     async def close(self) -> None:
         self._watcher.cancel()

@@ -1,7 +1,7 @@
 """`-o` and `-O`. A file that is overwritten starts with the items of earlier runs, so it holds the whole collection."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
@@ -9,11 +9,14 @@ from urllib.parse import urlparse
 
 from scrapy import Spider
 from scrapy.exporters import CsvItemExporter, XmlItemExporter
-from scrapy.extensions.feedexport import FeedExporter
+from scrapy.extensions.feedexport import FeedExporter, FeedSlot, StdoutFeedStorage
 from scrapy.settings import BaseSettings
 
+from focused import urls
+from focused.crawl.stored import open_stored
 from focused.errors import FocusedError
 from focused.export.escaping import flat, spreadsheet_safe
+from focused.records import Item
 from focused.scrapy_app.spiders import FocusedSpider
 
 
@@ -43,13 +46,32 @@ class ResumingFeeds(FeedExporter):
     def open_spider(self, spider: Spider) -> None:
         self.exporters |= {name: FlatXml for name, kind in self.exporters.items() if kind is XmlItemExporter}
         super().open_spider(spider)
-        appending = [slot for slot in self.slots if not slot.feed_options.get("overwrite")]
-        self.slots = [slot for slot in self.slots if slot not in appending]
-        if self.slots:
-            with cast(FocusedSpider, spider).run.guarded():
-                for item in cast(FocusedSpider, spider).crawl.store.items():
-                    self.item_scraped(asdict(item), spider)
-        self.slots += appending
+        crawl = cast(FocusedSpider, spider).crawl
+        with cast(FocusedSpider, spider).run.guarded():
+            # The undelivered ones come through the pipelines.
+            earlier = (item for item in crawl.store.items() if urls.key(item.url) not in crawl.shelf.undelivered)
+            self._write(earlier, [slot for slot in self.slots if slot.feed_options.get("overwrite")], spider)
+        crawl.shelf.withdrawn.clear()
+
+    def _write(self, items: Iterable[Item], slots: list[FeedSlot], spider: Spider) -> None:
+        others, self.slots = [slot for slot in self.slots if slot not in slots], slots
+        for item in items if slots else ():
+            self.item_scraped(asdict(item), spider)
+        self.slots += others
+
+    def _write_again(self, spider: FocusedSpider) -> None:
+        """A new model has dropped items that were written, or won back some when the pipelines had closed."""
+        again = []
+        for slot in list(self.slots):
+            options = slot.feed_options
+            # What went to standard output or into an earlier batch can't be taken back.
+            if options.get("overwrite") and slot.batch_id == 1 and not isinstance(slot.storage, StdoutFeedStorage):
+                if slot.file:
+                    self._get_file(slot).close()
+                self.slots.remove(slot)
+                again.append(self._start_new_batch(1, slot.uri, options, spider, slot.uri_template))
+        with spider.run.guarded(), open_stored(spider.crawl.folder.path) as crawl:
+            self._write(crawl.store.items(), again, spider)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         try:
@@ -58,6 +80,10 @@ class ResumingFeeds(FeedExporter):
             self._fail(spider, error)
 
     async def close_spider(self, spider: Spider) -> None:
+        assert isinstance(spider, FocusedSpider)
+        await spider.finished.wait()
+        if not spider.run.error and (spider.crawl.shelf.withdrawn or spider.crawl.shelf.undelivered):
+            self._write_again(spider)
         for slot in list(self.slots):
             try:
                 if slot.file:

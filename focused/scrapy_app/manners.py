@@ -15,7 +15,8 @@ from focused.scrapy_app import settings as defaults
 
 logger = logging.getLogger(__name__)
 
-_KNOWN = sorted({*vars(default_settings), *vars(defaults)})
+_OF_SCRAPY_REDIS = ("REDIS_URL", "REDIS_HOST", "REDIS_PORT", "REDIS_PARAMS", "REDIS_START_URLS_KEY", "REDIS_ITEMS_KEY")
+_KNOWN = sorted({*vars(default_settings), *vars(defaults), *_OF_SCRAPY_REDIS})
 # A registered domain may take this many hosts' worth of load.
 _HOSTS_PER_DOMAIN = 4
 
@@ -39,20 +40,20 @@ def read_manners(settings: BaseSettings) -> Manners:
             raise FocusedError(
                 f"The setting FOCUSED_DNS_SERVERS takes addresses such as 9.9.9.9 or 9.9.9.9:53, not {server!r}."
             )
-    _number(settings, "DNS_TIMEOUT")
+    number(settings, "DNS_TIMEOUT")
     _flag(settings, "DOWNLOAD_VERIFY_CERTIFICATES")
     delay, concurrency = (
-        _number(settings, "DOWNLOAD_DELAY"),
+        number(settings, "DOWNLOAD_DELAY"),
         _whole(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", least=1),
     )
     pace = Pace(
         delay=delay,
-        jitter=_number(settings, "DOWNLOAD_DELAY_JITTER"),
+        jitter=number(settings, "DOWNLOAD_DELAY_JITTER"),
         concurrency=concurrency,
-        domain_delay=_number(settings, "FOCUSED_DOMAIN_DELAY", delay / _HOSTS_PER_DOMAIN),
+        domain_delay=number(settings, "FOCUSED_DOMAIN_DELAY", delay / _HOSTS_PER_DOMAIN),
         domain_concurrency=_whole(settings, "FOCUSED_DOMAIN_CONCURRENCY", concurrency * _HOSTS_PER_DOMAIN, least=1),
-        patience=_number(settings, "FOCUSED_PATIENCE"),
-        lease_time=2 * _number(settings, "DOWNLOAD_TIMEOUT", least=0.001) + 60,
+        patience=number(settings, "FOCUSED_PATIENCE"),
+        lease_time=2 * number(settings, "DOWNLOAD_TIMEOUT", least=0.001) + 60,
     )
     agent = re.search(
         r"compatible; *([\w-]+)/|^([\w-]+)(?!.*compatible; *[\w-]+/)",
@@ -62,13 +63,13 @@ def read_manners(settings: BaseSettings) -> Manners:
         pace=pace,
         agent=(agent[1] or agent[2]).lower() if agent else Manners.agent,
         obey_robots=_flag(settings, "ROBOTSTXT_OBEY"),
-        robots_expiry=_number(settings, "FOCUSED_ROBOTS_EXPIRY"),
+        robots_expiry=number(settings, "FOCUSED_ROBOTS_EXPIRY"),
         retries=_whole(settings, "RETRY_TIMES") * _flag(settings, "RETRY_ENABLED"),
         max_redirects=_whole(settings, "REDIRECT_MAX_TIMES") * _flag(settings, "REDIRECT_ENABLED"),
-        max_wait=max(_number(settings, "FOCUSED_MAX_WAIT"), 2 * delay * (1 + pace.jitter), 2 * pace.domain_delay),
-        outage_wait=_number(settings, "FOCUSED_OUTAGE_WAIT"),
+        max_wait=max(number(settings, "FOCUSED_MAX_WAIT"), 2 * delay * (1 + pace.jitter), 2 * pace.domain_delay),
+        outage_wait=number(settings, "FOCUSED_OUTAGE_WAIT"),
         private_hosts=tuple(name.strip() for name in settings.getlist("FOCUSED_PRIVATE_HOSTS")),
-        min_body_score=_number(settings, "FOCUSED_MIN_BODY_SCORE"),
+        min_body_score=number(settings, "FOCUSED_MIN_BODY_SCORE"),
     )
 
 
@@ -78,7 +79,7 @@ def leave_pacing_to_the_frontier(settings: BaseSettings) -> None:
     settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", 2**20, "cmdline")
 
 
-def _number(settings: BaseSettings, name: str, unset: float = 0.0, least: float = 0.0) -> float:
+def number(settings: BaseSettings, name: str, unset: float = 0.0, least: float = 0.0) -> float:
     try:
         if least <= (value := settings.getfloat(name, unset)) < math.inf:
             return value

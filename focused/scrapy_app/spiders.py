@@ -1,11 +1,13 @@
 """The spiders. They turn leases into requests and responses into pages; the frontier does the choosing."""
 
-from collections.abc import AsyncIterator, Iterator
+import asyncio
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import scrapy
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from focused import urls
@@ -14,11 +16,13 @@ from focused.crawl.crawl import Crawl
 from focused.crawl.errand import Errand
 from focused.crawl.fetcher import Ending
 from focused.crawl.judge import Judgement
+from focused.crawl.manners import Manners
 from focused.crawl.summary import Summary
 from focused.frontier.entries import Entry
 from focused.records import FetchError, Item, Outcome, Page, Response
 from focused.scrapy_app.manners import leave_pacing_to_the_frontier, read_manners
-from focused.scrapy_app.run import Run
+from focused.scrapy_app.meeting import names_redis, read_meeting
+from focused.scrapy_app.run import Run, ThreadedRun
 
 
 class AbandonedError(Exception):
@@ -53,7 +57,7 @@ class FetchingSpider(scrapy.Spider):
             entry.url, self.parse, errback=self.failed, cb_kwargs={"entry": entry}, meta=meta, dont_filter=True
         )
 
-    def receive(self, response: scrapy.http.Response, entry: Entry) -> Visit | None:
+    async def receive(self, response: scrapy.http.Response, entry: Entry) -> Visit | None:
         pairs = (
             (name.decode("latin-1"), value.decode(errors="surrogateescape"))
             for name, values in response.headers.items()
@@ -62,53 +66,67 @@ class FetchingSpider(scrapy.Spider):
         received = Response(
             response.status, join_headers(pairs), response.body, response.meta.get("download_latency", 0.0)
         )
-        with self.run.guarded():
-            if page := self.run.job.fetcher.receive(entry, received):
-                return Visit(entry, received, page)
+        if page := await self.run.do(lambda: self.run.job.fetcher.receive(entry, received)):
+            return Visit(entry, received, page)
         self.run.in_flight.discard(entry.key)
         return None
 
-    def failed(self, failure: Failure) -> None:
+    async def failed(self, failure: Failure) -> None:
         entry, error = failure.request.cb_kwargs["entry"], failure.value  # type: ignore[attr-defined]
+        fetcher = self.run.job.fetcher
+        if not isinstance(error, AbandonedError | FetchError):
+            error = FetchError(Outcome.BROKEN, urls.without_credentials(f"{type(error).__name__}: {error}"))
+        await self.run.do(
+            lambda: fetcher.fail(entry, error) if isinstance(error, FetchError) else fetcher.abandon(entry)
+        )
         self.run.in_flight.discard(entry.key)
-        with self.run.guarded():
-            if isinstance(error, AbandonedError):
-                self.run.job.fetcher.abandon(entry)
-            elif isinstance(error, FetchError):
-                self.run.job.fetcher.fail(entry, error)
-            else:
-                self.run.job.fetcher.fail(
-                    entry, FetchError(Outcome.BROKEN, urls.without_credentials(f"{type(error).__name__}: {error}"))
-                )
+
+
+def crawl_of(arguments: Mapping[str, Any], manners: Manners, settings: BaseSettings) -> Crawl:
+    """A worker, if the settings name a Redis server."""
+    if not names_redis(settings):
+        return Crawl(arguments, manners)
+    from focused.crawl.team.worker import open_worker
+
+    return open_worker(arguments, manners, read_meeting(settings))
 
 
 class FocusedSpider(FetchingSpider):
     name = "focused"
     crawl: Crawl
+    finished: asyncio.Event
     summary: Summary | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, crawl: Crawl | None = None, **arguments: Any) -> Self:
         """Takes the `-a` arguments, or the crawl that the `crawl` command has opened with them."""
         spider = super().from_crawler(crawler)
-        spider.crawl = crawl or Crawl(arguments, read_manners(crawler.settings))
-        spider.run = Run(crawler, spider.crawl, spider.crawl.folder.errors)
+        spider.crawl = crawl = crawl or crawl_of(arguments, read_manners(crawler.settings), crawler.settings)
+        spider.run = (ThreadedRun if crawl.shared else Run)(crawler, crawl, crawl.folder.errors)
+        spider.finished, crawl.delivering = asyncio.Event(), True
+        if crawl.shared:
+            # RedisPipeline names its key after the spider.
+            spider.name = crawl.name or crawl.topic.name
         spider.topic = spider.crawl.topic.name  # type: ignore[attr-defined]  # For %(topic)s in a feed's name.
         leave_pacing_to_the_frontier(crawler.settings)
         return spider
 
-    def parse(self, response: scrapy.http.Response, **kwargs: Any) -> Iterator[Visit]:
-        if visit := self.receive(response, kwargs["entry"]):
-            yield visit
+    async def parse(self, response: scrapy.http.Response, **kwargs: Any) -> Visit | None:
+        return await self.receive(response, kwargs["entry"])
 
-    def closed(self, reason: str) -> None:
-        run = self.run
-        run.ending = run.ending or Ending.INTERRUPTED
-        if run.error is None:
-            with run.guarded():
-                self.crawl.finish(run.ending)
-                self.summary = Summary.of(self.crawl, run.ending)
+    async def closed(self, reason: str) -> None:
+        ending = self.run.ending = self.run.ending or Ending.INTERRUPTED
+
+        def finish() -> Summary:
+            self.crawl.finish(ending)
+            return Summary.of(self.crawl, ending)
+
+        if ending == Ending.INTERRUPTED:
+            self.crawl.stop_waiting()
+        if self.run.error is None:
+            self.summary = await self.run.do(finish)
         self.crawl.close()
+        self.finished.set()
 
 
 class ErrandSpider(FetchingSpider):
@@ -123,7 +141,7 @@ class ErrandSpider(FetchingSpider):
         leave_pacing_to_the_frontier(crawler.settings)
         return spider
 
-    def parse(self, response: scrapy.http.Response, **kwargs: Any) -> None:
-        if visit := self.receive(response, kwargs["entry"]):
+    async def parse(self, response: scrapy.http.Response, **kwargs: Any) -> None:
+        if visit := await self.receive(response, kwargs["entry"]):
             self.errand.take(visit.entry, visit.response, visit.page)
             self.run.in_flight.discard(visit.entry.key)

@@ -13,6 +13,7 @@ from focused.text import token_id, words
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
+_INSERT = "INSERT INTO search (rowid, title, text, anchors, keywords) VALUES (?, ?, ?, ?, ?)"
 _KEYWORDS = 10
 _KEYWORD_CHARS = 1_500
 _TOO_COMMON = 6.5
@@ -41,9 +42,16 @@ class Index:
         self.remove(page)
         self._db.execute("INSERT INTO entries VALUES (?, ?, ?)", (page, len(text), " ".join(key_words)))
         columns = [" ".join(tokens(part)) for part in (title, f"{text}\n{values}", anchor, " ".join(key_words))]
-        self._db.execute(
-            "INSERT INTO search (rowid, title, text, anchors, keywords) VALUES (?, ?, ?, ?, ?)", (page, *columns)
-        )
+        self._db.execute(_INSERT, (page, *columns))
+
+    def copy_from(self, other: "Index", number: int, page: int) -> None:
+        """Take an item's entry from another index, where it has this number, without segmenting its text again."""
+        for entry in other._db.execute("SELECT length, keywords FROM entries WHERE page = ?", (number,)):
+            self._db.execute("INSERT INTO entries VALUES (?, ?, ?)", (page, *entry))
+        for columns in other._db.execute(
+            "SELECT title, text, anchors, keywords FROM search WHERE rowid = ?", (number,)
+        ):
+            self._db.execute(_INSERT, (page, *columns))
 
     def remove(self, page: int) -> None:
         self._db.execute("DELETE FROM entries WHERE page = ?", (page,))

@@ -40,6 +40,11 @@ class DataFolder:
     def _note(self) -> Path:
         return self.path / "crawl.json"
 
+    @property
+    def workers(self) -> Path:
+        """Holds the folders of local workers, until they are merged into this one."""
+        return self.path / "workers"
+
     def holds_crawl(self) -> bool:
         return self._note.is_file()
 
@@ -98,12 +103,20 @@ class DataFolder:
                 return True
         return False
 
+    def wait_until_free(self) -> None:
+        """For the workers of a killed command, which take a moment to stop."""
+        try:
+            with FileLock(self.path / "lock", timeout=60):
+                pass
+        except Timeout:
+            raise FolderInUseError(f"A worker is still using {self.path}; stop it, and run again.") from None
+
     def connect(self, *schemas: str) -> sqlite3.Connection:
         """A connection that may write. With no schema to apply, the crawl must already be there."""
         self._read_note()
         if not schemas and not self.database.exists():
             raise FocusedError(f"{self.path} holds no pages yet; run the crawl first.")
-        db = sqlite3.connect(self.database, timeout=30, isolation_level="IMMEDIATE")
+        db = sqlite3.connect(self.database, timeout=30, isolation_level="IMMEDIATE", check_same_thread=False)
         db.execute("PRAGMA foreign_keys = ON")
         if schemas:
             # In WAL mode readers never wait, and a power cut can cost the last commits but not the file.

@@ -79,6 +79,26 @@ class PageStore:
             "INSERT INTO links VALUES (?, ?, ?)", (row, array("q", links).tobytes(), self._compress(anchors))
         )
 
+    def copy_from(self, other: "PageStore", number: int, page: StoredPage) -> int:
+        """Store a page with the body and the links that it has under this id in another store. Gives its id here."""
+        self._db.execute("DELETE FROM pages WHERE key = ?", (page.key,))
+        row = self._db.execute(f"INSERT INTO pages ({_COLUMNS}) VALUES (?{', ?' * (len(page) - 1)})", page).lastrowid
+        for table in ("bodies", "links"):
+            for _, *columns in other._db.execute(f"SELECT * FROM {table} WHERE page = ?", (number,)):
+                self._db.execute(f"INSERT INTO {table} VALUES (?, ?, ?)", (row, *columns))
+        return int(row or 0)
+
+    def after(self, number: int) -> Iterator[tuple[int, StoredPage]]:
+        """The pages stored after the one with this id, each with its own."""
+        rows = self._db.execute(f"SELECT id, {_COLUMNS} FROM pages WHERE id > ? ORDER BY id", (number,))
+        return ((row[0], StoredPage._make(row[1:])) for row in rows)
+
+    def orphans(self) -> list[int]:
+        """The keys of the copies whose original is no item."""
+        query = """SELECT key FROM pages c WHERE outcome = 'copy'
+            AND NOT EXISTS (SELECT 1 FROM pages WHERE key = c.copy_of AND outcome = 'kept')"""
+        return [key for (key,) in self._db.execute(query)]
+
     def update(self, page: StoredPage) -> None:
         """Store a new judgement of a page."""
         self._db.execute(

@@ -11,8 +11,8 @@ import numpy as np
 
 from focused.text import Ids
 
-_INDEXED = 16
-_PER_SHINGLE = 20
+INDEXED, LOOKED_UP, FEWEST_SHARED = 16, 32, 4
+PER_SHINGLE = 20
 _MIX = np.int64(0x1E3779B97F4A7C15)
 
 
@@ -25,16 +25,14 @@ class ShingleIndex:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def add(self, key: int, distinct: Ids) -> None:
-        """Index a page by its distinct, sorted shingles."""
-        self._db.executemany(
-            "INSERT OR IGNORE INTO shingles VALUES (?, ?)", [(s, key) for s in distinct[:_INDEXED].tolist()]
-        )
+    def add(self, key: int, smallest: list[int]) -> None:
+        """Index a page by its smallest shingles, in order."""
+        self._db.executemany("INSERT OR IGNORE INTO shingles VALUES (?, ?)", [(s, key) for s in smallest[:INDEXED]])
 
-    def similar(self, distinct: Ids, most: int) -> list[int]:
+    def similar(self, smallest: list[int], most: int, but: int) -> list[int]:
         """The keys of the pages that are most likely to be copies."""
         votes: Counter[int] = Counter()
-        query = f"SELECT key FROM shingles WHERE shingle = ? LIMIT {_PER_SHINGLE}"
-        for shingle in distinct[: 2 * _INDEXED].tolist():
-            votes.update(key for (key,) in self._db.execute(query, (shingle,)))
-        return [key for key, count in votes.most_common(most) if count >= _INDEXED // 4]
+        query = f"SELECT key FROM shingles WHERE shingle = ? AND key != ? LIMIT {PER_SHINGLE}"
+        for shingle in smallest:
+            votes.update(key for (key,) in self._db.execute(query, (shingle, but)))
+        return [key for key, count in votes.most_common(most) if count >= FEWEST_SHARED]

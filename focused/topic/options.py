@@ -82,7 +82,7 @@ class Options(BaseModel):
 
 def check_names(arguments: Mapping[str, Any]) -> None:
     for name in arguments.keys() - Options.model_fields.keys():
-        raise unknown("argument", name, [*Options.model_fields, "topic", "data"])
+        raise unknown("argument", name, [*Options.model_fields, "topic", "data", "name"])
     for name in arguments.keys() & _CHOOSE_SAMPLES:
         raise FocusedError(f"{name} chooses the topic's samples, so set it in topic.toml and not for one run.")
 

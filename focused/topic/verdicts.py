@@ -21,6 +21,12 @@ class Verdicts:
                     found[int(path.stem, 16) % 2**63] = on_topic
         return found
 
+    def content(self, key: int, on_topic: bool) -> str:
+        """A verdict's title and text, on lines of their own; nothing if it has just been withdrawn."""
+        with suppress(OSError):
+            return (self._folders[on_topic] / f"{key:016x}.txt").read_text("utf-8", "replace").removesuffix("\n")
+        return ""
+
     def put(self, key: int, on_topic: bool | None, title: str = "", text: str = "") -> None:
         """Store a verdict, or with None withdraw it."""
         name = f"{key:016x}.txt"

@@ -1,35 +1,30 @@
 """`scrapy crawl`, which here reports bad input in a sentence and exits non-zero when the crawl could not do its job."""
 
 import argparse
-import gc
-import logging
 import sys
-import time
 from dataclasses import asdict
-from typing import cast
 
 from scrapy.commands import crawl
-from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 
 from focused import console
 from focused.crawl.crawl import Crawl
-from focused.crawl.sample_urls import fetch_samples
 from focused.errors import FocusedError, unknown
 from focused.export.escaping import json_line
 from focused.scrapy_app.feeds import check_feeds
-from focused.scrapy_app.launch import overrides_in
-from focused.scrapy_app.manners import read_manners
+from focused.scrapy_app.meeting import names_redis
+from focused.scrapy_app.opening import open_crawl, run_crawl
 from focused.scrapy_app.spiders import FocusedSpider
-from focused.topic.folder import Topic
-from focused.topic.options import check_names, read_options
+
+_MOST_WORKERS = 256
 
 
 class Command(crawl.Command):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--json", action="store_true", help="print the summary as JSON on standard output")
+        parser.add_argument("--workers", metavar="N", help="crawl with N local processes")
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         try:
@@ -56,39 +51,27 @@ class Command(crawl.Command):
             raise unknown("spider", name, [FocusedSpider.name])
         if self.settings.getbool("LOG_ENABLED") and not self.settings["LOG_FILE"]:
             console.show_messages()
-        # Scrapy builds a record for each request unless its logger, and not just the handler, has the level.
-        logging.getLogger("scrapy").setLevel(self.settings["LOG_LEVEL"])
         check_feeds(self.settings)
-        opened = _open(opts.spargs, self.settings)
-        # The modules and the model last as long as the process, so collections need not walk them.
-        gc.freeze()
-        gc.set_threshold(3_000)
-        crawler: Crawler = self.crawler_process.create_crawler(FocusedSpider)
-        self.crawler_process.crawl(crawler, crawl=opened)
-        self.crawler_process.start()
-        spider = cast(FocusedSpider | None, crawler.spider)
-        if spider is None or self.crawler_process.bootstrap_failed:
-            raise FocusedError("Scrapy could not start the crawl; its log above has the cause.")
-        if spider.run.error:
-            raise spider.run.error
-        if spider.summary is None:
-            raise KeyboardInterrupt
+        opened = open_crawl(opts.spargs, self.settings) if opts.workers is None else self._run_workers(opts)
+        summary = run_crawl(self.crawler_process, opened)
         if opts.json:
-            print(json_line(asdict(spider.summary)))
+            print(json_line(asdict(summary)))
         else:
-            console.say(spider.summary)
+            console.say(summary)
 
+    def _run_workers(self, opts: argparse.Namespace) -> Crawl:
+        """Gives the crawl once they have ended. Scrapy then has only the feeds to write."""
+        from focused.scrapy_app.private_redis import find_server
+        from focused.scrapy_app.supervisor import supervise
 
-def _open(arguments: dict[str, str], settings: BaseSettings) -> Crawl:
-    """Fetches any new sample URLs first, but not before the arguments are known to be good."""
-    manners = read_manners(settings)
-    options = {name: value for name, value in arguments.items() if name not in ("topic", "data")}
-    check_names(options)
-    topic = Topic.find(arguments.get("topic", ""))
-    read_options(topic.options_file, options)
-    tried = fetch_samples(topic, overrides_in(settings))
-    # The crawl starts on the same hosts, and doesn't know when they were last asked.
-    rested = time.monotonic() + manners.pace.delay * bool(tried)
-    opened = Crawl(arguments, manners)
-    time.sleep(max(rested - time.monotonic(), 0))
-    return opened
+        assert self.settings is not None
+        if not (opts.workers.isdecimal() and 1 <= int(opts.workers) <= _MOST_WORKERS):
+            raise FocusedError(f"--workers takes a whole number from 1 to {_MOST_WORKERS}, not {opts.workers!r}.")
+        if not names_redis(self.settings):
+            find_server()
+        opened = open_crawl(opts.spargs, self.settings, alone=True)
+        with opened.folder.errors():
+            opened.ended = supervise(opened, int(opts.workers), opts.spargs, self.settings)
+        # The workers have sent each item through the user's pipelines.
+        self.settings.set("ITEM_PIPELINES", BaseSettings(dict.fromkeys(self.settings["ITEM_PIPELINES"])), "cmdline")
+        return opened

@@ -1,0 +1,1 @@
+"""The frontier that several workers share."""

@@ -1,0 +1,156 @@
+"""A frontier in Redis; contract.py says what each method does, and the Lua files do it."""
+
+import math
+import sqlite3
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+import msgpack
+
+from focused.frontier.entries import UNLEASED, Candidate, Entry, Revision, Standing, State
+from focused.frontier.facts import Facts, Lessons
+from focused.frontier.ledger import Ledger
+from focused.frontier.redis.facts import RedisFacts, RedisLessons, scanned
+from focused.frontier.redis.hosts import RedisHosts
+from focused.frontier.redis.line import Line, as_dict
+from focused.frontier.redis.records import new_link, or_false, to_bytes, to_entry, to_host, to_standing
+
+_POLL = 0.05
+"""Other workers add links and free hosts, and nothing tells this one of it."""
+_AT_A_TIME = 500
+
+
+class RedisFrontier:
+    def __init__(self, line: Line, db: sqlite3.Connection, begins: bool = True) -> None:
+        """What this worker changes is also written to `db`. `begins` says that no other worker is at work."""
+        self._line, self.pace, self._begins = line, line.pace, begins
+        self.hosts, self.facts, self.lessons = RedisHosts(line), RedisFacts(line), RedisLessons(line, Lessons(db))
+        self._ledger, self._kept_facts = Ledger(db), Facts(db)
+        self._held: set[int] = set()
+        self.on_lease: Callable[[], None] = lambda: None
+        line.on_changed = self._keep
+
+    def _keep(self, changed: dict[bytes, Any]) -> None:
+        self._ledger.put_hosts([to_host(name.decode(), host) for name, host in as_dict(changed[b"hosts"]).items()])
+        self._ledger.put([to_entry(*link) for link in as_dict(changed[b"urls"]).items()])
+        for name, packed in as_dict(changed[b"facts"]).items():
+            if packed:
+                self._kept_facts.put(name.decode(), msgpack.unpackb(packed))
+            else:
+                self._kept_facts.take(name.decode())
+        self._kept_facts.put("attempted", self.attempted)
+
+    @property
+    def attempted(self) -> int:
+        return self._line.attempted
+
+    @property
+    def held(self) -> int:
+        """The number of this worker's leases."""
+        return len(self._held)
+
+    def now(self) -> float:
+        return self._line.now()
+
+    def recover(self) -> bool:
+        self._line.ask("recover", writes=True)
+        self._held.clear()
+        cursor = None
+        while self._begins and cursor != b"0":
+            cursor = self._line.ask("reset_hosts", cursor or b"0", writes=True)
+        return self._begins
+
+    def renew(self) -> None:
+        """Keep this worker's leases from running out."""
+        self._line.tell("renew", list(map(to_bytes, self._held)))
+
+    def settle(self) -> None:
+        self._line.flush()
+
+    def add(self, candidates: Sequence[Candidate]) -> None:
+        self._line.tell("pool", list(map(new_link, candidates)), [])
+
+    def requeue(self, candidate: Candidate, via: Sequence[str] = (), only: Collection[State] = UNLEASED) -> None:
+        self._line.tell("requeue", *new_link(candidate, tuple(via)), "".join(f"{state:d}" for state in only))
+
+    def pool(self, new: Sequence[Candidate], revisions: Sequence[Revision]) -> list[Standing]:
+        revised = [revision._replace(key=to_bytes(revision.key)) for revision in revisions]  # type: ignore[arg-type]
+        return _standings(self._line.ask("pool", list(map(new_link, new)), revised, writes=True))
+
+    def reprioritise(self, changes: Sequence[tuple[float, int]]) -> None:
+        if changes:
+            self._line.tell("reprioritise", [(priority, to_bytes(key)) for priority, key in changes])
+
+    def reopen(self, outcomes: Iterable[str]) -> None:
+        for outcome in outcomes:
+            while self._line.ask("reopen", outcome, writes=True):
+                pass
+
+    def entry(self, key: int) -> Entry | None:
+        return _entry(self._line.ask("records", [to_bytes(key)]))
+
+    def set_outcome(self, key: int, outcome: str, reason: str) -> None:
+        self._line.tell("set_outcome", to_bytes(key), outcome, reason)
+
+    def set_value(self, key: int, value: float) -> None:
+        self._line.tell("set_value", to_bytes(key), value)
+
+    def standings(self, keys: Sequence[int]) -> list[Standing]:
+        return _standings(self._line.ask("records", list(map(to_bytes, keys)))) if keys else []
+
+    def head(self, count: int) -> list[Standing]:
+        return _standings(self._line.ask("head", count))
+
+    def sweep(self, count: int) -> list[Standing]:
+        _, found = self._line.ask("scan", False, count, writes=True)
+        return _waiting(zip(found[::2], found[1::2], strict=True))
+
+    def all_waiting(self) -> Iterator[list[Standing]]:
+        return map(_waiting, scanned(self._line, "scan", _AT_A_TIME))
+
+    def set_children(self, key: int, children: Sequence[int]) -> None:
+        self._line.tell("set_children", to_bytes(key), array("q", children).tobytes())
+
+    def children(self, key: int) -> list[int]:
+        return array("q", self._line.ask("children", to_bytes(key))).tolist()
+
+    def lease(self) -> Entry | None:
+        if entry := _entry(self._line.ask("lease", writes=True)):
+            self._held.add(entry.key)
+            self.on_lease()
+        return entry
+
+    def finish(self, entry: Entry, outcome: str, reason: str = "", value: float | None = None) -> None:
+        self._end("finish", entry, outcome, reason, or_false(value))
+
+    def retry(self, entry: Entry, due: float, reason: str, counts: bool = True) -> None:
+        self._end("retry", entry, due, reason, int(counts))
+
+    def set_aside(self, entry: Entry, outcome: str, reason: str) -> None:
+        self._end("set_aside", entry, entry.urgency, outcome, reason)
+
+    def give_back(self, entry: Entry, unsent: bool = True) -> None:
+        self._end("give_back", entry, entry.urgency, unsent)
+
+    def _end(self, step: str, entry: Entry, *arguments: Any) -> None:
+        self._held.discard(entry.key)
+        self._line.tell(step, to_bytes(entry.key), *arguments)
+
+    def next_ready(self) -> float | None:
+        return float(min(self._line.ask("next_ready") or math.inf, self.now() + _POLL))
+
+    def has_work(self, by: float = math.inf, paused: bool = False) -> bool:
+        return bool(self._line.ask("has_work", by, paused))
+
+
+def _entry(records: Any) -> Entry | None:
+    return next((to_entry(*link) for link in as_dict(records).items()), None)
+
+
+def _standings(records: Any) -> list[Standing]:
+    return [to_standing(*link) for link in as_dict(records).items()]
+
+
+def _waiting(links: Iterable[tuple[bytes, bytes]]) -> list[Standing]:
+    return [standing for link in links if (standing := to_standing(*link)).state == State.WAITING]

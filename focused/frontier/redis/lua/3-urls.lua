@@ -1,0 +1,192 @@
+-- One record for each URL, and the indexes that its state puts it in. records.py has the same order of fields.
+
+local URL, HOST, KIND, STATE, URGENCY, PRIORITY, DEPTH, EVIDENCE = 1, 2, 3, 4, 5, 6, 7, 10
+local ATTEMPTS, VIA, OUTCOME, REASON, VALUE, NUMBER, HOLDER, LEASED_AT = 11, 12, 13, 14, 15, 16, 17, 18
+local WAITING, LEASED, DEFERRED, DONE, SET_ASIDE = 0, 1, 2, 3, 4
+local PAGE = 0
+local URLS, CHILDREN, ASIDE = prefix .. 'urls', prefix .. 'children', prefix .. 'aside:'
+local LEASES, JUST_LEASED, RETRIES = prefix .. 'leases', prefix .. 'just leased', prefix .. 'retries'
+local last_number
+
+-- Members with one score sort by their bytes, so equal links go in order of discovery.
+local function place_in_queue(key, url)
+    return struct.pack('>I6', url[NUMBER]) .. key
+end
+
+local function tally(url, amount)
+    if url[KIND] == PAGE then bump('outcome ' .. (url[OUTCOME] or 'waiting'), amount) end
+    if url[STATE] == WAITING and url[URGENCY] == OWED then bump('owed', amount) end
+end
+
+local function store(key, url)
+    local packed = pack(url)
+    call('HSET', URLS, key, packed)
+    if url[STATE] == WAITING then
+        call('ZADD', QUEUE .. url[HOST], rank(url[URGENCY], url[PRIORITY]), place_in_queue(key, url))
+        touched[url[HOST]] = true
+    end
+    return packed
+end
+
+-- Call this before a change to a URL's state, host, urgency or outcome, and `put_in` after it.
+local function take_out(key, url)
+    tally(url, -1)
+    if url[STATE] == WAITING then
+        call('ZREM', QUEUE .. url[HOST], place_in_queue(key, url))
+        touched[url[HOST]] = true
+    elseif url[STATE] == LEASED then
+        call('ZREM', LEASES, key)
+        call('ZREM', JUST_LEASED, key)
+        url[HOLDER], url[LEASED_AT] = nil, nil
+    elseif url[STATE] == DEFERRED then
+        call('ZREM', RETRIES, key)
+    elseif url[STATE] == SET_ASIDE then
+        call('SREM', ASIDE .. url[OUTCOME], key)
+    end
+end
+
+local function put_in(key, url, state, due)
+    url[STATE] = state
+    tally(url, 1)
+    if state == LEASED then
+        url[HOLDER], url[LEASED_AT] = me, now
+        call('ZADD', LEASES, due, key)
+        call('ZADD', JUST_LEASED, url[PRIORITY], key)
+    elseif state == DEFERRED then
+        call('ZADD', RETRIES, due, key)
+    elseif state == SET_ASIDE then
+        call('SADD', ASIDE .. url[OUTCOME], key)
+    end
+    changed.urls[key] = store(key, url)
+end
+
+local function insert(key, url, domain)
+    last_number = (last_number or count('urls')) + 1
+    bump('urls', 1)
+    url[NUMBER] = last_number
+    add_host(url[HOST], domain)
+    put_in(key, url, url[STATE])
+end
+
+local function replace(key, url, new, domain)
+    take_out(key, url)
+    new[NUMBER] = url[NUMBER]
+    add_host(new[HOST], domain)
+    put_in(key, new, new[STATE])
+end
+
+-- Gives the URLs that were not as the worker had read them.
+function steps.pool(new, revisions)
+    local overtaken = {}
+    for _, link in ipairs(new) do
+        local packed = call('HGET', URLS, link[1])
+        if packed then overtaken[link[1]] = packed else insert(link[1], link[2], link[3]) end
+    end
+    for _, revision in ipairs(revisions) do
+        local key = revision[4]
+        local url = read(URLS, key)
+        if url and url[EVIDENCE] ~= revision[5] then
+            overtaken[key] = pack(url)
+        elseif url then
+            url[PRIORITY], url[DEPTH], url[EVIDENCE] = revision[1], revision[2], revision[3]
+            changed.urls[key] = store(key, url)
+        end
+    end
+    return overtaken
+end
+
+function steps.requeue(key, new, domain, states)
+    local url = read(URLS, key)
+    if not url then return insert(key, new, domain) end
+    if not string.find(states, url[STATE], 1, true) then return end
+    take_out(key, url)
+    add_host(new[HOST], domain)
+    if url[STATE] ~= WAITING and url[STATE] ~= DEFERRED then url[URGENCY], url[ATTEMPTS] = NORMAL, 0 end
+    url[URL], url[HOST], url[VIA], url[OUTCOME], url[REASON] = new[URL], new[HOST], new[VIA], false, ''
+    url[DEPTH], url[URGENCY] = math.min(url[DEPTH], new[DEPTH]), math.max(url[URGENCY], new[URGENCY])
+    put_in(key, url, WAITING)
+end
+
+-- Takes in URLs from a data folder. What has been fetched, here or there, stays so.
+function steps.restore(links)
+    for _, link in ipairs(links) do
+        local key, new = link[1], link[2]
+        local url = read(URLS, key)
+        if not url then
+            insert(key, new, link[3])
+        elseif new[STATE] == DONE and url[STATE] ~= DONE and url[STATE] ~= LEASED then
+            replace(key, url, new, link[3])
+        end
+    end
+    changed.urls = {}
+end
+
+function steps.reprioritise(changes)
+    for _, change in ipairs(changes) do
+        local url = read(URLS, change[2])
+        if url then
+            url[PRIORITY] = change[1]
+            store(change[2], url)
+        end
+    end
+end
+
+-- Gives whether there may be more.
+function steps.reopen(outcome)
+    local keys = call('SRANDMEMBER', ASIDE .. outcome, 500)
+    for _, key in ipairs(keys) do
+        local url = read(URLS, key)
+        take_out(key, url)
+        url[OUTCOME], url[REASON] = false, ''
+        put_in(key, url, WAITING)
+    end
+    return #keys > 0
+end
+
+function steps.set_outcome(key, outcome, reason)
+    local url = read(URLS, key)
+    if url and url[STATE] == DONE then
+        take_out(key, url)
+        url[OUTCOME], url[REASON] = outcome, reason
+        put_in(key, url, DONE)
+    end
+end
+
+function steps.set_value(key, value)
+    local url = read(URLS, key)
+    if url then
+        url[VALUE] = value
+        changed.urls[key] = store(key, url)
+    end
+end
+
+function steps.records(keys)
+    local found = {}
+    for _, key in ipairs(keys) do found[key] = call('HGET', URLS, key) or nil end
+    return found
+end
+
+function steps.head(most)
+    local keys = {}
+    for place, name in ipairs(steps.leading(4)) do
+        for _, member in ipairs(call('ZRANGE', QUEUE .. name, 0, math.max(math.floor(most / place ^ 2), 1) - 1)) do
+            keys[#keys + 1] = string.sub(member, 7)
+        end
+    end
+    return steps.records(keys)
+end
+
+-- Gives the next cursor, and keys and records in turn. With no cursor, it goes on where any worker left off.
+function steps.scan(cursor, most)
+    local found = call('HSCAN', URLS, cursor or call('HGET', CRAWL, 'swept') or 0, 'COUNT', most)
+    if not cursor then call('HSET', CRAWL, 'swept', found[1]) end
+    return found
+end
+
+function steps.set_children(key, children)
+    call('HSET', CHILDREN, key, children)
+end
+
+function steps.children(key)
+    return call('HGET', CHILDREN, key) or ''
+end

@@ -1,0 +1,126 @@
+-- What workers tell each other besides URLs: facts, the link model's lessons, and enough of each page to find copies.
+
+local FACTS, LESSONS = prefix .. 'facts', prefix .. 'lessons'
+local PAGES, DIGESTS, WORDINGS, SHINGLES = prefix .. 'pages', prefix .. 'digests', prefix .. 'wordings', prefix .. 'shingles'
+
+function steps.fact(name)
+    return call('HGET', FACTS, name)
+end
+
+function steps.put_fact(name, packed, only_if_new)
+    call(only_if_new and 'HSETNX' or 'HSET', FACTS, name, packed)
+    if not only_if_new then changed.facts[name] = packed end
+end
+
+function steps.count_fact(name, amount)
+    steps.put_fact(name, pack((read(FACTS, name) or 0) + amount))
+end
+
+function steps.take_fact(name)
+    local packed = steps.fact(name)
+    if packed then
+        call('HDEL', FACTS, name)
+        changed.facts[name] = false
+    end
+    return packed
+end
+
+function steps.scan_facts(cursor, pattern)
+    return call('HSCAN', FACTS, cursor, 'MATCH', pattern, 'COUNT', 1000)
+end
+
+-- A position in the log counts the lessons that have been dropped from its start too.
+function steps.log_lesson(lesson)
+    call('RPUSH', LESSONS, pack({me, lesson}))
+end
+
+-- Gives the new position, a snapshot or false, the lessons, and whether more are left.
+function steps.lessons(position, own_too)
+    local dropped, snapshot = count('lessons dropped'), false
+    if position < dropped then
+        snapshot, position, own_too = call('HGET', CRAWL, 'link model'), count('lessons in snapshot'), true
+    end
+    local last, lessons = dropped + call('LLEN', LESSONS), {}
+    local found = call('LRANGE', LESSONS, position - dropped, position - dropped + 99)
+    for _, packed in ipairs(found) do
+        local lesson = unpack_record(packed)
+        if own_too or lesson[1] ~= me then lessons[#lessons + 1] = lesson[2] end
+    end
+    position = math.min(position + #found, last)
+    return {position, snapshot, lessons, position < last}
+end
+
+function steps.claim_checkpoint(position, gap)
+    if position < count('checkpoint claimed') + gap then return false end
+    bump('checkpoint claimed', position - count('checkpoint claimed'))
+    return true
+end
+
+-- The lessons since the last snapshot stay, so a worker that lags a little need not start over.
+function steps.checkpoint(position, snapshot)
+    local before = count('lessons in snapshot')
+    if position < before or position > count('lessons dropped') + call('LLEN', LESSONS) then return end
+    call('HSET', CRAWL, 'link model', snapshot)
+    call('LTRIM', LESSONS, before - count('lessons dropped'), -1)
+    bump('lessons dropped', before - count('lessons dropped'))
+    bump('lessons in snapshot', position - before)
+end
+
+function steps.restore_lessons(snapshot, lessons)
+    if call('HEXISTS', CRAWL, 'link model') + call('LLEN', LESSONS) > 0 then return end
+    if snapshot then call('HSET', CRAWL, 'link model', snapshot) end
+    for _, lesson in ipairs(lessons) do steps.log_lesson(lesson) end
+end
+
+local function keys_at(hash, field)
+    local keys, joined = {}, call('HGET', hash, field) or ''
+    for at = 1, #joined, 8 do keys[#keys + 1] = string.sub(joined, at, at + 7) end
+    return keys
+end
+
+local function list_at(hash, field, key, most)
+    local keys = keys_at(hash, field)
+    for _, listed in ipairs(keys) do
+        if listed == key then return end
+    end
+    if #keys < most then call('HSET', hash, field, table.concat(keys) .. key) end
+end
+
+function steps.page(key)
+    return call('HGET', PAGES, key)
+end
+
+function steps.note_page(key, row, digest)
+    call('HSET', PAGES, key, row)
+    if digest then list_at(DIGESTS, digest, key, 4) end
+end
+
+function steps.with_digest(digest)
+    local rows = {}
+    for _, key in ipairs(keys_at(DIGESTS, digest)) do rows[#rows + 1] = steps.page(key) end
+    return rows
+end
+
+function steps.wording(key)
+    return call('HGET', WORDINGS, key)
+end
+
+function steps.index_page(key, row, wording, sketch, limits)
+    steps.note_page(key, row)
+    call('HSET', WORDINGS, key, wording)
+    for i = 1, math.min(#sketch, limits.indexed) do list_at(SHINGLES, sketch[i], key, limits.per_shingle) end
+end
+
+-- Gives the shingles that other pages share with this one. If none shares enough, the page is indexed in the same
+-- step, so that of two copies that are judged at the same moment, the second finds the first.
+function steps.similar(key, row, wording, sketch, limits)
+    local votes, found = {}, {}
+    for _, shingle in ipairs(sketch) do
+        for _, other in ipairs(keys_at(SHINGLES, shingle)) do
+            votes[other] = (votes[other] or 0) + 1
+            if other ~= key and votes[other] >= limits.fewest_shared then found[other] = votes[other] end
+        end
+    end
+    if not next(found) then steps.index_page(key, row, wording, sketch, limits) end
+    return found
+end

@@ -1,0 +1,25 @@
+-- Runs the changes, and then the question. A request may come twice, when its reply was lost.
+
+local function run(step)
+    return steps[step[1]](unpack(step, 2))
+end
+
+if request.crawl and call('HGET', CRAWL, 'id') ~= request.crawl then return pack({lost = true}) end
+
+-- A full server refuses a script's first write and no later one, so this write comes before any other.
+if request.number then
+    local repeated = tonumber(call('HGET', APPLIED, me)) == request.number
+    call('HSET', APPLIED, me, request.number)
+    if not repeated then
+        for _, step in ipairs(request.changes) do run(step) end
+    end
+end
+local answer = request.question and run(request.question) or false
+
+save_hosts()
+for name, amount in pairs(added) do
+    if amount ~= 0 then call('HINCRBY', COUNTS, name, amount) end
+end
+local counts = call('HMGET', COUNTS, 'attempted', 'outcome kept', 'news')
+for i = 1, 3 do counts[i] = tonumber(counts[i]) or 0 end
+return pack({answer = answer, now = now, counts = counts, changed = changed})

@@ -1,0 +1,47 @@
+"""The process that `--workers` starts. Its orders come on standard input, where `ps` shows no password."""
+
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.utils.project import get_project_settings
+
+from focused import console
+from focused.errors import FocusedError
+from focused.scrapy_app.launch import SETTINGS
+from focused.scrapy_app.opening import open_crawl, run_crawl
+
+
+def main() -> None:
+    order = json.loads(sys.stdin.readline())
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", SETTINGS)
+    settings = get_project_settings()
+    settings.setdict(order["settings"], "cmdline")
+    # The parent shows the progress and writes the feeds.
+    for extension in ("progress.Progress", "feeds.ResumingFeeds"):
+        settings["EXTENSIONS"].set(f"focused.scrapy_app.{extension}", None, "cmdline")
+    process = AsyncCrawlerProcess(settings)
+    console.show_messages(logging.WARNING)
+    threading.Thread(target=_stop_when_the_pipe_closes, daemon=True).start()
+    try:
+        result: dict[str, str] = {"stopped": run_crawl(process, open_crawl(order["arguments"], settings)).stopped}
+    except FocusedError as error:
+        result = {"error": str(error)}
+    except KeyboardInterrupt:
+        return
+    Path(order["result"]).write_text(json.dumps(result))
+
+
+def _stop_when_the_pipe_closes() -> None:
+    """That is how the parent asks, and it also happens when the parent is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    main()

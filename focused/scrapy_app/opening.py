@@ -1,0 +1,54 @@
+"""Opens the crawl that the arguments and settings ask for, and runs it under Scrapy."""
+
+import gc
+import logging
+import time
+from collections.abc import Mapping
+from typing import cast
+
+from scrapy.crawler import Crawler, CrawlerProcessBase
+from scrapy.settings import BaseSettings
+
+from focused.crawl.crawl import Crawl
+from focused.crawl.sample_urls import fetch_samples
+from focused.crawl.summary import Summary
+from focused.errors import FocusedError
+from focused.scrapy_app.launch import overrides_in
+from focused.scrapy_app.manners import read_manners
+from focused.scrapy_app.spiders import FocusedSpider, crawl_of
+from focused.topic.folder import Topic
+from focused.topic.options import check_names, read_options
+
+
+def open_crawl(arguments: Mapping[str, str], settings: BaseSettings, alone: bool = False) -> Crawl:
+    """Fetches any new sample URLs first, but not before the arguments are known to be good."""
+    manners = read_manners(settings)
+    options = {name: value for name, value in arguments.items() if name not in ("topic", "data", "name")}
+    check_names(options)
+    topic = Topic.find(arguments.get("topic", ""))
+    read_options(topic.options_file, options)
+    tried = fetch_samples(topic, overrides_in(settings))
+    # The crawl starts on the same hosts, and doesn't know when they were last asked.
+    rested = time.monotonic() + manners.pace.delay * bool(tried)
+    opened = Crawl(arguments, manners) if alone else crawl_of(arguments, manners, settings)
+    time.sleep(max(rested - time.monotonic(), 0))
+    return opened
+
+
+def run_crawl(process: CrawlerProcessBase, crawl: Crawl) -> Summary:
+    # Scrapy builds a record for each request unless its logger, and not just the handler, has the level.
+    logging.getLogger("scrapy").setLevel(process.settings["LOG_LEVEL"])
+    # The modules and the model last as long as the process, so collections need not walk them.
+    gc.freeze()
+    gc.set_threshold(3_000)
+    crawler: Crawler = process.create_crawler(FocusedSpider)
+    process.crawl(crawler, crawl=crawl)
+    process.start()
+    spider = cast(FocusedSpider | None, crawler.spider)
+    if spider is None or process.bootstrap_failed:
+        raise FocusedError("Scrapy could not start the crawl; its log above has the cause.")
+    if spider.run.error:
+        raise spider.run.error
+    if spider.summary is None:
+        raise KeyboardInterrupt
+    return spider.summary
