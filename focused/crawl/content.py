@@ -6,8 +6,13 @@ from collections.abc import Iterable, Mapping
 from focused.records import FetchError, Outcome
 
 MAX_SIZE = 10 * 2**20
+MAX_LISTING_SIZE = 50 * 2**20
+"""As the sitemaps protocol has it."""
 
 _PAGES = frozenset(["text/html", "application/xhtml+xml"])
+LISTINGS = frozenset(
+    ["text/xml", "application/xml", "application/rss+xml", "application/atom+xml", "application/rdf+xml"]
+)
 # Browsers look at the bytes when the type is one of these.
 _UNTOLD = frozenset(["", "unknown/unknown", "application/unknown", "*/*"])
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -16,7 +21,7 @@ _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 
 def check_headers(headers: Mapping[str, str], max_size: int) -> None:
     kind = headers.get("content-type", "").rpartition("\n")[2].partition(";")[0].strip().lower()
-    if kind not in _PAGES and kind not in _UNTOLD:
+    if kind not in _PAGES | LISTINGS | _UNTOLD:
         raise FetchError(Outcome.NOT_A_PAGE, f"its type is {kind[:100]}")
     if (length := headers.get("content-length", "")).isdecimal():
         check_size(int(length), max_size)

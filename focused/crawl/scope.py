@@ -13,7 +13,7 @@ Rejection = tuple[Outcome, str]
 
 _NOT_A_PAGE = re.compile(
     r"(?i)\.(jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|wav|flac|ogg|avi|mov|mkv|webm|wmv|flv|swf|m3u8"
-    r"|zip|rar|7z|gz|tgz|bz2|xz|iso|dmg|exe|msi|apk|deb|rpm|jar|woff2?|ttf|css|docx?|xlsx?|pptx?|pdf|epub)$"
+    r"|zip|rar|7z|gz|tgz|bz2|xz|iso|dmg|exe|msi|apk|deb|rpm|jar|woff2?|ttf|css|docx?|xlsx?|pptx?|epub)$"
 )
 
 

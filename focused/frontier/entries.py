@@ -39,6 +39,8 @@ class Kind(IntEnum):
     ROBOTS = 1
     PROBE = 2
     """Asks again for a page that worked, to tell a site that refuses the crawler from pages that are private."""
+    LISTING = 3
+    """A sitemap or a feed."""
 
 
 class Candidate(NamedTuple):

@@ -32,6 +32,8 @@ _WATCH_EVERY = 0.5
 _GRACE_ROUNDS = 3
 _PREFETCH = 32
 _ERROR_BODY = 2**16
+_NO_PAGES: dict[int, int] = {Kind.ROBOTS: robots.MAX_SIZE, Kind.LISTING: content.MAX_LISTING_SIZE}
+"""These may be of any type, and are cut off at their size."""
 
 
 class GuardedHandler(BaseDownloadHandler):
@@ -101,7 +103,8 @@ class GuardedHandler(BaseDownloadHandler):
     async def _read(self, answer: aiohttp.ClientResponse, entry: Entry | None) -> bytes:
         """The body, which aiohttp decompresses piece by piece, so that a bomb is stopped at the limit."""
         succeeded = 200 <= answer.status < 300
-        is_page = succeeded and not (entry and entry.kind == Kind.ROBOTS)
+        most = _NO_PAGES.get(entry.kind if entry else Kind.PAGE) if succeeded else _ERROR_BODY
+        is_page = most is None
         if is_page:
             content.check_headers(content.join_headers(answer.headers.items()), self._max_size)
         body = bytearray()
@@ -109,9 +112,9 @@ class GuardedHandler(BaseDownloadHandler):
             if is_page and not body:
                 content.check_opening(piece)
             body += piece
-            if is_page:
+            if most is None:
                 content.check_size(len(body), self._max_size)
-            elif len(body) > (robots.MAX_SIZE if succeeded else _ERROR_BODY):
+            elif len(body) > most:
                 break
         return bytes(body)
 

@@ -74,6 +74,8 @@ class Options(BaseModel):
     copies: Literal["merge", "keep"] = "merge"
     extractor: Literal["fast", "thorough"] = "fast"
     semantic: str = ""
+    sitemaps: bool = True
+    search_forms: bool = False
     categories: Phrases = ()
     bookmark_folders: Phrases = ()
     history_words: Phrases = ()
