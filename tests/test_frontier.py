@@ -205,3 +205,48 @@ def test_facts_keep_their_types(frontier_of):
     facts.count("a [1] count")
     assert facts.under("a [1] ") == {"text": "电池", "bytes": b"\xff", "count": 3}
     assert (facts.take("a 1 other"), facts.get("a 1 other", "gone")) == (0.5, "gone")
+
+
+@pytest.fixture
+def workers(start_redis):
+    """Two frontiers on one crawl, on the server's own clock."""
+    client = start_redis().client
+    return [RedisFrontier(Line(client, "crawl", Pace(concurrency=9)), database()) for _ in range(2)]
+
+
+def test_a_revision_of_evidence_that_has_since_changed_is_handed_back(workers):
+    link = Candidate(1, "http://a.test/", evidence=b"first")
+    assert workers[0].pool([link], []) == []
+    assert workers[1].pool([link._replace(evidence=b"second")], [])[0].evidence == b"first"
+    assert workers[1].pool([], [Revision(1, 0, b"both", 1, b"first")]) == []
+    assert workers[0].pool([], [Revision(1, 0, b"third", 1, b"first")])[0].evidence == b"both"
+
+
+def test_only_its_holder_ends_a_lease(workers):
+    workers[0].add([Candidate(1, "http://a.test/")])
+    entry = workers[0].lease()
+    workers[1].finish(entry, "kept")
+    assert workers[1].entry(1).state == State.LEASED and workers[1].has_work()
+
+
+def test_each_worker_hears_each_lesson_of_the_others_once(workers):
+    first, second = (frontier.lessons for frontier in workers)
+    assert first.unseen() == second.unseen() == (None, [])
+    for _ in range(2):
+        for number in range(1_600):
+            first.log(b"%d" % number)
+        assert first.unseen() == (None, [])
+        first.checkpoint(b"model")
+    first.log(b"last")
+    workers[0].settle()
+    assert second.unseen() == (b"model", [b"last"])
+    second.log(b"reply")
+    assert second.unseen() == (None, []) and first.unseen() == (None, [b"reply"])
+
+
+def test_a_request_whose_reply_was_lost_is_applied_once(start_redis, monkeypatch):
+    line = Line(start_redis().client, "crawl", Pace())
+    monkeypatch.setattr(line, "send", lambda command, *arguments: [command(*arguments) for _ in range(2)][1])
+    facts = RedisFrontier(line, database()).facts
+    facts.count("pages")
+    assert facts.get("pages") == 1

@@ -21,7 +21,18 @@ from focused.store.pages import PageStore
 
 logger = logging.getLogger(__name__)
 
-SHARED_FACTS = ("robots ", "mirror ", "aliases ", "refused ", "pushed ", "note ", "evidence edition", "scope")
+SHARED_FACTS = (
+    "robots ",
+    "mirror ",
+    "aliases ",
+    "refused ",
+    "pushed ",
+    "note ",
+    "listing ",
+    "form ",
+    "evidence edition",
+    "scope",
+)
 """How the names of the facts start that belong to a crawl, and not to one of its folders."""
 
 _OF_THE_LAST_RUN = ("max_pages", "arguments", "ending")

@@ -13,11 +13,14 @@ from focused.crawl.crawl import Crawl
 from focused.crawl.sample_urls import fetch_samples
 from focused.crawl.summary import Summary
 from focused.errors import FocusedError
+from focused.scrapy_app import settings as defaults
 from focused.scrapy_app.launch import overrides_in
 from focused.scrapy_app.manners import read_manners
 from focused.scrapy_app.spiders import FocusedSpider, crawl_of
 from focused.topic.folder import Topic
 from focused.topic.options import check_names, read_options
+
+_COMPONENTS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "DOWNLOAD_HANDLERS")
 
 
 def open_crawl(arguments: Mapping[str, str], settings: BaseSettings, alone: bool = False) -> Crawl:
@@ -36,6 +39,7 @@ def open_crawl(arguments: Mapping[str, str], settings: BaseSettings, alone: bool
 
 
 def run_crawl(process: CrawlerProcessBase, crawl: Crawl) -> Summary:
+    _keep_own_components(process.settings)
     # Scrapy builds a record for each request unless its logger, and not just the handler, has the level.
     logging.getLogger("scrapy").setLevel(process.settings["LOG_LEVEL"])
     # The modules and the model last as long as the process, so collections need not walk them.
@@ -52,3 +56,9 @@ def run_crawl(process: CrawlerProcessBase, crawl: Crawl) -> Summary:
     if spider.summary is None:
         raise KeyboardInterrupt
     return spider.summary
+
+
+def _keep_own_components(settings: BaseSettings) -> None:
+    """Scrapy lets `-s ITEM_PIPELINES=...` replace the project's, where a user means to add one."""
+    for name in _COMPONENTS:
+        settings.set(name, getattr(defaults, name) | settings.getdict(name), "cmdline")

@@ -6,7 +6,6 @@ from dataclasses import asdict
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
-from scrapy.settings import BaseSettings
 
 from focused import console
 from focused.crawl.crawl import Crawl
@@ -73,5 +72,5 @@ class Command(crawl.Command):
         with opened.folder.errors():
             opened.ended = supervise(opened, int(opts.workers), opts.spargs, self.settings)
         # The workers have sent each item through the user's pipelines.
-        self.settings.set("ITEM_PIPELINES", BaseSettings(dict.fromkeys(self.settings["ITEM_PIPELINES"])), "cmdline")
+        self.settings.set("ITEM_PIPELINES", {}, "cmdline")
         return opened
