@@ -13,7 +13,8 @@ from focused.crawl.collection import Collection
 from focused.crawl.creation import Creation
 from focused.crawl.sample_urls import fetch_samples
 from focused.errors import FocusedError, unknown
-from focused.parse.html import parse_page, parse_text
+from focused.parse.html import parse_page
+from focused.parse.plain import parse_text
 from focused.records import Item
 from focused.topic.draft import Materials
 from focused.topic.folder import Topic
@@ -46,9 +47,9 @@ def train(
 
 
 def classify(topic: str | Path, *pages: str | bytes, data: str | Path | None = None) -> list[dict[str, Any]]:
-    """Score pages, each given as plain text or as the bytes of its HTML."""
+    """Score pages, each given as plain text or as the bytes of its HTML or PDF."""
     if not all(isinstance(page, str | bytes) for page in pages):
-        raise FocusedError("Give each page as an argument of its own: a str of text, or the bytes of HTML.")
+        raise FocusedError("Give each page as an argument of its own: a str of text, or the bytes of HTML or a PDF.")
     found = Topic.find(topic)
     fetch_samples(found, {})
     score = classifier.Classifier(found, data)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 
 class Link(NamedTuple):
@@ -38,6 +38,14 @@ class Page:
     notes: Mapping[str, int] = field(default_factory=dict)
     """Counts of what was malformed or past a limit."""
     markup: str = field(default="", repr=False)
+    """Empty for a PDF or plain text."""
+
+
+class Medium(TypedDict):
+    type: str
+    """Either image, audio or video."""
+    url: str
+    caption: str
 
 
 class FieldRule(NamedTuple):
@@ -136,6 +144,7 @@ class Item:
     """Its path in the topic's taxonomy."""
     fields: dict[str, Any] = field(default_factory=dict, hash=False)
     """What the topic's data pattern found in it, as JSON values."""
+    media: list[Medium] = field(default_factory=list, hash=False)
 
 
 def field_texts(value: Any) -> Iterator[str]:

@@ -110,7 +110,7 @@ def test_csv_cells_fit_excel(crawled, body, cut):
 def test_parquet(export, expected, monkeypatch):
     monkeypatch.setattr(parquet, "BATCH_ROWS", 3)
     export("-o", "items.parquet")
-    assert pq.read_table("items.parquet").to_pylist() == [item | {"fields": "{}"} for item in expected]
+    assert pq.read_table("items.parquet").to_pylist() == [item | {"fields": "{}", "media": "[]"} for item in expected]
     assert pq.ParquetFile("items.parquet").num_row_groups == 2
     assert list(pd.read_parquet("items.parquet")) == COLUMNS
     empty = pq.read_table(io.BytesIO(export("--format", "parquet", "--host", "none.test")))

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from focused import api
-from focused.parse.html import parse_text
+from focused.parse.plain import parse_text
 from focused.relevance.documents import analyse, segment_with
 from focused.relevance.model_files import load_model
 from focused.text import words

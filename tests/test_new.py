@@ -145,7 +145,7 @@ def test_no_topic_is_left_when_no_url_gives_a_page(server):
         (["t", "--unlike", "a.test"], "Nothing says what is on topic"),
         (["t", "--keywords=-football"], "No topic was made"),
         (["t", "--like", "notes.txt"], "neither a file nor"),
-        (["t", "--like", "paper.pdf"], "neither HTML nor text"),
+        (["t", "--like", "paper.pdf"], "damaged PDF"),
         (["t", "--like", "marks.html"], "--bookmarks"),
         (["t", "--like", "a.test", "--unlike", "a.test"], "on topic in --like, but off topic in --unlike"),
         (["t", "--like", "a.test", "--seeds", "ftp://a.test"], "--seeds: .* only http"),

@@ -6,7 +6,8 @@ import pytest
 
 from focused.errors import FocusedError
 from focused.parse import extraction, fields
-from focused.parse.html import parse_markup, parse_text
+from focused.parse.html import parse_markup
+from focused.parse.plain import parse_text
 from focused.topic.pattern import read_pattern
 from tests.pages import html, links
 

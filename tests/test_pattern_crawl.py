@@ -116,6 +116,7 @@ def test_a_folder_of_format_1_opens_whole(work):
     items, note = work.items(), work.data / "crawl.json"
     with closing(sqlite3.connect(work.data / "crawl.sqlite")) as db:
         db.executescript("DROP TABLE item_categories; DROP TABLE item_fields; DROP TABLE category_ranks")
+        db.execute("DROP TABLE item_media")
         note.write_text(json.dumps(json.loads(note.read_text()) | {"format": 1}))
         # As a crawl of the earlier release would, while it runs.
         db.execute("BEGIN IMMEDIATE")

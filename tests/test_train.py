@@ -8,7 +8,7 @@ from xxhash import xxh3_64_hexdigest
 
 from focused.crawl.training import current_model, train
 from focused.errors import FocusedError
-from focused.parse.html import parse_text
+from focused.parse.plain import parse_text
 from focused.relevance.documents import analyse
 from focused.relevance.model_files import load_model
 from focused.topic.folder import Topic

@@ -13,7 +13,7 @@ from focused.records import Page
 
 def classify(
     topic: TopicName,
-    sources: Annotated[list[str], Argument(metavar="FILE_OR_URL...", help="HTML or text files, or http(s) URLs.")],
+    sources: Annotated[list[str], Argument(metavar="FILE_OR_URL...", help="HTML, PDF or text files, or http(s) URLs.")],
     data: DataPath = None,
     settings: Settings = None,
     as_json: AsJson = False,
@@ -64,7 +64,7 @@ def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]
             if re.match(r"(?i)\w\w+://|www\.", source) and not Path(source[:200]).exists():
                 wanted[source] = urls.from_typed(source)
             else:
-                pages[source] = read_sample(Path(source)) or f"{source} is neither HTML nor text."
+                pages[source] = read_sample(Path(source)) or f"{source} is not HTML, PDF or text."
         except FocusedError as error:
             pages[source] = str(error)
         except ValueError as cause:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
+from focused.crawl.rereading import reread
 from focused.crawl.training import read_examples
-from focused.parse.html import parse_page
 from focused.records import Outcome
 from focused.relevance.documents import analyse
 from focused.relevance.examples import Example, Origin
@@ -69,8 +69,8 @@ class Bootstrap:
     def refit(self, trainer: Executor) -> Generator[None, None, PageModel]:
         last, documents, relevances = self._store.last_id(), [], []
         for row in self._candidates():
-            if response := self._store.response(row.key):
-                document = analyse(parse_page(response.body, row.url, response.headers))
+            if read := reread(self._store, row):
+                document = analyse(read[1])
                 if len(document.main.ids):
                     documents.append(document)
                     models = self._own, self.model

@@ -100,7 +100,7 @@ class Collection:
             shown = columns(
                 row, "url title outcome reason score threshold language encoding author published fetched_at"
             )
-            shown |= crawl.store.details.get(row.key)._asdict()
+            shown |= crawl.store.details.get(row.key)._asdict() | {"media": crawl.store.details.media(row.key)}
             verdict = VERDICT_NAMES[self._verdicts.all().get(row.key)]
             return shown | {"text": text_of(crawl, row), "keywords": keywords, "copies": copies, "verdict": verdict}
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from focused.parse import kinds
 from focused.records import FetchError, Outcome
 
 MAX_SIZE = 10 * 2**20
 MAX_LISTING_SIZE = 50 * 2**20
 """As the sitemaps protocol has it."""
 
-_PAGES = frozenset(["text/html", "application/xhtml+xml"])
+_PAGES = kinds.HTML | kinds.PDF | kinds.TEXT | kinds.DOWNLOADS
 LISTINGS = frozenset(
     ["text/xml", "application/xml", "application/rss+xml", "application/atom+xml", "application/rdf+xml"]
 )
@@ -20,7 +21,7 @@ _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 
 
 def check_headers(headers: Mapping[str, str], max_size: int) -> None:
-    kind = headers.get("content-type", "").rpartition("\n")[2].partition(";")[0].strip().lower()
+    kind = kinds.declared_type(headers)
     if kind not in _PAGES | LISTINGS | _UNTOLD:
         raise FetchError(Outcome.NOT_A_PAGE, f"its type is {kind[:100]}")
     if (length := headers.get("content-length", "")).isdecimal():
@@ -32,12 +33,15 @@ def check_size(size: int, max_size: int) -> None:
         raise FetchError(Outcome.TOO_LARGE, f"it is larger than DOWNLOAD_MAXSIZE, {max_size} bytes")
 
 
-def check_opening(opening: bytes) -> None:
+def check_opening(opening: bytes, headers: Mapping[str, str] | None = None) -> None:
     """Servers also label videos and archives as HTML. A stray control byte in a real page is no such case."""
-    opening = opening[:1024]
-    if opening.startswith(b"%PDF-") or (
-        not opening.startswith(_UTF_16) and len(_BINARY.findall(opening)) > 8 + len(opening) / 50
-    ):
+    opening, kind = opening[:1024], kinds.declared_type(headers or {})
+    if kinds.is_pdf(opening, kind):
+        return
+    # The first piece to arrive may be too short to tell.
+    if kind in kinds.DOWNLOADS and not b"%PDF-".startswith(opening.lstrip()):
+        raise FetchError(Outcome.NOT_A_PAGE, f"its type is {kind}, and it is no PDF")
+    if not opening.startswith(_UTF_16) and len(_BINARY.findall(opening)) > 8 + len(opening) / 50:
         raise FetchError(Outcome.NOT_A_PAGE, "its content is not text")
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from focused.crawl import places
 from focused.crawl.bootstrap import refitted
 from focused.crawl.learning import Learner
+from focused.crawl.rereading import reread
 from focused.crawl.stored import StoredCrawl
 from focused.frontier.entries import Entry, State
-from focused.parse.html import parse_page
 from focused.relevance import evidence as ev
 from focused.relevance.documents import analyse
 from focused.relevance.evidence import Evidence
@@ -79,8 +79,8 @@ def _signals(values: list[float], weights: list[float]) -> list[dict[str, Any]]:
 
 def _about_page(crawl: StoredCrawl, page: StoredPage, model: PageModel | None) -> dict[str, Any]:
     words = []
-    if model and (response := crawl.store.response(page.key)):
-        parsed = parse_page(response.body, page.url, response.headers)
+    if model and (read := reread(crawl.store, page)):
+        parsed = read[1]
         words = [{"word": word, "effect": round(part, 3)} for word, part in model.reasons(analyse(parsed), parsed)]
     copies = [copy.url for copy in crawl.store.copies_of(page.key)]
     about = {"title": page.title, "score": page.score, "threshold": page.threshold, "words": words, "copies": copies}

@@ -7,11 +7,11 @@ import numpy as np
 from focused.crawl.judge import Judge, Judgement
 from focused.crawl.learning import Learner
 from focused.crawl.outlinks import Outlinks
+from focused.crawl.rereading import reread
 from focused.crawl.shelf import Shelf, digest_of
 from focused.crawl.steering import Steering
 from focused.frontier.contract import Frontier
-from focused.parse.html import parse_page
-from focused.records import Outcome, Page, Response
+from focused.records import Outcome, Page
 from focused.relevance import threshold
 from focused.store.pages import StoredPage
 
@@ -36,7 +36,7 @@ class Rejudge:
         unsettled = bytearray(last)
         self._steering.start_afresh()
         for row in self._store.pages_up_to(last):
-            if read := self._read(row):
+            if read := reread(self._store, row, self._agent):
                 judgement = self._judge(read[1], row.key)
                 self._rescore(row, read[1], judgement)
                 unsettled[self._store.id_of(row.key) - 1] = self._has_changed(row, judgement)
@@ -52,10 +52,6 @@ class Rejudge:
                 self._store.update(row._replace(threshold=round(least, 6)))
             yield
         yield from self._steering.rescore_all()
-
-    def _read(self, row: StoredPage) -> tuple[Response, Page] | None:
-        response = self._store.response(row.key)
-        return (response, parse_page(response.body, row.url, response.headers, self._agent)) if response else None
 
     def _rescore(self, row: StoredPage, page: Page, judgement: Judgement) -> None:
         fields = judgement.details.fields
@@ -85,7 +81,7 @@ class Rejudge:
         )
 
     def _decide_again(self, row: StoredPage) -> None:
-        if not (read := self._read(row)):
+        if not (read := reread(self._store, row, self._agent)):
             return
         response, page = read
         # To mark a page off topic is to mark its copies so too.

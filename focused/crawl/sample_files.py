@@ -1,4 +1,4 @@
-"""Reads a file as a page: HTML, MHTML, Markdown or plain text."""
+"""Reads a file as a page: HTML, MHTML, PDF, Markdown or plain text."""
 
 import email
 import email.policy
@@ -11,8 +11,11 @@ from resiliparse.extract.html2text import extract_plain_text
 
 from focused import urls
 from focused.crawl.guard import Guard
-from focused.parse.html import parse_markup, parse_page, parse_text
+from focused.parse.html import parse_markup, parse_page
+from focused.parse.kinds import UnreadableError, is_pdf
 from focused.parse.limits import MAX_TEXT, within_limits
+from focused.parse.pdf import parse_pdf
+from focused.parse.plain import parse_text
 from focused.records import Page
 from focused.topic.files import read_bytes, read_opening, read_text
 
@@ -21,22 +24,30 @@ _MHTML = frozenset([".mhtml", ".mht"])
 _MARKDOWN = frozenset([".md", ".markdown"])
 _TEXT = frozenset([".txt", ".text"])
 _MARKUP = re.compile(r"(?i)\s*<(?:!doctype|html|head|body|\?xml|!--|meta|div|p|article|h1)\b")
-_BINARY = re.compile(rb"%PDF|[^\x00]*\x00")
+_BINARY = re.compile(rb"[^\x00]*\x00")
 _SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(\S+)")
 _FRONT_MATTER = re.compile(r"(?s)\s*(---|\+\+\+) *\n(\w[\w-]* *[:=].*?)\n\1 *(?:\n|$)")
 _FRONT_TITLE = re.compile(r"""(?m)^title *[:=] *["']?(.*?)["']? *$""")
 
 
 def read_sample(path: Path) -> Page | None:
-    """The page in a file, or None if it is neither HTML nor text. It has a URL if the file tells one, and no links."""
-    suffix = path.suffix.lower()
+    """The page in a file, or None if it is of no kind that is read. It has a URL if the file tells one, and no links.
+
+    Raises UnreadableError for a PDF that gives no text.
+    """
+    suffix, opening = path.suffix.lower(), read_opening(path)
+    if suffix == ".pdf" or is_pdf(opening):
+        try:
+            return parse_pdf(read_bytes(path), "")
+        except UnreadableError as error:
+            raise UnreadableError(error.cause, str(path)) from None
     if suffix in _HTML:
         return _located(parse_page(read_bytes(path), ""))
     if suffix in _MHTML:
         return _from_mhtml(read_bytes(path))
     if suffix in _MARKDOWN:
         return _from_markdown(read_text(path))
-    if suffix not in _TEXT and _BINARY.match(read_opening(path)):
+    if suffix not in _TEXT and _BINARY.match(opening):
         return None
     return page_of_text(read_text(path))
 

@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from focused import urls
 from focused.crawl.sample_files import page_of_text, read_sample
 from focused.errors import FocusedError
+from focused.parse.kinds import UnreadableError
 from focused.records import Page
 from focused.topic.folder import Topic
 from focused.topic.source import Skipped
@@ -40,9 +42,9 @@ def read_samples(topic: Topic) -> list[Sample]:
             absent.append(source.url)
             continue
         file = fetched.file(source.url) if source.needs_fetch else source.file
-        page = read_sample(file) if file else page_of_text(source.text, source.title)
-        if page is None:
-            skipped.append(Skipped(source.place, "it is neither HTML nor text"))
+        page = _page_in(file) if file else page_of_text(source.text, source.title)
+        if isinstance(page, str):
+            skipped.append(Skipped(source.place, page))
             continue
         page = replace(page, url=page.url or source.url, markup="")
         if source.needs_fetch:
@@ -64,6 +66,14 @@ def read_samples(topic: Topic) -> list[Sample]:
     return samples
 
 
+def _page_in(file: Path) -> Page | str:
+    """Or why there is none."""
+    try:
+        return read_sample(file) or "it is not HTML, PDF or text"
+    except UnreadableError as error:
+        return error.cause
+
+
 def warn_of(skipped: Sequence[Skipped]) -> None:
     for one in skipped[:_MOST_WARNINGS]:
         logger.warning("Skipped %s: %s.", one.place, one.cause)
@@ -83,8 +93,8 @@ def seeds_if_any(topic: Topic) -> list[str]:
         return seeds
     for source in topic.listing().sources:
         if source.on_topic and not source.verdict:
-            page = read_sample(source.file) if source.file else None
-            seeds.append(page.url if page else source.url)
+            page = _page_in(source.file) if source.file else None
+            seeds.append(page.url if isinstance(page, Page) else source.url)
     seeds, failures = list(dict.fromkeys(filter(None, seeds))), topic.fetched.failures()
     # With no others, those that failed are still the best hope.
     return [seed for seed in seeds if seed not in failures] or seeds

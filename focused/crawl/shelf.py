@@ -10,6 +10,7 @@ from focused.crawl.copies import Copies, Copy, digest
 from focused.crawl.judge import Judgement
 from focused.crawl.originals import Originals, Wording, gist
 from focused.frontier.facts import Facts
+from focused.parse.media import extract_media
 from focused.parse.thorough import with_thorough_text
 from focused.records import Item, Outcome, Page, field_texts
 from focused.relevance.page_model import Vocabulary
@@ -74,11 +75,12 @@ class Shelf:
             return None
         text = (with_thorough_text(page, body) if self._options.extractor == "thorough" else page).text
         self.store.put_text(number, text)
-        self.store.details.add(number, details)
+        self.store.details.add(number, details, media := extract_media(page))
         key_words = keywords(page.title, text, self._commonness)
-        self._index.add(number, page.title, text, row.anchor, key_words, "\n".join(field_texts(details.fields)))
+        values = [*field_texts(details.fields), *(medium["caption"] for medium in media)]
+        self._index.add(number, page.title, text, row.anchor, key_words, "\n".join(values))
         self.count += 1
-        return row.item(text, details)
+        return row.item(text, details, media)
 
     def take_over(self, other: sqlite3.Connection, number: int, row: StoredPage, by_user: bool) -> StoredPage:
         """Store the page that has this id in another crawl's database. It may turn out to be a copy here."""
@@ -91,7 +93,7 @@ class Shelf:
         self.count -= was_item
         if row.outcome == Outcome.KEPT:
             self.store.put_text(own, text)
-            self.store.details.add(own, details)
+            self.store.details.add(own, details, theirs.details.media(row.key))
             self._index.copy_from(Index(other), number, own)
             self.count += 1
         self.announce(row, was_item)
@@ -117,5 +119,4 @@ class Shelf:
         keys = list(islice(self.undelivered, most))
         for key in keys:
             del self.undelivered[key]
-        rows = filter(None, map(self.store.get, keys))
-        return [row.item(self.store.text(row.key) or "", self.store.details.get(row.key)) for row in rows]
+        return [self.store.item(row) for row in map(self.store.get, keys) if row]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from focused.crawl.rereading import reread
 from focused.crawl.stored import StoredCrawl
-from focused.parse.html import parse_page
 from focused.records import field_texts
 from focused.search.index import Index
 from focused.search.snippets import Marker
@@ -19,8 +19,8 @@ _EXCERPT = 600
 def text_of(crawl: StoredCrawl, row: StoredPage) -> str:
     if (text := crawl.store.text(row.key)) is not None:
         return text
-    response = crawl.store.response(row.key)
-    return parse_page(response.body, "").text if response else ""
+    read = reread(crawl.store, row)
+    return read[1].text if read else ""
 
 
 def shortened(text: str) -> str:
@@ -41,8 +41,10 @@ def hit(crawl: StoredCrawl, number: int, marker: Marker, verdicts: Mapping[int, 
     row = crawl.store.by_id(number)
     text, details = crawl.store.text(row.key) or "", crawl.store.details.get(row.key)
     snippet, marks = marker.snippet(_below_heading(text, row.title))
-    if not marks and (in_fields := marker.snippet(" · ".join(field_texts(details.fields))))[1]:
-        snippet, marks = in_fields
+    if not marks:
+        values = [*field_texts(details.fields), *(medium["caption"] for medium in crawl.store.details.media(row.key))]
+        if (in_values := marker.snippet(" · ".join(filter(None, values))))[1]:
+            snippet, marks = in_values
     return columns(row, "url title score host language encoding author published fetched_at") | {
         **details._asdict(),
         "snippet": snippet,

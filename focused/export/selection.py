@@ -69,7 +69,7 @@ def pages(store: PageStore, selection: Selection) -> Iterator[StoredPage]:
 def items(store: PageStore, selection: Selection) -> Iterator[Item]:
     """The items that match, in order of fetching."""
     kept = (page for page in pages(store, selection) if page.outcome == Outcome.KEPT)
-    return (page.item(store.text(page.key) or "", store.details.get(page.key)) for page in kept)
+    return map(store.item, kept)
 
 
 def _several(values: Sequence[str]) -> Sequence[str]:

@@ -31,7 +31,12 @@ def byline(meta: Mapping[str, str], document: Any, url: str, text: str) -> tuple
         text[:_DATELINE],
     ]
     author = next((" ".join(name.split())[:100] for name in authors if name.strip() and "://" not in name), None)
-    return author, next(filter(None, map(_day, dates)), None)
+    return author, day_in(*dates)
+
+
+def day_in(*texts: str) -> str | None:
+    """The date in the first of these that has one, as YYYY-MM-DD."""
+    return next(filter(None, map(_day, texts)), None)
 
 
 def _day(text: str) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -10,12 +11,13 @@ from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from resiliparse.parse.html import HTMLTree
 
-from focused import urls
-from focused.parse import directives
+from focused.parse import directives, kinds
 from focused.parse.byline import byline
 from focused.parse.language import language_of
 from focused.parse.limits import MAX_TEXT, within_limits
-from focused.parse.links import extract_links
+from focused.parse.links import extract_links, resolved
+from focused.parse.pdf import parse_pdf
+from focused.parse.plain import parse_served_text
 from focused.records import Link, Page
 
 _NOT_ASCII = re.compile(rb"[\x80-\xff][^<\n]*")
@@ -32,11 +34,33 @@ _CHALLENGE_WORDS = re.compile(
 
 
 def parse_page(body: bytes, url: str, headers: Mapping[str, str] | None = None, agent: str = "focused") -> Page:
-    """Read a page as it came from a server. Header names are in lower case; `agent` is the crawler's robots name."""
+    """Read a page as it came from a server. Header names are in lower case; `agent` is the crawler's robots name.
+
+    It may be HTML, a PDF or plain text. Raises UnreadableError for a PDF that gives no text.
+    """
+    headers = headers or {}
+    declared = kinds.declared_type(headers)
+    if kinds.is_pdf(body, declared) or (declared in kinds.PDF and kinds.is_text(body, declared)):
+        return _as_headers_ask(parse_pdf(body, url), headers, agent)
     # The bytes decide, since sites so often declare the wrong encoding. The detector is shown those that tell,
     # several times over: among plain markup it overlooks a few curly quotes or a short Chinese title.
     encoding = detect_encoding(b" ".join([run[0] for run in islice(_NOT_ASCII.finditer(body), 60)]) * 8) or "utf-8"
-    return parse_markup(bytes_to_str(body, encoding, errors="replace"), url, headers, agent, encoding)
+    text = bytes_to_str(body, encoding, errors="replace")
+    if kinds.is_text(body, declared):
+        return _as_headers_ask(parse_served_text(text, url, encoding), headers, agent)
+    return parse_markup(text, url, headers, agent, encoding)
+
+
+def _as_headers_ask(page: Page, headers: Mapping[str, str], agent: str) -> Page:
+    """For a document, which has no tags to ask with."""
+    asked = directives.robots_directives(headers.get("x-robots-tag", "").split("\n"), agent)
+    canonical = directives.canonical_link(headers.get("link", ""))
+    return replace(
+        page,
+        links=() if "nofollow" in asked else page.links,
+        canonical=resolved(canonical, page.url) if canonical else None,
+        noindex="noindex" in asked,
+    )
 
 
 def parse_markup(
@@ -59,7 +83,7 @@ def parse_markup(
     meta: dict[str, str] = {}
     for tag in document.query_selector_all("meta, base[href], link[rel][href]")[:]:
         if tag.tag == "base":
-            base = base or _resolved(tag.getattr("href"), url, encoding)
+            base = base or resolved(tag.getattr("href"), url, encoding)
         elif tag.tag == "link":
             if "canonical" in tag.getattr("rel").lower().split():
                 canonical = canonical or tag.getattr("href")
@@ -76,7 +100,7 @@ def parse_markup(
     links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
 
     little = len(text.encode()) < _LITTLE_TEXT
-    target = _resolved(refresh[1], base, encoding) if refresh else None
+    target = resolved(refresh[1], base, encoding) if refresh else None
     if refresh and target and not (little and len(links) < _FEW_LINKS and refresh[0] <= directives.MAX_REFRESH_DELAY):
         # A page with something to read is kept, and its refresh is only a link.
         links += [] if "nofollow" in asked else [Link(target)]
@@ -90,7 +114,7 @@ def parse_markup(
         author=author,
         published=published,
         links=tuple(links),
-        canonical=_resolved(canonical, base, encoding) if canonical else None,
+        canonical=resolved(canonical, base, encoding) if canonical else None,
         refresh=target,
         noindex="noindex" in asked,
         challenge=little
@@ -101,21 +125,5 @@ def parse_markup(
     )
 
 
-def parse_text(text: str) -> Page:
-    """Plain text as a page. A short first line is its title."""
-    text = text.strip()[:MAX_TEXT]
-    first, _, rest = text.partition("\n")
-    title = first.strip("# \r") if rest and len(first) <= 120 else ""
-    return Page(url="", title=title, text=text, language=language_of(text))
-
-
 def _text(tree: HTMLTree, main_content: bool) -> str:
     return extract_plain_text(tree, main_content=main_content, list_bullets=False, alt_texts=False).strip()
-
-
-def _resolved(href: str, base: str, encoding: str) -> str | None:
-    try:
-        url = urls.resolve(href, base, encoding)
-    except ValueError:
-        return None
-    return url if url and len(url) <= urls.MAX_URL_LENGTH else None

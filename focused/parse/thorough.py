@@ -9,6 +9,8 @@ from focused.records import Page
 
 
 def with_thorough_text(page: Page, body: bytes) -> Page:
+    if not page.markup:
+        return page
     import trafilatura  # Slow to load, and most crawls never need it.
 
     html, _ = within_limits(bytes_to_str(body, page.encoding, errors="replace"))

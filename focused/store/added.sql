@@ -10,6 +10,11 @@ CREATE TABLE IF NOT EXISTS item_fields (
     fields TEXT NOT NULL  -- a JSON object
 );
 
+CREATE TABLE IF NOT EXISTS item_media (
+    page INTEGER PRIMARY KEY REFERENCES texts ON DELETE CASCADE,
+    media TEXT NOT NULL  -- a JSON list of objects with type, url and caption
+);
+
 -- Each category's own topic-sensitive PageRank, from the last link analysis.
 CREATE TABLE IF NOT EXISTS category_ranks (
     category TEXT PRIMARY KEY,

@@ -1,4 +1,4 @@
-"""What only some items have: a category, and the fields of a data pattern. The caller owns the transaction."""
+"""What only some items have: a category, a data pattern's fields, and media. The caller owns the transaction."""
 
 import json
 import sqlite3
@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from focused.errors import FocusedError, unknown
+from focused.records import Medium
 from focused.text import fold
 
 
@@ -18,19 +19,25 @@ class DetailStore:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def add(self, number: int, details: Details) -> None:
+    def add(self, number: int, details: Details, media: list[Medium]) -> None:
         """They go when the item's text does."""
         if details.category:
             self._db.execute("INSERT INTO item_categories VALUES (?, ?)", (number, details.category))
         if details.fields:
             fields = json.dumps(details.fields, ensure_ascii=False)
             self._db.execute("INSERT INTO item_fields VALUES (?, ?)", (number, fields))
+        if media:
+            self._db.execute("INSERT INTO item_media VALUES (?, ?)", (number, json.dumps(media, ensure_ascii=False)))
 
     def get(self, key: int) -> Details:
         query = """SELECT category, fields FROM pages LEFT JOIN item_categories c ON c.page = id
             LEFT JOIN item_fields f ON f.page = id WHERE key = ?"""
         category, fields = self._db.execute(query, (key,)).fetchone() or (None, None)
         return Details(category, json.loads(fields) if fields else {})
+
+    def media(self, key: int) -> list[Medium]:
+        row = self._db.execute("SELECT media FROM pages JOIN item_media ON page = id WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else []
 
     def categories(self) -> dict[str, int]:
         """With the number of items in each, not counting those of its descendants."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import zstandard
 
-from focused.records import Item, Link, Outcome, Response
+from focused.records import Item, Link, Medium, Outcome, Response
 from focused.store.details import Details, DetailStore
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
@@ -51,8 +51,8 @@ class StoredPage(NamedTuple):
     stale: bool
     signals: bytes
 
-    def item(self, text: str, details: Details) -> Item:
-        return Item(text=text, **details._asdict(), **{name: getattr(self, name) for name in _IN_ITEMS})
+    def item(self, text: str, details: Details, media: list[Medium]) -> Item:
+        return Item(text=text, media=media, **details._asdict(), **{name: getattr(self, name) for name in _IN_ITEMS})
 
 
 _COLUMNS = ", ".join(StoredPage._fields)
@@ -197,12 +197,11 @@ class PageStore:
                     wanted.remove(key)
         return sources
 
+    def item(self, page: StoredPage) -> Item:
+        return page.item(self.text(page.key) or "", self.details.get(page.key), self.details.media(page.key))
+
     def items(self) -> Iterator[Item]:
-        for *columns, text in self._db.execute(
-            f"SELECT {_COLUMNS}, text FROM texts JOIN pages ON id = page ORDER BY page"
-        ):
-            page = StoredPage._make(columns)
-            yield page.item(text, self.details.get(page.key))
+        return map(self.item, self._pages("JOIN texts ON id = page ORDER BY page"))
 
     def count_items(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM texts").fetchone()[0])

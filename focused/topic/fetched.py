@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 
 from focused import urls
@@ -30,8 +31,10 @@ class Fetched:
         return self.file(url).exists()
 
     def keep(self, url: str, page: Page) -> None:
+        """Of a PDF or plain text, the title and the text are kept."""
+        markup = page.markup or f"<title>{escape(page.title)}</title><main><pre>{escape(page.text)}</pre></main>"
         # As a browser saves a page. The byte order mark overrules whatever encoding the markup declares.
-        self._write(self.file(url), f"\ufeff<!-- saved from url=({len(page.url):04}){page.url} -->\n{page.markup}")
+        self._write(self.file(url), f"\ufeff<!-- saved from url=({len(page.url):04}){page.url} -->\n{markup}")
 
     def failures(self) -> dict[str, str]:
         """Why each URL gave no page."""

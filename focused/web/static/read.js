@@ -29,9 +29,13 @@ export async function read(root, params, signal) {
     el("article", { lang: language }, paragraphs(page.text, page.title)),
     !page.text && el("p.empty", t("No text is stored.")),
     el("p.chips", page.keywords.map((word) => link("search", { q: word }, word))),
+    table("Media", [], page.media.map(mediumRow)),
     table("Copies", [], page.copies.map((copy) => [outside(copy)])),
   );
 }
+
+/** Only a link, since showing it would fetch from the crawled site. */
+const mediumRow = ({ type, url, caption }) => [outside(url, `${t(type)}: ${caption || readable(url)}`)];
 
 /** Pressing the chosen one again takes the verdict back. */
 function verdictButtons({ url, verdict }) {

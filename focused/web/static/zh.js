@@ -105,6 +105,10 @@ export const ZH = {
   "score {score}, threshold {threshold}": "得分 {score}，阈值 {threshold}",
   "No text is stored.": "没有保存正文。",
   "Copies": "副本",
+  "Media": "媒体",
+  "image": "图片",
+  "audio": "音频",
+  "video": "视频",
   "Read the stored text": "阅读全文",
 
   // Review.
