@@ -8,6 +8,7 @@ from cachetools import LRUCache
 
 from focused import urls
 from focused.crawl import copies, traps
+from focused.crawl.discovery import Discovery
 from focused.crawl.fetcher import Fetcher
 from focused.crawl.judge import Judgement
 from focused.crawl.learning import Learner
@@ -24,7 +25,10 @@ from focused.store.pages import StoredPage
 
 
 class Collector:
-    def __init__(self, fetcher: Fetcher, shelf: Shelf, learner: Learner, steering: Steering) -> None:
+    def __init__(
+        self, fetcher: Fetcher, shelf: Shelf, learner: Learner, steering: Steering, discovery: Discovery
+    ) -> None:
+        self._discovery = discovery
         self._fetcher, self._frontier, self._learner, self._steering = fetcher, fetcher.frontier, learner, steering
         self._shelf, self._store = shelf, shelf.store
         self.mirrors, self._novelty = Mirrors(self._frontier, shelf.originals), traps.Novelty()
@@ -33,8 +37,10 @@ class Collector:
     def collect(self, entry: Entry, response: Response, page: Page, judgement: Judgement) -> Item | None:
         """Ends the entry's lease. Gives the item, if the page is one."""
         self._learner.listen()
+        page, judgement = self._discovery.screen(entry, page, judgement)
         exact, outlinks = self._shelf.exact_copy(entry.key, page, judgement), Outlinks(page, self._frontier)
         row = self._shelf.decide(self._row(entry, response, page), page, judgement, exact)
+        self._discovery.observe(entry, response, page, row.outcome == Outcome.KEPT)
         stale = self._is_stale(page, outlinks, distinct=row.outcome == Outcome.KEPT and row.copy_of is None)
         stale = not self._has_new_data(judgement) and stale
         value = judgement.value * (not stale and row.outcome != Outcome.COPY)

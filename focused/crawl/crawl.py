@@ -14,6 +14,7 @@ from typing import Any
 from focused.crawl import places
 from focused.crawl.bootstrap import Bootstrap
 from focused.crawl.collector import Collector
+from focused.crawl.discovery import Discovery
 from focused.crawl.fetcher import Ending, Fetcher
 from focused.crawl.judge import Judge, Judgement
 from focused.crawl.learning import Learner
@@ -125,7 +126,9 @@ class Crawl:
         self.judge = Judge.of(self.topic, model, options, meaning, lambda: self.learner.model.histogram)
         self.shelf = Shelf(self.db, options, model.commonness, originals)
         self.store = self.shelf.store
-        self._collector = Collector(self.fetcher, self.shelf, self.learner, self.steering)
+        self.discovery = Discovery(self.fetcher, self.steering, self.judge, options)
+        self.fetcher.responses.listings, self.fetcher.wants_listings = self.discovery.listings, options.sitemaps
+        self._collector = Collector(self.fetcher, self.shelf, self.learner, self.steering, self.discovery)
         rejudge = Rejudge(self.frontier, self.shelf, self.judge, self.learner, self.steering, manners.agent)
         self.merger = Merger(self.folder, self.db, self.shelf, rejudge, self.judge, self.learner)
         self.upkeep = Upkeep(
@@ -191,6 +194,8 @@ class Crawl:
 
     def ending(self) -> Ending | None:
         ending = self.ended or self.limit() or self.fetcher.ending()
+        if ending in (Ending.NO_LINKS, Ending.HOSTS_PAUSED) and not self.ended and self.discovery.last_resort():
+            self.fetcher.call_again, ending = True, self.fetcher.ending()
         if ending in (None, Ending.OUTAGE):
             return ending
         # Pages that are won back must reach the pipelines before those close.

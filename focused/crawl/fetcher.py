@@ -3,6 +3,7 @@
 It does no input or output of its own, so Scrapy and a WARC replay drive it alike.
 """
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -10,9 +11,9 @@ from focused import urls
 from focused.crawl import mirrors
 from focused.crawl.manners import Manners
 from focused.crawl.responses import UNREACHABLE, Responses
-from focused.crawl.scope import Scope
+from focused.crawl.scope import Rejection, Scope
 from focused.frontier.contract import Frontier, destination
-from focused.frontier.entries import OPEN, Candidate, Entry, Kind, Urgency
+from focused.frontier.entries import OPEN, Candidate, Entry, Kind, Urgency, listing
 from focused.records import FetchError, Outcome, Page, Response
 
 _MAY_PASS = (
@@ -25,6 +26,8 @@ _MAY_PASS = (
 )
 # Lets the reactor run while a long run of URLs is set aside.
 _SKIPS_AT_A_TIME = 200
+_SURELY_A_LISTING = re.compile(r"(?i)\.(?:xml|txt)\.gz$|sitemap[^/]*\.(?:xml|txt|gz)$")
+_MAYBE_A_LISTING = re.compile(r"(?i)feed|rss|atom|xml|sitemap")
 
 
 class Ending(StrEnum):
@@ -42,6 +45,7 @@ class Fetcher:
         self.frontier, self.scope, self.manners, self.clock = frontier, scope, manners, frontier.now
         self.responses = Responses(frontier, manners, scope.guard)
         self._on_the_way: set[int] = set()
+        self.wants_listings = False
         self.call_again = False
         """`next` gave nothing only to let the reactor run."""
 
@@ -50,14 +54,17 @@ class Fetcher:
         if begins := frontier.recover():
             frontier.reopen([*UNREACHABLE, Outcome.FORBIDDEN, Outcome.NOT_RECORDED])
             self.responses.refusals.start()
-        if frontier.facts.get("scope") != self.scope.signature:
-            frontier.facts.put("scope", self.scope.signature)
+        signature = self.scope.signature + " without listings" * (not self.wants_listings)
+        if frontier.facts.get("scope") != signature:
+            frontier.facts.put("scope", signature)
             frontier.reopen([Outcome.OUT_OF_SCOPE])
         for seed in seeds:
             self.sow(seed, retry=begins)
 
     def sow(self, seed: Candidate, retry: bool = False) -> None:
         """With `retry`, a seed that failed is asked for again. Or a bad first run would end the crawl for good."""
+        if self.wants_listings and _SURELY_A_LISTING.search(urls.split(seed.url).path):
+            seed = listing(seed.url)
         known = self.frontier.entry(seed.key)
         if retry and known and (end := destination(self.frontier, known)).outcome in _MAY_PASS:
             self.frontier.requeue(end.heir(end.url, Urgency.OWED))
@@ -82,7 +89,7 @@ class Fetcher:
     def _clear(self, entry: Entry, now: float) -> bool:
         """Whether an entry may be fetched. If not, its lease is ended."""
         robots, origin = self.responses.robots, urls.origin(entry.url)
-        rejection = self.scope.rejection(entry.url, entry.depth)
+        rejection = self._rejection(entry)
         if not rejection and entry.urgency == Urgency.NORMAL:
             rejection = mirrors.divert(self.frontier, entry)
         if not rejection:
@@ -93,7 +100,24 @@ class Fetcher:
             rejection = robots.rejection(rules, entry.url)
         if rejection:
             self.frontier.set_aside(entry, *rejection)
+        elif entry.kind == Kind.LISTING and entry.urgency < Urgency.OWED:
+            # It has waited like a page, so that a spent budget stops it. As one that is owed, it costs nothing.
+            self.frontier.give_back(entry)
+            self.frontier.requeue(entry.heir(entry.url, Urgency.OWED), entry.via, only=OPEN)
+            return False
         return not rejection
+
+    def _rejection(self, entry: Entry) -> Rejection | None:
+        if entry.kind == Kind.LISTING:
+            # Like a seed, it is a way in, even where it isn't among the pages wanted.
+            return (
+                self.scope.rejection(entry.url, 0) if self.wants_listings else (Outcome.OUT_OF_SCOPE, "sitemaps is off")
+            )
+        if entry.kind == Kind.PAGE and entry.depth and _MAYBE_A_LISTING.search(entry.url):
+            read = self.frontier.entry(listing(entry.url).key)
+            if read and read.outcome == Outcome.CHECKED:
+                return Outcome.CHECKED, "it was read as a sitemap or a feed"
+        return self.scope.rejection(entry.url, entry.depth)
 
     def arrived(self, entry: Entry) -> None:
         """The server has the request by now. Its answer says so too, but later."""
@@ -137,7 +161,7 @@ class Fetcher:
         return [] if spent else [host for host in self.frontier.hosts.leading(count) if self.scope.allows_host(host)]
 
     def why_no_page(self, url: str) -> str:
-        entry = self.frontier.entry(urls.key(url))
+        entry = self.frontier.entry(listing(url).key) or self.frontier.entry(urls.key(url))
         assert entry is not None
         entry = destination(self.frontier, entry)
         where = "" if entry.url == url else f"it redirects to {entry.url}: "

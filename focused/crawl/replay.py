@@ -37,14 +37,14 @@ class Replay:
 
     def _fetch(self, entry: Entry) -> Item | None:
         crawl, response = self.crawl, self._source(entry.url)
-        if response is None and entry.kind == Kind.PAGE:
+        if response is None and entry.kind in (Kind.PAGE, Kind.LISTING):
             # Most links lead out of a recording, and charging for those would measure the recording.
             crawl.fetcher.arrived(entry)
             crawl.frontier.set_aside(entry, Outcome.NOT_RECORDED, "it is not in the WARC file")
             return None
         response = response or Response(404)
         try:
-            if response.status == 200 and entry.kind != Kind.ROBOTS:
+            if response.status == 200 and entry.kind not in (Kind.ROBOTS, Kind.LISTING):
                 content.check_headers(response.headers, content.MAX_SIZE)
                 content.check_size(len(response.body), content.MAX_SIZE)
                 content.check_opening(response.body)

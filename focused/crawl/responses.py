@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Protocol
 
 from focused import urls
 from focused.crawl import robots
@@ -13,6 +14,7 @@ from focused.crawl.refusals import Refusals, looks_like_a_gate
 from focused.frontier.contract import Frontier
 from focused.frontier.entries import OPEN, Candidate, Entry, Kind, Urgency
 from focused.parse.html import parse_page
+from focused.parse.listings import is_listing
 from focused.records import FetchError, Outcome, Page, Response
 
 logger = logging.getLogger(__name__)
@@ -28,6 +30,11 @@ _FAILURES_TO_PAUSE = 10
 _ROBOTS_FAILURES_TO_PAUSE = 6
 
 
+class ListingReader(Protocol):
+    def take(self, entry: Entry, body: bytes) -> None: ...
+    def missed(self, entry: Entry, outcome: Outcome, reason: str) -> bool: ...
+
+
 class Responses:
     def __init__(self, frontier: Frontier, manners: Manners, guard: Guard) -> None:
         self._frontier, self._manners, self._guard = frontier, manners, guard
@@ -36,6 +43,7 @@ class Responses:
         self.refusals = Refusals(frontier, self.backoff)
         self.on_miss: Callable[[Entry, Outcome], None] = lambda entry, outcome: None
         """Told of each URL that cost a fetch and gave no page."""
+        self.listings: ListingReader | None = None
 
     def receive(self, entry: Entry, response: Response, now: float) -> Page | None:
         """The page, if there is one to judge. The entry is then still leased."""
@@ -55,7 +63,9 @@ class Responses:
             return None
         if status in _REFUSALS and entry.kind != Kind.ROBOTS:
             self._miss(entry, Outcome.REFUSED, f"HTTP {status}")
-            self.refusals.refused(entry, f"HTTP {status}", now)
+            # Many a site keeps its sitemap for the big search engines, and its pages for all.
+            if entry.kind != Kind.LISTING:
+                self.refusals.refused(entry, f"HTTP {status}", now)
             return None
         # A redirect says nothing yet of the robots.txt that it leads to, which may be what keeps failing.
         if not (target and entry.kind == Kind.ROBOTS):
@@ -66,6 +76,8 @@ class Responses:
             self._redirect(entry, target, now)
         elif not 200 <= status < 300 or status in (204, 205):
             self._miss(entry, Outcome.GONE if status in (404, 410) else Outcome.HTTP_ERROR, f"HTTP {status}")
+        elif self.listings and (entry.kind == Kind.LISTING or (entry.kind == Kind.PAGE and is_listing(response.body))):
+            self.listings.take(entry, response.body)
         else:
             return self._read(entry, response, now)
         return None
@@ -108,7 +120,7 @@ class Responses:
             self.robots.learn(entry, response.body if 200 <= response.status < 300 else b"", now)
 
     def _redirect(self, entry: Entry, target: str, now: float) -> None:
-        via, key = (*entry.via, entry.url), urls.key(target)
+        via, key = (*entry.via, entry.url), entry.heir(target, Urgency.OWED).key
         # A site may send us back once, with a cookie.
         if len(via) > self._manners.max_redirects or via.count(target) > 1:
             self._miss(entry, Outcome.REDIRECT_LOOP, f"after {len(via)} redirects from {via[0]}")
@@ -173,6 +185,8 @@ class Responses:
             self._frontier.hosts.release(entry.host)
 
     def _miss(self, entry: Entry, outcome: Outcome, reason: str) -> None:
+        if self.listings and self.listings.missed(entry, outcome, reason):
+            return
         self._frontier.finish(entry, outcome, reason, 0.0)
         if entry.kind == Kind.PAGE:
             self.on_miss(entry, outcome)

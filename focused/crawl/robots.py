@@ -64,6 +64,11 @@ class Robots:
             return Outcome.FORBIDDEN, f"{urls.origin(url)}/robots.txt forbids it"
         return rules.unreachable
 
+    def sitemaps(self, origin: str) -> list[str]:
+        """As a site's latest rules name them, even if those have expired."""
+        rules = self.rules(origin, -math.inf)
+        return list(rules.parsed.sitemaps) if rules and rules.parsed else []
+
     def ask(self, origin: str, priority: float = 0.0, close: bool = True) -> None:
         """`priority` is that of the link that waits for the rules."""
         request = _request(origin)._replace(priority=priority)

@@ -4,7 +4,7 @@ Three sets of links are scored again: those on the page just judged, the sibling
 the queue, until what stands there is fresh. A slow round over the whole frontier catches the rest.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from focused import urls
 from focused.crawl import traps
@@ -23,6 +23,8 @@ _SIBLINGS = 40
 _HEAD, _HEAD_ROUNDS = 24, 6
 _SWEEP = 48
 _WORTH_WRITING = 0.04
+_LISTED, _FRESH, _CROWD = 0.6, 0.2, 100
+"""A listing counts as a page this relevant, give or take so much for an entry's date, with at most so many links."""
 
 
 class Steering:
@@ -50,18 +52,26 @@ class Steering:
 
     def offer(self, entry: Entry, page: StoredPage, value: float, outlinks: Outlinks) -> None:
         """Pool a judged page's links into the frontier."""
+        cost = float(Evidence.unpack([entry.evidence]).sums[0, ev.COST]) + 1 if page.stale else 0.0
+        relevance = 0.0 if page.stale or page.outcome in (Outcome.OTHER_LANGUAGE, Outcome.SOFT_404) else page.relevance
+        self._offer(entry, Parent(page.url, relevance, value, cost, len(outlinks.keys)), outlinks, {})
+
+    def offer_listed(self, entry: Entry, outlinks: Outlinks, freshness: Mapping[str, float]) -> None:
+        """Pool the URLs of a sitemap or a feed."""
+        self._offer(entry, Parent(entry.url, _LISTED, 0.5, 0.0, min(len(outlinks.keys), _CROWD)), outlinks, freshness)
+
+    def _offer(self, entry: Entry, parent: Parent, outlinks: Outlinks, freshness: Mapping[str, float]) -> None:
         if not (rows := outlinks.open_rows()):
             return
         keys = [outlinks.keys[row] for row in rows]
         links = [outlinks.links[key] for key in keys]
         before = [outlinks.standings.get(key) for key in keys]
-        cost = float(Evidence.unpack([entry.evidence]).sums[0, ev.COST]) + 1 if page.stale else 0.0
-        relevance = 0.0 if page.stale or page.outcome in (Outcome.OTHER_LANGUAGE, Outcome.SOFT_404) else page.relevance
-        parent = Parent(page.url, relevance, value, cost, len(outlinks.keys))
         unread = [not (known and known.evidence) or self._edition > 0 for known in before]
         sighting = self.observer.sight(parent, links, outlinks.places[rows], unread)
         sighting.sums[:, ev.EDITION] = self._edition
         sighting.sums[:, ev.COST] += [traps.loops(link.url) for link in links]
+        if freshness:
+            sighting.sums[:, ev.BEST_PARENT] += [_FRESH * freshness.get(link.url, 0.0) for link in links]
         self._frontier.set_children(entry.key, keys)
         # Where another worker got in first, the sighting is pooled with what that one left.
         while overtaken := {known.key: known for known in self._pool(entry, keys, links, before, sighting)}:

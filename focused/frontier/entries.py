@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from focused import urls
+from focused.text import fingerprint
 
 
 class State(IntEnum):
@@ -60,6 +61,13 @@ class Candidate(NamedTuple):
     reason: str = ""
 
 
+def listing(url: str, depth: int = 0) -> Candidate:
+    """A request for a sitemap or a feed. Its key is its own, since the same URL may be linked to, or be a page."""
+    return Candidate(
+        fingerprint(f"listing {urls.identity(url)}"), url, 0.5, depth, urgency=Urgency.FIRST, kind=Kind.LISTING
+    )
+
+
 class Standing(NamedTuple):
     """Enough of an entry to score it."""
 
@@ -103,6 +111,8 @@ class Entry:
 
     def heir(self, url: str, urgency: int) -> Candidate:
         """Another URL for the same page, which takes over all that is known of it."""
+        if self.kind == Kind.LISTING:
+            return listing(url, self.depth)._replace(key=self.key, urgency=urgency)
         return Candidate(
             urls.key(url), url, self.priority, self.depth, self.parent, self.anchor, self.evidence, urgency
         )

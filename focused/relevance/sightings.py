@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -78,6 +78,11 @@ class Observer:
         if self._meaning:
             self._meaning.observe([link.anchor for link in links], seen)
         return seen
+
+    @property
+    def lean(self) -> Callable[[str], float]:
+        """How far a few words lean towards the topic."""
+        return self._phrase.__getitem__
 
     def seed(self, url: str) -> Evidence:
         seen = Evidence.blank(1)

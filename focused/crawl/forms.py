@@ -1,0 +1,91 @@
+"""Asks a site's search form for the topic's terms, a few at a time, and for more while those find on-topic pages."""
+
+import json
+import re
+from itertools import islice
+
+from focused import urls
+from focused.crawl.fetcher import Fetcher
+from focused.crawl.judge import Judge
+from focused.crawl.steering import Steering
+from focused.frontier.entries import OPEN, Entry
+from focused.parse.forms import SearchForm, search_form
+from focused.records import Page
+from focused.relevance.queries import best_terms
+
+_AT_A_TIME, _MOST_TERMS = 3, 30
+_PAGES_OF_RESULTS = 3
+_RESULTS = re.compile(r"(?i)(?<![a-z])(?:search|results?|find|query|keywords?|tags?|[qs]|so)(?![a-z])")
+
+
+class Forms:
+    """Its facts are "form on" the site that shows a form, and "form at" and "form asked" the site that answers it."""
+
+    def __init__(self, fetcher: Fetcher, steering: Steering, judge: Judge) -> None:
+        self._frontier, self._facts, self._scope = fetcher.frontier, fetcher.frontier.facts, fetcher.scope
+        self._steering, self._judge = steering, judge
+        self._terms: dict[bool, list[str]] = {}
+        self._terms_of = judge.model
+
+    def note(self, page: Page) -> bool:
+        """Gives whether the page has a search form that may be used."""
+        form = search_form(page)
+        if form is None or self._scope.rejection(form.url("a") or form.action, 1):
+            return False
+        self._facts.put(f"form on {urls.origin(page.url)}", urls.origin(form.action))
+        if self._form_at(form.action) is None:
+            self._facts.put(f"form at {urls.origin(form.action)}", json.dumps(form))
+        return True
+
+    def open(self, origin: str, depth: int, text: str) -> None:
+        if (at := self._facts.get(f"form on {origin}")) and not self._asked(at) and (form := self._form_at(at)):
+            self._ask(form, depth + 1, text)
+
+    def asked(self) -> list[str]:
+        """The URL of each search so far."""
+        return [url for asked in self._facts.under("form asked ").values() for url in asked.split()]
+
+    def gave(self, entry: Entry) -> bool:
+        """Whether a page is one of results. A search may redirect to those, or straight to its only hit."""
+        if "?" in entry.url and (form := self._form_at(entry.url)) and form.gave(entry.url):
+            return True
+        if not entry.via or "?" not in (first := entry.via[0]) or not (form := self._form_at(first)):
+            return False
+        return form.gave(first) and _RESULTS.search(" ".join(urls.split(entry.url)[2:])) is not None
+
+    def credit(self, entry: Entry, page: Page) -> None:
+        """An on-topic page has been found. If the latest searches led to it, make the next."""
+        step: Entry | None = entry
+        for _ in range(_PAGES_OF_RESULTS + 1):
+            if step is None:
+                return
+            first = step.via[0] if step.via else step.url
+            if "?" in first and first in self._asked(first)[-_AT_A_TIME:] and (form := self._form_at(first)):
+                self._ask(form, step.depth, page.text)
+                return
+            if step.parent is None or (step is not entry and not self.gave(step)):
+                return
+            step = self._frontier.entry(step.parent)
+
+    def _ask(self, form: SearchForm, depth: int, text: str) -> None:
+        asked = self._asked(form.action)
+        searches = filter(None, map(form.url, self._best_terms(form.language, text)))
+        new = list(islice((url for url in searches if url not in asked), min(_AT_A_TIME, _MOST_TERMS - len(asked))))
+        for url in new:
+            self._frontier.requeue(self._steering.seed(url)._replace(depth=depth), only=OPEN)
+        if new:
+            self._facts.put(f"form asked {urls.origin(form.action)}", " ".join(asked + new))
+
+    def _best_terms(self, language: str, text: str) -> list[str]:
+        if self._terms_of is not self._judge.model:
+            self._terms, self._terms_of = {}, self._judge.model
+        if (chinese := language == "zh") not in self._terms:
+            self._terms[chinese] = best_terms(self._terms_of, language, _MOST_TERMS, text)
+        return self._terms[chinese]
+
+    def _asked(self, url: str) -> list[str]:
+        return str(self._facts.get(f"form asked {urls.origin(url)}", "")).split()
+
+    def _form_at(self, url: str) -> SearchForm | None:
+        stored = self._facts.get(f"form at {urls.origin(url)}")
+        return SearchForm(*json.loads(stored)) if stored else None

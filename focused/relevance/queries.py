@@ -1,0 +1,42 @@
+"""The topic's best terms, as one would type them into a search box."""
+
+import re
+from itertools import islice
+
+import numpy as np
+
+from focused.relevance.page_model import PageModel
+from focused.text import HAN, token_id, words
+
+_HAN = re.compile(f"[{HAN}]")
+_EVERYDAY, _DICTIONARY = 200, 60_000
+
+
+def best_terms(model: PageModel, language: str, most: int, text: str = "") -> list[str]:
+    """Keywords first, then the model's weightiest words. `text` may spell some that no dictionary has."""
+    chinese = language == "zh"
+    entries = sorted((entry for entry in model.lexicon.entries if entry[1] > 0), key=lambda entry: -entry[1])
+    # Each keyword has a turn before any synonym has.
+    spellings = [[term for term in terms if bool(_HAN.search(term)) == chinese] for terms, _ in entries]
+    keywords = [terms[turn] for turn in range(3) for terms in spellings if turn < len(terms)]
+    if len(keywords) < most and model.describes_topic:
+        said = {token_id[word] for term in keywords for word in words(term)}
+        keywords += [word for word in _weightiest(model, chinese, most, text) if token_id[word] not in said]
+    return list(dict.fromkeys(keywords))[:most]
+
+
+def _weightiest(model: PageModel, chinese: bool, most: int, text: str) -> list[str]:
+    """A model holds only hashes of stems, so each is spelt as the commonest word that has it."""
+    import wordfreq
+
+    dictionary = list(islice(wordfreq.iter_wordlist("zh" if chinese else "en"), _DICTIONARY))
+    spelling: dict[int, str] = {}
+    for word in [*dictionary, *words(text)]:
+        if word.isalpha() and len(word) > (1 if chinese else 2) and bool(_HAN.search(word)) == chinese:
+            spelling.setdefault(token_id[word], word)
+    for word in dictionary[:_EVERYDAY]:
+        spelling.pop(token_id[word], None)
+    ids = model.positive_mass.ids
+    parts = model.weights[ids] * model.positive_mass.values if len(ids) else np.zeros(0)
+    ranked = ids[np.argsort(-parts, kind="stable")[: np.count_nonzero(parts > 0)]].tolist()
+    return [spelling[term] for term in ranked if term in spelling][:most]

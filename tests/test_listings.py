@@ -1,0 +1,193 @@
+"""Articles that only a sitemap or a feed leads to."""
+
+import gzip
+import shutil
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from benchmarks.server import Reply
+from focused.errors import FocusedError
+from focused.parse.listings import Listed, Listing
+from focused.records import Response
+from tests.pages import off, page
+
+SITE = "http://a.test"
+ROBOTS = {f"{SITE}/robots.txt": f"User-agent: *\nDisallow: /private\nSitemap: {SITE}/map.xml"}
+
+
+def sitemap(*paths, root="urlset", tag="url"):
+    entries = "".join(f"<{tag}><loc>{path if '://' in path else SITE + path}</loc></{tag}>" for path in paths)
+    return f'<?xml version="1.0"?><{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</{root}>'
+
+
+def index(*paths):
+    return sitemap(*paths, root="sitemapindex", tag="sitemap")
+
+
+def rss(*entries):
+    items = "".join(
+        f"<item><title>{title}</title><link>{SITE}{path}</link><pubDate>{date}</pubDate></item>"
+        for path, title, date in ((*entry, "", "")[:3] for entry in entries)
+    )
+    return f'<?xml version="1.0"?><rss version="2.0"><channel><title>News</title>{items}</channel></rss>'
+
+
+def feed_link(href, title="News"):
+    return f'<link rel="alternate" type="application/rss+xml" title="{title}" href="{href}">'
+
+
+def site(pages, robots=ROBOTS):
+    """Any path under /a/ is an article."""
+
+    def answer(url):
+        found = (robots | {SITE + path: body for path, body in pages.items()}).get(url)
+        found = page(url) if found is None and "/a/" in url else found
+        return Response(200, body=found) if isinstance(found, bytes) else found
+
+    return answer
+
+
+def paths(urls):
+    return [url.removeprefix(SITE) for url in urls]
+
+
+@pytest.mark.parametrize("workers", [[], ["--workers", "2"]])
+def test_a_crawl_finds_articles_by_index_gzip_and_feed(work, serve, missing, workers):
+    if workers and not shutil.which("redis-server"):
+        missing("redis-server is not on the PATH")
+    pages = {
+        "/": off("home", head=feed_link("/feed") + feed_link("/comments/feed", "Comments")),
+        "/map.xml": index("/1.xml.gz", "/private.xml", "/empty.xml", "/junk.xml"),
+        "/empty.xml": "",
+        "/junk.xml": off("junk"),
+        "/feed": rss(["/a/3", "battery"]),
+    }
+    packed = Reply(
+        gzip.compress(sitemap("/a/1", "/a/2", "/private/a/4").encode()), headers={"Content-Type": "application/gzip"}
+    )
+    server = serve(lambda request: packed if request.path == "/1.xml.gz" else site(pages)(request.url))
+    work.seeds(f"{SITE}/").crawl(server, *workers)
+    assert sorted(paths(work.items())) == ["/a/1", "/a/2", "/a/3"]
+    asked = Counter(request.path for request in server.log)
+    assert asked == Counter([*pages, "/robots.txt", "/1.xml.gz", "/a/1", "/a/2", "/a/3"])
+    assert work.status()["pages"] == 4
+
+
+@pytest.mark.parametrize(
+    "path, body",
+    [
+        ("/news", rss(["/a/1"], ["/a/2"])),
+        (
+            "/news",
+            '<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/a/1"/></entry>'
+            '<entry><link href="a/2"/></entry></feed>',
+        ),
+        ("/all.xml.gz", gzip.compress(sitemap("/a/1", "/a/2").encode(), mtime=0)),
+        (
+            "/packed",
+            Response(200, {"content-type": "application/gzip"}, gzip.compress(sitemap("/a/1", "/a/2").encode())),
+        ),
+        ("/sitemap.txt", f"\ufeff{SITE}/a/1\r\n{SITE}/a/2"),
+        ("/map", sitemap("/a/1", "/a/2").encode("utf-16")),
+    ],
+    ids=["rss", "atom", "gzip", "gzip by type", "text", "utf-16"],
+)
+def test_a_listing_can_be_the_only_seed_and_costs_no_budget(work, path, body):
+    work.seeds(SITE + path).replay(site({path: body}, {}), max_pages=2)
+    assert {url: item.parent_url for url, item in work.items().items()} == {
+        f"{SITE}/a/{n}": SITE + path for n in (1, 2)
+    }
+
+
+def test_an_empty_seed_listing_is_named_as_the_cause(work):
+    with pytest.raises(FocusedError, match="it is empty"):
+        work.seeds(f"{SITE}/sitemap.xml").replay(site({"/sitemap.xml": ""}))
+
+
+def test_what_is_usable_of_a_faulty_listing_is_used(tmp_path):
+    def read(body, most=2**20):
+        listing = Listing(body if isinstance(body, bytes) else body.encode(), most)
+        return paths(listed.href for listed in listing), listing.fault
+
+    whole = sitemap("/1?a=1&b=2", "/22222")
+    assert read(f"\n Warning: x\n{whole}") == (["/1?a=1&b=2", "/22222"], "")
+    assert read(whole[: whole.index("222")]) == (["/1?a=1&b=2"], "it is cut short")
+    found, fault = read(gzip.compress(sitemap(*(f"/{n}" for n in range(5000))).encode())[:5000])
+    assert len(found) > 1000 and fault == "it is cut short"
+    bomb = gzip.compress(whole.replace("</urlset>", "<a/>" * 2_000_000).encode())
+    assert read(bomb) == (["/1?a=1&b=2", "/22222"], "only its first 1 MB are read")
+    chinese = rss(["/1", "朱镕基谈锂电池储能的发展", "Tue, 04 Mar 2025 08:00:00 GMT"]).encode("gbk")
+    assert list(Listing(chinese, 2**20)) == [Listed(f"{SITE}/1", "朱镕基谈锂电池储能的发展", "2025-03-04")]
+    (tmp_path / "file").write_text("secret")
+    for root, body in ("urlset", sitemap("/&e;")), ("rss", rss(["/&e;"])):
+        doctype = f'<!DOCTYPE {root} [<!ENTITY e SYSTEM "{(tmp_path / "file").as_uri()}">]>'
+        assert read(body.replace("?>", f"?>{doctype}"))[0] in (["/&e;"], ["/&e"])
+
+
+def test_faults_are_warned_of_once_for_a_site(work, caplog):
+    web = {"/": page("home"), "/map.xml": index("/1", "/2", "/3", "/4"), "/1": "", "/2": off(2), "/3": Response(403)}
+    work.seeds(f"{SITE}/").replay(site(web | {"/4": sitemap("/a/1")}))
+    assert f"{SITE}/a/1" in work.items()
+    assert sum("Sitemap or feed" in message for message in caplog.messages) == 1
+
+
+def test_only_promising_sites_have_their_listings_read(work):
+    web = site({"/": off("other", head=feed_link("/feed")), "/feed": rss(["/a/1"]), "/map.xml": sitemap("/a/2")})
+    seed = {"http://seed.test/": page("seed", f"{SITE}/")}
+    assert work.seeds(*seed).replay(lambda url: seed.get(url) or web(url)) == [*seed, f"{SITE}/"]
+
+
+def test_listings_wait_for_the_option_and_the_budget(work):
+    web = site(
+        {
+            "/": page("home"),
+            "/map.xml": Response(301, {"location": "/new.xml.gz"}),
+            "/new.xml.gz": sitemap("/a/1", "/b"),
+        }
+    )
+    assert paths(work.seeds(f"{SITE}/").replay(web, max_pages=1)) == ["/"]
+    assert work.replay(web, max_pages=5, sitemaps=False) == []
+    assert paths(work.replay(web, max_pages=2, allowed_urls="/a/")) == ["/map.xml", "/new.xml.gz", "/a/1"]
+
+
+def test_endless_indexes_and_feeds_end(work):
+    def web(url):
+        if url.endswith(".xml"):
+            return index(*(f"{url[:-4]}-{n}.xml" for n in range(30)))
+        if url.endswith("/feed"):
+            return rss()
+        return ROBOTS.get(url) or page(url, *(f"/a/{n}" for n in range(30)), head=feed_link(f"{url}/feed"))
+
+    fetched = work.seeds(f"{SITE}/a/0").replay(web)
+    assert sum(url.endswith("/feed") for url in fetched) <= 4
+    assert 30 < sum(url.endswith(".xml") for url in fetched) <= 100
+
+
+OLD, NEW = "Tue, 04 Mar 2014 08:00:00 GMT", "Tue, 04 Mar 2025 08:00:00 GMT"
+
+
+@pytest.mark.parametrize(
+    "worse, better", [(["today", OLD], ["today", NEW]), (["football striker", NEW], ["lithium battery", OLD])]
+)
+def test_titles_and_dates_order_a_feed(work, worse, better):
+    web = site({"/feed": rss(["/a/1", *worse], ["/a/2", *better], ["/a/3", *worse])})
+    assert paths(work.seeds(f"{SITE}/feed").replay(web, max_pages=1)) == ["/feed", "/a/2"]
+
+
+def test_only_the_best_of_a_huge_sitemap_enter_the_frontier(work):
+    wanted = [f"/a/lithium-battery-{n}" for n in range(5)]
+    web = site({"/map.xml": sitemap(*(f"/p/{n}" for n in range(30_000)), *wanted)})
+    work.seeds(f"{SITE}/map.xml").replay(web, max_pages=5)
+    assert sorted(paths(work.items())) == wanted
+    with closing(sqlite3.connect(work.data / "crawl.sqlite")) as db:
+        assert db.execute("SELECT count(*) FROM urls").fetchone()[0] < 2_100
+
+
+def test_a_good_sitemap_is_read_on_when_links_run_out(work, monkeypatch):
+    monkeypatch.setattr("focused.crawl.listings._AT_A_TIME", 10)
+    fetched = work.seeds(f"{SITE}/map.xml").replay(site({"/map.xml": sitemap(*(f"/a/{n}" for n in range(25)))}))
+    assert len(work.items()) == 25
+    assert len(fetched) == 25 + 3
