@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from focused.crawl.logins import Logins
 from focused.frontier.entries import Pace
 
 
@@ -19,3 +20,4 @@ class Manners:
     outage_wait: float = 120.0
     private_hosts: tuple[str, ...] = ()
     min_body_score: float = 0.0
+    logins: Logins = field(default_factory=Logins)

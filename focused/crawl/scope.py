@@ -6,10 +6,14 @@ from collections.abc import Iterable, Sequence
 
 from focused import urls
 from focused.crawl.guard import Guard
+from focused.crawl.login_signs import logs_out
+from focused.crawl.logins import Logins
 from focused.records import Outcome
 from focused.topic.options import Options
 
 Rejection = tuple[Outcome, str]
+
+LOGOUT: Rejection = Outcome.OUT_OF_SCOPE, "it would end the login"
 
 _NOT_A_PAGE = re.compile(
     r"(?i)\.(jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|wav|flac|ogg|avi|mov|mkv|webm|wmv|flv|swf|m3u8"
@@ -21,6 +25,9 @@ class Scope:
     def __init__(self, options: Options, seeds: Sequence[str], private_hosts: Iterable[str] = ()) -> None:
         self._options = options
         self.guard = Guard([*map(urls.hostname, options.allowed_domains), *private_hosts])
+        self.logins = Logins()
+        self.plain_domains: set[str] = set()
+        """Those that a seed names with http://."""
         self._sites: set[str] = set()
         self._allowed_urls = [re.compile(pattern) for pattern in options.allowed_urls]
         self._denied_urls = [re.compile(pattern) for pattern in options.denied_urls]
@@ -29,7 +36,9 @@ class Scope:
 
     def admit(self, seeds: Iterable[str]) -> None:
         """A seed's host may be private, and counts for `same_site`."""
-        hosts = {urls.split(seed).host for seed in seeds}
+        parts = list(map(urls.split, seeds))
+        hosts = {seed.host for seed in parts}
+        self.plain_domains |= {urls.domain(seed.host) for seed in parts if seed.scheme == "http"}
         self.guard.admit(map(urls.hostname, hosts))
         if self._options.same_site:
             self._sites |= {host.removeprefix("www.") for host in hosts}
@@ -47,9 +56,8 @@ class Scope:
             return rejection
         if self._options.max_depth is not None and depth > self._options.max_depth:
             return Outcome.OUT_OF_SCOPE, f"deeper than max_depth {self._options.max_depth}"
-        for pattern in self._denied_urls:
-            if pattern.search(url):
-                return Outcome.OUT_OF_SCOPE, f"matches {pattern.pattern!r} of denied_urls"
+        if rejection := self._denial(url, host):
+            return rejection
         # A seed is the way in, even where it isn't among the pages wanted.
         if depth and self._allowed_urls and not any(pattern.search(url) for pattern in self._allowed_urls):
             return Outcome.OUT_OF_SCOPE, "matches none of allowed_urls"
@@ -57,6 +65,18 @@ class Scope:
         if depth and ":" not in path and (extension := _NOT_A_PAGE.search(path)):
             return Outcome.OUT_OF_SCOPE, f"a {extension[0].lower()} file"
         return None
+
+    def allows_resource(self, url: str) -> bool:
+        """For a page's scripts and data, which may well lie outside the sites and URLs that are wanted."""
+        host = urls.split(url).host
+        denied = urls.within(host, self._options.denied_domains) or self._denial(url, host)
+        return not denied and self.guard.allows(urls.hostname(host))
+
+    def _denial(self, url: str, host: str) -> Rejection | None:
+        for pattern in self._denied_urls:
+            if pattern.search(url):
+                return Outcome.OUT_OF_SCOPE, f"matches {pattern.pattern!r} of denied_urls"
+        return LOGOUT if self.logins.sites and self.logins.covers(host) and logs_out(url) else None
 
     def allows_host(self, host: str) -> bool:
         return self._host_rejection(host) is None

@@ -1,10 +1,16 @@
 """What a run says at its end: why it stopped, what it kept, where that is, and what to type next."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from focused.crawl.crawl import Crawl
 from focused.crawl.fetcher import Ending
+from focused.crawl.login_watch import ADVICE
+
+UNRENDERED = "seemed to need JavaScript, and had no browser"
+"""A page's note."""
+HOW_TO_RENDER = "install the render extra (pip install '.[render]') and put Chromium on the PATH (apt install chromium)"
 
 
 @dataclass(frozen=True)
@@ -17,12 +23,21 @@ class Summary:
     paused_hosts: dict[str, str]
     own_items: int | None = None
     """For a worker, whose other figures are of the whole crawl: the items in its own folder."""
+    unrendered: int = 0
+    """The pages that seemed to need JavaScript when there was no browser."""
+    expired_logins: Sequence[str] = ()
+    advice: Sequence[str] = ()
 
     @classmethod
-    def of(cls, crawl: Crawl, ending: Ending) -> "Summary":
+    def of(cls, crawl: Crawl, ending: Ending, expired_logins: Sequence[str] = ()) -> "Summary":
         paused = {host.name: host.paused or "" for host in crawl.frontier.hosts.paused()}
         pages, own = crawl.frontier.attempted, crawl.shelf.count if crawl.shared else None
-        return cls(crawl.topic.name, str(crawl.folder.path), ending, pages, crawl.items, paused, own)
+        advice = [f"The login to {host} seems to have expired: {ADVICE}." for host in expired_logins]
+        if unrendered := crawl.frontier.facts.get(f"note {UNRENDERED}", 0):
+            count = f"{unrendered} page{'s' * (unrendered > 1)}"
+            advice.append(f"{count} seemed to need JavaScript. To render such pages, {HOW_TO_RENDER}.")
+        topic, data = crawl.topic.name, str(crawl.folder.path)
+        return cls(topic, data, ending, pages, crawl.items, paused, own, unrendered, expired_logins, advice)
 
     def __str__(self) -> str:
         data = shlex.quote(self.data)
@@ -31,6 +46,7 @@ class Summary:
             f"Stopped because {self.stopped}.",
             f"Kept {self.items} of {self.pages} pages (harvest {self.items / max(self.pages, 1):.0%}){where}.",
             *(f"Paused {host}: {why}." for host, why in list(self.paused_hosts.items())[:5]),
+            *self.advice,
             "Next:",
             f"  focused status {data}",
             f"  focused export {data} -o items.jsonl"

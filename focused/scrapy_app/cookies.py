@@ -1,19 +1,76 @@
-"""Scrapy's cookies, in one jar for each registered domain, and only so many jars."""
+"""Scrapy's cookies, in one jar for each registered domain, and only so many jars. The user's logins have their own."""
 
-from typing import Any
+import http.cookiejar
+from collections.abc import Iterable
+from typing import Any, Self, cast
 
 from cachetools import LRUCache
+from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
+
+from focused.crawl.login_files import Cookie
+from focused.scrapy_app.spiders import FetchingSpider
+
+LOGIN_JAR = "the user's logins"
 
 
 class _Jars(LRUCache[Any, CookieJar]):
+    logins: CookieJar
+
     def __missing__(self, key: Any) -> CookieJar:
+        # It stays out of the cache, which would forget it in a wide crawl.
+        if key == LOGIN_JAR:
+            return self.logins
         jar = self[key] = CookieJar()
         return jar
 
 
 class BoundedCookies(CookiesMiddleware):
-    def __init__(self, debug: bool = False) -> None:
-        super().__init__(debug)
-        self.jars = _Jars(5_000)  # type: ignore[assignment]
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        middleware, jars = super().from_crawler(crawler), _Jars(5_000)
+        jars.logins = _jar_of(cast(FetchingSpider, crawler.spider).run.job.fetcher.manners.logins.cookies)
+        middleware.jars = jars  # type: ignore[assignment]
+        return middleware
+
+    def _debug_cookie(self, request: Request) -> None:
+        if request.meta.get("cookiejar") != LOGIN_JAR:
+            super()._debug_cookie(request)
+
+    def _debug_set_cookie(self, response: Response) -> None:
+        if not self.jars.logins:  # type: ignore[attr-defined]
+            super()._debug_set_cookie(response)
+
+
+def _jar_of(cookies: Iterable[Cookie]) -> CookieJar:
+    policy = http.cookiejar.DefaultCookiePolicy
+    # By default, a cookie for one host would go to its subdomains too.
+    jar = CookieJar(policy(strict_ns_domain=policy.DomainStrictNonDomain))
+    for cookie in cookies:
+        # A domain is spelt as cookiejar spells it, so that the site's next Set-Cookie replaces this one.
+        wide = cookie.subdomains and "." in cookie.domain
+        domain = f".{cookie.domain}" if wide else cookie.domain + ".local" * ("." not in cookie.domain)
+        jar.set_cookie(
+            http.cookiejar.Cookie(
+                version=0,
+                name=cookie.name or cookie.value,
+                value=cookie.value if cookie.name else None,
+                port=None,
+                port_specified=False,
+                domain=domain,
+                domain_specified=wide,
+                domain_initial_dot=wide,
+                path=cookie.path,
+                path_specified=True,
+                secure=cookie.secure,
+                expires=cookie.expires,
+                discard=False,
+                comment=None,
+                comment_url=None,
+                rest={},
+            )
+        )
+    return jar

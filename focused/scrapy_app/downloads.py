@@ -60,7 +60,8 @@ class GuardedHandler(BaseDownloadHandler):
         attempt = SimpleNamespace(entry=request.cb_kwargs.get("entry"), sent_at=None, timer=None)
         if not self._guard.allows(urls.hostname(urls.split(request.url).host)):
             raise FetchError(Outcome.PRIVATE, "no seed or setting names this host")
-        deadline = asyncio.timeout(self._timeout)
+        # The browser ends its own requests when it is done with their page.
+        deadline = request.meta.get("deadline") or asyncio.timeout(self._timeout)
         try:
             async with deadline:
                 self._deadlines.add(deadline)
@@ -94,23 +95,24 @@ class GuardedHandler(BaseDownloadHandler):
             trace_request_ctx={"attempt": attempt},
         ) as answer:
             request.meta["download_latency"] = time.monotonic() - (attempt.sent_at or time.monotonic())
-            body = await self._read(answer, attempt.entry)
+            body = await self._read(answer, attempt.entry, request.meta.get("cut_off_at"))
             received = Headers()
             for name, value in answer.raw_headers:
                 received.appendlist(name, value)
             return Response(request.url, answer.status, received, body, request=request)
 
-    async def _read(self, answer: aiohttp.ClientResponse, entry: Entry | None) -> bytes:
+    async def _read(self, answer: aiohttp.ClientResponse, entry: Entry | None, cut_off_at: int | None) -> bytes:
         """The body, which aiohttp decompresses piece by piece, so that a bomb is stopped at the limit."""
         succeeded = 200 <= answer.status < 300
-        most = _NO_PAGES.get(entry.kind if entry else Kind.PAGE) if succeeded else _ERROR_BODY
+        most = (cut_off_at or _NO_PAGES.get(entry.kind if entry else Kind.PAGE)) if succeeded else _ERROR_BODY
         is_page = most is None
+        headers = content.join_headers(answer.headers.items()) if is_page else {}
         if is_page:
-            content.check_headers(content.join_headers(answer.headers.items()), self._max_size)
+            content.check_headers(headers, self._max_size)
         body = bytearray()
         while piece := await answer.content.read(2**17):
             if is_page and not body:
-                content.check_opening(piece)
+                content.check_opening(piece, headers)
             body += piece
             if most is None:
                 content.check_size(len(body), self._max_size)

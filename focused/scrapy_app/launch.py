@@ -10,7 +10,9 @@ from scrapy.settings import BaseSettings, Settings
 
 from focused.crawl.errand import Errand, OnPage
 from focused.scrapy_app.manners import read_manners
+from focused.scrapy_app.rendering import check_renderable
 from focused.scrapy_app.spiders import ErrandSpider
+from focused.topic.options import Options
 
 SETTINGS = "focused.scrapy_app.settings"
 
@@ -39,16 +41,21 @@ def crawl(arguments: Sequence[str]) -> None:
 
 
 def fetch(
-    wanted: Sequence[str], overrides: Mapping[str, Any], on_page: OnPage | None = None, max_wait: float = 10
+    wanted: Sequence[str],
+    overrides: Mapping[str, Any],
+    on_page: OnPage | None = None,
+    max_wait: float = 10,
+    options: Options | None = None,
 ) -> Errand:
-    """Fetch these URLs with a crawl's manners. A process can do this once."""
+    """Fetch these URLs with a crawl's manners. A process can do this once. `options` say what to render."""
+    check_renderable(options := options or Options())
     settings = settings_with(overrides)
     settings.setdict({"ITEM_PIPELINES": {}, "EXTENSIONS": {}, "FEEDS": {}}, "cmdline")
     settings.setdict({"FOCUSED_MAX_WAIT": max_wait, "FOCUSED_OUTAGE_WAIT": 10}, "project")
     errand = Errand(wanted, read_manners(settings), on_page)
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(ErrandSpider)
-    process.crawl(crawler, errand=errand)
+    process.crawl(crawler, errand=errand, options=options)
     process.start()
     if error := cast(ErrandSpider, crawler.spider).run.error:
         raise error

@@ -4,10 +4,13 @@ import difflib
 import logging
 import math
 import re
+from pathlib import Path
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from focused import urls
+from focused.crawl.login_files import Site
+from focused.crawl.logins import Logins
 from focused.crawl.manners import Manners
 from focused.errors import FocusedError, unknown
 from focused.frontier.entries import Pace
@@ -46,6 +49,10 @@ def read_manners(settings: BaseSettings) -> Manners:
         number(settings, "DOWNLOAD_DELAY"),
         _whole(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", least=1),
     )
+    _whole(settings, "FOCUSED_RENDER_REQUESTS")
+    # A page keeps its lease while it waits for a tab.
+    turns = 1 + (_whole(settings, "CONCURRENT_REQUESTS") or 1_000) / _whole(settings, "FOCUSED_RENDER_TABS", least=1)
+    rendering = turns * (number(settings, "FOCUSED_RENDER_TIMEOUT", least=0.1) + 20)
     pace = Pace(
         delay=delay,
         jitter=number(settings, "DOWNLOAD_DELAY_JITTER"),
@@ -53,7 +60,7 @@ def read_manners(settings: BaseSettings) -> Manners:
         domain_delay=number(settings, "FOCUSED_DOMAIN_DELAY", delay / _HOSTS_PER_DOMAIN),
         domain_concurrency=_whole(settings, "FOCUSED_DOMAIN_CONCURRENCY", concurrency * _HOSTS_PER_DOMAIN, least=1),
         patience=number(settings, "FOCUSED_PATIENCE"),
-        lease_time=2 * number(settings, "DOWNLOAD_TIMEOUT", least=0.001) + 60,
+        lease_time=2 * number(settings, "DOWNLOAD_TIMEOUT", least=0.001) + 60 + rendering,
     )
     agent = re.search(
         r"compatible; *([\w-]+)/|^([\w-]+)(?!.*compatible; *[\w-]+/)",
@@ -70,7 +77,25 @@ def read_manners(settings: BaseSettings) -> Manners:
         outage_wait=number(settings, "FOCUSED_OUTAGE_WAIT"),
         private_hosts=tuple(name.strip() for name in settings.getlist("FOCUSED_PRIVATE_HOSTS")),
         min_body_score=number(settings, "FOCUSED_MIN_BODY_SCORE"),
+        logins=_logins(settings),
     )
+
+
+def _logins(settings: BaseSettings) -> Logins:
+    cookies, headers = (
+        Path(settings[name]).expanduser() if settings[name] else None
+        for name in ("FOCUSED_COOKIES_FILE", "FOCUSED_HEADERS_FILE")
+    )
+    try:
+        named = [Site.from_typed(name, subdomains=True) for name in settings.getlist("FOCUSED_LOGIN_HOSTS")]
+    except ValueError as cause:
+        raise FocusedError(f"The setting FOCUSED_LOGIN_HOSTS takes hosts with commas between, but {cause}.") from None
+    if named and not cookies:
+        raise FocusedError("FOCUSED_LOGIN_HOSTS says where the cookies go, so give FOCUSED_COOKIES_FILE too.")
+    logins = Logins.read(cookies, headers, named)
+    if logins.cookies and not _flag(settings, "COOKIES_ENABLED"):
+        raise FocusedError("A login's cookies can't be sent while COOKIES_ENABLED is False.")
+    return logins
 
 
 def leave_pacing_to_the_frontier(settings: BaseSettings) -> None:

@@ -11,6 +11,8 @@ from focused.errors import FocusedError
 from focused.records import Outcome, Page
 from focused.scrapy_app import launch
 from focused.topic.fetched import Fetched
+from focused.topic.folder import Topic
+from focused.topic.options import read_options
 
 # Long enough for the usual Crawl-delay, and short enough for someone who is waiting.
 _MAX_WAIT = 30
@@ -31,7 +33,8 @@ def main() -> None:
         print(json.dumps({"url": url, "reason": result if isinstance(result, str) else None}), flush=True)
 
     try:
-        errand = launch.fetch(order["urls"], order["settings"], settle, _MAX_WAIT)
+        options = read_options(Topic(fetched.path.parent).options_file, {})
+        errand = launch.fetch(order["urls"], order["settings"], settle, _MAX_WAIT, options)
         for url in list(waiting):
             settle(url, errand.result(url))
     except FocusedError as error:

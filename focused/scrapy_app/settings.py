@@ -41,6 +41,12 @@ FOCUSED_DNS_SERVERS: list[str] = []
 FOCUSED_MIN_BODY_SCORE = 0.0
 FOCUSED_WORKER_TIMEOUT = 30.0
 FOCUSED_REDIS_WAIT = 3_600.0
+FOCUSED_RENDER_TABS = 4
+FOCUSED_RENDER_TIMEOUT = 30.0
+FOCUSED_RENDER_REQUESTS = 100
+FOCUSED_COOKIES_FILE = None
+FOCUSED_HEADERS_FILE = None
+FOCUSED_LOGIN_HOSTS: list[str] = []
 
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
@@ -57,6 +63,7 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
     "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+    "focused.scrapy_app.logins.SendLogins": 690,
     "focused.scrapy_app.cookies.BoundedCookies": 700,
 }
 # The spider yields no requests, which is what these work on.

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import scrapy
@@ -11,22 +11,30 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from focused import urls
-from focused.crawl.content import join_headers
 from focused.crawl.crawl import Crawl
 from focused.crawl.errand import Errand
 from focused.crawl.fetcher import Ending
 from focused.crawl.judge import Judgement
+from focused.crawl.login_watch import LoginWatch
 from focused.crawl.manners import Manners
 from focused.crawl.summary import Summary
 from focused.frontier.entries import Entry
 from focused.records import FetchError, Item, Outcome, Page, Response
 from focused.scrapy_app.manners import leave_pacing_to_the_frontier, read_manners
 from focused.scrapy_app.meeting import names_redis, read_meeting
+from focused.scrapy_app.rendering import Renderer, check_renderable
+from focused.scrapy_app.responses import plain_response
 from focused.scrapy_app.run import Run, ThreadedRun
+from focused.topic.folder import Topic
+from focused.topic.options import Options, read_options
 
 
 class AbandonedError(Exception):
     """A download was cut short because the crawl is stopping."""
+
+
+class SetAsideError(Exception):
+    """A request was not sent after all, and its lease has been ended."""
 
 
 @dataclass(repr=False)
@@ -45,6 +53,13 @@ class Visit:
 
 class FetchingSpider(scrapy.Spider):
     run: Run
+    logins: LoginWatch
+    renderer: Renderer
+
+    def equip(self, run: Run, options: Options) -> None:
+        self.run, self.logins = run, LoginWatch(run.job.fetcher)
+        self.renderer = Renderer(self.crawler, run, options)
+        leave_pacing_to_the_frontier(self.crawler.settings)
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are in the frontier already."""
@@ -58,22 +73,31 @@ class FetchingSpider(scrapy.Spider):
         )
 
     async def receive(self, response: scrapy.http.Response, entry: Entry) -> Visit | None:
-        pairs = (
-            (name.decode("latin-1"), value.decode(errors="surrogateescape"))
-            for name, values in response.headers.items()
-            for value in values
-        )
-        received = Response(
-            response.status, join_headers(pairs), response.body, response.meta.get("download_latency", 0.0)
-        )
-        if page := await self.run.do(lambda: self.run.job.fetcher.receive(entry, received)):
+        received, logins = plain_response(response), self.logins
+        page = await self.run.do(lambda: logins.receive(entry, received))
+        if page and self.renderer.wants(entry, page):
+            received, page = await self._render(entry, received, page)
+        if (seen := page) and logins.watches(entry.host):
+            page = await self.run.do(lambda: logins.vet(entry, seen))
+        if page:
             return Visit(entry, received, page)
         self.run.in_flight.discard(entry.key)
         return None
 
+    async def _render(self, entry: Entry, served: Response, page: Page) -> tuple[Response, Page | None]:
+        """Without a page, the lease has been ended."""
+        rendered, note = await self.renderer.render(entry, served, page)
+        if not rendered and self.run.stopping:
+            await self.run.do(lambda: self.run.job.fetcher.abandon(entry))
+            return served, None
+        shown = await self.run.do(lambda: self.logins.receive(entry, rendered)) if rendered else page
+        return rendered or served, shown and replace(shown, notes={**shown.notes, note: 1})
+
     async def failed(self, failure: Failure) -> None:
         entry, error = failure.request.cb_kwargs["entry"], failure.value  # type: ignore[attr-defined]
         fetcher = self.run.job.fetcher
+        if isinstance(error, SetAsideError):
+            return self.run.in_flight.discard(entry.key)
         if not isinstance(error, AbandonedError | FetchError):
             error = FetchError(Outcome.BROKEN, urls.without_credentials(f"{type(error).__name__}: {error}"))
         await self.run.do(
@@ -84,6 +108,8 @@ class FetchingSpider(scrapy.Spider):
 
 def crawl_of(arguments: Mapping[str, Any], manners: Manners, settings: BaseSettings) -> Crawl:
     """A worker, if the settings name a Redis server."""
+    given = {name: value for name, value in arguments.items() if name in ("render", "render_urls")}
+    check_renderable(read_options(Topic.find(arguments.get("topic", "")).options_file, given))
     if not names_redis(settings):
         return Crawl(arguments, manners)
     from focused.crawl.team.worker import open_worker
@@ -102,13 +128,14 @@ class FocusedSpider(FetchingSpider):
         """Takes the `-a` arguments, or the crawl that the `crawl` command has opened with them."""
         spider = super().from_crawler(crawler)
         spider.crawl = crawl = crawl or crawl_of(arguments, read_manners(crawler.settings), crawler.settings)
-        spider.run = (ThreadedRun if crawl.shared else Run)(crawler, crawl, crawl.folder.errors)
+        spider.equip((ThreadedRun if crawl.shared else Run)(crawler, crawl, crawl.folder.errors), crawl.options)
+        if not crawl.ended:
+            spider.logins.check_dates()
         spider.finished, crawl.delivering = asyncio.Event(), True
         if crawl.shared:
             # RedisPipeline names its key after the spider.
             spider.name = crawl.name or crawl.topic.name
         spider.topic = spider.crawl.topic.name  # type: ignore[attr-defined]  # For %(topic)s in a feed's name.
-        leave_pacing_to_the_frontier(crawler.settings)
         return spider
 
     async def parse(self, response: scrapy.http.Response, **kwargs: Any) -> Visit | None:
@@ -118,11 +145,14 @@ class FocusedSpider(FetchingSpider):
         ending = self.run.ending = self.run.ending or Ending.INTERRUPTED
 
         def finish() -> Summary:
+            self.logins.finish()
+            expired = self.logins.news(self.crawl.notes)
             self.crawl.finish(ending)
-            return Summary.of(self.crawl, ending)
+            return Summary.of(self.crawl, ending, expired)
 
         if ending == Ending.INTERRUPTED:
             self.crawl.stop_waiting()
+        await self.renderer.close()
         if self.run.error is None:
             self.summary = await self.run.do(finish)
         self.crawl.close()
@@ -133,13 +163,17 @@ class ErrandSpider(FetchingSpider):
     """Has no name, since only the `focused` command runs it."""
 
     errand: Errand
+    options: Options
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, "errand", **kwargs)
-        spider.run = Run(crawler, spider.errand)
-        leave_pacing_to_the_frontier(crawler.settings)
+        spider.equip(Run(crawler, spider.errand), spider.options)
+        spider.logins.check_dates()
         return spider
+
+    async def closed(self, reason: str) -> None:
+        await self.renderer.close()
 
     async def parse(self, response: scrapy.http.Response, **kwargs: Any) -> None:
         if visit := await self.receive(response, kwargs["entry"]):

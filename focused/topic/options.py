@@ -76,6 +76,8 @@ class Options(BaseModel):
     semantic: str = ""
     sitemaps: bool = True
     search_forms: bool = False
+    render: bool = True
+    render_urls: Patterns = ()
     categories: Phrases = ()
     bookmark_folders: Phrases = ()
     history_words: Phrases = ()

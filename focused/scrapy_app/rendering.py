@@ -1,0 +1,120 @@
+"""Chooses the pages to render, and turns what the browser shows into the response that is judged and stored."""
+
+import asyncio
+import logging
+import re
+import shutil
+import time
+from dataclasses import replace
+from functools import cache, partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from scrapy.crawler import Crawler
+
+from focused.crawl.summary import HOW_TO_RENDER, UNRENDERED
+from focused.errors import FocusedError
+from focused.frontier.entries import Entry
+from focused.parse.scripts import needs_scripts
+from focused.records import Page, Response
+from focused.scrapy_app.resources import PageLoad, Resources
+from focused.scrapy_app.run import Run
+from focused.topic.options import Options
+
+if TYPE_CHECKING:
+    from focused.scrapy_app.browser import Chromium
+
+logger = logging.getLogger(__name__)
+
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# The validators are those of the empty shell, which stays the same when the page's content changes.
+_OF_THE_SHELL = frozenset(["etag", "last-modified", "content-length", "content-encoding"])
+_LONGEST_REST = 30.0
+
+
+@cache
+def find_chromium() -> str | None:
+    """None also when there is nothing to drive it with."""
+    return next(filter(None, map(shutil.which, _PROGRAMS)), None) if find_spec("playwright") else None
+
+
+def check_renderable(options: Options) -> None:
+    if options.render and options.render_urls and not find_chromium():
+        lacking = "Chromium" if find_spec("playwright") else "the render extra"
+        raise FocusedError(f"render_urls needs a browser, but {lacking} is missing; {HOW_TO_RENDER}.")
+
+
+class Renderer:
+    def __init__(self, crawler: Crawler, run: Run, options: Options) -> None:
+        self._run, self._on, self._settings = run, options.render, crawler.settings
+        self._patterns = [re.compile(pattern) for pattern in options.render_urls]
+        self._resources = Resources(crawler, run)
+        self._tabs = asyncio.Semaphore(crawler.settings.getint("FOCUSED_RENDER_TABS"))
+        self._chromium: Chromium | None = None
+        self._broken = False
+
+    def wants(self, entry: Entry, page: Page) -> bool:
+        # To run a captcha's scripts would be to work around a refusal.
+        if not self._on or page.challenge or not page.markup:
+            return False
+        return any(pattern.search(entry.url) for pattern in self._patterns) or needs_scripts(page)
+
+    async def render(self, entry: Entry, response: Response, page: Page) -> tuple[Response | None, str]:
+        """The rendered response, or None if the plain one must do; and a note for the page."""
+        if self._broken or not (program := find_chromium()):
+            return None, UNRENDERED
+        from focused.scrapy_app.browser import BrowserError, Chromium, NoBrowserError
+
+        run, seconds = self._run, self._settings.getfloat("FOCUSED_RENDER_TIMEOUT")
+        chromium = self._chromium = self._chromium or Chromium(program, self._settings["USER_AGENT"])
+        # The browser is handed the page that was fetched, in the encoding that its bytes showed.
+        kind = f"text/html; charset={page.encoding.replace('euc_', 'euc-')}"
+        document = Response(200, {"content-type": kind}, response.body)
+        async with self._tabs:
+            if run.stopping or self._broken:
+                return None, UNRENDERED
+            paused = await run.do(lambda: [host.name for host in run.job.fetcher.frontier.hosts.paused()])
+            load = PageLoad(entry.url, self._resources, [host for host in paused or () if host != entry.host])
+            try:
+                html = await chromium.render(load, document, seconds, lambda: run.stopping)
+            except NoBrowserError as error:
+                self._give_up(f"{program} did not start ({error})")
+                return None, UNRENDERED
+            except BrowserError as error:
+                return None, f"not rendered, as {error}"
+            finally:
+                await run.do(partial(self._rest, entry.host, load.own_requests, self._asked_to_wait(entry.host)))
+        if load.logged_out:
+            # The shell is the same for everyone, so its data's answer stands for the page's.
+            return Response(401), ""
+        if len(body := html.encode(errors="replace")) > self._resources.max_size:
+            return None, "not rendered, as it grew too large"
+        headers = {name: value for name, value in response.headers.items() if name not in _OF_THE_SHELL}
+        headers["content-type"] = "text/html; charset=utf-8"
+        if load.leads_to:
+            # Like a meta refresh, it is then a redirect on an empty page, and a link on any other.
+            headers["refresh"] = f"0; url={load.leads_to}"
+        return replace(response, headers=headers, body=body), "rendered in part" if load.incomplete else "rendered"
+
+    def _asked_to_wait(self, host: str) -> float:
+        return self._resources.busy_until.get(host, 0) - time.monotonic()
+
+    def _rest(self, host: str, requests: int, asked: float) -> None:
+        """A page's requests go out with no delay between them, so its host is owed those delays afterwards."""
+        fetcher = self._run.job.fetcher
+        hosts, now = fetcher.frontier.hosts, fetcher.clock()
+        if requests and (delay := max(hosts.get(host).delay, fetcher.manners.pace.delay)):
+            hosts.hold(host, now + max(min(requests * delay, _LONGEST_REST, fetcher.manners.max_wait / 2), delay))
+        if asked > 0:
+            fetcher.responses.backoff.asked_to_wait(host, now, asked)
+
+    def _give_up(self, cause: str) -> None:
+        if self._patterns:
+            self._run.fail(FocusedError(f"render_urls needs a browser, but {cause}."))
+        elif not (self._broken or self._run.stopping):
+            logger.warning("No page will be rendered: %s.", cause)
+        self._broken = True
+
+    async def close(self) -> None:
+        if self._chromium:
+            await self._chromium.close()

@@ -1,0 +1,187 @@
+"""Fetches what a page's scripts ask for, through the crawl's own downloader and under its rules."""
+
+import asyncio
+import re
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache, TTLCache
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from focused import urls
+from focused.crawl import robots
+from focused.crawl.backoff import retry_after
+from focused.crawl.refusals import looks_like_a_gate
+from focused.records import Outcome, Response
+from focused.scrapy_app.responses import plain_response
+from focused.scrapy_app.run import Run
+
+_REDIRECTS = 5
+_SIZES_FOR_A_PAGE = 3
+_KEPT_SCRIPTS = 32 * 2**20
+_BUSY_FOR, _NO_RULES_FOR = 10.0, 60.0
+# The downloader sets these, and the rest would have a server take a GET for something else.
+_NOT_PASSED_ON = re.compile(
+    r"host|cookie|user-agent|accept-encoding|connection|upgrade.*|content-length|(?:sec|proxy|if)-.*|.*method.*"
+)
+_PASSED_BACK = re.compile(r"content-type|link|access-control-.*|x-.*")
+_ALLOWED_ORIGIN = "access-control-allow-origin"
+
+
+class Resources:
+    """What the pages of a run share."""
+
+    def __init__(self, crawler: Crawler, run: Run) -> None:
+        self.run, self._crawler, self.fetcher = run, crawler, run.job.fetcher
+        self.max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE") or 2**40
+        self.most_requests = crawler.settings.getint("FOCUSED_RENDER_REQUESTS")
+        self.timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
+        self.scripts: TTLCache[tuple[str, str], Response] = TTLCache(
+            _KEPT_SCRIPTS, 3_600, getsizeof=lambda script: len(script.body) + 1_000
+        )
+        self.rules: LRUCache[str, robots.Rules] = LRUCache(1_000)
+        self.busy_until: LRUCache[str, float] = LRUCache(1_000)
+        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+
+    def turn(self, name: str, at_a_time: int) -> asyncio.Semaphore:
+        return self._turns.setdefault(name, asyncio.Semaphore(at_a_time))
+
+    async def download(self, request: Request) -> Response | None:
+        try:
+            response = plain_response(await self._crawler.engine.download_async(request))
+        except Exception:  # To the page, one failure is like another.
+            return None
+        if response.status in (429, 503):
+            wait = retry_after(response.headers, time.time()) or _BUSY_FOR
+            self.busy_until[urls.split(request.url).host] = time.monotonic() + wait
+        return response
+
+
+class PageLoad:
+    """The requests of one page, which has only so many, and only so many bytes."""
+
+    def __init__(self, url: str, resources: Resources, paused: Sequence[str]) -> None:
+        self.url, self._shared, self._paused = url, resources, paused
+        self.leads_to: str | None = None
+        """Where a script tried to take the reader."""
+        self.own_requests = 0
+        """Those that went to the page's own host."""
+        self.incomplete = False
+        self.logged_out = False
+        """The page's data was refused for want of the user's login."""
+        self._requests_left, self._bytes_left = resources.most_requests, _SIZES_FOR_A_PAGE * resources.max_size
+        self._deadlines: list[asyncio.Timeout] = []
+
+    def end(self) -> None:
+        self._requests_left = 0
+        for deadline in self._deadlines:
+            with suppress(RuntimeError):  # It has not begun, or is over.
+                deadline.reschedule(0)
+
+    async def fetch(self, asked: str, headers: Mapping[str, str], is_script: bool) -> Response | None:
+        """None if it is not allowed, or fails."""
+        url, shared, origin = _resolved(asked, self.url), self._shared, urls.origin(self.url)
+        if url is None:
+            return None
+        # A script is kept for the site that asked, since it may have come with that site's login.
+        if is_script and (kept := shared.scripts.get((origin, url))):
+            return kept
+        passed = {name: value for name, value in headers.items() if not _NOT_PASSED_ON.fullmatch(name)}
+        end, response = await self._follow(url, passed, shared.max_size)
+        if shared.fetcher.manners.logins.reaches(self.url, url) and not looks_like_a_gate(url):
+            self.logged_out |= looks_like_a_gate(end) or (response is not None and response.status == 401)
+        if response is None or len(response.body) > shared.max_size:
+            return None
+        shown = {name: value for name, value in response.headers.items() if _PASSED_BACK.fullmatch(name)}
+        # The browser saw no redirect, and so can't tell that this is another site's data.
+        moved = urls.origin(end) not in (urls.origin(url), origin)
+        if moved and not is_script and shown.get(_ALLOWED_ORIGIN) not in ("*", origin):
+            return None
+        # Where this header is missing, playwright would add one that lets any page read the response.
+        shown.setdefault(_ALLOWED_ORIGIN, urls.origin(end))
+        answer = Response(response.status, sendable(shown), response.body)
+        if is_script and response.status == 200 and "no-store" not in response.headers.get("cache-control", ""):
+            with suppress(ValueError):  # It is larger than the cache.
+                shared.scripts[origin, url] = answer
+        return answer
+
+    async def _follow(
+        self, url: str, headers: Mapping[str, str], size: int, is_rules: bool = False
+    ) -> tuple[str, Response | None]:
+        via: list[str] = []
+        while len(via) <= _REDIRECTS and await self._is_allowed(url, is_rules):
+            response = await self._get(url, headers, via, size)
+            if not (response and 300 <= response.status < 400):
+                return url, response
+            if not (target := _resolved(response.headers.get("location", "").partition("\n")[0], url)):
+                break
+            if urls.origin(target) != urls.origin(url):
+                headers = {"accept": headers.get("accept", "*/*")}
+            via, url = [*via, url], target
+        return url, None
+
+    async def _is_allowed(self, url: str, is_rules: bool) -> bool:
+        run, fetcher = self._shared.run, self._shared.fetcher
+        if urls.split(url).host in self._paused or not self._has_room():
+            return False
+        if not await run.do(lambda: fetcher.scope.allows_resource(url)):
+            return False
+        return is_rules or not fetcher.responses.robots.rejection(await self._rules(urls.origin(url)), url)
+
+    def _has_room(self) -> bool:
+        room = self._requests_left > 0 and self._bytes_left > 0 and not self._shared.run.stopping
+        self.incomplete |= not room
+        return room
+
+    async def _rules(self, origin: str) -> robots.Rules:
+        """Unknown rules are fetched here, since the frontier may have no slot to spare until this page is done."""
+        shared, known, now = self._shared, self._shared.fetcher.responses.robots, time.time()
+        if rules := await shared.run.do(lambda: known.rules(origin, shared.fetcher.clock())):
+            return rules
+        async with shared.turn(origin, 1):
+            if (rules := shared.rules.get(origin)) and rules.expires > now:
+                return rules
+            _, response = await self._follow(f"{origin}/robots.txt", {}, robots.MAX_SIZE, is_rules=True)
+            if response is None or response.status in (408, 429) or response.status >= 500:
+                rules = robots.Rules(now + _NO_RULES_FOR, unreachable=(Outcome.FORBIDDEN, "its rules are unknown"))
+                # Having run out of requests is this page's trouble alone.
+                rules = rules if self._requests_left > 0 else replace(rules, expires=now)
+            else:
+                text = response.body[: robots.MAX_SIZE].decode("utf-8-sig", "replace") * (response.status < 300)
+                rules = known._parse(text, now + shared.fetcher.manners.robots_expiry)
+            shared.rules[origin] = rules
+            return rules
+
+    async def _get(self, url: str, headers: Mapping[str, str], via: list[str], size: int) -> Response | None:
+        shared, host = self._shared, urls.split(url).host
+        async with shared.turn(host, shared.fetcher.manners.pace.concurrency):
+            if not self._has_room():
+                return None
+            if shared.busy_until.get(host, 0) > time.monotonic():
+                self.incomplete = True
+                return None
+            self._requests_left -= 1
+            self.own_requests += host == urls.split(self.url).host
+            self._deadlines.append(deadline := asyncio.timeout(shared.timeout))
+            meta = {"verbatim_url": True, "cookiejar": urls.domain(host), "deadline": deadline, "cut_off_at": size}
+            meta |= {"for_page": self.url, "via": [self.url, *via]}
+            response = await shared.download(Request(url, headers=dict(headers), meta=meta, dont_filter=True))
+        self._bytes_left -= len(response.body) if response else 0
+        return response
+
+
+def sendable(headers: Mapping[str, str]) -> dict[str, str]:
+    """Headers as the browser takes them: on one line, in ASCII."""
+    return {name: re.sub(r"[^ -~]", "", value.replace("\n", ", ")) for name, value in headers.items()}
+
+
+def _resolved(href: str, base: str) -> str | None:
+    try:
+        url = urls.resolve(urls.escape_raw_bytes(href), base) if href else None
+    except ValueError:
+        return None
+    return url if url and len(url) <= urls.MAX_URL_LENGTH else None
