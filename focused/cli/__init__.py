@@ -6,12 +6,12 @@ import sys
 import typer
 
 from focused import __version__, console
-from focused.cli import classify, crawl, explain, export, hot, merge, new, review, search, serve, status, train
+from focused.cli import classify, crawl, explain, export, hot, merge, new, refresh, review, search, serve, status, train
 from focused.errors import FocusedError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command(cls=new.SeveralValues)(new.new)
-for module in (train, classify, crawl, status, explain, search, hot, review, serve, export, merge):
+for module in (train, classify, crawl, refresh, status, explain, search, hot, review, serve, export, merge):
     # A query's -word is no option.
     app.command(context_settings={"ignore_unknown_options": module is search})(
         getattr(module, module.__name__.rpartition(".")[2])

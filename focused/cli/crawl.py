@@ -1,11 +1,12 @@
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from focused import console
-from focused.cli.options import AsJson, DataPath, Settings, TopicName, Workers, pairs
+from focused.cli.options import Arguments, AsJson, DataPath, Settings, TopicName, Workers, pairs
 from focused.cli.output import show_json
 from focused.errors import FocusedError
 
@@ -16,8 +17,9 @@ def crawl(
     data: DataPath = None,
     strategy: Annotated[str | None, Option(metavar="NAME", help="adaptive, best-first, bfs or dfs.")] = None,
     replay: Annotated[Path | None, Option(metavar="FILE", help="Crawl this WARC file instead of the web.")] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Collect anew, and then replace the old collection.")] = False,
     workers: Workers = None,
-    arguments: Annotated[list[str] | None, Option("-a", metavar="NAME=VALUE", help="Any option of topic.toml.")] = None,
+    arguments: Arguments = None,
     settings: Settings = None,
     append: Annotated[
         list[str] | None, Option("-o", "--output", metavar="FILE", help="Append this run's items to a file.")
@@ -36,8 +38,10 @@ def crawl(
         raise FocusedError("A replay runs in one process, so leave out --workers.")
     if replay:
         from focused.cli.replay import run_replay
+        from focused.crawl.fresh import collect_anew
 
-        summary = run_replay(replay, given, overrides, append or [], overwrite or [])
+        run = partial(run_replay, replay, settings=overrides, append=append or [], overwrite=overwrite or [])
+        summary = collect_anew(given, run) if fresh else run(given)
         return show_json(asdict(summary)) if as_json else console.say(summary)
 
     from focused.scrapy_app import launch
@@ -49,6 +53,7 @@ def crawl(
             *(f"--output={file}" for file in append or ()),
             *(f"--overwrite-output={file}" for file in overwrite or ()),
             *[f"--workers={workers}"] * (workers is not None),
+            *["--fresh"] * fresh,
             *["--json"] * as_json,
         ]
     )

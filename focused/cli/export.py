@@ -33,13 +33,18 @@ def export(
         list[str] | None,
         Option("--category", metavar="PATH", help="Only items in this category or below it; may be repeated."),
     ] = None,
+    since: Annotated[
+        str | None, Option(metavar="TIME", help="Only what was added, changed or removed at or after this time.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write out a crawl's items, pages or links."""
     from focused.crawl.stored import open_stored
+    from focused.export.changes import changes, write_changes
     from focused.export.formats import FORMATS, format_of, write
     from focused.export.selection import Selection
     from focused.frontier.census import redirect_hops
+    from focused.store.history import History
 
     if output == "":
         raise FocusedError("-o takes a name, or - for standard output.")
@@ -48,9 +53,12 @@ def export(
     scores = _score("--min-score", min_score), _score("--max-score", max_score)
     selection = Selection(*scores, after, before, hosts or (), languages or (), categories or ())
     with open_stored(data) as crawl:
-        count = write(crawl.store, selection, kind, path, redirect_hops(crawl.db))
+        if since is None:
+            count, what = write(crawl.store, selection, kind, path, redirect_hops(crawl.db)), FORMATS[kind]
+        else:
+            count, what = write_changes(changes(crawl.store, History(crawl.db), since, selection), kind, path), "change"
     if path:
-        console.say(f"Wrote {count} {FORMATS[kind]}{'s' * (count != 1)} to {path}.")
+        console.say(f"Wrote {count} {what}{'s' * (count != 1)} to {path}.")
 
 
 def _score(flag: str, text: str | None) -> float | None:

@@ -13,6 +13,7 @@ CrawlName = Annotated[str, Argument(metavar="DATA", help="A data folder, or its 
 DataPath = Annotated[Path | None, Option("--data", metavar="DIR", help="The data folder. Default: data/NAME.")]
 Workers = Annotated[str | None, Option(metavar="N", help="Use this many local processes.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+Arguments = Annotated[list[str] | None, Option("-a", metavar="NAME=VALUE", help="Any option of topic.toml.")]
 Settings = Annotated[
     list[str] | None, Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting; may be repeated.")
 ]

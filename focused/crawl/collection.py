@@ -5,6 +5,7 @@ import math
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +18,7 @@ from focused.crawl.stored import StoredCrawl, open_stored
 from focused.crawl.views import VERDICT_NAMES, columns, hit, shortened, text_of
 from focused.errors import FocusedError, FolderInUseError
 from focused.export import selection
+from focused.export.changes import changes
 from focused.frontier.contract import destination
 from focused.records import Item
 from focused.search import hot, query, ranking
@@ -24,6 +26,7 @@ from focused.search.catalogue import Catalogue
 from focused.search.index import Index
 from focused.search.snippets import Marker
 from focused.search.tokens import phrase
+from focused.store.history import History
 from focused.store.pages import StoredPage
 from focused.topic.folder import Topic
 from focused.topic.verdicts import Verdicts
@@ -45,6 +48,10 @@ class Collection:
     def items(self, **filters: Any) -> Iterator[Item]:
         with open_stored(self.path) as crawl:
             yield from selection.items(crawl.store, selection.Selection(**filters))
+
+    def changes(self, since: date | str, **filters: Any) -> Iterator[Data]:
+        with open_stored(self.path) as crawl:
+            yield from changes(crawl.store, History(crawl.db), since, selection.Selection(**filters))
 
     def search(
         self,
@@ -160,6 +167,6 @@ class Collection:
 
 def _stored(crawl: StoredCrawl, typed_url: str) -> StoredPage:
     entry = crawl.entry(typed_url)
-    if row := crawl.store.get(destination(crawl.frontier, entry).key):
+    if row := crawl.store.get(entry.key) or crawl.store.get(destination(crawl.frontier, entry).key):
         return row
     raise FocusedError(f"{urls.without_credentials(entry.url)} is no stored page ({entry.outcome or 'waiting'}).")

@@ -15,6 +15,7 @@ from focused.crawl.learning import Learner
 from focused.crawl.mirrors import Mirrors
 from focused.crawl.originals import gist
 from focused.crawl.outlinks import Outlinks
+from focused.crawl.refresh.revisits import Revisits
 from focused.crawl.shelf import Shelf
 from focused.crawl.steering import Steering
 from focused.frontier.entries import Entry
@@ -26,9 +27,15 @@ from focused.store.pages import StoredPage
 
 class Collector:
     def __init__(
-        self, fetcher: Fetcher, shelf: Shelf, learner: Learner, steering: Steering, discovery: Discovery
+        self,
+        fetcher: Fetcher,
+        shelf: Shelf,
+        learner: Learner,
+        steering: Steering,
+        discovery: Discovery,
+        revisits: Revisits,
     ) -> None:
-        self._discovery = discovery
+        self._discovery, self._revisits = discovery, revisits
         self._fetcher, self._frontier, self._learner, self._steering = fetcher, fetcher.frontier, learner, steering
         self._shelf, self._store = shelf, shelf.store
         self.mirrors, self._novelty = Mirrors(self._frontier, shelf.originals), traps.Novelty()
@@ -38,6 +45,8 @@ class Collector:
         """Ends the entry's lease. Gives the item, if the page is one."""
         self._learner.listen()
         page, judgement = self._discovery.screen(entry, page, judgement)
+        if old := self._revisits.earlier(entry):
+            return self._collect_again(entry, old, response, page, self._revisits.judged(old, page, judgement))
         exact, outlinks = self._shelf.exact_copy(entry.key, page, judgement), Outlinks(page, self._frontier)
         row = self._shelf.decide(self._row(entry, response, page), page, judgement, exact)
         self._discovery.observe(entry, response, page, row.outcome == Outcome.KEPT)
@@ -51,8 +60,7 @@ class Collector:
         signals = self._learner.learn(entry, value, relevance, stale, new_links, tokens, outlinks.fetched())
         row = row._replace(stale=stale, signals=signals.tobytes())
 
-        worth_keeping = row.outcome == Outcome.KEPT or row.score >= self._fetcher.manners.min_body_score
-        self._store.put(row, response if worth_keeping and not page.noindex else None, outlinks.links)
+        self._put(row, response, page, outlinks)
         item = self._shelf.place(row, page, response.body, judgement.details) if row.outcome == Outcome.KEPT else None
         notes = (f"{note} ({count})" for note, count in page.notes.items())
         self._frontier.finish(entry, row.outcome, "; ".join([row.reason, *notes]), value)
@@ -66,6 +74,29 @@ class Collector:
         self.mirrors.observe(row, exact.original if exact else None)
         self._watch_host(entry, row.outcome, repeated_challenge=page.challenge and exact is not None)
         return item
+
+    def _collect_again(
+        self, entry: Entry, old: StoredPage, response: Response, page: Page, judgement: Judgement
+    ) -> Item | None:
+        """The page and its links have taught and counted once, so only the links that are new are offered."""
+        outlinks, row, value, item = Outlinks(page, self._frontier), old, entry.value or 0.0, None
+        if self._revisits.is_news(entry, old, response, page, judgement, outlinks):
+            exact = self._shelf.exact_copy(entry.key, page, judgement)
+            row = self._shelf.decide(self._row(entry, response, page), page, judgement, exact)
+            row, value = row._replace(signals=old.signals), judgement.value * (row.outcome != Outcome.COPY)
+            own = self._store.get(entry.key)
+            self._put(row, response, page, outlinks)
+            item = self._shelf.replace(row, page, response.body, judgement.details, own)
+            self._frontier.finish(entry, row.outcome, row.reason, value)
+        if judgement.outcome != Outcome.CHALLENGE:
+            outlinks.drop_known()
+            self._steering.offer(entry, row, value, outlinks)
+        self._watch_host(entry, judgement.outcome, repeated_challenge=False)
+        return item
+
+    def _put(self, row: StoredPage, response: Response, page: Page, outlinks: Outlinks) -> None:
+        worth_keeping = row.outcome == Outcome.KEPT or row.score >= self._fetcher.manners.min_body_score
+        self._store.put(row, response, outlinks.links, with_body=worth_keeping and not page.noindex)
 
     def _is_everywhere(self, row: StoredPage, original: StoredPage) -> bool:
         """Whether a site gives this page at any address. Two sections may well have the same index, side by side."""

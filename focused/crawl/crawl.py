@@ -21,6 +21,7 @@ from focused.crawl.learning import Learner
 from focused.crawl.manners import Manners
 from focused.crawl.merge import Merger
 from focused.crawl.originals import Originals
+from focused.crawl.refresh.revisits import Revisits
 from focused.crawl.rejudge import Rejudge
 from focused.crawl.samples import seeds_if_any, seeds_of
 from focused.crawl.scope import Scope
@@ -29,9 +30,9 @@ from focused.crawl.steering import Steering
 from focused.crawl.training import current_model, meaning_of
 from focused.crawl.upkeep import Upkeep
 from focused.errors import FocusedError
-from focused.frontier import sqlite
+from focused.frontier import renewal, sqlite
 from focused.frontier.contract import Clock, Frontier
-from focused.frontier.entries import Entry, Pace
+from focused.frontier.entries import Entry, Pace, Urgency
 from focused.frontier.facts import Facts
 from focused.records import Item, Outcome, Page, Response
 from focused.relevance.link_model import LinkModel
@@ -61,6 +62,7 @@ class Crawl:
         """Check the `-a` arguments and the topic, train if need be, and take the data folder."""
         arguments, self._closed = dict(arguments), False
         name, data = arguments.pop("topic", ""), arguments.pop("data", None)
+        self.refreshing = manners.pace.least_urgency > Urgency.NORMAL
         self.name: str = arguments.pop("name", "")
         """Of the crawl in Redis, if it is not the topic's."""
         check_names(arguments)
@@ -69,7 +71,10 @@ class Crawl:
         self.seeds = self._read_seeds() if fetching else seeds_if_any(self.topic)
         self.folder = places.data_folder(self.topic, data)
         self.folder.check_serves(self.topic.path)
-        self._model_folder = places.model_folder(self.topic, self.folder) if fetching else places.model_of(self.folder)
+        collecting = fetching and not self.refreshing
+        # A refresh may be run from any folder, as by cron, so it goes by where the crawl's model is.
+        by_topic = collecting or self.shared
+        self._model_folder = places.model_folder(self.topic, self.folder) if by_topic else places.model_of(self.folder)
         verdicts = Verdicts(self.topic).all()
         model = self._current_model()
         self._meaning = meaning_of(self.topic, self.options.semantic)
@@ -87,9 +92,10 @@ class Crawl:
             self.upkeep.catch_up()
             if fetching:
                 self._start()
+                self.notes.put("ending", "")
+            if collecting:
                 self.notes.put("max_pages", self.options.max_pages)
                 self.notes.put("arguments", json.dumps(arguments))
-                self.notes.put("ending", "")
             self.commit()
             self._resources = resources.pop_all()
         self.started_at, self.attempted_at_start = self.frontier.now(), self.frontier.attempted
@@ -105,6 +111,8 @@ class Crawl:
     def _start(self) -> None:
         self.notes.take("in step with")
         self.notes.take("team")
+        if not self.refreshing and self.notes.take("refreshed"):
+            renewal.demote_new_links(self.db)
         self.fetcher.start([self.steering.seed(url) for url in self.seeds])
 
     def _assemble(self, model: PageModel, manners: Manners, clock: Clock) -> None:
@@ -128,9 +136,14 @@ class Crawl:
         self.store = self.shelf.store
         self.discovery = Discovery(self.fetcher, self.steering, self.judge, options)
         self.fetcher.responses.listings, self.fetcher.wants_listings = self.discovery.listings, options.sitemaps
-        self._collector = Collector(self.fetcher, self.shelf, self.learner, self.steering, self.discovery)
-        rejudge = Rejudge(self.frontier, self.shelf, self.judge, self.learner, self.steering, manners.agent)
-        self.merger = Merger(self.folder, self.db, self.shelf, rejudge, self.judge, self.learner)
+        self.fetcher.responses.revisits = self.revisits = Revisits(self.frontier, self.shelf, self.judge)
+        self._collector = Collector(
+            self.fetcher, self.shelf, self.learner, self.steering, self.discovery, self.revisits
+        )
+        self.rejudge = rejudge = Rejudge(
+            self.frontier, self.shelf, self.judge, self.learner, self.steering, manners.agent
+        )
+        self.merger = Merger(self.folder, self.db, self.shelf, self.revisits, rejudge, self.judge, self.learner)
         self.upkeep = Upkeep(
             self.db, self.judge, rejudge, Verdicts(self.topic), bootstrap, self._current_model, self._adopt
         )

@@ -97,11 +97,11 @@ class Judge:
     def speaks(self, language: str) -> bool:
         return not self._options.languages or language in self._options.languages
 
-    def __call__(self, page: Page, key: int | None = None) -> Judgement:
-        """With the page's key, the user's verdict on it stands."""
+    def __call__(self, page: Page, key: int | None = None, enough: float = math.inf) -> Judgement:
+        """With the page's key, the user's verdict on it stands. A score of `enough` passes, whatever the threshold."""
         document = analyse(page)
         fields, mismatch = extract(page, self.pattern) if self.pattern else ({}, "")
-        least, verdict = self.threshold(), self.verdicts.get(key or 0)
+        least, verdict = min(self.threshold(), enough), self.verdicts.get(key or 0)
         if by_model := not (mismatch or self._by_pattern_alone):
             relevance, score, value = self._weigh(page, document)
         else:

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 
 from focused.crawl.judge import Judge
 from focused.crawl.learning import Learner
+from focused.crawl.refresh.revisits import Revisits
 from focused.crawl.rejudge import Rejudge
 from focused.crawl.shelf import Shelf
 from focused.frontier.entries import State
@@ -17,6 +18,7 @@ from focused.frontier.sqlite import SqliteFrontier
 from focused.relevance import evidence as ev
 from focused.relevance.evidence import Evidence
 from focused.store.folder import DataFolder
+from focused.store.history import History
 from focused.store.pages import PageStore
 
 logger = logging.getLogger(__name__)
@@ -52,10 +54,18 @@ def reading(folder: DataFolder) -> Iterator[sqlite3.Connection | None]:
 
 class Merger:
     def __init__(
-        self, folder: DataFolder, db: sqlite3.Connection, shelf: Shelf, rejudge: Rejudge, judge: Judge, learner: Learner
+        self,
+        folder: DataFolder,
+        db: sqlite3.Connection,
+        shelf: Shelf,
+        revisits: Revisits,
+        rejudge: Rejudge,
+        judge: Judge,
+        learner: Learner,
     ) -> None:
         self._folder, self._db, self._facts, self._ledger = folder, db, Facts(db), Ledger(db)
         self._shelf, self._rejudge, self._judge, self._learner = shelf, rejudge, judge, learner
+        self._revisits = revisits
         self._read_up_to: dict[DataFolder, int] = {}
 
     def take_workers(self) -> bool:
@@ -75,6 +85,7 @@ class Merger:
             with reading(folder) as other:
                 if other:
                     self._ledger.absorb(Ledger(other), _in_links)
+                    self._revisits.take_checks(History(other))
                     attempted = Facts(other).get("attempted", 0)
                     self._take_facts(other, leads=attempted > furthest)
                     furthest = max(furthest, attempted)
@@ -90,17 +101,18 @@ class Merger:
         with reading(folder) as other:
             if not other:
                 return
-            frontier, store = SqliteFrontier(other), self._shelf.store
+            frontier, theirs = SqliteFrontier(other), PageStore(other)
             judged_alike = frontier.facts.get("judged by") == self._judge.signature
-            for taken, (number, row) in enumerate(PageStore(other).after(self._read_up_to.get(folder, 0)), 1):
-                if (known := store.get(row.key)) is None or known.fetched_at < row.fetched_at:
-                    row = self._shelf.take_over(other, number, row, row.key in self._judge.verdicts)
-                    # A worker may have died between storing a page and ending its lease.
-                    if (entry := frontier.entry(row.key)) and entry.state == State.DONE:
-                        self._ledger.put([entry])
-                        SqliteFrontier(self._db).set_outcome(row.key, row.outcome, row.reason)
+            for taken, (number, row) in enumerate(theirs.after(self._read_up_to.get(folder, 0)), 1):
+                if self._revisits.is_news_from(theirs, History(other), row):
+                    self._shelf.take_over(other, number, row, row.key in self._judge.verdicts)
                     if not judged_alike:
                         self._facts.put("judged by", "")
+                # A worker may have died between storing a page and ending its lease.
+                own, entry = self._shelf.store.get(row.key), frontier.entry(row.key)
+                if own and entry and entry.state == State.DONE and own.fetched_at <= row.fetched_at:
+                    self._ledger.put([entry])
+                    SqliteFrontier(self._db).set_outcome(own.key, own.outcome, own.reason)
                 self._read_up_to[folder] = number
                 if taken % _COMMIT_EVERY == 0:
                     self._db.commit()

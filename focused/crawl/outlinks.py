@@ -36,6 +36,9 @@ class Outlinks:
     def drop_new(self) -> None:
         self._dropped = self.links.keys() - self.standings.keys()
 
+    def drop_known(self) -> None:
+        self._dropped |= self.standings.keys()
+
     def open_rows(self) -> list[int]:
         """The positions of the links that are new or may yet be fetched."""
         closed = {key for key, known in self.standings.items() if known.state not in (State.WAITING, State.SET_ASIDE)}

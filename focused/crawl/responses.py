@@ -35,6 +35,11 @@ class ListingReader(Protocol):
     def missed(self, entry: Entry, outcome: Outcome, reason: str) -> bool: ...
 
 
+class Revisitor(Protocol):
+    def missed(self, entry: Entry, outcome: Outcome, reason: str) -> bool: ...
+    def redirected(self, entry: Entry, target: str, for_good: bool) -> None: ...
+
+
 class Responses:
     def __init__(self, frontier: Frontier, manners: Manners, guard: Guard) -> None:
         self._frontier, self._manners, self._guard = frontier, manners, guard
@@ -44,6 +49,7 @@ class Responses:
         self.on_miss: Callable[[Entry, Outcome], None] = lambda entry, outcome: None
         """Told of each URL that cost a fetch and gave no page."""
         self.listings: ListingReader | None = None
+        self.revisits: Revisitor | None = None
 
     def receive(self, entry: Entry, response: Response, now: float) -> Page | None:
         """The page, if there is one to judge. The entry is then still leased."""
@@ -73,7 +79,7 @@ class Responses:
         if entry.kind == Kind.ROBOTS:
             self._receive_robots(entry, response, target, now)
         elif target:
-            self._redirect(entry, target, now)
+            self._redirect(entry, target, now, for_good=status in (301, 308))
         elif not 200 <= status < 300 or status in (204, 205):
             self._miss(entry, Outcome.GONE if status in (404, 410) else Outcome.HTTP_ERROR, f"HTTP {status}")
         elif self.listings and (entry.kind == Kind.LISTING or (entry.kind == Kind.PAGE and is_listing(response.body))):
@@ -119,7 +125,7 @@ class Responses:
         else:
             self.robots.learn(entry, response.body if 200 <= response.status < 300 else b"", now)
 
-    def _redirect(self, entry: Entry, target: str, now: float) -> None:
+    def _redirect(self, entry: Entry, target: str, now: float, for_good: bool = False) -> None:
         via, key = (*entry.via, entry.url), entry.heir(target, Urgency.OWED).key
         # A site may send us back once, with a cookie.
         if len(via) > self._manners.max_redirects or via.count(target) > 1:
@@ -127,7 +133,9 @@ class Responses:
             return
         # Read first: the end of a lease and its heir must reach a shared frontier as one step.
         known = None if key == entry.key else self._frontier.entry(key)
-        self._frontier.finish(entry, Outcome.REDIRECT, f"to {target}")
+        if self.revisits and key != entry.key:
+            self.revisits.redirected(entry, target, for_good and not looks_like_a_gate(target))
+        self._frontier.finish(entry, Outcome.REDIRECT, f"to {target}", entry.value)
         if entry.kind == Kind.PROBE:
             self._frontier.requeue(Candidate(entry.key, target, urgency=Urgency.OWED), via)
         elif key == entry.key or (known and known.outcome == Outcome.REDIRECT):
@@ -185,7 +193,7 @@ class Responses:
             self._frontier.hosts.release(entry.host)
 
     def _miss(self, entry: Entry, outcome: Outcome, reason: str) -> None:
-        if self.listings and self.listings.missed(entry, outcome, reason):
+        if any(part and part.missed(entry, outcome, reason) for part in (self.revisits, self.listings)):
             return
         self._frontier.finish(entry, outcome, reason, 0.0)
         if entry.kind == Kind.PAGE:

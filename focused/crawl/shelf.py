@@ -16,6 +16,7 @@ from focused.records import Item, Outcome, Page, field_texts
 from focused.relevance.page_model import Vocabulary
 from focused.search.index import Index, keywords
 from focused.store.details import Details
+from focused.store.history import History
 from focused.store.pages import PageStore, StoredPage
 from focused.topic.options import Options
 
@@ -29,6 +30,7 @@ def digest_of(page: Page, judgement: Judgement) -> int | None:
 class Shelf:
     def __init__(self, db: sqlite3.Connection, options: Options, commonness: Vocabulary, originals: Originals) -> None:
         self.store, self._index, self._notes = PageStore(db), Index(db), Facts(db)
+        self.history = History(db)
         self._options, self._commonness = options, commonness
         self.originals, self._copies = originals, Copies(originals)
         self.count = self.store.count_items()
@@ -66,10 +68,11 @@ class Shelf:
         self.originals.note(row)
         return row
 
-    def place(self, row: StoredPage, page: Page, body: bytes, details: Details) -> Item | None:
+    def place(self, row: StoredPage, page: Page, body: bytes, details: Details, was_item: bool = False) -> Item | None:
         """Make a stored page an item, or no longer one, as its outcome says."""
         number = self.store.id_of(row.key)
-        self.count -= self.store.remove_text(number)
+        self.store.remove_text(number)
+        self._log(row, was_item)
         if row.outcome != Outcome.KEPT:
             self._index.remove(number)
             return None
@@ -79,8 +82,32 @@ class Shelf:
         key_words = keywords(page.title, text, self._commonness)
         values = [*field_texts(details.fields), *(medium["caption"] for medium in media)]
         self._index.add(number, page.title, text, row.anchor, key_words, "\n".join(values))
-        self.count += 1
         return row.item(text, details, media)
+
+    def replace(
+        self, row: StoredPage, page: Page, body: bytes, details: Details, before: StoredPage | None
+    ) -> Item | None:
+        """Place a page that has been stored over an earlier version, which a worker may not have had."""
+        was_item = before is not None and before.outcome == Outcome.KEPT
+        self._notes.count("edition")
+        if was_item:
+            self.withdrawn.add(row.key)
+        return self.place(row, page, body, details, was_item)
+
+    def remove(self, row: StoredPage, reason: str) -> None:
+        """Delete a page that is gone from the web."""
+        own, gone = self.store.get(row.key), row._replace(outcome=Outcome.GONE, reason=reason, digest=None)
+        self.originals.note(gone)
+        if own:
+            self.store.remove(row.key)
+            self._log(gone, own.outcome == Outcome.KEPT)
+            self.announce(gone, own.outcome == Outcome.KEPT)
+
+    def _log(self, row: StoredPage, was_item: bool) -> None:
+        is_item = row.outcome == Outcome.KEPT
+        self.count += is_item - was_item
+        if is_item or was_item:
+            self.history.log(row.key, row.url, was_item, None if is_item else row.reason or row.outcome)
 
     def take_over(self, other: sqlite3.Connection, number: int, row: StoredPage, by_user: bool) -> StoredPage:
         """Store the page that has this id in another crawl's database. It may turn out to be a copy here."""
@@ -90,18 +117,17 @@ class Shelf:
             exact = self._copies.exact(row.digest, row.key)
             row = self.compare(row, text, partial(Wording.of_item, theirs, row.key), exact, by_user)
         own, was_item = self.store.copy_from(theirs, number, row), bool(before and before.outcome == Outcome.KEPT)
-        self.count -= was_item
+        self._log(row, was_item)
         if row.outcome == Outcome.KEPT:
             self.store.put_text(own, text)
             self.store.details.add(own, details, theirs.details.media(row.key))
             self._index.copy_from(Index(other), number, own)
-            self.count += 1
         self.announce(row, was_item)
         return row
 
     def revise(self, row: StoredPage, page: Page, body: bytes, details: Details, was_item: bool) -> None:
         """Place a page that has been judged again."""
-        self.place(row, page, body, details)
+        self.place(row, page, body, details, was_item)
         self.announce(row, was_item)
 
     def announce(self, row: StoredPage, was_item: bool) -> None:

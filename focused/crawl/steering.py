@@ -12,7 +12,7 @@ from focused.crawl.learning import Learner
 from focused.crawl.outlinks import Outlinks
 from focused.crawl.scope import Scope
 from focused.frontier.contract import Frontier
-from focused.frontier.entries import Candidate, Entry, Revision, Standing, State, Urgency
+from focused.frontier.entries import Candidate, Entry, Kind, Revision, Standing, State, Urgency
 from focused.records import Link, Outcome
 from focused.relevance import evidence as ev
 from focused.relevance.evidence import Evidence
@@ -23,6 +23,7 @@ _SIBLINGS = 40
 _HEAD, _HEAD_ROUNDS = 24, 6
 _SWEEP = 48
 _WORTH_WRITING = 0.04
+_WORTH_A_REFRESH = 0.25
 _LISTED, _FRESH, _CROWD = 0.6, 0.2, 100
 """A listing counts as a page this relevant, give or take so much for an entry's date, with at most so many links."""
 
@@ -73,14 +74,22 @@ class Steering:
         if freshness:
             sighting.sums[:, ev.BEST_PARENT] += [_FRESH * freshness.get(link.url, 0.0) for link in links]
         self._frontier.set_children(entry.key, keys)
+        # A refresh follows the new links of what it has revisited, of listings and of on-topic pages.
+        leads_on = entry.value is not None or parent.value >= 0.5
         # Where another worker got in first, the sighting is pooled with what that one left.
-        while overtaken := {known.key: known for known in self._pool(entry, keys, links, before, sighting)}:
+        while overtaken := {known.key: known for known in self._pool(entry, keys, links, before, sighting, leads_on)}:
             rows = [row for row, key in enumerate(keys) if key in overtaken]
             keys, links = [keys[row] for row in rows], [links[row] for row in rows]
             before, sighting = [overtaken[key] for key in keys], Evidence(sighting.rows[rows])
 
     def _pool(
-        self, entry: Entry, keys: list[int], links: list[Link], before: list[Standing | None], sighting: Evidence
+        self,
+        entry: Entry,
+        keys: list[int],
+        links: list[Link],
+        before: list[Standing | None],
+        sighting: Evidence,
+        leads_on: bool,
     ) -> list[Standing]:
         evidence = Evidence.unpack([known.evidence if known else b"" for known in before])
         evidence.pool(sighting)
@@ -91,9 +100,20 @@ class Steering:
         ):
             if known is None:
                 outcome, reason = self._scope.rejection(link.url, depth) or (None, "")
+                urgency = self._frontier.pace.least_urgency if leads_on or priority >= _WORTH_A_REFRESH else 0
                 new.append(
                     Candidate(
-                        key, link.url, priority, depth, entry.key, link.anchor, record, outcome=outcome, reason=reason
+                        key,
+                        link.url,
+                        priority,
+                        depth,
+                        entry.key,
+                        link.anchor,
+                        record,
+                        urgency,
+                        Kind.PAGE,
+                        outcome,
+                        reason,
                     )
                 )
                 continue

@@ -12,6 +12,11 @@ UNRENDERED = "seemed to need JavaScript, and had no browser"
 """A page's note."""
 HOW_TO_RENDER = "install the render extra (pip install '.[render]') and put Chromium on the PATH (apt install chromium)"
 
+_REPLACED = {
+    True: "This collection has replaced the old one.",
+    False: "The old collection stands until this one is done.",
+}
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -27,6 +32,8 @@ class Summary:
     """The pages that seemed to need JavaScript when there was no browser."""
     expired_logins: Sequence[str] = ()
     advice: Sequence[str] = ()
+    replaced: bool | None = None
+    """With `--fresh`: whether the new collection has taken the place of an old one."""
 
     @classmethod
     def of(cls, crawl: Crawl, ending: Ending, expired_logins: Sequence[str] = ()) -> "Summary":
@@ -47,16 +54,18 @@ class Summary:
             f"Kept {self.items} of {self.pages} pages (harvest {self.items / max(self.pages, 1):.0%}){where}.",
             *(f"Paused {host}: {why}." for host, why in list(self.paused_hosts.items())[:5]),
             *self.advice,
+            *([] if self.replaced is None else [_REPLACED[self.replaced]]),
             "Next:",
             f"  focused status {data}",
             f"  focused export {data} -o items.jsonl"
             if self.own_items is None
             else f"  focused merge OUT {data} ... with each worker's folder, to join them",
         ]
+        same = "  the same command" + ", less --fresh," * bool(self.replaced)
         if self.stopped == Ending.BUDGET:
-            lines.append(f"  the same command with -a max_pages={2 * self.pages}, to go on")
+            lines.append(f"{same} with -a max_pages={2 * self.pages}, to go on")
         elif self.stopped == Ending.ITEMS:
-            lines.append(f"  the same command with -a max_items={2 * self.items}, to go on")
+            lines.append(f"{same} with -a max_items={2 * self.items}, to go on")
         elif self.stopped != Ending.NO_LINKS:
-            lines.append("  the same command again, to go on")
+            lines.append(f"{same} again, to go on")
         return "\n".join(lines)

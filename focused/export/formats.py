@@ -70,9 +70,7 @@ def write(
         if path is None:
             raise FocusedError("Markdown is written to a folder; name one with -o.")
         return write_markdown(items(store, selection), path)
-    compress = path is not None and path.suffix.lower() == ".gz"
-    if compress and kind != "warc":
-        raise FocusedError(f"Only warc is written as .gz; name another file than {path}, or pipe the export to gzip.")
+    compress = check_compression(kind, path)
     with writing(path) as out:
         if kind in ("parquet", "warc") and out.isatty():
             raise FocusedError(f"The {kind} format is binary and would garble the terminal; name a file with -o.")
@@ -81,3 +79,11 @@ def write(
         if kind == "graph":
             return write_graph(store, pages(store, selection), out)
         return _ITEM_WRITERS[kind](items(store, selection), out)
+
+
+def check_compression(kind: str, path: Path | None) -> bool:
+    """Gives whether the file's name asks for gzip."""
+    compress = path is not None and path.suffix.lower() == ".gz"
+    if compress and kind != "warc":
+        raise FocusedError(f"Only warc is written as .gz; name another file than {path}, or pipe the export to gzip.")
+    return compress

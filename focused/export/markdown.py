@@ -37,7 +37,7 @@ def write_markdown(items: Iterable[Item], folder: Path) -> int:
 def _file_name(item: Item) -> str:
     """The id keeps names apart, also where case is ignored, and clear of those that Windows reserves."""
     words = "-".join(re.findall(r"[^\W_]+", item.title.lower()))[:50].rstrip("-")
-    return f"{words or 'page'}-{item_id(item)}.md"
+    return f"{words or 'page'}-{item_id(item.url)}.md"
 
 
 def _document(item: Item) -> str:

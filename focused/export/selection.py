@@ -35,11 +35,12 @@ class Selection:
                 raise FocusedError(f"A score is between 0 and 1, not {score:g}.")
         if self.min_score is not None and self.max_score is not None and self.min_score > self.max_score:
             raise FocusedError(f"No score is at least {self.min_score:g} and at most {self.max_score:g}.")
-        after, before = _bound(self.after), _bound(self.before)
+        after, before = bound(self.after), bound(self.before)
         if after and before and after >= before:
             raise FocusedError(f"No date is on or after {self.after} and before {self.before}.")
         hosts, languages = tuple(map(_host, _several(self.hosts))), tuple(map(_language, _several(self.languages)))
-        for name, value in {"after": after, "before": before, "hosts": hosts, "languages": languages}.items():
+        clean = {"after": after, "before": before, "hosts": hosts, "languages": languages}
+        for name, value in (clean | {"categories": _several(self.categories)}).items():
             object.__setattr__(self, name, value)
 
     def matches(self, page: StoredPage) -> bool:
@@ -62,7 +63,7 @@ def pages(store: PageStore, selection: Selection) -> Iterator[StoredPage]:
     matching = filter(selection.matches, store.pages())
     if not selection.categories:
         return matching
-    wanted = covered(_several(selection.categories), store.details.categories())
+    wanted = covered(selection.categories, store.details.categories())
     return (page for page in matching if store.details.get(page.key).category in wanted)
 
 
@@ -76,7 +77,7 @@ def _several(values: Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
 
 
-def _bound(value: date | str | None) -> datetime | None:
+def bound(value: date | str | None) -> datetime | None:
     moment = read_moment(value)
     if value is not None and moment is None:
         raise FocusedError(f"{value!r} is not a date; write it like {EXAMPLES}.")

@@ -3,7 +3,7 @@
 import codecs
 import csv
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, fields
 from typing import BinaryIO
 
@@ -20,6 +20,10 @@ CUT_MARK = "…[cut]"
 
 def write_csv(items: Iterable[Item], out: BinaryIO) -> int:
     return _write([field.name for field in fields(Item)], map(astuple, items), out)
+
+
+def write_records(header: Sequence[str], records: Iterable[Mapping[str, object]], out: BinaryIO) -> int:
+    return _write(header, ([record.get(name) for name in header] for record in records), out)
 
 
 def write_graph(store: PageStore, pages: Iterable[StoredPage], out: BinaryIO) -> int:

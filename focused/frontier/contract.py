@@ -102,7 +102,7 @@ class Frontier(Protocol):
         """Add URLs. One that is known stays as it is."""
 
     def requeue(self, candidate: Candidate, via: Sequence[str] = (), only: Collection[State] = UNLEASED) -> None:
-        """Add a URL, or make one in any of these states wait again, so spelt and with at least this urgency."""
+        """Add a URL, or make one in these states wait again: so spelt, for this reason, at least this urgent."""
 
     def pool(self, new: Sequence[Candidate], revisions: Sequence[Revision]) -> list[Standing]:
         """Add and revise links. Gives, untouched, those that another worker has added or revised meanwhile."""

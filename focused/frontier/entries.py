@@ -148,3 +148,5 @@ class Pace:
     max_pages_per_host: int = 10**12
     max_items: int = 10**12
     """Workers leave this to their frontier, since none knows what the others have in flight."""
+    least_urgency: int = Urgency.NORMAL
+    """A refresh raises this, and so leaves the links that the crawl had passed over."""

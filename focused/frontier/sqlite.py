@@ -59,11 +59,11 @@ class SqliteFrontier:
         if not (new or state in only):
             return
         self._db.execute(
-            """UPDATE urls SET url = ?, host = ?, via = ?, depth = min(depth, ?), outcome = NULL, reason = '',
+            """UPDATE urls SET url = ?, host = ?, via = ?, depth = min(depth, ?), outcome = NULL, reason = ?,
                    urgency = max(?, urgency * (state IN (0, 2))), attempts = attempts * (state IN (0, 2)),
                    state = 0, due = NULL
                WHERE key = ?""",
-            (candidate.url, host, " ".join(via), candidate.depth, candidate.urgency, candidate.key),
+            (candidate.url, host, " ".join(via), candidate.depth, candidate.reason, candidate.urgency, candidate.key),
         )
         self.hosts.add([host, before])
 
@@ -203,7 +203,7 @@ class SqliteFrontier:
 
     @property
     def _least_urgency(self) -> int:
-        return Urgency.NORMAL if self.attempted < self.pace.max_pages else Urgency.OWED
+        return self.pace.least_urgency if self.attempted < self.pace.max_pages else Urgency.OWED
 
     def _charge(self, pages: int) -> None:
         if pages:

@@ -6,22 +6,27 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.utils.project import get_project_settings
 
 from focused import console
+from focused.crawl.crawl import Crawl
+from focused.crawl.manners import Manners
+from focused.crawl.refresh.run import only_new_links
 from focused.errors import FocusedError
-from focused.scrapy_app.launch import SETTINGS
-from focused.scrapy_app.opening import open_crawl, run_crawl
+from focused.scrapy_app.opening import open_crawl, project_settings, run_crawl
+from focused.scrapy_app.spiders import crawl_of
 
 
 def main() -> None:
     order = json.loads(sys.stdin.readline())
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", SETTINGS)
-    settings = get_project_settings()
-    settings.setdict(order["settings"], "cmdline")
+    settings = project_settings(order["settings"])
+
+    def join(arguments: Mapping[str, str], manners: Manners) -> Crawl:
+        return crawl_of(arguments, only_new_links(manners) if order["refreshing"] else manners, settings)
+
     # The parent shows the progress and writes the feeds.
     for extension in ("progress.Progress", "feeds.ResumingFeeds"):
         settings["EXTENSIONS"].set(f"focused.scrapy_app.{extension}", None, "cmdline")
@@ -29,7 +34,7 @@ def main() -> None:
     console.show_messages(logging.WARNING)
     threading.Thread(target=_stop_when_the_pipe_closes, daemon=True).start()
     try:
-        result: dict[str, str] = {"stopped": run_crawl(process, open_crawl(order["arguments"], settings)).stopped}
+        result: dict[str, str] = {"stopped": run_crawl(process, open_crawl(order["arguments"], settings, join)).stopped}
     except FocusedError as error:
         result = {"error": str(error)}
     except KeyboardInterrupt:

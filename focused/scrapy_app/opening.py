@@ -2,28 +2,43 @@
 
 import gc
 import logging
+import os
 import time
-from collections.abc import Mapping
-from typing import cast
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
 
 from scrapy.crawler import Crawler, CrawlerProcessBase
-from scrapy.settings import BaseSettings
+from scrapy.settings import BaseSettings, Settings
+from scrapy.utils.project import get_project_settings
 
 from focused.crawl.crawl import Crawl
+from focused.crawl.manners import Manners
 from focused.crawl.sample_urls import fetch_samples
 from focused.crawl.summary import Summary
 from focused.errors import FocusedError
 from focused.scrapy_app import settings as defaults
-from focused.scrapy_app.launch import overrides_in
+from focused.scrapy_app.launch import SETTINGS, overrides_in
 from focused.scrapy_app.manners import read_manners
-from focused.scrapy_app.spiders import FocusedSpider, crawl_of
+from focused.scrapy_app.spiders import FocusedSpider
 from focused.topic.folder import Topic
 from focused.topic.options import check_names, read_options
+
+AnyCrawl = TypeVar("AnyCrawl", bound=Crawl)
 
 _COMPONENTS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "DOWNLOAD_HANDLERS")
 
 
-def open_crawl(arguments: Mapping[str, str], settings: BaseSettings, alone: bool = False) -> Crawl:
+def project_settings(overrides: Mapping[str, Any]) -> Settings:
+    """As `scrapy crawl` would have them with these `-s`."""
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", SETTINGS)
+    settings = get_project_settings()
+    settings.setdict(dict(overrides), "cmdline")
+    return settings
+
+
+def open_crawl(
+    arguments: Mapping[str, str], settings: BaseSettings, make: Callable[[Mapping[str, str], Manners], AnyCrawl]
+) -> AnyCrawl:
     """Fetches any new sample URLs first, but not before the arguments are known to be good."""
     manners = read_manners(settings)
     options = {name: value for name, value in arguments.items() if name not in ("topic", "data", "name")}
@@ -33,7 +48,7 @@ def open_crawl(arguments: Mapping[str, str], settings: BaseSettings, alone: bool
     tried = fetch_samples(topic, overrides_in(settings))
     # The crawl starts on the same hosts, and doesn't know when they were last asked.
     rested = time.monotonic() + manners.pace.delay * bool(tried)
-    opened = Crawl(arguments, manners) if alone else crawl_of(arguments, manners, settings)
+    opened = make(arguments, manners)
     time.sleep(max(rested - time.monotonic(), 0))
     return opened
 

@@ -17,6 +17,7 @@ from focused.crawl.fetcher import Ending
 from focused.crawl.judge import Judgement
 from focused.crawl.login_watch import LoginWatch
 from focused.crawl.manners import Manners
+from focused.crawl.refresh.revisits import conditions
 from focused.crawl.summary import Summary
 from focused.frontier.entries import Entry
 from focused.records import FetchError, Item, Outcome, Page, Response
@@ -69,7 +70,13 @@ class FetchingSpider(scrapy.Spider):
     def request(self, entry: Entry) -> scrapy.Request:
         meta = {"verbatim_url": True, "cookiejar": urls.domain(entry.host)}
         return scrapy.Request(
-            entry.url, self.parse, errback=self.failed, cb_kwargs={"entry": entry}, meta=meta, dont_filter=True
+            entry.url,
+            self.parse,
+            headers=conditions(entry),
+            errback=self.failed,
+            cb_kwargs={"entry": entry},
+            meta=meta,
+            dont_filter=True,
         )
 
     async def receive(self, response: scrapy.http.Response, entry: Entry) -> Visit | None:

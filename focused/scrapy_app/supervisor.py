@@ -23,17 +23,35 @@ from focused.crawl.team.verdicts import VerdictExchange
 from focused.errors import FocusedError
 from focused.scrapy_app.launch import settings_with
 from focused.scrapy_app.meeting import names_redis, read_meeting
-from focused.scrapy_app.private_redis import private_redis
+from focused.scrapy_app.private_redis import find_server, private_redis
 from focused.store.folder import DataFolder
 
 logger = logging.getLogger(__name__)
 
+_MOST_WORKERS = 256
 _MERGE_EVERY = 2.0
 _PRIVATE_WAIT = 5
 """Nothing would start a private server again."""
 
 
-def supervise(crawl: Crawl, count: int, arguments: Mapping[str, str], settings: BaseSettings) -> Ending:
+def count_workers(typed: str, settings: BaseSettings) -> int:
+    """Also checks that there will be a Redis for them."""
+    if not (typed.isdecimal() and 1 <= int(typed) <= _MOST_WORKERS):
+        raise FocusedError(f"--workers takes a whole number from 1 to {_MOST_WORKERS}, not {typed!r}.")
+    if not names_redis(settings):
+        find_server()
+    return int(typed)
+
+
+def supervise(crawl: Crawl, count: int, arguments: Mapping[str, Any], settings: BaseSettings) -> None:
+    """Scrapy then has only the feeds to write."""
+    with crawl.folder.errors():
+        crawl.ended = _run_workers(crawl, count, arguments, settings)
+    # The workers have sent each item through the user's pipelines.
+    settings.set("ITEM_PIPELINES", {}, "cmdline")
+
+
+def _run_workers(crawl: Crawl, count: int, arguments: Mapping[str, Any], settings: BaseSettings) -> Ending:
     """Raises FocusedError, once all is merged, if no worker came to an end of its own."""
     orders = _given(settings)
     folders = [DataFolder(crawl.folder.workers / str(number)) for number in range(1, count + 1)]
@@ -104,7 +122,12 @@ def _start(
                 shutil.copytree(model, folder.path / model.name)
     except OSError as error:
         raise FocusedError(f"Cannot write to {folder.path}: {error.strerror}.") from None
-    order = {"arguments": {**arguments, "data": str(folder.path)}, "settings": settings, "result": str(_note(folder))}
+    order = {
+        "arguments": {**arguments, "data": str(folder.path)},
+        "settings": settings,
+        "result": str(_note(folder)),
+        "refreshing": crawl.refreshing,
+    }
     command = [sys.executable, "-m", "focused.scrapy_app.local_worker"]
     # In a session of its own, a worker hears of Ctrl-C once, from here.
     worker = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True)

@@ -21,6 +21,10 @@ _UNSTORED_HEADERS = frozenset(
     "set-cookie set-cookie2 cookie authorization proxy-authorization "
     "content-encoding content-length transfer-encoding".split()
 )
+_CONTENT = ("bodies", "validators", "links")
+
+CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+"""Each validator, and the header in which a conditional request sends it back."""
 
 
 class StoredPage(NamedTuple):
@@ -65,28 +69,49 @@ class PageStore:
         self._db, self.details = db, DetailStore(db)
         self._compress = zstandard.ZstdCompressor(level=2).compress
 
-    def put(self, page: StoredPage, response: Response | None, links: Mapping[int, Link]) -> None:
-        """Store a page in place of any with its key. Without a response, no body is kept."""
-        self._db.execute("DELETE FROM pages WHERE key = ?", (page.key,))
-        row = self._db.execute(f"INSERT INTO pages ({_COLUMNS}) VALUES (?{', ?' * (len(page) - 1)})", page).lastrowid
-        if response is not None:
+    def put(
+        self, page: StoredPage, response: Response | None, links: Mapping[int, Link], with_body: bool = True
+    ) -> None:
+        """Store a page in place of any with its key."""
+        self._put_content(self._put_row(page), response, links, with_body)
+
+    def renew(self, key: int, response: Response, links: Mapping[int, Link], shown: int) -> None:
+        """Store the latest response of a page that still says the same."""
+        number = self.id_of(key)
+        self._db.execute("UPDATE pages SET shown = ? WHERE id = ?", (shown, number))
+        gone = [self._db.execute(f"DELETE FROM {table} WHERE page = ?", (number,)).rowcount for table in _CONTENT]
+        self._put_content(number, response, links, with_body=bool(gone[0]))
+
+    def remove(self, key: int) -> None:
+        self._db.execute("DELETE FROM pages WHERE key = ?", (key,))
+
+    def _put_row(self, page: StoredPage) -> int:
+        self.remove(page.key)
+        query = f"INSERT INTO pages ({_COLUMNS}) VALUES (?{', ?' * (len(page) - 1)})"
+        return int(self._db.execute(query, page).lastrowid or 0)
+
+    def _put_content(self, number: int, response: Response | None, links: Mapping[int, Link], with_body: bool) -> None:
+        if response and with_body:
             headers = {name: value for name, value in response.headers.items() if name not in _UNSTORED_HEADERS}
             self._db.execute(
-                "INSERT INTO bodies VALUES (?, ?, ?)", (row, json.dumps(headers), self._compress(response.body))
+                "INSERT INTO bodies VALUES (?, ?, ?)", (number, json.dumps(headers), self._compress(response.body))
             )
+        elif response and (
+            headers := {name: response.headers[name] for name in CONDITIONS if name in response.headers}
+        ):
+            self._db.execute("INSERT INTO validators VALUES (?, ?)", (number, json.dumps(headers)))
         anchors = "\n".join([f"{link.url} {link.anchor}" for link in links.values()]).encode("utf-8", "replace")
         self._db.execute(
-            "INSERT INTO links VALUES (?, ?, ?)", (row, array("q", links).tobytes(), self._compress(anchors))
+            "INSERT INTO links VALUES (?, ?, ?)", (number, array("q", links).tobytes(), self._compress(anchors))
         )
 
     def copy_from(self, other: "PageStore", number: int, page: StoredPage) -> int:
         """Store a page with the body and the links that it has under this id in another store. Gives its id here."""
-        self._db.execute("DELETE FROM pages WHERE key = ?", (page.key,))
-        row = self._db.execute(f"INSERT INTO pages ({_COLUMNS}) VALUES (?{', ?' * (len(page) - 1)})", page).lastrowid
-        for table in ("bodies", "links"):
+        row = self._put_row(page)
+        for table in _CONTENT:
             for _, *columns in other._db.execute(f"SELECT * FROM {table} WHERE page = ?", (number,)):
-                self._db.execute(f"INSERT INTO {table} VALUES (?, ?, ?)", (row, *columns))
-        return int(row or 0)
+                self._db.execute(f"INSERT INTO {table} VALUES (?{', ?' * len(columns)})", (row, *columns))
+        return row
 
     def after(self, number: int) -> Iterator[tuple[int, StoredPage]]:
         """The pages stored after the one with this id, each with its own."""
@@ -178,6 +203,13 @@ class PageStore:
             "SELECT headers, body FROM pages JOIN bodies ON page = id WHERE key = ?", (key,)
         ).fetchone()
         return Response(200, json.loads(row[0]), zstandard.decompress(row[1])) if row else None
+
+    def headers(self, key: int) -> dict[str, str]:
+        """Only the validators, if the body was not kept."""
+        query = """SELECT coalesce(b.headers, v.headers, '{}') FROM pages
+            LEFT JOIN bodies b ON b.page = id LEFT JOIN validators v ON v.page = id WHERE key = ?"""
+        row = self._db.execute(query, (key,)).fetchone()
+        return json.loads(row[0]) if row else {}
 
     def links(self, key: int) -> list[Link]:
         row = self._db.execute("SELECT anchors FROM pages JOIN links ON page = id WHERE key = ?", (key,)).fetchone()

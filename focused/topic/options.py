@@ -33,7 +33,7 @@ def _alone(value: Any) -> Any:
     return [value] * bool(value) if isinstance(value, str) else value
 
 
-def _duration(value: Any) -> Any:
+def duration(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd]?)", value.strip().lower())):
@@ -60,7 +60,7 @@ class Options(BaseModel):
 
     max_pages: Count = 1000
     max_items: Count | None = None
-    max_time: Annotated[Annotated[float, Field(gt=0)] | None, BeforeValidator(_duration)] = None
+    max_time: Annotated[Annotated[float, Field(gt=0)] | None, BeforeValidator(duration)] = None
     max_depth: Annotated[int, Field(ge=0)] | None = None
     max_pages_per_host: Count | None = None
     allowed_domains: Domains = ()

@@ -68,6 +68,12 @@ class Membership:
         if b"joined" not in answer:
             raise self._refusal(answer[b"about"], json.loads(topic))
         line.crawl, self.alone = answer[b"about"][b"id"].decode(), answer[b"alone"]
+        if self._notes.get("anew") and line.attempted and self._notes.get("member of") != line.crawl:
+            line.ask("resign", writes=True)
+            raise FocusedError(
+                f"Redis at {line.address} holds an earlier crawl named {line.name!r}, whose pages would not be "
+                "fetched again; give --fresh another with -a name=NAME."
+            )
         self._notes.put("token", line.token)
         self._notes.put("member of", line.crawl)
         if self._notes.get("in step with") != line.crawl:

@@ -2,27 +2,30 @@
 
 import argparse
 import sys
+from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 
 from focused import console
 from focused.crawl.crawl import Crawl
+from focused.crawl.fresh import collect_anew
+from focused.crawl.summary import Summary
 from focused.errors import FocusedError, unknown
 from focused.export.escaping import json_line
 from focused.scrapy_app.feeds import check_feeds
 from focused.scrapy_app.meeting import names_redis
 from focused.scrapy_app.opening import open_crawl, run_crawl
-from focused.scrapy_app.spiders import FocusedSpider
-
-_MOST_WORKERS = 256
+from focused.scrapy_app.spiders import FocusedSpider, crawl_of
 
 
 class Command(crawl.Command):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--json", action="store_true", help="print the summary as JSON on standard output")
+        parser.add_argument("--fresh", action="store_true", help="collect anew, and then replace the old collection")
         parser.add_argument("--workers", metavar="N", help="crawl with N local processes")
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -51,26 +54,23 @@ class Command(crawl.Command):
         if self.settings.getbool("LOG_ENABLED") and not self.settings["LOG_FILE"]:
             console.show_messages()
         check_feeds(self.settings)
-        opened = open_crawl(opts.spargs, self.settings) if opts.workers is None else self._run_workers(opts)
-        summary = run_crawl(self.crawler_process, opened)
+        run = partial(self._run, workers=opts.workers)
+        if opts.fresh and opts.workers is None and names_redis(self.settings):
+            raise FocusedError("One worker holds only a part of a collection, so with Redis, --fresh needs --workers.")
+        summary = collect_anew(opts.spargs, run) if opts.fresh else run(opts.spargs)
         if opts.json:
             print(json_line(asdict(summary)))
         else:
             console.say(summary)
 
-    def _run_workers(self, opts: argparse.Namespace) -> Crawl:
-        """Gives the crawl once they have ended. Scrapy then has only the feeds to write."""
-        from focused.scrapy_app.private_redis import find_server
-        from focused.scrapy_app.supervisor import supervise
+    def _run(self, arguments: Mapping[str, str], workers: str | None) -> Summary:
+        assert self.settings is not None and self.crawler_process is not None
+        if workers is None:
+            opened = open_crawl(arguments, self.settings, partial(crawl_of, settings=self.settings))
+        else:
+            from focused.scrapy_app.supervisor import count_workers, supervise
 
-        assert self.settings is not None
-        if not (opts.workers.isdecimal() and 1 <= int(opts.workers) <= _MOST_WORKERS):
-            raise FocusedError(f"--workers takes a whole number from 1 to {_MOST_WORKERS}, not {opts.workers!r}.")
-        if not names_redis(self.settings):
-            find_server()
-        opened = open_crawl(opts.spargs, self.settings, alone=True)
-        with opened.folder.errors():
-            opened.ended = supervise(opened, int(opts.workers), opts.spargs, self.settings)
-        # The workers have sent each item through the user's pipelines.
-        self.settings.set("ITEM_PIPELINES", {}, "cmdline")
-        return opened
+            count = count_workers(workers, self.settings)
+            opened = open_crawl(arguments, self.settings, Crawl)
+            supervise(opened, count, arguments, self.settings)
+        return run_crawl(self.crawler_process, opened)

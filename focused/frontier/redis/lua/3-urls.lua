@@ -3,7 +3,7 @@
 local URL, HOST, KIND, STATE, URGENCY, PRIORITY, DEPTH, EVIDENCE = 1, 2, 3, 4, 5, 6, 7, 10
 local ATTEMPTS, VIA, OUTCOME, REASON, VALUE, NUMBER, HOLDER, LEASED_AT = 11, 12, 13, 14, 15, 16, 17, 18
 local WAITING, LEASED, DEFERRED, DONE, SET_ASIDE = 0, 1, 2, 3, 4
-local PAGE = 0
+local PAGE, LISTING = 0, 3
 local URLS, CHILDREN, ASIDE = prefix .. 'urls', prefix .. 'children', prefix .. 'aside:'
 local LEASES, JUST_LEASED, RETRIES = prefix .. 'leases', prefix .. 'just leased', prefix .. 'retries'
 local last_number
@@ -102,19 +102,20 @@ function steps.requeue(key, new, domain, states)
     take_out(key, url)
     add_host(new[HOST], domain)
     if url[STATE] ~= WAITING and url[STATE] ~= DEFERRED then url[URGENCY], url[ATTEMPTS] = NORMAL, 0 end
-    url[URL], url[HOST], url[VIA], url[OUTCOME], url[REASON] = new[URL], new[HOST], new[VIA], false, ''
+    url[URL], url[HOST], url[VIA], url[OUTCOME], url[REASON] = new[URL], new[HOST], new[VIA], false, new[REASON]
     url[DEPTH], url[URGENCY] = math.min(url[DEPTH], new[DEPTH]), math.max(url[URGENCY], new[URGENCY])
     put_in(key, url, WAITING)
 end
 
--- Takes in URLs from a data folder. What has been fetched, here or there, stays so.
+-- Takes in URLs from a data folder. What has been fetched, here or there, stays so, unless a revisit is owed.
 function steps.restore(links)
     for _, link in ipairs(links) do
         local key, new = link[1], link[2]
         local url = read(URLS, key)
+        local revisit = new[STATE] == WAITING and new[URGENCY] == OWED and (new[VALUE] or new[KIND] == LISTING)
         if not url then
             insert(key, new, link[3])
-        elseif new[STATE] == DONE and url[STATE] ~= DONE and url[STATE] ~= LEASED then
+        elseif url[STATE] ~= LEASED and (revisit or (new[STATE] == DONE and url[STATE] ~= DONE)) then
             replace(key, url, new, link[3])
         end
     end

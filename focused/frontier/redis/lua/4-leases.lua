@@ -1,7 +1,7 @@
 -- A lease belongs to one worker, which renews it while it lives. Only that worker can end it.
 
 local function least_urgency()
-    return count('attempted') < pace.max_pages and NORMAL or OWED
+    return count('attempted') < pace.max_pages and pace.least_urgency or OWED
 end
 
 local function take_back(key, url)

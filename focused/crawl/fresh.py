@@ -1,0 +1,110 @@
+"""`--fresh`: collects anew in a folder inside the old one, and then replaces the old database in one transaction."""
+
+import secrets
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from focused.crawl import places
+from focused.crawl.fetcher import Ending
+from focused.crawl.merge import reading
+from focused.crawl.refresh.sameness import are_the_same
+from focused.crawl.summary import Summary
+from focused.errors import FocusedError
+from focused.frontier import sqlite
+from focused.frontier.facts import Facts, Lessons
+from focused.records import Outcome
+from focused.relevance.model_files import load_model, save_model
+from focused.search import index
+from focused.store import pages
+from focused.store.folder import DataFolder
+from focused.store.history import Change, History
+from focused.store.pages import PageStore
+from focused.topic.folder import Topic
+
+_SCHEMAS = sqlite.SCHEMA, pages.SCHEMA, index.SCHEMA
+
+
+def collect_anew(arguments: Mapping[str, str], crawl: Callable[[dict[str, str]], Summary]) -> Summary:
+    """`crawl` runs with the arguments that it is given. An unfinished new collection is taken up where it stopped."""
+    topic = Topic.find(arguments.get("topic", ""))
+    old = places.data_folder(topic, arguments.get("data"))
+    if not old.database.exists():
+        return crawl(dict(arguments))
+    new = DataFolder(old.path / "fresh")
+    with ExitStack() as resources, old.errors():
+        resources.callback(old.claim(topic.path).release)
+        db = resources.enter_context(closing(old.connect(*_SCHEMAS)))
+        _prepare(db, old, new, topic)
+        summary = replace(crawl({**arguments, "data": str(new.path)}), data=str(old.path))
+        before = PageStore(db).count_items()
+        if summary.stopped == Ending.INTERRUPTED:
+            return replace(summary, replaced=False)
+        hindered = summary.stopped == Ending.HOSTS_PAUSED or summary.expired_logins
+        if (before and not summary.items) or (hindered and 2 * summary.items < before):
+            cause = "a login has expired" if summary.expired_logins else summary.stopped
+            raise FocusedError(
+                f"The new collection has {summary.items} items and stopped because {cause}, so the old one, "
+                f"of {before}, stays. Run the same command to go on, or delete {new.path} to start over."
+            )
+        _replace(db, old, new)
+    return replace(summary, replaced=True)
+
+
+def _prepare(db: sqlite3.Connection, old: DataFolder, new: DataFolder, topic: Topic) -> None:
+    with reading(new) as begun:
+        edition = begun and Facts(begun).get("collection")
+    # A kill just after the last replacement leaves a folder that has been used.
+    if edition and edition != Facts(db).get("collection"):
+        return
+    shutil.rmtree(new.path, ignore_errors=True)
+    new.claim(topic.path).release()
+    _copy_models(old, new)
+    with closing(new.connect(*_SCHEMAS)) as fresh, fresh:
+        snapshot, lessons = Lessons(db).unseen()
+        Lessons(fresh).checkpoint(snapshot or b"")
+        for lesson in lessons:
+            Lessons(fresh).log(lesson)
+        Facts(fresh).put("collection", secrets.token_hex(8))
+        Facts(fresh).put("anew", True)
+
+
+def _copy_models(source: DataFolder, target: DataFolder) -> None:
+    for name in ("model", places.refitted_model(source).name):
+        if model := load_model(source.path / name):
+            save_model(model, target.path / name)
+
+
+def _replace(db: sqlite3.Connection, old: DataFolder, new: DataFolder) -> None:
+    with closing(new.connect()) as fresh:
+        with fresh:
+            _carry_history(db, fresh)
+            Facts(fresh).take("anew")
+            Facts(fresh).put("edition", max(Facts(each).get("edition", 0) for each in (db, fresh)) + 1)
+        # Readers see the old collection until this commits, and a kill rolls it back.
+        fresh.backup(db)
+    _copy_models(new, old)
+    for leftover in (new.path, old.workers):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _carry_history(db: sqlite3.Connection, fresh: sqlite3.Connection) -> None:
+    """So that `export --since` gives the difference between the two collections, as of now."""
+    now, stores, past, history = time.time(), (PageStore(db), PageStore(fresh)), History(db), History(fresh)
+    for row in stores[1].pages():
+        history.forget(row.key)
+        if row.outcome == Outcome.KEPT:
+            history.put_change(Change(row.key, row.url, now, now, None))
+        if checks := past.checks(row.key):
+            history.put_checks(checks._replace(checked_at=now))
+    for change in past.changes(0):
+        before, after = (store.get(change.key) for store in stores)
+        if not (after and after.outcome == Outcome.KEPT):
+            gone = change._replace(changed_at=now, removed="it is not in the new collection")
+            history.put_change(change if change.removed else gone)
+        elif before and not change.removed:
+            same = are_the_same(stores[0], before, stores[1], after)
+            history.put_change(change if same else change._replace(changed_at=now))

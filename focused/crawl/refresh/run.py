@@ -1,0 +1,115 @@
+"""One refresh: a crawl that revisits stored pages, and follows only the links that are new since the last run."""
+
+import json
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from focused.crawl.crawl import Crawl
+from focused.crawl.fetcher import Ending
+from focused.crawl.manners import Manners
+from focused.crawl.refresh.plan import best_to_revisit
+from focused.crawl.refresh.rates import Favour
+from focused.crawl.samples import seeds_if_any
+from focused.crawl.stored import open_stored
+from focused.frontier import renewal
+from focused.frontier.entries import Urgency
+from focused.store.history import Found, History, timestamp
+
+_FOR_REVISITS = 0.7
+"""The rest of the budget is kept for new pages, and goes to more revisits if there are none."""
+
+
+@dataclass(frozen=True)
+class Order:
+    budget: int = 1_000
+    everything: bool = False
+    """Revisit all, and spend the budget on new pages alone."""
+    favour: Favour = "changes"
+
+
+def only_new_links(manners: Manners) -> Manners:
+    return replace(manners, pace=replace(manners.pace, least_urgency=Urgency.FIRST))
+
+
+def arguments_of(data: str) -> dict[str, Any]:
+    """Those of the last crawl, since its scope and threshold still hold."""
+    with open_stored(data) as stored:
+        last = json.loads(stored.frontier.facts.get("arguments") or "{}")
+        where = {"topic": str(stored.folder.topic_path()), "data": str(stored.folder.path)}
+    return {name: value for name, value in last.items() if name != "max_time"} | where
+
+
+class Refresh(Crawl):
+    def __init__(self, arguments: Mapping[str, Any], manners: Manners, order: Order) -> None:
+        self._order = order
+        self.report: dict[str, Any] | None = None
+        super().__init__(arguments, only_new_links(manners))
+
+    def _read_seeds(self) -> list[str]:
+        return seeds_if_any(self.topic)
+
+    def _start(self) -> None:
+        # Whole milliseconds, so that `export --since` can be given just this moment.
+        self.since, order = math.floor(time.time() * 1000) / 1000, self._order
+        renewal.call_off_revisits(self.db)
+        super()._start()
+        self.notes.put("refreshed", True)
+        for entry in renewal.ways_in(self.db):
+            self.frontier.requeue(entry.heir(entry.via[0] if entry.via else entry.url, Urgency.OWED))
+        self._unvisited = best_to_revisit(self.db, self.frontier.now(), order.favour)
+        revisits = len(self._unvisited) if order.everything else math.ceil(_FOR_REVISITS * order.budget)
+        self._left = order.budget - self._revisit(revisits) * (not order.everything)
+        room = self.options.max_items - self.items if self.options.max_items else self._left
+        self._allow(max(min(self._left, room), 0))
+
+    def _revisit(self, count: int) -> int:
+        chosen, self._unvisited = self._unvisited[:count], self._unvisited[count:]
+        for key in chosen:
+            self.revisits.ask(key)
+        return len(chosen)
+
+    def _allow(self, new_pages: int) -> None:
+        self._before = self.frontier.attempted
+        limits = {"max_pages": self._before + new_pages, "max_items": None}
+        self.options = self.options.model_copy(update=limits)
+        self.frontier.pace = replace(self.frontier.pace, max_pages=self.options.max_pages)
+
+    def ending(self) -> Ending | None:
+        ending = super().ending()
+        unspent = self._left - (self.frontier.attempted - self._before)
+        if ending in (Ending.NO_LINKS, Ending.BUDGET) and not self.ended and self._revisit(max(unspent, 0)):
+            self._left = 0
+            self._allow(0)
+            return None
+        return ending
+
+    def finish(self, ending: Ending) -> None:
+        history, unfinished = self.shelf.history, renewal.call_off_revisits(self.db)
+        changed = [change.key for change in history.changes(self.since)]
+        copies = [copy.key for key in changed for copy in self.store.copies_of(key)]
+        list(self.rejudge.these(copies))
+        if changed:
+            self.notes.put("analysed", 0)
+        self.notes.put("max_pages", max(self.notes.get("max_pages", 0), self.frontier.attempted))
+        try:
+            super().finish(ending)
+        finally:
+            self.report = self._report(history, unfinished)
+
+    def _report(self, history: History, unfinished: set[int]) -> dict[str, Any]:
+        changes: dict[str, list[str]] = {"added": [], "changed": [], "removed": []}
+        for change in history.changes(self.since):
+            changes[change.kind(self.since)].append(change.url)
+        found = {checks.key: checks.found for checks in history.checked(self.since)}
+        failed = unfinished | {key for key, what in found.items() if what == Found.FAILED}
+        return {
+            "data": str(self.folder.path),
+            "since": timestamp(self.since),
+            **changes,
+            "checked": len(found.keys() - failed),
+            "failed": len(failed),
+            "items": self.items,
+        }

@@ -1,0 +1,247 @@
+"""`focused refresh`, `crawl --fresh` and `export --since`, on a site that changes between runs."""
+
+import csv
+import io
+import json
+import signal
+import subprocess
+import sys
+from hashlib import sha1
+
+import pytest
+
+from benchmarks import refreshes
+from benchmarks.server import Reply, Request
+from focused.crawl.collection import Collection
+from focused.crawl.refresh.sameness import say_the_same
+from focused.parse.html import parse_page
+from focused.records import Response
+from tests.pages import html, off, page, text
+from tests.workspace import finish, json_lines, wait_until
+
+HOME = "http://h0.test/"
+ANY = "battery OR lithium OR cathode OR anode OR cell OR voltage OR sodium"
+QUICK = "-s", "DOWNLOAD_DELAY=0", "-s", "RETRY_TIMES=0"
+
+
+class Site(dict):
+    """Pages by name, under a home page that is no item. All but `dated` and `bare` have an ETag."""
+
+    def __init__(self, *names):
+        super().__init__({name: page(name) for name in names})
+        self.unchanged, self.wait = set(), 0.0
+        self.link(*names)
+
+    def link(self, *names):
+        self[""] = off("home", *(HOME + name for name in names))
+
+    def __call__(self, request):
+        if not isinstance(found := self.get(name := request.path[1:]), str):
+            return found
+        validator, condition, value = "ETag", "if-none-match", f'W/"{sha1(found.encode()).hexdigest()}"'
+        if name == "dated":
+            validator, condition, value = "Last-Modified", "if-modified-since", "Tue, 03 Mar 2026 10:00:00 GMT"
+        if request.headers.get(condition) == value:
+            self.unchanged.add(name)
+            return Reply(status=304)
+        return Reply(found, headers={} if name == "bare" else {validator: value}, wait=self.wait)
+
+
+def collect(work, site, **options):
+    """The first crawl, in this process."""
+
+    def source(url):
+        reply = site(Request(url, {}, 0.0)) or Reply("", 404)
+        return Response(
+            reply.status, {name.lower(): value for name, value in reply.headers.items()}, reply.body.encode()
+        )
+
+    work.seeds(HOME).replay(source, **options)
+
+
+def refresh(work, server, *flags):
+    report = json.loads(work.focused("refresh", work.data, "--json", *QUICK, *flags, server=server).stdout)
+    return report | {kind: names(report[kind]) for kind in ("added", "changed", "removed")}
+
+
+def names(urls):
+    return {url.removeprefix(HOME) for url in urls}
+
+
+def found(work, word):
+    return names(hit["url"] for hit in Collection(work.data).search(word, count=100)["hits"])
+
+
+def with_clock(name, time):
+    return page(name, extra=f"<p>Updated {time}</p><p>Advertisement: offer {time[-2:]}</p>")
+
+
+@pytest.mark.parametrize("workers", [(), ("--workers", "2")], ids=["alone", "with workers"])
+def test_a_refresh_shows_exactly_what_happened_to_a_site(work, serve, start_redis, workers):
+    stay = {"same", "dated", "bare", "clock", "failing", "refusing", "notice", "away"}
+    leave = {"missing", "gone", "hidden", "drifted", "moved"}
+    site = Site(*sorted(stay | leave | {"edited"}))
+    site |= {"clock": with_clock("clock", "2026-03-01 10:15"), "edited": page("edited", extra="<p>It has zinc.</p>")}
+    site["missing"] = page("missing", extra="<p>It has bismuth.</p>")
+    server = serve(site)
+    collect(work, site)
+    before = work.items()
+    assert names(before) == stay | leave | {"edited"} and found(work, "bismuth") == {"missing"}
+
+    site.link(*filter(None, site), "new", "sport")
+    site |= {
+        "new": page("new", HOME + "deeper"),
+        "deeper": page("deeper"),
+        "sport": off("sport"),
+        "edited": page("edited", extra="<p>It has vanadium.</p>"),
+        "clock": with_clock("clock", "2026-03-02 23:41"),
+        "missing": None,
+        "gone": Reply(status=410),
+        "hidden": page("hidden", head='<meta name="robots" content="noindex">'),
+        "drifted": off("drifted"),
+        "moved": Reply(status=301, headers={"Location": "/arrived"}),
+        "arrived": page("moved"),
+        "failing": Reply(status=500),
+        "refusing": Reply(status=403),
+        "notice": html("<p>We are down for maintenance.</p>", "Back soon"),
+        "away": Reply(status=302, headers={"Location": "/notice"}),
+    }
+    flags = (*workers, "-s", f"REDIS_URL={start_redis().url}") if workers else ()
+    report = refresh(work, server, "--all", *flags)
+    added = {"new", "deeper", "arrived"}
+    assert (report["added"], report["changed"], report["removed"], report["failed"]) == (added, {"edited"}, leave, 4)
+    assert site.unchanged == {"same", "dated"}
+
+    exported = {item["url"]: item for item in json_lines(work.focused("export", work.data).stdout)}
+    assert names(exported) == found(work, ANY) == stay | added | {"edited"}
+    assert all(exported[HOME + name]["text"] == before[HOME + name].text for name in stay)
+    assert (found(work, "vanadium"), found(work, "zinc"), found(work, "bismuth")) == ({"edited"}, set(), set())
+    assert work.status()["outcomes"]["kept"] == len(exported)
+    changes = json_lines(work.focused("export", work.data, "--since", report["since"]).stdout)
+    assert {change["url"].removeprefix(HOME): change["change"] for change in changes} == {
+        name: kind for kind in ("added", "changed", "removed") for name in report[kind]
+    }
+
+    site["gone"] = page("gone")
+    again = refresh(work, server, "--all", *flags)
+    assert (again["added"], again["changed"], again["removed"]) == ({"gone"}, set(), set())
+    assert {"", "clock", "edited", "new"} <= site.unchanged
+
+
+def test_a_refresh_has_its_own_budget_and_leaves_the_links_that_the_crawl_passed_over(work, serve):
+    old = [f"old{number}" for number in range(40)]
+    server = serve(site := Site(*old, *(new := [f"new{number}" for number in range(20)])))
+    site.link(*old)
+    collect(work, site, max_pages=21)
+    visited = names(work.items()) | {""}
+    site.link(*old, *new)
+    report = refresh(work, server, "--max-pages", "10")
+    assert len(server.pages()) == 10 and HOME in server.pages()
+    assert len(report["added"]) == 3 and names(server.pages()) <= visited | set(new)
+
+    work.crawl(server)
+    assert names(work.items()) == {*old, *new}
+
+
+def test_a_feed_is_read_again(work, serve):
+    def feed(*listed):
+        entries = "".join(f"<item><title>battery cell</title><link>{HOME}{name}</link></item>" for name in listed)
+        return Reply(f'<rss version="2.0"><channel>{entries}</channel></rss>', headers={"Content-Type": "text/xml"})
+
+    server = serve(site := Site("first", "second"))
+    site |= {
+        "": page("home", head='<link rel="alternate" type="application/rss+xml" href="/rss">'),
+        "rss": feed("first"),
+    }
+    collect(work, site)
+    site["rss"] = feed("second", "first")
+    shown = work.focused("refresh", work.data, *QUICK, server=server)
+    assert shown.stdout == f"added   {HOME}second\n" and "1 added, 0 changed, 0 removed" in shown.stderr
+
+
+def test_a_site_that_is_down_loses_nothing(work, serve):
+    collect(work, Site("a", "b"))
+    (server := serve({})).close()
+    failure = work.focused("refresh", work.data, "-s", "FOCUSED_OUTAGE_WAIT=1", *QUICK, server=server, expect=1)
+    assert "0 removed" in failure.stderr and "seems to be down" in failure.stderr
+    assert names(work.items()) == {"a", "b"} and work.outcome(HOME + "a") == "kept"
+
+
+def test_it_runs_until_it_is_stopped(work, serve):
+    server = serve(site := Site("a"))
+    collect(work, site)
+    command = [sys.executable, "-m", "focused", "refresh", work.data, "--every", "1s", "--json", *QUICK]
+    process = subprocess.Popen(command, env=server.as_proxy(), stdout=-1, stderr=-1, text=True)
+    assert json.loads(process.stdout.readline())["changed"] == []
+    site["a"] = page("another")
+    assert json.loads(process.stdout.readline())["changed"] == [HOME + "a"]
+    process.send_signal(signal.SIGTERM)
+    finish(process)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (("refresh", "data", "--favour", "fresh"), "freshness"),
+        (("refresh", "data", "--every", "daily"), "30m"),
+        (("export", "data", "--since", "lately"), "not a date"),
+        (("export", "data", "--since", "2026", "-o", "a.parquet"), "can't show a removal"),
+    ],
+)
+def test_bad_input_names_its_cause(work, words, cause):
+    collect(work, Site("a"))
+    assert cause in work.focused(*words, expect=1).stderr
+
+
+def test_the_old_collection_stands_until_a_fresh_one_is_whole(work, serve):
+    many = {f"p{number}" for number in range(30)}
+    server = serve(site := Site("dropped", "edited", *sorted(many)))
+    collect(work, site)
+    old, collection = work.items(), Collection(work.data)
+    since = max(change["changed_at"] for change in collection.changes("2000")).replace("Z", "999Z")
+    site.link("edited", "new", *sorted(many))
+    site |= {"edited": page("anew"), "new": page("new")}
+    site.wait = 0.1
+    killed = work.start(server, "--fresh", CONCURRENT_REQUESTS=1)
+    wait_until(lambda: len(server.pages()) > 10)
+    assert collection.search(ANY)["total"] == len(old)
+    killed.kill()
+    killed.communicate()
+    assert work.items() == old
+
+    site.wait = 0.0
+    assert "replaced" in work.crawl(server, "--fresh").stderr
+    assert len(server.pages()) <= 33 + 1 and not (work.data / "fresh").exists()
+    assert names(hit["url"] for hit in collection.search(ANY, count=50)["hits"]) == many | {"edited", "new"}
+    table = work.focused("export", work.data, "--since", since, "--format", "csv").stdout.lstrip("\ufeff")
+    changes = {row["url"].removeprefix(HOME): row["change"] for row in csv.DictReader(io.StringIO(table))}
+    assert changes == {"dropped": "removed", "edited": "changed", "new": "added"}
+    bulk = json_lines(work.focused("export", work.data, "--since", since, "--format", "elasticsearch").stdout)
+    assert [len([line for line in bulk if action in line]) for action in ("index", "delete")] == [2, 1]
+
+    site.link()
+    assert "the old one, of 32, stays" in work.crawl(server, "--fresh", expect=1).stderr
+    assert len(work.items()) == 32
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "same"),
+    [
+        ("Posted 5 minutes ago, 1,204 views", "Posted 2 hours ago, 1,377 views", True),
+        ("2026年3月1日 星期日 阅读：88", "2026年3月2日 星期一 阅读：140", True),
+        ("广告：春季大促", "广告：新车上市", True),
+        ("The pack holds 60 kWh.", "The pack holds 75 kWh.", False),
+        ("价格：120元", "价格：99元", False),
+        (text("a", sentences=2) + " It opens on March 3.", text("a", sentences=2) + " It opens on May 9.", False),
+    ],
+)
+def test_what_counts_as_a_change(before, after, same):
+    versions = [parse_page(page("a", extra=f"<p>{line}</p>").encode(), HOME) for line in (before, after)]
+    assert versions[0].text != versions[1].text
+    assert say_the_same(*versions) == same
+
+
+def test_revisits_go_where_the_changes_are():
+    world = {"pages": 200, "rounds": 40}
+    turn, changes, fresh = (refreshes.simulate(policy, **world) for policy in ("round-robin", "changes", "freshness"))
+    assert changes.found > 2.5 * turn.found and fresh.freshness > changes.freshness
