@@ -68,6 +68,8 @@ class Fetcher:
         known = self.frontier.entry(seed.key)
         if retry and known and (end := destination(self.frontier, known)).outcome in _MAY_PASS:
             self.frontier.requeue(end.heir(end.url, Urgency.OWED))
+        elif known and known.outcome is None and known.value is not None:
+            return  # It waits for a revisit, whose conditions would be lost.
         elif known is None or known.outcome in (None, Outcome.OUT_OF_SCOPE, Outcome.PRIVATE):
             self.frontier.requeue(seed, known.via if known else (), only=OPEN)
 
