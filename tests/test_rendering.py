@@ -63,7 +63,9 @@ def test_which_pages_need_scripts(body, needs):
     assert needs_scripts(parse_page(html(body).encode(), "http://a.test/")) == needs
 
 
-def test_articles_behind_scripts_are_found_and_stored_as_rendered(work, serve, chromium):
+def test_workers_find_the_articles_behind_scripts_and_a_login(work, serve, chromium, missing):
+    if not shutil.which("redis-server"):
+        missing("redis-server is not on the PATH")
     extra = "<script>document.write('<a href=/late>more</a>')</script>"
     chinese = text("gbk", language="zh")
     web = {
@@ -81,16 +83,33 @@ def test_articles_behind_scripts_are_found_and_stored_as_rendered(work, serve, c
         "/there": page("there"),
         "/gbk": scripted(f"setTimeout(() => app.innerText = '{chinese}', 700)").encode("gbk"),
     }
-    server = serve(lambda request: web.get(request.path))
-    done = work.seeds("http://a.test/").crawl(
-        server, "--json", render_urls="/named", CONCURRENT_REQUESTS_PER_DOMAIN=4, USER_AGENT="mine/1"
+
+    def answer(request):
+        refused = request.path.startswith("/data/") and request.headers.get("cookie") != "sid=good"
+        return Reply(status=401) if refused else web.get(request.path)
+
+    server, cookies = serve(answer), work.path / "cookies.txt"
+    cookies.write_text("a.test\tFALSE\t/\tFALSE\t0\tsid\tgood\nb.test\tFALSE\t/\tFALSE\t0\tsid\told\n")
+    done = work.seeds("http://a.test/", "http://b.test/").crawl(
+        server,
+        *("--workers", 2, "--json"),
+        render_urls="/named",
+        sitemaps=False,
+        CONCURRENT_REQUESTS_PER_DOMAIN=4,
+        USER_AGENT="mine/1",
+        FOCUSED_COOKIES_FILE=cookies,
+        FOCUSED_LOGIN_HOSTS="a.test,b.test",
     )
     items = work.items()
     assert items.keys() == {f"http://a.test/{name}" for name in ("one", "plain", "named", "late", "there", "gbk")}
     assert (items["http://a.test/one"].text, items["http://a.test/gbk"].text) == (text(1), chinese)
-    assert Counter(request.path for request in server.log) == dict.fromkeys(web, 1)
+    asked = Counter(request.path for request in server.log if request.host == "a.test")
+    # Each worker has its own copy of a script.
+    assert {**asked, "/app.js": 1} == dict.fromkeys(web, 1)
     assert {request.headers["user-agent"] for request in server.log} == {"mine/1"}
-    assert json.loads(done.stdout)["pages"] == 7 and work.status()["notes"] == {"rendered": 4}
+    summary = json.loads(done.stdout)
+    assert summary["pages"] == 8 and work.status()["notes"] == {"rendered": 4}
+    assert summary["expired_logins"] == ["b.test"] and work.outcome("http://b.test/") == "refused"
     # Judged anew, from what is stored.
     assert not work.replay({}, languages="zh") and list(work.items()) == ["http://a.test/gbk"]
     assert not work.replay({}) and work.items()["http://a.test/one"].text == text(1)

@@ -64,7 +64,7 @@ def read_cookies(path: Path) -> list[Cookie]:
         raise FocusedError(f"{path} is JSON; export the cookies in the Netscape format, as cookies.txt.")
     for number, line in _lines(text):
         match = _COOKIE.fullmatch(line.removeprefix(_HTTP_ONLY))
-        if not match or _CONTROLS.search(match[7] or ""):
+        if not match or _CONTROLS.search(match[6] + (match[7] or "")):
             raise FocusedError(
                 f"{path}, line {number}: a cookie needs seven fields with tabs between: "
                 "domain, TRUE or FALSE, path, TRUE or FALSE, expiry in seconds, name and value."

@@ -22,8 +22,9 @@ logger = logging.getLogger(__name__)
 
 ADVICE = "log in with a browser, save the cookies or headers anew, and run again with them"
 
-_EXPIRED, _USED_ON, _LOOKED = "login expired on ", "login used on ", "login page looked "
-_AS_FOR_A_MEMBER, _AS_FOR_ANYONE = 1, 2
+_EXPIRED, _USED_ON, _LOOKED, _ENDS_AT = "login expired on ", "login used on ", "login page looked ", "login ends at "
+# A merge keeps the greater, and a page only ever goes from the first to the second.
+_AS_FOR_ANYONE, _AS_FOR_A_MEMBER = 1, 2
 _LOGIN_PAGE, _FORBIDDEN = "a login page", "HTTP 403"
 _ENOUGH = 3
 _REMEMBERED = 1_000
@@ -59,7 +60,7 @@ class LoginWatch:
 
     def turns_back(self, entry: Entry) -> bool:
         """Whether some page has called this a logout link. If so, its lease is ended."""
-        if leaves := says_log_out(entry.anchor) or self._facts.get(f"logout {entry.key}"):
+        if leaves := says_log_out(entry.anchor) or self._facts.get(f"{_ENDS_AT}{entry.key}"):
             self._fetcher.arrived(entry)
             self._fetcher.frontier.set_aside(entry, *LOGOUT)
         return bool(leaves)
@@ -91,7 +92,7 @@ class LoginWatch:
         for link in page.links:
             # An icon may lead to the same URL, and the frontier keeps only one anchor.
             if says_log_out(link.anchor) and self._logins.covers(urls.split(link.url).host):
-                self._facts.put(f"logout {urls.key(link.url)}", True)
+                self._facts.put(f"{_ENDS_AT}{urls.key(link.url)}", True)
         if entry.via and looks_like_a_gate(entry.url):
             # The redirect that led here has been counted.
             self._fail(entry, _LOGIN_PAGE, counts=False)

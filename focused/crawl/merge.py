@@ -30,6 +30,7 @@ SHARED_FACTS = (
     "refused ",
     "pushed ",
     "note ",
+    "login ",
     "listing ",
     "form ",
     "evidence edition",

@@ -82,7 +82,7 @@ class Chromium:
         """The page's HTML once it has settled, or as it stands when the time is up."""
         browser, context = await self.start(), None
         try:
-            async with asyncio.timeout(seconds + _GRACE) as limit:
+            async with asyncio.timeout(seconds + min(_GRACE, seconds / 2)) as limit:
                 watcher = asyncio.create_task(_expire_when(stopping, limit))
                 try:
                     # A context of its own leaves no storage, cookie or runaway script to the next page.

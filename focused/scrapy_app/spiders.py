@@ -136,6 +136,9 @@ class FocusedSpider(FetchingSpider):
         spider = super().from_crawler(crawler)
         spider.crawl = crawl = crawl or crawl_of(arguments, read_manners(crawler.settings), crawler.settings)
         spider.equip((ThreadedRun if crawl.shared else Run)(crawler, crawl, crawl.folder.errors), crawl.options)
+        if crawl.shared:
+            # What others found before this worker came is no news of its run.
+            spider.logins.news(crawl.notes)
         if not crawl.ended:
             spider.logins.check_dates()
         spider.finished, crawl.delivering = asyncio.Event(), True
