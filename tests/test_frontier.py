@@ -250,3 +250,13 @@ def test_a_request_whose_reply_was_lost_is_applied_once(start_redis, monkeypatch
     facts = RedisFrontier(line, database()).facts
     facts.count("pages")
     assert facts.get("pages") == 1
+
+
+def test_a_refresh_gets_its_revisits_with_their_reasons_and_no_ordinary_link(frontier_of):
+    frontier = frontier_of({"a.test/old": 0.9}, least_urgency=Urgency.FIRST)
+    frontier.add([Candidate(key("a.test/new"), "http://a.test/new", urgency=Urgency.FIRST)])
+    frontier.finish(entry := frontier.lease(), "kept", value=0.8)
+    assert entry.url == "http://a.test/new" and not frontier.has_work()
+    frontier.requeue(entry.heir(entry.url, Urgency.OWED)._replace(reason="to check it"))
+    again = frontier.lease()
+    assert (again.reason, again.value, frontier.attempted, frontier.lease()) == ("to check it", 0.8, 1, None)

@@ -55,6 +55,17 @@ def test_verdicts_retrain_and_pages_come_back_and_leave_with_no_fetch(work, coll
     assert collection.catch_up() and kinds(work) == ["cell"] * 6 + ["guns"] * 6
 
 
+def test_feeds_get_the_items_that_a_new_model_wins_back(work, collection, serve):
+    for n in range(3):
+        collection.set_verdict(f"a.test/solar{n}", "on")
+        collection.set_verdict(f"a.test/guns{n}", "off")
+    since = max(change["changed_at"] for change in collection.changes("2000")).replace("Z", "999Z")
+    work.crawl(serve({}), "-o", added := work.path / "added.jsonl", max_pages=19, strategy="bfs")
+    assert [item["url"][14:-1] for item in json_lines(added.read_text())] == ["solar"] * 6
+    changes = sorted((change["url"][14:-1], change["change"]) for change in collection.changes(since))
+    assert changes == [("guns", "removed")] * 6 + [("solar", "added")] * 6
+
+
 def test_a_verdict_stands_against_the_model_and_the_options(work, collection):
     collection.set_verdict("a.test/cell0", "off")
     assert "http://a.test/cell0" not in [hit["url"] for hit in collection.search("", count=99)["hits"]]
