@@ -40,7 +40,42 @@ def test_a_crawl_searches_a_site_and_keeps_the_hits_but_not_the_results(work, se
 
 
 def test_forms_are_left_alone_until_the_user_says(work):
-    assert work.seeds(f"{SITE}/").replay(searchable(lambda term: [term], page("home", extra=BOX))) == [f"{SITE}/"]
+    web = searchable(lambda term: ["one"], page("home", extra=BOX))
+    assert work.seeds(f"{SITE}/").replay(web) == [f"{SITE}/"]
+    assert f"{SITE}/a/one" in work.replay(web, search_forms=True)
+
+
+def test_results_that_still_wait_when_the_option_is_off_are_no_items(work):
+    web = searchable(lambda term: [])
+    work.seeds(f"{SITE}/").replay(web, search_forms=True, max_pages=4)
+    assert ["page=2" in url for url in work.replay(web, max_pages=50)] == [True] * 3
+    assert not work.items()
+
+
+def test_a_search_may_redirect_to_its_results_or_to_its_only_hit(work):
+    only_hit, asked = f"{SITE}/a/results-of-tesla-s-search", []
+
+    def web(url):
+        if term := term_of(url):
+            asked.append(term)
+            return Response(302, {"location": only_hit if len(asked) == 1 else f"/search/{term}/"})
+        if "/search/" in url:
+            return page(url, "/a/late" if url.endswith("/2") else "2")
+        return searchable(list)(url)
+
+    work.seeds(f"{SITE}/").replay(web, search_forms=True)
+    assert sorted(work.items()) == [f"{SITE}/a/late", only_hit]
+
+
+def test_robots_txt_can_forbid_searches(work):
+    web, robots = searchable(lambda term: [term]), {f"{SITE}/robots.txt": "User-agent: *\nDisallow: /search"}
+    assert work.seeds(f"{SITE}/").replay(lambda url: robots.get(url) or web(url), search_forms=True) == [f"{SITE}/"]
+
+
+def test_words_are_spelt_as_the_site_spells_them(work):
+    home = page("home", extra=f"<p>{WORDS['on', 'en']}</p>{BOX}")
+    fetched = work.seeds(f"{SITE}/").replay(searchable(lambda term: [], home), search_forms=True)
+    assert len(terms := set(map(term_of, fetched[1:]))) == 3 and terms <= set(WORDS["on", "en"].split())
 
 
 def test_searches_go_on_while_they_yield(work):
@@ -75,6 +110,7 @@ def test_fields_are_sent_as_a_browser_sends_them():
         <input type="hidden" name="off" value="1" disabled><input type="submit" name="go" value="Go">
         <input type="submit" name="lucky" value="Lucky"></form>"""
     )
+    assert form.term_in(form.url("电池 x").replace("/?", "/page/2/?")) == "电池 x"
     assert form.url("电池 x") == f"{SITE}/news/?in=a+b%26c&words=%B5%E7%B3%D8+x&all=on&by=rank&n=20&m=any&go=Go"
 
 

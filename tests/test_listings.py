@@ -9,8 +9,10 @@ from contextlib import closing
 import pytest
 
 from benchmarks.server import Reply
+from focused.crawl.replay import Replay
 from focused.errors import FocusedError
-from focused.parse.listings import Listed, Listing
+from focused.frontier.entries import ENDED, Kind, listing_again
+from focused.parse.listings import Listed, Listing, is_listing
 from focused.records import Response
 from tests.pages import off, page
 
@@ -74,6 +76,9 @@ def test_a_crawl_finds_articles_by_index_gzip_and_feed(work, serve, missing, wor
     asked = Counter(request.path for request in server.log)
     assert asked == Counter([*pages, "/robots.txt", "/1.xml.gz", "/a/1", "/a/2", "/a/3"])
     assert work.status()["pages"] == 4
+    # What was read is known to the next run, also when workers read it.
+    assert work.replay(site(pages)) == []
+    assert "it lists 3 URLs" in work.explain(f"{SITE}/1.xml.gz")["reason"]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +168,7 @@ def test_endless_indexes_and_feeds_end(work):
 
     fetched = work.seeds(f"{SITE}/a/0").replay(web)
     assert sum(url.endswith("/feed") for url in fetched) <= 4
-    assert 30 < sum(url.endswith(".xml") for url in fetched) <= 100
+    assert 30 < sum(url.endswith(".xml") for url in fetched) <= 110 + len(work.items())
 
 
 OLD, NEW = "Tue, 04 Mar 2014 08:00:00 GMT", "Tue, 04 Mar 2025 08:00:00 GMT"
@@ -191,3 +196,62 @@ def test_a_good_sitemap_is_read_on_when_links_run_out(work, monkeypatch):
     fetched = work.seeds(f"{SITE}/map.xml").replay(site({"/map.xml": sitemap(*(f"/a/{n}" for n in range(25)))}))
     assert len(work.items()) == 25
     assert len(fetched) == 25 + 3
+
+
+def test_a_site_earns_its_further_sitemaps(work):
+    maps = {f"/{n}.xml": sitemap(*(f"/a/{n}-{m}" for m in range(3))) for n in range(16)}
+    web = site({"/map.xml": index(*maps)} | maps)
+    fetched = work.seeds(f"{SITE}/map.xml").replay(web, max_pages=12)
+    assert sum(url.endswith(".xml") for url in fetched) == 1 + 10 + 12 // 5
+    fetched += work.replay(web, max_pages=100)
+    assert len(work.items()) == 48 and len(set(fetched)) == len(fetched)
+
+
+def test_a_run_of_dead_sitemaps_does_not_hide_the_last(work):
+    dead = {f"/{n}.xml": Response(404) for n in range(25)}
+    work.seeds(f"{SITE}/map.xml").replay(site({"/map.xml": index(*dead, "/z.xml"), "/z.xml": sitemap("/a/1")} | dead))
+    assert paths(work.items()) == ["/a/1"]
+
+
+def test_listings_that_are_fetched_again_give_only_what_is_new(work):
+    pages = {
+        "/": page("home", "/linked"),
+        "/linked": rss(["/a/1"]),
+        "/map.xml": Response(302, {"location": "/index.xml"}),
+        "/index.xml": index("/1.xml"),
+        "/1.xml": sitemap("/a/2"),
+    }
+    work.seeds(f"{SITE}/").replay(site(pages))
+    with closing(Replay({"topic": work.topic, "data": work.data}, site(pages)).crawl) as crawl:
+        for (key,) in crawl.db.execute("SELECT key FROM urls WHERE kind = ?", (Kind.LISTING,)).fetchall():
+            crawl.frontier.requeue(listing_again(crawl.frontier.entry(key)), only=ENDED)
+        crawl.commit()
+    pages |= {
+        "/linked": rss(["/a/3"], ["/a/1"]),
+        "/index.xml": index("/1.xml", "/2.xml"),
+        "/1.xml": sitemap("/a/2", "/a/4"),
+        "/2.xml": sitemap("/a/5", "/a/1"),
+    }
+    assert sorted(paths(work.replay(site(pages)))) == sorted([*pages.keys() - {"/"}, "/a/3", "/a/4", "/a/5"])
+    assert work.status()["pages"] == 6
+
+
+def test_listings_and_their_urls_pass_the_guard_and_the_scope(work):
+    robots = {f"{SITE}/robots.txt": f"Sitemap: http://127.0.0.1/map.xml\nSitemap: {SITE}/map.xml"}
+    listed = sitemap("http://127.0.0.1/a/1", "http://denied.test/a/2", "file:///a/3", "http://b.test/a/4")
+    web = site({"/": page("home"), "/map.xml": listed}, robots | {"http://127.0.0.1/map.xml": sitemap("/a/5")})
+    fetched = work.seeds(f"{SITE}/").replay(web, denied_domains="denied.test")
+    assert paths(fetched) == ["/", "/map.xml", "http://b.test/a/4"]
+
+
+def test_turning_the_option_on_reaches_the_sites_already_crawled(work):
+    pages = {"/": page("home", head=feed_link("/feed")), "/feed": rss(["/a/1"]), "/map.xml": sitemap("/a/2")}
+    web = site(pages | {"/news": rss(["/a/3"])})
+    assert paths(work.seeds(f"{SITE}/", f"{SITE}/news").replay(web, sitemaps=False)) == ["/", "/news"]
+    work.replay(web)
+    assert sorted(paths(work.items())) == ["/", "/a/1", "/a/2", "/a/3"]
+
+
+def test_a_text_that_quotes_a_feed_is_none():
+    assert is_listing(b"\xef\xbb\xbf<!-- made today -->\n" + rss(["/a/1"]).encode())
+    assert not is_listing(b"A feed looks like this:\n" + rss(["/a/1"]).encode())

@@ -92,6 +92,7 @@ class Crawl:
             self.upkeep.catch_up()
             if fetching:
                 self._start()
+                self.discovery.catch_up(self.store, self.notes)
                 self.notes.put("ending", "")
             if collecting:
                 self.notes.put("max_pages", self.options.max_pages)

@@ -3,6 +3,7 @@
 import json
 import re
 from itertools import islice
+from urllib.parse import unquote_plus
 
 from focused import urls
 from focused.crawl.fetcher import Fetcher
@@ -12,10 +13,12 @@ from focused.frontier.entries import OPEN, Entry
 from focused.parse.forms import SearchForm, search_form
 from focused.records import Page
 from focused.relevance.queries import best_terms
+from focused.text import stem, words
 
 _AT_A_TIME, _MOST_TERMS = 3, 30
 _PAGES_OF_RESULTS = 3
-_RESULTS = re.compile(r"(?i)(?<![a-z])(?:search|results?|find|query|keywords?|tags?|[qs]|so)(?![a-z])")
+_SEARCH_PATH = re.compile(r"(?i)/(?:(?:site)?search(?:[-_]?results?)?|results?|find|query|so?)(?:\.\w+)?(?:/|$)")
+_PARTS = re.compile(r"[/?&=]")
 
 
 class Forms:
@@ -24,8 +27,6 @@ class Forms:
     def __init__(self, fetcher: Fetcher, steering: Steering, judge: Judge) -> None:
         self._frontier, self._facts, self._scope = fetcher.frontier, fetcher.frontier.facts, fetcher.scope
         self._steering, self._judge = steering, judge
-        self._terms: dict[bool, list[str]] = {}
-        self._terms_of = judge.model
 
     def note(self, page: Page) -> bool:
         """Gives whether the page has a search form that may be used."""
@@ -41,17 +42,22 @@ class Forms:
         if (at := self._facts.get(f"form on {origin}")) and not self._asked(at) and (form := self._form_at(at)):
             self._ask(form, depth + 1, text)
 
-    def asked(self) -> list[str]:
-        """The URL of each search so far."""
-        return [url for asked in self._facts.under("form asked ").values() for url in asked.split()]
-
     def gave(self, entry: Entry) -> bool:
         """Whether a page is one of results. A search may redirect to those, or straight to its only hit."""
-        if "?" in entry.url and (form := self._form_at(entry.url)) and form.gave(entry.url):
+        if self._is_search(entry.url):
             return True
-        if not entry.via or "?" not in (first := entry.via[0]) or not (form := self._form_at(first)):
+        if not _SEARCH_PATH.search(urls.split(entry.url).path):
             return False
-        return form.gave(first) and _RESULTS.search(" ".join(urls.split(entry.url)[2:])) is not None
+        if entry.via and self._is_search(entry.via[0]):
+            return True
+        # The further pages of a search that redirected.
+        if (form := self._form_at(entry.url)) is None:
+            return False
+        parts = {unquote_plus(part, form.encoding) for part in _PARTS.split(entry.url)}
+        return not parts.isdisjoint(map(form.term_in, self._asked(entry.url)))
+
+    def _is_search(self, url: str) -> bool:
+        return "?" in url and (form := self._form_at(url)) is not None and form.term_in(url) is not None
 
     def credit(self, entry: Entry, page: Page) -> None:
         """An on-topic page has been found. If the latest searches led to it, make the next."""
@@ -69,19 +75,17 @@ class Forms:
 
     def _ask(self, form: SearchForm, depth: int, text: str) -> None:
         asked = self._asked(form.action)
-        searches = filter(None, map(form.url, self._best_terms(form.language, text)))
-        new = list(islice((url for url in searches if url not in asked), min(_AT_A_TIME, _MOST_TERMS - len(asked))))
+        if (room := min(_AT_A_TIME, _MOST_TERMS - len(asked))) <= 0:
+            return
+        # A word may be spelt otherwise this time.
+        said = {_stems(form.term_in(url) or "") for url in asked}
+        terms = best_terms(self._judge.model, form.language, _MOST_TERMS, text)
+        new = list(islice(filter(None, (form.url(term) for term in terms if _stems(term) not in said)), room))
         for url in new:
             self._frontier.requeue(self._steering.seed(url)._replace(depth=depth), only=OPEN)
         if new:
             self._facts.put(f"form asked {urls.origin(form.action)}", " ".join(asked + new))
-
-    def _best_terms(self, language: str, text: str) -> list[str]:
-        if self._terms_of is not self._judge.model:
-            self._terms, self._terms_of = {}, self._judge.model
-        if (chinese := language == "zh") not in self._terms:
-            self._terms[chinese] = best_terms(self._terms_of, language, _MOST_TERMS, text)
-        return self._terms[chinese]
+            self._facts.put("form used", 1)
 
     def _asked(self, url: str) -> list[str]:
         return str(self._facts.get(f"form asked {urls.origin(url)}", "")).split()
@@ -89,3 +93,7 @@ class Forms:
     def _form_at(self, url: str) -> SearchForm | None:
         stored = self._facts.get(f"form at {urls.origin(url)}")
         return SearchForm(*json.loads(stored)) if stored else None
+
+
+def _stems(term: str) -> str:
+    return " ".join(map(stem, words(term)))

@@ -1,4 +1,4 @@
-"""Sitemaps and feeds: which are fetched, and which of their URLs enter the frontier."""
+"""Takes in a fetched sitemap or feed, and lets the best of its URLs into the frontier."""
 
 import logging
 from functools import partial
@@ -6,57 +6,32 @@ from functools import partial
 from focused import urls
 from focused.crawl import content
 from focused.crawl.fetcher import Fetcher
+from focused.crawl.listing_queue import ListingQueue, site_of
 from focused.crawl.outlinks import Outlinks
 from focused.crawl.shortlist import Pick, Shortlist, as_links
 from focused.crawl.steering import Steering
-from focused.frontier.entries import ENDED, Entry, Kind, State, listing
-from focused.parse.heads import announced_listings, resolved
+from focused.frontier.entries import ENDED, Entry, Kind, State, listing, listing_again
+from focused.parse.heads import resolved
 from focused.parse.listings import Listing
 from focused.records import Outcome, Page
 from focused.topic.options import Options
 
 logger = logging.getLogger(__name__)
 
-_FROM_HEADS, _FROM_ROBOTS, _OF_A_SITE = 4, 20, 100
-_OF_AN_INDEX, _NEW_IN_AN_INDEX, _NESTING = 50, 3, 3
+_LINKED = 20
+"""Of a site's listings that links lead to. A blog may link to a feed for each post."""
+_OF_AN_INDEX, _NEW_IN_AN_INDEX, _NESTING = 500, 3, 3
 _AT_A_TIME, _AT_LEAST, _PLENTY = 2_000, 100, 10_000
+"""Pages taken from a site's listings; from each one after that; and how many if they lean towards the topic."""
 _LEANS = 0.2
+_TURNED_OFF = "it is a sitemap or a feed, and sitemaps is off"
 
 
 class Listings:
-    def __init__(self, fetcher: Fetcher, steering: Steering, options: Options) -> None:
+    def __init__(self, fetcher: Fetcher, steering: Steering, queue: ListingQueue, options: Options) -> None:
         self._frontier, self._facts, self._scope = fetcher.frontier, fetcher.frontier.facts, fetcher.scope
-        self._robots, self._steering, self._options = fetcher.responses.robots, steering, options
+        self._steering, self._queue, self._options = steering, queue, options
         self.read = 0
-
-    def note(self, page: Page) -> bool:
-        """Remember what a page's head announces. Gives whether any of it is new."""
-        if not (found := announced_listings(page)):
-            return False
-        known = str(self._facts.get(name := f"listing heads {urls.origin(page.url)}", "")).split()
-        noted = list(dict.fromkeys(known + [url for url in found if not self._scope.rejection(url, 0)]))[:_FROM_HEADS]
-        if noted != known:
-            self._facts.put(name, " ".join(noted))
-        return noted != known
-
-    def open(self, origin: str, depth: int) -> None:
-        """Ask for the listings that a site has announced, unless that has been done."""
-        named = [url for href in self._robots.sitemaps(origin) if (url := resolved(href, origin))]
-        wanted = self._facts.get(f"listing heads {origin}", "").split() + named[:_FROM_ROBOTS]
-        if self._options.max_depth is None or depth < self._options.max_depth:
-            self._ask(wanted, urls.split(origin).host, depth)
-
-    def _ask(self, wanted: list[str], site: str, depth: int, index: Entry | None = None, at_least: int = 0) -> None:
-        requests = {
-            (request := listing(url, depth)).key: request for url in wanted if not self._scope.rejection(url, 0)
-        }
-        for known in self._frontier.standings(list(requests)) if requests else []:
-            del requests[known.key]
-        if requests:
-            room = max(_OF_A_SITE - self._facts.get(f"listing count {site}", 0), at_least)
-            new = list(requests.values())[:room]
-            self._frontier.add([request._replace(parent=index.key if index else None) for request in new])
-            self._facts.count(f"listing count {site}", len(new))
 
     def take(self, entry: Entry, body: bytes) -> None:
         """Read a listing, and end its lease. It may have been asked for as a page."""
@@ -64,9 +39,11 @@ class Listings:
             self._frontier.finish(entry, *self._read(entry, body))
             return
         request, count = listing(entry.url, entry.depth), f"listing linked {entry.host}"
-        if not self._options.sitemaps:
-            self._frontier.finish(entry, Outcome.NOT_A_PAGE, "it is a sitemap or a feed, and sitemaps is off", 0.0)
-        elif entry.depth and self._facts.get(count, 0) >= _FROM_ROBOTS:
+        if not (self._options.sitemaps or entry.depth):
+            self._refund(entry, Outcome.OUT_OF_SCOPE, _TURNED_OFF)
+        elif not self._options.sitemaps:
+            self._frontier.finish(entry, Outcome.NOT_A_PAGE, _TURNED_OFF, 0.0)
+        elif entry.depth and self._facts.get(count, 0) >= _LINKED:
             self._frontier.finish(entry, Outcome.NOT_A_PAGE, "it is one more of this site's many feeds", 0.0)
         else:
             outcome, reason = self._read(entry, body)
@@ -95,7 +72,8 @@ class Listings:
     def _read(self, entry: Entry, body: bytes) -> tuple[Outcome, str]:
         self.read += 1
         source, lean = Listing(body, content.MAX_LISTING_SIZE), self._steering.observer.lean
-        first = not self._frontier.children(entry.key)
+        # One that a link led to was first read under the key of a page.
+        first = not any(map(self._frontier.children, {entry.key, urls.key(entry.url)}))
         pages = Shortlist(_AT_A_TIME, lean, partial(self._wanted_pages, entry, first))
         others = Shortlist(_OF_AN_INDEX, lean, partial(_resolve, entry.url))
         try:
@@ -106,7 +84,7 @@ class Listings:
         site, nesting = self._root(entry)
         if nesting < _NESTING:
             named = [pick.listed.href for pick in others.best()]
-            self._ask(named, site, entry.depth, entry, 0 if nesting else _NEW_IN_AN_INDEX)
+            self._queue.add(named, site, entry.depth, 1 if nesting else _NEW_IN_AN_INDEX, entry)
         taken = self._offer(entry, site, source.form, pages)
         if source.fault:
             self._warn(entry, source.fault)
@@ -135,21 +113,24 @@ class Listings:
         return len(picks)
 
     def read_on(self) -> None:
-        """No link is left. Fetch again the listings that had more, if what was taken from them was any good."""
+        """No link is left. Fetch again a listing of each site that had more, if what was taken was any good."""
+        served = set()
         for key, site in self._facts.under("listing rest ").items():
+            if site in served:
+                continue
             self._facts.take(f"listing rest {key}")
             entry, taken = self._frontier.entry(int(key)), self._frontier.standings(self._frontier.children(int(key)))
             if entry and any((known.value or 0) > 0.5 for known in taken):
+                served.add(site)
                 self._facts.put(f"listing taken {site}", 0)
-                url = entry.via[0] if entry.via and entry.kind == Kind.LISTING else entry.url
-                self._frontier.requeue(listing(url, entry.depth), only=ENDED)
+                self._frontier.requeue(listing_again(entry), only=ENDED)
 
     def _root(self, entry: Entry) -> tuple[str, int]:
         """The site whose allowance a listing uses, and the number of indexes that led to it."""
         nesting = 0
         while entry.kind == Kind.LISTING and entry.parent is not None and nesting < _NESTING:
             entry, nesting = self._frontier.entry(entry.parent) or entry, nesting + 1
-        return entry.host, nesting
+        return site_of(entry.via[0] if entry.via else entry.url), nesting
 
     def _warn(self, entry: Entry, fault: str) -> None:
         if not self._facts.get(name := f"listing warned {entry.host}"):

@@ -9,7 +9,7 @@ from pathlib import Path
 from focused import urls
 from focused.crawl.places import find_crawl
 from focused.errors import FocusedError
-from focused.frontier.entries import Entry
+from focused.frontier.entries import Entry, listing
 from focused.frontier.sqlite import SqliteFrontier
 from focused.store.folder import DataFolder
 from focused.store.pages import PageStore
@@ -28,7 +28,8 @@ class StoredCrawl:
         except ValueError as cause:
             raise FocusedError(f"{urls.without_credentials(typed_url)!r} is not a URL: {cause}.") from None
         spellings = [url] if "://" in typed_url else [url, url.replace("http:", "https:", 1)]
-        entry = next(filter(None, (self.frontier.entry(urls.key(spelling)) for spelling in spellings)), None)
+        keys = (key for spelling in spellings for key in (urls.key(spelling), listing(spelling).key))
+        entry = next(filter(None, map(self.frontier.entry, keys)), None)
         if entry is None:
             raise FocusedError(f"The crawl in {self.folder.path} has met no link to {url}.")
         return entry

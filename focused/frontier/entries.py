@@ -118,6 +118,11 @@ class Entry:
         )
 
 
+def listing_again(read: Entry) -> Candidate:
+    """A request to fetch a listing once more, at its first address, since a redirect may not last."""
+    return listing(read.via[0] if read.via and read.kind == Kind.LISTING else read.url, read.depth)
+
+
 class Host(NamedTuple):
     name: str
     pages: int

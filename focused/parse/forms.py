@@ -3,7 +3,7 @@
 import codecs
 import re
 from typing import Any, NamedTuple
-from urllib.parse import quote_plus, unquote
+from urllib.parse import quote_plus, unquote, unquote_plus
 
 from resiliparse.parse.encoding import map_encoding_to_html5
 from resiliparse.parse.html import HTMLTree
@@ -14,6 +14,7 @@ from focused.records import Page
 
 _FORM = re.compile(r"<(?:form|FORM)\b")
 _CHARSET = re.compile(r"""(?i)<meta[^>]{0,200}charset=["']?([\w-]+)""")
+_PAGE_NUMBER = re.compile(r"/page/\d+/?$")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SEARCH = re.compile(r"(?i)search|suche|recherche|buscar|sousuo|\bfind\b|搜|检索|檢索|查询|查詢|查找")
 _SEARCH_FIELDS = frozenset("q s query keyword keywords kw wd keys".split())
@@ -43,10 +44,12 @@ class SearchForm(NamedTuple):
         pairs = ((name, term if name == self.field else value) for name, value in self.fields)
         return resolved(f"{self.action}?{'&'.join('='.join(map(self._escaped, pair)) for pair in pairs)}", "")
 
-    def gave(self, url: str) -> bool:
-        """Whether a URL is of one of its result pages."""
+    def term_in(self, url: str) -> str | None:
+        """What was searched for, if a URL is of one of the form's own result pages."""
         address, _, query = url.partition("?")
-        return address == self.action and f"&{self._escaped(self.field)}=" in f"&{query}"
+        found = re.search(f"(?:^|&){re.escape(self._escaped(self.field))}=([^&]*)", query)
+        is_here = self.action.rstrip("/") in (address.rstrip("/"), _PAGE_NUMBER.sub("", address))
+        return unquote_plus(found[1], self.encoding) if found and is_here else None
 
     def _escaped(self, text: str) -> str:
         return quote_plus(text, "*", self.encoding, "xmlcharrefreplace")

@@ -22,6 +22,7 @@ _GZIP = b"\x1f\x8b"
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _MARKUP = re.compile(rb"(?s)<!--.*?(?:-->|$)|<(?:[\w-]+:)?([A-Za-z]+)(?=[\s/>])")
+_PROLOGUE = re.compile(rb"(?s)<!--.*?-->|<[?!][^<>]*>")
 _ROOTS = {b"urlset": "sitemap", b"sitemapindex": "sitemap", b"rss": "feed", b"feed": "feed", b"RDF": "feed"}
 _NOT_ASCII = re.compile(rb"[\x80-\xff][^<\n]*")
 _BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
@@ -38,7 +39,10 @@ class Listed(NamedTuple):
 
 
 def is_listing(body: bytes) -> bool:
-    return _recognise(_unpack(body, _OPENING)[0])[0] != ""
+    """Of what was asked for as a page, so nothing may precede the root: a text about feeds may well quote one."""
+    opening = _unpack(body, _OPENING)[0]
+    form, start = _recognise(opening)
+    return form != "" and not _PROLOGUE.sub(b"", opening[:start]).removeprefix(codecs.BOM_UTF8).strip()
 
 
 class Listing:
