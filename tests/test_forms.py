@@ -45,11 +45,11 @@ def test_forms_are_left_alone_until_the_user_says(work):
     assert f"{SITE}/a/one" in work.replay(web, search_forms=True)
 
 
-def test_results_that_still_wait_when_the_option_is_off_are_no_items(work):
+def test_no_search_goes_out_while_the_option_is_off_and_waiting_results_are_no_items(work):
     web = searchable(lambda term: [])
-    work.seeds(f"{SITE}/").replay(web, search_forms=True, max_pages=4)
-    assert ["page=2" in url for url in work.replay(web, max_pages=50)] == [True] * 3
-    assert not work.items()
+    assert len(work.seeds(f"{SITE}/").replay(web, search_forms=True, max_pages=3)) == 3
+    assert work.replay(web) == []
+    assert len(work.replay(web, search_forms=True)) == 4 and not work.items()
 
 
 def test_a_search_may_redirect_to_its_results_or_to_its_only_hit(work):

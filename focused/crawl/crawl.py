@@ -208,7 +208,11 @@ class Crawl:
 
     def ending(self) -> Ending | None:
         ending = self.ended or self.limit() or self.fetcher.ending()
-        if ending in (Ending.NO_LINKS, Ending.HOSTS_PAUSED) and not self.ended and self.discovery.last_resort():
+        if (
+            ending in (Ending.NO_LINKS, Ending.HOSTS_PAUSED)
+            and not (self.ended or self.refreshing)
+            and self.discovery.last_resort()
+        ):
             self.fetcher.call_again, ending = True, self.fetcher.ending()
         if ending in (None, Ending.OUTAGE):
             return ending

@@ -43,6 +43,8 @@ class Discovery:
         self._idle_at: tuple[int, int] | None = None
         # An earlier run's searches may have left pages of results in the frontier.
         self._screening = options.search_forms or bool(self._facts.get("form used"))
+        if self._screening and not options.search_forms:
+            fetcher.is_unwanted_search = self.forms.is_search
 
     def catch_up(self, store: PageStore, notes: Facts) -> None:
         """Where an option has been turned on since the last run, look at the sites whose pages came before."""

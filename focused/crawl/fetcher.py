@@ -4,7 +4,7 @@ It does no input or output of its own, so Scrapy and a WARC replay drive it alik
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 
 from focused import urls
@@ -46,6 +46,7 @@ class Fetcher:
         self.responses = Responses(frontier, manners, scope.guard)
         self._on_the_way: set[int] = set()
         self.wants_listings = False
+        self.is_unwanted_search: Callable[[str], bool] | None = None
         self.call_again = False
         """`next` gave nothing only to let the reactor run."""
 
@@ -55,6 +56,7 @@ class Fetcher:
             frontier.reopen([*UNREACHABLE, Outcome.FORBIDDEN, Outcome.NOT_RECORDED])
             self.responses.refusals.start()
         signature = self.scope.signature + " without listings" * (not self.wants_listings)
+        signature += " without searches" * bool(self.is_unwanted_search)
         if frontier.facts.get("scope") != signature:
             frontier.facts.put("scope", signature)
             frontier.reopen([Outcome.OUT_OF_SCOPE])
@@ -119,6 +121,8 @@ class Fetcher:
             read = self.frontier.entry(listing(entry.url).key)
             if read and read.outcome == Outcome.CHECKED:
                 return Outcome.CHECKED, "it was read as a sitemap or a feed"
+        if entry.depth and self.is_unwanted_search and self.is_unwanted_search(entry.url):
+            return Outcome.OUT_OF_SCOPE, "search_forms is off"
         return self.scope.rejection(entry.url, entry.depth)
 
     def arrived(self, entry: Entry) -> None:

@@ -44,11 +44,11 @@ class Forms:
 
     def gave(self, entry: Entry) -> bool:
         """Whether a page is one of results. A search may redirect to those, or straight to its only hit."""
-        if self._is_search(entry.url):
+        if self.is_search(entry.url):
             return True
         if not _SEARCH_PATH.search(urls.split(entry.url).path):
             return False
-        if entry.via and self._is_search(entry.via[0]):
+        if entry.via and self.is_search(entry.via[0]):
             return True
         # The further pages of a search that redirected.
         if (form := self._form_at(entry.url)) is None:
@@ -56,7 +56,7 @@ class Forms:
         parts = {unquote_plus(part, form.encoding) for part in _PARTS.split(entry.url)}
         return not parts.isdisjoint(map(form.term_in, self._asked(entry.url)))
 
-    def _is_search(self, url: str) -> bool:
+    def is_search(self, url: str) -> bool:
         return "?" in url and (form := self._form_at(url)) is not None and form.term_in(url) is not None
 
     def credit(self, entry: Entry, page: Page) -> None:

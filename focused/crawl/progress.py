@@ -29,7 +29,7 @@ class Meter:
                 auto_refresh=False,
                 redirect_stdout=False,
             )
-            self._task = self._bar.add_task("", total=crawl.options.max_pages)
+            self._task = self._bar.add_task("", total=None if crawl.refreshing else crawl.options.max_pages)
             self._bar.start()
 
     def show(self, pages: int | None = None) -> None:
@@ -47,10 +47,12 @@ class Meter:
 
     def _line(self, pages: int) -> str:
         crawl, elapsed = self._crawl, max(time.monotonic() - self._began, 1e-3)
+        if crawl.refreshing:
+            return f"{crawl.revisits.count} pages checked, {pages - crawl.attempted_at_start} new, {crawl.items} items"
         options = crawl.options
         rate = (pages - crawl.attempted_at_start) / elapsed
         limits = [(options.max_pages - pages) / rate] if rate > 0 else []
         limits += [options.max_time - elapsed] if options.max_time else []
         left = timedelta(seconds=round(min(max(min(limits), 0), 1e9))) if limits else "?"
-        kept = f"{crawl.items} items, harvest {crawl.items / max(pages, 1):.0%}"
+        kept = f"{crawl.items} items, harvest {crawl.items / max(pages, crawl.items, 1):.0%}"
         return f"{pages}/{options.max_pages} pages, {kept}, {rate:.1f}/s, {left} left"

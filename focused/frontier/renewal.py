@@ -7,9 +7,9 @@ from focused.frontier.sqlite import ENTRY, to_entry
 from focused.records import Outcome
 
 
-def ways_in(db: sqlite3.Connection) -> list[Entry]:
+def listings(db: sqlite3.Connection) -> list[Entry]:
     """The sitemaps and feeds that have been read or tried."""
-    query = f"{ENTRY} WHERE kind = {Kind.LISTING:d} AND state IN (3, 4)"
+    query = f"{ENTRY} WHERE kind = {Kind.LISTING:d} AND state IN (3, 4) AND outcome != '{Outcome.OUT_OF_SCOPE}'"
     return list(map(to_entry, db.execute(query)))
 
 

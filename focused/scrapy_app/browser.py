@@ -1,4 +1,8 @@
-"""Chromium, with no network of its own. Importing this imports playwright, so it waits for the first page."""
+"""Chromium, with no network of its own. Importing this imports playwright, so it waits for the first page.
+
+scrapy-playwright starts and stops it. Its download handler is not used, since that lets the browser make its own
+connections, and follow redirects that no route sees.
+"""
 
 import asyncio
 import logging
@@ -7,7 +11,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, Request, Route, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error, Page, Request, Route
+from scrapy.settings import BaseSettings, Settings
+from scrapy_playwright.handler import Config
+from scrapy_playwright.provider import PlaywrightBrowserProvider
 
 from focused.records import Response
 from focused.scrapy_app.resources import PageLoad
@@ -43,40 +50,48 @@ class BrowserError(Exception):
 
 
 class Chromium:
-    def __init__(self, program: str, agent: str) -> None:
-        self._program, self._agent = program, agent
-        self._playwright: Playwright | None = None
+    def __init__(self, program: str, settings: BaseSettings) -> None:
+        given = settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
+        options = {
+            "executable_path": program,
+            "ignore_default_args": ["--disable-popup-blocking"],
+            "chromium_sandbox": not hasattr(os, "geteuid") or os.geteuid() != 0,
+            "handle_sigint": False,
+            "timeout": 60_000,
+            **given,
+            "args": [*given.get("args", ()), *_FLAGS],
+        }
+        self._config, self._agent = (
+            Config.from_settings(Settings({"PLAYWRIGHT_LAUNCH_OPTIONS": options})),
+            settings["USER_AGENT"],
+        )
+        self._provider: PlaywrightBrowserProvider | None = None
         self._browser: Browser | None = None
         self._starting = asyncio.Lock()
-        self._sandbox = not hasattr(os, "geteuid") or os.geteuid() != 0
 
     async def start(self) -> Browser:
         """Starts it again if it has died."""
         async with self._starting:
             if not (self._browser and self._browser.is_connected()):
                 try:
-                    self._playwright = self._playwright or await async_playwright().start()
-                    self._browser = await self._launch(self._playwright)
+                    if self._provider is None:
+                        self._provider = PlaywrightBrowserProvider(self._config)
+                        await self._provider.start()
+                    self._browser = await self._launch(self._provider)
                 except Exception as error:  # A driver that dies raises no class of its own.
                     raise NoBrowserError(str(error).strip().partition("\n")[0][:200]) from None
             return self._browser
 
-    async def _launch(self, playwright: Playwright) -> Browser:
+    async def _launch(self, provider: PlaywrightBrowserProvider) -> Browser:
         try:
-            return await playwright.chromium.launch(
-                executable_path=self._program,
-                args=_FLAGS,
-                ignore_default_args=["--disable-popup-blocking"],
-                chromium_sandbox=self._sandbox,
-                handle_sigint=False,
-                timeout=60_000,
-            )
+            browser: Browser = await provider.launch_browser()
         except Error as error:
-            if not (self._sandbox and "sandbox" in str(error).lower()):
+            if not (self._config.launch_options["chromium_sandbox"] and "sandbox" in str(error).lower()):
                 raise
-        logger.warning("Chromium's sandbox can't run on this system, so pages are rendered without it.")
-        self._sandbox = False
-        return await self._launch(playwright)
+            logger.warning("Chromium's sandbox can't run on this system, so pages are rendered without it.")
+            self._config.launch_options["chromium_sandbox"] = False
+            browser = await provider.launch_browser()
+        return browser
 
     async def render(self, load: PageLoad, document: Response, seconds: float, stopping: Callable[[], bool]) -> str:
         """The page's HTML once it has settled, or as it stands when the time is up."""
@@ -109,10 +124,10 @@ class Chromium:
 
     async def close(self) -> None:
         """The driver kills a browser that doesn't close, also when this process is killed."""
-        playwright, self._playwright, self._browser = self._playwright, None, None
-        if playwright:
+        provider, self._provider, self._browser = self._provider, None, None
+        if provider:
             with suppress(Exception):
-                await playwright.stop()
+                await provider.close()
 
 
 async def _expire_when(stopping: Callable[[], bool], limit: asyncio.Timeout) -> None:

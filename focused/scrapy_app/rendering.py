@@ -35,12 +35,12 @@ _LONGEST_REST = 30.0
 @cache
 def find_chromium() -> str | None:
     """None also when there is nothing to drive it with."""
-    return next(filter(None, map(shutil.which, _PROGRAMS)), None) if find_spec("playwright") else None
+    return next(filter(None, map(shutil.which, _PROGRAMS)), None) if find_spec("scrapy_playwright") else None
 
 
 def check_renderable(options: Options) -> None:
     if options.render and options.render_urls and not find_chromium():
-        lacking = "Chromium" if find_spec("playwright") else "the render extra"
+        lacking = "Chromium" if find_spec("scrapy_playwright") else "the render extra"
         raise FocusedError(f"render_urls needs a browser, but {lacking} is missing; {HOW_TO_RENDER}.")
 
 
@@ -66,7 +66,7 @@ class Renderer:
         from focused.scrapy_app.browser import BrowserError, Chromium, NoBrowserError
 
         run, seconds = self._run, self._settings.getfloat("FOCUSED_RENDER_TIMEOUT")
-        chromium = self._chromium = self._chromium or Chromium(program, self._settings["USER_AGENT"])
+        chromium = self._chromium = self._chromium or Chromium(program, self._settings)
         # The browser is handed the page that was fetched, in the encoding that its bytes showed.
         kind = f"text/html; charset={page.encoding.replace('euc_', 'euc-')}"
         document = Response(200, {"content-type": kind}, response.body)

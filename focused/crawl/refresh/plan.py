@@ -1,10 +1,14 @@
-"""Which stored pages to visit again, best first."""
+"""Which stored pages and listings to visit again, best first."""
 
+import math
 import sqlite3
+from collections.abc import Mapping
 
 import numpy as np
 
 from focused.crawl.refresh.rates import Favour, gains
+from focused.frontier import renewal
+from focused.frontier.entries import Entry
 
 _MAY_COME_BACK = 30 * 86_400.0
 _REMOVED, _COPY, _HUB = 0.1, 0.05, 2.0
@@ -42,6 +46,18 @@ def best_to_revisit(db: sqlite3.Connection, now: float, favour: Favour) -> list[
     worth = own * _scaled(gains(*watched, favour)) + as_hub * _scaled(gains(*watched, "changes"))
     wanted = np.flatnonzero(own + as_hub)
     return list(pages["key"][wanted[np.argsort(-worth[wanted], kind="stable")]].tolist())
+
+
+def best_to_read_again(db: sqlite3.Connection, now: float, read_at: Mapping[str, float]) -> list[Entry]:
+    """Sitemaps and feeds take turns, and those that have given items come round sooner. `read_at` is by key."""
+    items = dict(
+        db.execute("SELECT parent, count(*) FROM texts JOIN pages p ON p.id = page JOIN urls USING (key) GROUP BY 1")
+    )
+
+    def worth(entry: Entry) -> float:
+        return (now - read_at.get(str(entry.key), 0.0)) * (1 + math.log1p(items.get(entry.key, 0)))
+
+    return sorted(renewal.listings(db), key=worth, reverse=True)
 
 
 def _scaled(values: np.ndarray) -> np.ndarray:

@@ -37,6 +37,8 @@ class Revisits:
     def __init__(self, frontier: Frontier, shelf: Shelf, judge: Judge) -> None:
         self._frontier, self._shelf, self._judge = frontier, shelf, judge
         self._store, self._history = shelf.store, shelf.history
+        self.count = 0
+        """Of the checks in this run."""
 
     def ask(self, key: int) -> None:
         """It is owed, as a page that the budget has paid for once."""
@@ -139,7 +141,7 @@ class Revisits:
         self._frontier.finish(entry, old.outcome, said, entry.value)
 
     def _record(self, key: int, old: StoredPage | None, found: str, reason: str = "", at: float = 0.0) -> None:
-        at = at or self._frontier.now()
+        at, self.count = at or self._frontier.now(), self.count + 1
         before = self._history.checks(key) or Checks(key, at, fetched_at(old) if old else at)
         self._history.put_checks(before.after(at, found, reason))
 

@@ -10,16 +10,19 @@ from typing import Any
 from focused.crawl.crawl import Crawl
 from focused.crawl.fetcher import Ending
 from focused.crawl.manners import Manners
-from focused.crawl.refresh.plan import best_to_revisit
+from focused.crawl.refresh.plan import best_to_read_again, best_to_revisit
 from focused.crawl.refresh.rates import Favour
 from focused.crawl.samples import seeds_if_any
 from focused.crawl.stored import open_stored
 from focused.frontier import renewal
-from focused.frontier.entries import Urgency
+from focused.frontier.entries import Urgency, listing_again
 from focused.store.history import Found, History, timestamp
 
 _FOR_REVISITS = 0.7
 """The rest of the budget is kept for new pages, and goes to more revisits if there are none."""
+_FOR_LISTINGS = 0.2
+"""At most, as a part of the revisits."""
+_READ_AT = "read again "
 
 
 @dataclass(frozen=True)
@@ -57,13 +60,24 @@ class Refresh(Crawl):
         renewal.call_off_revisits(self.db)
         super()._start()
         self.notes.put("refreshed", True)
-        for entry in renewal.ways_in(self.db):
-            self.frontier.requeue(entry.heir(entry.via[0] if entry.via else entry.url, Urgency.OWED))
         self._unvisited = best_to_revisit(self.db, self.frontier.now(), order.favour)
-        revisits = len(self._unvisited) if order.everything else math.ceil(_FOR_REVISITS * order.budget)
-        self._left = order.budget - self._revisit(revisits) * (not order.everything)
+        if order.everything:
+            self._read_listings(None)
+            self._revisit(len(self._unvisited))
+            self._left = order.budget
+        else:
+            listings = self._read_listings(math.ceil(_FOR_LISTINGS * order.budget))
+            self._left = order.budget - listings - self._revisit(math.ceil(_FOR_REVISITS * order.budget) - listings)
         room = self.options.max_items - self.items if self.options.max_items else self._left
         self._allow(max(min(self._left, room), 0))
+
+    def _read_listings(self, count: int | None) -> int:
+        now = self.frontier.now()
+        chosen = best_to_read_again(self.db, now, self.notes.under(_READ_AT))[:count]
+        for entry in chosen:
+            self.frontier.requeue(listing_again(entry)._replace(urgency=Urgency.OWED))
+            self.notes.put(f"{_READ_AT}{entry.key}", now)
+        return len(chosen)
 
     def _revisit(self, count: int) -> int:
         chosen, self._unvisited = self._unvisited[:count], self._unvisited[count:]

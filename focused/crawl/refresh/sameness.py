@@ -55,8 +55,9 @@ def _said(page: Page) -> Counter[str]:
     """Its lines. One that is only a link is an advert or a teaser, unless the page has no others."""
     anchors = {link.anchor for link in page.links}
     lines = [" ".join(line.split()) for line in page.text.split("\n")]
-    own = [line for line in lines if line and line not in anchors] or lines
-    return Counter(filter(None, map(_steady, [page.title, *own])))
+    own = [line for line in lines if line not in anchors]
+    said = list(filter(None, map(_steady, own))) or filter(None, map(_steady, lines))
+    return Counter([_steady(page.title), *said])
 
 
 def _steady(line: str) -> str:
