@@ -21,6 +21,8 @@ $(VENV)/installed-dev: $(VENV)/installed requirements-dev.txt
 	@touch $@
 
 test: $(VENV)/installed-dev  ## Run the tests
+	@# The tests start hundreds of processes, and PYTHONDONTWRITEBYTECODE would have each compile the package.
+	@$(BIN)/python -m compileall -q focused benchmarks
 	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
 
 lint: $(VENV)/installed-dev  ## Check style, types and the direction of imports
