@@ -23,6 +23,8 @@ V = TypeVar("V")
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _HAN_RUN = re.compile(f"([{HAN}]+)")
 _WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\w))?")
+_RUN_OR_WORD = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+(?:\+\+|#(?![^\W{HAN}]))?)")
+_COMMONLY_WIDE = [(wide, unicodedata.normalize("NFKC", wide)) for wide in "，：；！？（）％…\u3000\xa0"]
 _COUNTRIES = {"cn": "zh", "tw": "zh", "hk": "zh", "jp": "ja", "kr": "ko", "us": "en", "gb": "en"}
 _simplify = opencc.OpenCC("t2s").convert
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -71,6 +73,9 @@ def fold(text: str) -> str:
     """Lower case, half-width forms and simplified characters."""
     if text.isascii():
         return text.lower()
+    # One of these sends a whole text down NFKC's slow path, and nearly all Chinese has them.
+    for wide, plain in _COMMONLY_WIDE:
+        text = text.replace(wide, plain)
     text = unicodedata.normalize("NFKC", text).lower()
     return str(_simplify(text.replace("\0", " "))) if _HAN_RUN.search(text) else text
 
@@ -81,8 +86,8 @@ def words(text: str) -> list[str]:
     if text.isascii():
         return _WORD.findall(text)
     found: list[str] = []
-    for position, run in enumerate(_HAN_RUN.split(text)):
-        found += _segmenter.cut(run) if position % 2 else _WORD.findall(run)
+    for run, word in _RUN_OR_WORD.findall(text):
+        found += _segmenter.cut(run) if run else (word,)
     return found
 
 

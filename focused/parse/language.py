@@ -18,7 +18,9 @@ def language_of(text: str) -> str:
     # An opening is often a table of names, so the middle has a say too.
     middle = max(len(text) // 2, _SAMPLE)
     sample = f"{text[:_SAMPLE]} {text[middle : middle + _SAMPLE]}"
-    han, others = len(_HAN.findall(sample)), _OTHER_WORD.findall(sample.lower())
+    han = len(_HAN.findall(sample))
+    # Other words are slow to find, and can't outnumber half of the characters.
+    others = [] if 2 * han > len(sample) else _OTHER_WORD.findall(sample.lower())
     # Chinese is full of Latin names and units, which mislead a detector that counts letters.
     if han > len(others):
         return "ja" if len(_KANA.findall(sample)) > han / 4 else "zh"

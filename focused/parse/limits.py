@@ -14,11 +14,13 @@ _FLAT = frozenset(
     "a area base br col dd dt embed frame hr img input li link meta option p param source td th tr track wbr "
     "path circle rect line use polygon polyline ellipse stop".split()
 )
+_MAY_NEST = re.compile(rf"<(?=[^/])(?!(?:{'|'.join(sorted(_FLAT))})[ />])")
 
 
 def within_limits(html: str) -> tuple[str, str | None]:
     """The markup up to the first limit that it passes, and that limit's name."""
-    if html.count("<") - html.count("</") <= MAX_NESTING:
+    marks = html.count("<")
+    if marks <= MAX_NESTING or (marks <= MAX_TAGS and len(_MAY_NEST.findall(html)) <= MAX_NESTING):
         return html, None
     stack: list[str] = []
     open_count: Counter[str] = Counter()
