@@ -14,7 +14,7 @@ import numpy as np
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from focused.crawl import responses
+from focused.crawl.fetching import responses
 from focused.crawl.replay import Replay, Source
 from focused.parse.html import parse_page
 from focused.records import Outcome, Page

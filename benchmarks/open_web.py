@@ -14,9 +14,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.server import Answer, Reply, Request, Server
-from focused.crawl.explain import explain
-from focused.crawl.stored import open_stored
-from focused.crawl.training import train
+from focused.crawl.reading.explain import explain
+from focused.crawl.reading.stored import open_stored
+from focused.crawl.teaching.training import train
 from focused.topic.folder import Topic
 from tests.pages import page, write_samples
 

@@ -13,7 +13,7 @@ from random import Random
 from benchmarks.laboratory import Variant, replayed
 from benchmarks.recorded import BENCH, load_harvest
 from benchmarks.webs.templates import LAYOUTS, Site, paragraphs
-from focused.crawl.stored import open_stored
+from focused.crawl.reading.stored import open_stored
 from focused.parse.html import parse_page
 from focused.records import Response
 from focused.urls import key

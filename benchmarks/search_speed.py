@@ -22,8 +22,8 @@ import numpy as np
 import wordfreq
 
 from benchmarks.webs import topical
+from focused.crawl.reading.stored import open_stored
 from focused.crawl.replay import Replay
-from focused.crawl.stored import open_stored
 from focused.records import Link
 from focused.search import query
 from focused.search.analysis import analyse_links

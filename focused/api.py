@@ -8,10 +8,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from focused.crawl import classifier, places, training
-from focused.crawl.collection import Collection
-from focused.crawl.creation import Creation
-from focused.crawl.sample_urls import fetch_samples
+from focused.crawl import places
+from focused.crawl.reading.collection import Collection
+from focused.crawl.teaching import classifier, training
+from focused.crawl.teaching.creation import Creation
+from focused.crawl.teaching.sample_urls import fetch_samples
 from focused.errors import FocusedError, unknown
 from focused.parse.html import parse_page
 from focused.parse.plain import parse_text

@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from benchmarks.redis_server import RedisServer
 from benchmarks.server import Server
-from focused.crawl.training import train
+from focused.crawl.teaching.training import train
 from focused.topic.folder import Topic
 from tests.pages import write_samples
 from tests.workspace import Workspace

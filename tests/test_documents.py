@@ -14,10 +14,10 @@ from reportlab.pdfgen.canvas import Canvas
 
 from benchmarks.server import Reply
 from focused import api
-from focused.crawl import content
-from focused.crawl.archive import Archive
-from focused.crawl.samples import read_samples
-from focused.crawl.stored import open_stored
+from focused.crawl.fetching import content
+from focused.crawl.fetching.archive import Archive
+from focused.crawl.reading.stored import open_stored
+from focused.crawl.teaching.samples import read_samples
 from focused.export.formats import write
 from focused.export.selection import Selection
 from focused.parse import pdf as pdf_reader

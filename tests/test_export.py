@@ -17,7 +17,7 @@ from typer.main import get_command
 from warcio.archiveiterator import ArchiveIterator
 
 from focused.cli import app
-from focused.crawl.stored import open_stored
+from focused.crawl.reading.stored import open_stored
 from focused.errors import FocusedError
 from focused.export import formats, parquet
 from focused.export.markdown import write_markdown

@@ -192,7 +192,7 @@ def test_only_the_best_of_a_huge_sitemap_enter_the_frontier(work):
 
 
 def test_a_good_sitemap_is_read_on_when_links_run_out(work, monkeypatch):
-    monkeypatch.setattr("focused.crawl.listings._AT_A_TIME", 10)
+    monkeypatch.setattr("focused.crawl.discovering.listings._AT_A_TIME", 10)
     fetched = work.seeds(f"{SITE}/map.xml").replay(site({"/map.xml": sitemap(*(f"/a/{n}" for n in range(25)))}))
     assert len(work.items()) == 25
     assert len(fetched) == 25 + 3

@@ -8,13 +8,13 @@ import pytest
 
 from benchmarks.server import Reply
 from focused import urls
-from focused.crawl.fetcher import Fetcher
-from focused.crawl.login_files import Cookie, Site, read_cookies, read_headers
-from focused.crawl.login_signs import logs_out, says_log_out
-from focused.crawl.login_watch import LoginWatch
-from focused.crawl.logins import Logins
-from focused.crawl.manners import Manners
-from focused.crawl.scope import Scope
+from focused.crawl.fetching.fetcher import Fetcher
+from focused.crawl.fetching.login_files import Cookie, Site, read_cookies, read_headers
+from focused.crawl.fetching.login_signs import logs_out, says_log_out
+from focused.crawl.fetching.login_watch import LoginWatch
+from focused.crawl.fetching.logins import Logins
+from focused.crawl.fetching.manners import Manners
+from focused.crawl.fetching.scope import Scope
 from focused.errors import FocusedError
 from focused.frontier.entries import Candidate, Pace
 from focused.frontier.sqlite import SCHEMA, SqliteFrontier

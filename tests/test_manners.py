@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from benchmarks.server import Reply
-from focused.crawl import robots
-from focused.crawl.backoff import retry_after
+from focused.crawl.fetching import robots
+from focused.crawl.fetching.backoff import retry_after
 from focused.errors import FocusedError
 from focused.records import Response
 from tests.pages import off, page, tree

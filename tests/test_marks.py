@@ -2,9 +2,9 @@
 
 import pytest
 
-from focused.crawl.collection import Collection
-from focused.crawl.marks import Marks
-from focused.crawl.samples import seeds_of
+from focused.crawl.reading.collection import Collection
+from focused.crawl.reading.marks import Marks
+from focused.crawl.teaching.samples import seeds_of
 from focused.records import Response
 from focused.topic.folder import Topic
 from tests.pages import html, page, text

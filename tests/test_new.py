@@ -16,7 +16,7 @@ from typer.main import get_command
 from benchmarks.server import Reply
 from focused import api
 from focused.cli import app
-from focused.crawl.sample_urls import still_to_fetch
+from focused.crawl.teaching.sample_urls import still_to_fetch
 from focused.errors import FocusedError
 from focused.topic.folder import Topic
 from focused.topic.pattern import read_pattern

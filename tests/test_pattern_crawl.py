@@ -14,7 +14,7 @@ import yaml
 from benchmarks import patterns
 from focused import api
 from focused.cli.classify import classify
-from focused.crawl.stored import open_stored
+from focused.crawl.reading.stored import open_stored
 from focused.export.formats import write
 from focused.export.selection import Selection
 from tests.pages import html, links, off, page, text

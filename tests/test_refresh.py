@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks import refreshes
 from benchmarks.server import Reply, Request
-from focused.crawl.collection import Collection
+from focused.crawl.reading.collection import Collection
 from focused.crawl.refresh.sameness import say_the_same
 from focused.parse.html import parse_page
 from focused.records import Response

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.laboratory import write_warc
 from benchmarks.webs import topical
-from focused.crawl.archive import Archive
+from focused.crawl.fetching.archive import Archive
 from focused.errors import FocusedError
 from tests.pages import page
 

@@ -5,7 +5,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from focused.crawl.samples import read_sample, read_samples, seeds_of
+from focused.crawl.teaching.samples import read_sample, read_samples, seeds_of
 from focused.errors import FocusedError
 from focused.parse.html import parse_page
 from focused.topic.folder import Topic

@@ -1,6 +1,6 @@
 import pytest
 
-from focused.crawl.samples import seeds_of
+from focused.crawl.teaching.samples import seeds_of
 from focused.errors import FocusedError
 from focused.topic.files import read_text
 from focused.topic.folder import Topic

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from xxhash import xxh3_64_hexdigest
 
-from focused.crawl.training import current_model, train
+from focused.crawl.teaching.training import current_model, train
 from focused.errors import FocusedError
 from focused.parse.plain import parse_text
 from focused.relevance.documents import analyse

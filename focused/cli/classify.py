@@ -19,8 +19,8 @@ def classify(
     as_json: AsJson = False,
 ) -> None:
     """Score files or URLs against a topic, and show the words behind each score."""
-    from focused.crawl.classifier import Classifier
-    from focused.crawl.sample_urls import fetch_samples
+    from focused.crawl.teaching.classifier import Classifier
+    from focused.crawl.teaching.sample_urls import fetch_samples
     from focused.topic.folder import Topic
     from focused.urls import without_credentials
 
@@ -54,7 +54,7 @@ def _show_result(name: str, result: dict[str, Any]) -> None:
 def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]:
     """Each source's page, or why there is none."""
     from focused import urls
-    from focused.crawl.samples import read_sample
+    from focused.crawl.teaching.samples import read_sample
     from focused.errors import FocusedError
 
     pages: dict[str, Page | str] = {}

@@ -39,7 +39,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write out a crawl's items, pages or links."""
-    from focused.crawl.stored import open_stored
+    from focused.crawl.reading.stored import open_stored
     from focused.export.changes import changes, write_changes
     from focused.export.formats import FORMATS, format_of, write
     from focused.export.selection import Selection

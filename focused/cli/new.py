@@ -56,7 +56,7 @@ def new(
     as_json: AsJson = False,
 ) -> None:
     """Make a topic from what you have, fetch its sample URLs and train it. The forms combine."""
-    from focused.crawl.creation import Creation
+    from focused.crawl.teaching.creation import Creation
     from focused.topic.draft import Materials
 
     fields, overrides = pairs("--field", field), pairs("-s", settings)

@@ -5,8 +5,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from focused.crawl.archive import Archive
-from focused.crawl.fetcher import Ending
+from focused.crawl.fetching.archive import Archive
+from focused.crawl.fetching.fetcher import Ending
 from focused.crawl.progress import Meter
 from focused.crawl.replay import Replay
 from focused.crawl.summary import Summary

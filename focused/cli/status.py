@@ -18,8 +18,8 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show how a crawl stands, also while it runs."""
-    from focused.crawl import status as report
-    from focused.crawl.stored import open_stored
+    from focused.crawl.reading import status as report
+    from focused.crawl.reading.stored import open_stored
 
     if overrides := pairs("-s", settings):
         return _ask_redis(data, overrides, as_json)
@@ -44,7 +44,7 @@ def status(
 
 def _ask_redis(names: list[str], overrides: dict[str, str], as_json: bool) -> None:
     """Each name is of a crawl in Redis, or of a folder of one."""
-    from focused.crawl.status import whole_crawl
+    from focused.crawl.reading.status import whole_crawl
     from focused.crawl.team.overview import ask_about, crawl_name
     from focused.scrapy_app.launch import settings_with
     from focused.scrapy_app.meeting import names_redis, read_meeting

@@ -18,9 +18,9 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Fetch a topic's new sample URLs, fit its classifier, and say how good it looks."""
-    from focused.crawl.sample_urls import fetch_samples, still_to_fetch
-    from focused.crawl.samples import warn_of
-    from focused.crawl.training import train_and_report
+    from focused.crawl.teaching.sample_urls import fetch_samples, still_to_fetch
+    from focused.crawl.teaching.samples import warn_of
+    from focused.crawl.teaching.training import train_and_report
     from focused.topic.folder import Topic
 
     found, overrides = Topic.find(topic), pairs("-s", settings)

@@ -7,17 +7,17 @@ import numpy as np
 from cachetools import LRUCache
 
 from focused import urls
-from focused.crawl import copies, traps
-from focused.crawl.discovery import Discovery
-from focused.crawl.fetcher import Fetcher
-from focused.crawl.judge import Judgement
-from focused.crawl.learning import Learner
-from focused.crawl.mirrors import Mirrors
-from focused.crawl.originals import gist
-from focused.crawl.outlinks import Outlinks
+from focused.crawl.discovering.discovery import Discovery
+from focused.crawl.fetching.fetcher import Fetcher
+from focused.crawl.fetching.mirrors import Mirrors
+from focused.crawl.judging import copies, traps
+from focused.crawl.judging.judge import Judgement
+from focused.crawl.judging.originals import gist
+from focused.crawl.judging.shelf import Shelf
+from focused.crawl.links.learning import Learner
+from focused.crawl.links.outlinks import Outlinks
+from focused.crawl.links.steering import Steering
 from focused.crawl.refresh.revisits import Revisits
-from focused.crawl.shelf import Shelf
-from focused.crawl.steering import Steering
 from focused.frontier.entries import Entry
 from focused.records import Item, Outcome, Page, Response
 from focused.relevance.memory import FETCHED, STALE

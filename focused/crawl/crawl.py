@@ -12,22 +12,22 @@ from dataclasses import replace
 from typing import Any
 
 from focused.crawl import places
-from focused.crawl.bootstrap import Bootstrap
 from focused.crawl.collector import Collector
-from focused.crawl.discovery import Discovery
-from focused.crawl.fetcher import Ending, Fetcher
-from focused.crawl.judge import Judge, Judgement
-from focused.crawl.learning import Learner
-from focused.crawl.manners import Manners
+from focused.crawl.discovering.discovery import Discovery
+from focused.crawl.fetching.fetcher import Ending, Fetcher
+from focused.crawl.fetching.manners import Manners
+from focused.crawl.fetching.scope import Scope
+from focused.crawl.judging.judge import Judge, Judgement
+from focused.crawl.judging.originals import Originals
+from focused.crawl.judging.shelf import Shelf
+from focused.crawl.links.learning import Learner
+from focused.crawl.links.steering import Steering
 from focused.crawl.merge import Merger
-from focused.crawl.originals import Originals
 from focused.crawl.refresh.revisits import Revisits
 from focused.crawl.rejudge import Rejudge
-from focused.crawl.samples import seeds_if_any, seeds_of
-from focused.crawl.scope import Scope
-from focused.crawl.shelf import Shelf
-from focused.crawl.steering import Steering
-from focused.crawl.training import current_model, meaning_of
+from focused.crawl.teaching.bootstrap import Bootstrap
+from focused.crawl.teaching.samples import seeds_if_any, seeds_of
+from focused.crawl.teaching.training import current_model, meaning_of
 from focused.crawl.upkeep import Upkeep
 from focused.errors import FocusedError
 from focused.frontier import renewal, sqlite

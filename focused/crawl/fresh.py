@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from focused.crawl import places
-from focused.crawl.fetcher import Ending
+from focused.crawl.fetching.fetcher import Ending
 from focused.crawl.merge import reading
 from focused.crawl.refresh.sameness import are_the_same
 from focused.crawl.summary import Summary

@@ -8,7 +8,7 @@ from typing import Any
 
 from focused.crawl import places
 from focused.crawl.crawl import Crawl
-from focused.crawl.manners import Manners
+from focused.crawl.fetching.manners import Manners
 from focused.crawl.merge import reading
 from focused.errors import FocusedError
 from focused.frontier.facts import Facts

@@ -6,11 +6,11 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from focused.crawl.judge import Judge
-from focused.crawl.learning import Learner
+from focused.crawl.judging.judge import Judge
+from focused.crawl.judging.shelf import Shelf
+from focused.crawl.links.learning import Learner
 from focused.crawl.refresh.revisits import Revisits
 from focused.crawl.rejudge import Rejudge
-from focused.crawl.shelf import Shelf
 from focused.frontier.entries import State
 from focused.frontier.facts import Facts, Lessons
 from focused.frontier.ledger import Ledger

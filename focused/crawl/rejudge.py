@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from focused.crawl.judge import Judge, Judgement
-from focused.crawl.learning import Learner
-from focused.crawl.outlinks import Outlinks
-from focused.crawl.rereading import reread
-from focused.crawl.shelf import Shelf, digest_of
-from focused.crawl.steering import Steering
+from focused.crawl.judging.judge import Judge, Judgement
+from focused.crawl.judging.rereading import reread
+from focused.crawl.judging.shelf import Shelf, digest_of
+from focused.crawl.links.learning import Learner
+from focused.crawl.links.outlinks import Outlinks
+from focused.crawl.links.steering import Steering
 from focused.frontier.contract import Frontier
 from focused.records import Outcome, Page
 from focused.relevance import threshold

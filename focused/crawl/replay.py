@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from focused.crawl import content
 from focused.crawl.crawl import Crawl
-from focused.crawl.manners import Manners
+from focused.crawl.fetching import content
+from focused.crawl.fetching.manners import Manners
 from focused.frontier.entries import Entry, Kind, Pace
 from focused.records import FetchError, Item, Outcome, Response
 

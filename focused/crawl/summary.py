@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from focused.crawl.crawl import Crawl
-from focused.crawl.fetcher import Ending
-from focused.crawl.login_watch import ADVICE
+from focused.crawl.fetching.fetcher import Ending
+from focused.crawl.fetching.login_watch import ADVICE
 
 UNRENDERED = "seemed to need JavaScript, and had no browser"
 """A page's note."""

@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from focused.crawl.bootstrap import Bootstrap
-from focused.crawl.judge import Judge
+from focused.crawl.judging.judge import Judge
 from focused.crawl.rejudge import Rejudge
+from focused.crawl.teaching.bootstrap import Bootstrap
 from focused.errors import FocusedError
 from focused.frontier import census
 from focused.frontier.facts import Facts

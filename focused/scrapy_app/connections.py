@@ -8,8 +8,8 @@ import certifi
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from focused import urls
-from focused.crawl.dns import Names
-from focused.crawl.guard import Guard
+from focused.crawl.fetching.dns import Names
+from focused.crawl.fetching.guard import Guard
 from focused.records import FetchError, Outcome
 
 _LONGEST_HEADER = 2**16

@@ -11,7 +11,7 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
-from focused.crawl.login_files import Cookie
+from focused.crawl.fetching.login_files import Cookie
 from focused.scrapy_app.spiders import FetchingSpider
 
 LOGIN_JAR = "the user's logins"

@@ -19,8 +19,8 @@ from scrapy.http import Headers, Response
 from yarl import URL
 
 from focused import urls
-from focused.crawl import content, robots
-from focused.crawl.dns import Names
+from focused.crawl.fetching import content, robots
+from focused.crawl.fetching.dns import Names
 from focused.frontier.entries import Entry, Kind
 from focused.records import FetchError, Outcome
 from focused.scrapy_app import connections

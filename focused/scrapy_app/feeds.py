@@ -13,7 +13,7 @@ from scrapy.extensions.feedexport import FeedExporter, FeedSlot, StdoutFeedStora
 from scrapy.settings import BaseSettings
 
 from focused import urls
-from focused.crawl.stored import open_stored
+from focused.crawl.reading.stored import open_stored
 from focused.errors import FocusedError
 from focused.export.escaping import flat, spreadsheet_safe
 from focused.records import Item

@@ -8,7 +8,7 @@ from scrapy import cmdline
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import BaseSettings, Settings
 
-from focused.crawl.errand import Errand, OnPage
+from focused.crawl.fetching.errand import Errand, OnPage
 from focused.scrapy_app.manners import read_manners
 from focused.scrapy_app.rendering import check_renderable
 from focused.scrapy_app.spiders import ErrandSpider

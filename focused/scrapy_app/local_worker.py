@@ -13,7 +13,7 @@ from scrapy.crawler import AsyncCrawlerProcess
 
 from focused import console
 from focused.crawl.crawl import Crawl
-from focused.crawl.manners import Manners
+from focused.crawl.fetching.manners import Manners
 from focused.crawl.refresh.run import only_new_links
 from focused.errors import FocusedError
 from focused.scrapy_app.opening import open_crawl, project_settings, run_crawl

@@ -9,9 +9,9 @@ from pathlib import Path
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from focused import urls
-from focused.crawl.login_files import Site
-from focused.crawl.logins import Logins
-from focused.crawl.manners import Manners
+from focused.crawl.fetching.login_files import Site
+from focused.crawl.fetching.logins import Logins
+from focused.crawl.fetching.manners import Manners
 from focused.errors import FocusedError, unknown
 from focused.frontier.entries import Pace
 from focused.scrapy_app import settings as defaults

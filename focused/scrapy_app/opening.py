@@ -12,9 +12,9 @@ from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.project import get_project_settings
 
 from focused.crawl.crawl import Crawl
-from focused.crawl.manners import Manners
-from focused.crawl.sample_urls import fetch_samples
+from focused.crawl.fetching.manners import Manners
 from focused.crawl.summary import Summary
+from focused.crawl.teaching.sample_urls import fetch_samples
 from focused.errors import FocusedError
 from focused.scrapy_app import settings as defaults
 from focused.scrapy_app.launch import SETTINGS, overrides_in

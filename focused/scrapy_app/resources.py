@@ -13,9 +13,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from focused import urls
-from focused.crawl import robots
-from focused.crawl.backoff import retry_after
-from focused.crawl.refusals import looks_like_a_gate
+from focused.crawl.fetching import robots
+from focused.crawl.fetching.backoff import retry_after
+from focused.crawl.fetching.refusals import looks_like_a_gate
 from focused.records import Outcome, Response
 from focused.scrapy_app.responses import plain_response
 from focused.scrapy_app.run import Run

@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 
 from scrapy.crawler import Crawler
 
-from focused.crawl.fetcher import Ending, Fetcher
+from focused.crawl.fetching.fetcher import Ending, Fetcher
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry
 from focused.records import Item

@@ -1,4 +1,4 @@
-"""The process that crawl/sample_urls.py starts: one line of JSON comes in, and one goes out for each URL."""
+"""The process that crawl/teaching/sample_urls.py starts: one line of JSON comes in, and one goes out for each URL."""
 
 import json
 import os

@@ -11,7 +11,7 @@ from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from focused.crawl.fetcher import Ending
+from focused.crawl.fetching.fetcher import Ending
 from focused.frontier.entries import Entry
 from focused.records import Item
 from focused.scrapy_app.spiders import FetchingSpider

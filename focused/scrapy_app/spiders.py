@@ -12,11 +12,11 @@ from twisted.python.failure import Failure
 
 from focused import urls
 from focused.crawl.crawl import Crawl
-from focused.crawl.errand import Errand
-from focused.crawl.fetcher import Ending
-from focused.crawl.judge import Judgement
-from focused.crawl.login_watch import LoginWatch
-from focused.crawl.manners import Manners
+from focused.crawl.fetching.errand import Errand
+from focused.crawl.fetching.fetcher import Ending
+from focused.crawl.fetching.login_watch import LoginWatch
+from focused.crawl.fetching.manners import Manners
+from focused.crawl.judging.judge import Judgement
 from focused.crawl.refresh.revisits import conditions
 from focused.crawl.summary import Summary
 from focused.frontier.entries import Entry

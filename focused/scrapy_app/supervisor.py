@@ -16,7 +16,7 @@ from scrapy.settings import BaseSettings
 
 from focused.crawl import places
 from focused.crawl.crawl import Crawl
-from focused.crawl.fetcher import Ending
+from focused.crawl.fetching.fetcher import Ending
 from focused.crawl.progress import Meter
 from focused.crawl.team.membership import Membership
 from focused.crawl.team.verdicts import VerdictExchange

@@ -4,9 +4,9 @@ import shlex
 from contextlib import closing
 from typing import Any
 
-from focused.crawl.collection import Collection
-from focused.crawl.marks import Marks
 from focused.crawl.places import data_folder, find_crawl
+from focused.crawl.reading.collection import Collection
+from focused.crawl.reading.marks import Marks
 from focused.errors import FocusedError
 from focused.store.folder import DataFolder
 from focused.topic.folder import Topic

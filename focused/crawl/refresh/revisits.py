@@ -7,12 +7,12 @@ import re
 from datetime import datetime
 
 from focused import urls
-from focused.crawl.copies import shown
-from focused.crawl.judge import Judge, Judgement
-from focused.crawl.outlinks import Outlinks
+from focused.crawl.judging.copies import shown
+from focused.crawl.judging.judge import Judge, Judgement
+from focused.crawl.judging.rereading import reread
+from focused.crawl.judging.shelf import Shelf, digest_of
+from focused.crawl.links.outlinks import Outlinks
 from focused.crawl.refresh.sameness import are_the_same, say_the_same, stands_in_for_the_site
-from focused.crawl.rereading import reread
-from focused.crawl.shelf import Shelf, digest_of
 from focused.frontier.contract import Frontier
 from focused.frontier.entries import Entry, Kind, Urgency
 from focused.records import Outcome, Page, Response

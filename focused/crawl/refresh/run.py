@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from focused.crawl.crawl import Crawl
-from focused.crawl.fetcher import Ending
-from focused.crawl.manners import Manners
+from focused.crawl.fetching.fetcher import Ending
+from focused.crawl.fetching.manners import Manners
+from focused.crawl.reading.stored import open_stored
 from focused.crawl.refresh.plan import best_to_read_again, best_to_revisit
 from focused.crawl.refresh.rates import Favour
-from focused.crawl.samples import seeds_if_any
-from focused.crawl.stored import open_stored
+from focused.crawl.teaching.samples import seeds_if_any
 from focused.frontier import renewal
 from focused.frontier.entries import Urgency, listing_again
 from focused.store.history import Found, History, timestamp

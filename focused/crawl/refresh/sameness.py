@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from focused.crawl.rereading import reread
+from focused.crawl.judging.rereading import reread
 from focused.parse.scripts import needs_scripts
 from focused.records import Page
 from focused.store.pages import PageStore, StoredPage

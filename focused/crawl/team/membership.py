@@ -15,8 +15,8 @@ from xxhash import xxh3_64_hexdigest
 
 from focused import urls
 from focused.crawl.crawl import Crawl
+from focused.crawl.judging.originals import Wording
 from focused.crawl.merge import SHARED_FACTS
-from focused.crawl.originals import Wording
 from focused.crawl.team.originals import SharedOriginals
 from focused.errors import FocusedError
 from focused.frontier.entries import Pace

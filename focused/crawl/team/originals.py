@@ -6,7 +6,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from focused.crawl.originals import CANDIDATES, Originals, Wording
+from focused.crawl.judging.originals import CANDIDATES, Originals, Wording
 from focused.frontier.redis.line import Line, as_dict
 from focused.frontier.redis.records import to_bytes, to_key
 from focused.records import Outcome

@@ -16,10 +16,10 @@ from typing import Any
 from focused import urls
 from focused.crawl import places
 from focused.crawl.crawl import Crawl
-from focused.crawl.fetcher import Ending
-from focused.crawl.manners import Manners
-from focused.crawl.originals import Originals
-from focused.crawl.samples import seeds_if_any
+from focused.crawl.fetching.fetcher import Ending
+from focused.crawl.fetching.manners import Manners
+from focused.crawl.judging.originals import Originals
+from focused.crawl.teaching.samples import seeds_if_any
 from focused.crawl.team.membership import Meeting, Membership
 from focused.crawl.team.originals import SharedOriginals
 from focused.crawl.team.overview import overview

@@ -1,0 +1,1 @@
+"""Pages that no link leads to: sitemaps, feeds and search forms."""

@@ -1,0 +1,1 @@
+"""Learning from each fetch, and keeping the links' priorities in step."""

@@ -1,0 +1,1 @@
+"""From a topic's samples to its page model."""

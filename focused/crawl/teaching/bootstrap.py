@@ -1,0 +1,107 @@
+"""Refits a provisional model on the crawl's own surest pages, in rounds that grow further apart.
+
+Each round starts again from the user's samples and keywords, and takes no page that their own model disagrees
+about. So mistakes don't add up, and the topic can't drift.
+"""
+
+import random
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import Executor, wait
+from pathlib import Path
+
+import numpy as np
+
+from focused.crawl.judging.rereading import reread
+from focused.crawl.teaching.training import read_examples
+from focused.records import Outcome
+from focused.relevance.documents import analyse
+from focused.relevance.examples import Example, Origin
+from focused.relevance.model_files import load_model, save_model
+from focused.relevance.page_model import PageModel
+from focused.store.pages import PageStore, StoredPage
+from focused.topic.folder import Topic
+
+_FIRST_ROUND, _GROWTH, _LAST_ROUND = 16, 2.0, 1_000
+_SURELY_ON, _SURELY_OFF = 0.8, 0.33
+_OWN_SAY = 0.45
+_GOOD_PAGES, _GOOD_RANGE = 0.85, (0.6, 2.0)
+_MOST_ON, _MOST_OFF = 60, 150
+_ENOUGH_ON = 10
+_READ = 400
+_JUDGED = (Outcome.KEPT, Outcome.OFF_TOPIC)
+
+
+def refitted(model: PageModel, folder: Path) -> PageModel:
+    """The model that a crawl has made of this one, or else this one."""
+    stored = load_model(folder) if model.provisional else None
+    return stored if stored and stored.fingerprint.partition(" ")[0] == model.fingerprint else model
+
+
+def _surest(relevances: list[list[float]]) -> list[tuple[bool, list[int]]]:
+    """The rows to take as on topic and as off topic. Each has a page's relevance to the user's model and the last."""
+    if not relevances:
+        return [(True, []), (False, [])]
+    # A model made of so little ranks pages well, but its scale is off, so the crawl's good pages set that.
+    scaled = np.array(relevances) / np.clip(np.quantile(relevances, _GOOD_PAGES, axis=0), *_GOOD_RANGE)
+    own, both = scaled[:, 0], scaled.mean(1)
+    on = np.flatnonzero((both >= _SURELY_ON) & (own >= _OWN_SAY))
+    off = np.flatnonzero((both <= _SURELY_OFF) & (own < _OWN_SAY))
+    return [(True, on[:_MOST_ON].tolist()), (False, off[:_MOST_OFF].tolist())]
+
+
+class Bootstrap:
+    def __init__(self, topic: Topic, store: PageStore, folder: Path, model: PageModel) -> None:
+        self._topic, self._store, self._folder = topic, store, folder
+        self.start_from(model)
+
+    def start_from(self, model: PageModel) -> None:
+        self._own, self.model = model, refitted(model, self._folder)
+
+    def due(self) -> bool:
+        if not self._own.provisional:
+            return False
+        # A refitted model's fingerprint also has the pages stored by then, and the on-topic guesses among them.
+        pages, found = map(int, self.model.fingerprint.split()[1:] or (0, 0))
+        settled = pages >= _LAST_ROUND and found >= _ENOUGH_ON
+        return not settled and self._store.last_id() >= max(_FIRST_ROUND, pages * _GROWTH)
+
+    def refit(self, trainer: Executor) -> Generator[None, None, PageModel]:
+        last, documents, relevances = self._store.last_id(), [], []
+        for row in self._candidates():
+            if read := reread(self._store, row):
+                document = analyse(read[1])
+                if len(document.main.ids):
+                    documents.append(document)
+                    models = self._own, self.model
+                    relevances.append([m.relevance(document) if m.describes_topic else row.relevance for m in models])
+            yield
+        on, off = ([Example(documents[row], side, Origin.GUESS) for row in rows] for side, rows in _surest(relevances))
+        fitting = trainer.submit(self._fit, on + off, f"{self._own.fingerprint} {last} {len(on)}")
+        while wait([fitting], 0.02).not_done:
+            yield
+        self.model = fitting.result()
+        save_model(self.model, self._folder)
+        return self.model
+
+    def _candidates(self) -> list[StoredPage]:
+        """The best of the latest pages, and a fair draw of the rest."""
+        last = self._store.last_id()
+        rows = [
+            row
+            for row in deque(self._store.pages(), 20 * _READ)
+            if row.outcome in _JUDGED and not row.stale and row.copy_of is None
+        ]
+        rows.sort(key=lambda row: -row.relevance)
+        best, rest = rows[: _READ // 4], rows[_READ // 4 :]
+        chosen = best + random.Random(last).sample(rest, min(len(rest), _READ - len(best)))
+        random.Random(last).shuffle(chosen)
+        return chosen
+
+    def _fit(self, guesses: list[Example], fingerprint: str) -> PageModel:
+        from focused.relevance.training import fit
+
+        _, examples = read_examples(self._topic)
+        given = {example.document.text.rstrip()[-500:] for example in examples}
+        new = [guess for guess in guesses if guess.document.text.rstrip()[-500:] not in given]
+        return fit(examples + new, self._own.lexicon, fingerprint).model

@@ -1,0 +1,34 @@
+"""A topic's judge on its own, for pages that come from anywhere."""
+
+from pathlib import Path
+from typing import Any
+
+from focused.crawl import places
+from focused.crawl.judging.judge import Judge
+from focused.crawl.teaching import training
+from focused.crawl.teaching.bootstrap import refitted
+from focused.records import Page
+from focused.topic.folder import Topic
+from focused.topic.options import read_options
+
+
+class Classifier:
+    def __init__(self, topic: Topic, data: str | Path | None = None) -> None:
+        options, folder = read_options(topic.options_file, {}), places.data_folder(topic, data)
+        model = training.current_model(topic, places.model_folder(topic, folder))
+        model = refitted(model, places.refitted_model(folder))
+        self._judge = Judge.of(topic, model, options, training.meaning_of(topic, options.semantic))
+
+    def __call__(self, page: Page) -> dict[str, Any]:
+        judgement = self._judge(page)
+        reasons = self._judge.model.reasons(judgement.document, page)
+        return {
+            "score": round(judgement.score, 6),
+            "threshold": round(judgement.threshold, 6),
+            "on_topic": judgement.score >= judgement.threshold and not judgement.mismatch,
+            "matches": not judgement.mismatch if self._judge.pattern else None,
+            "reason": judgement.reason,
+            **judgement.details._asdict(),
+            "language": page.language,
+            "words": [{"word": word, "effect": round(part, 3)} for word, part in reasons],
+        }
