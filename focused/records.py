@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, TypedDict
 
+NOT_RENDERED, PARTLY_RENDERED = "not rendered", "rendered in part"
+"""How the notes start of the pages that a browser failed on."""
+
 
 class Link(NamedTuple):
     url: str

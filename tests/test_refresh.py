@@ -167,6 +167,35 @@ def test_a_site_that_is_down_loses_nothing(work, serve):
     assert names(work.items()) == {"a", "b"} and work.outcome(HOME + "a") == "kept"
 
 
+def test_a_placeholder_for_every_page_costs_at_most_the_first(work, serve):
+    server = serve(site := Site("a", "b", "c", "d"))
+    collect(work, site)
+    before = work.items()
+    site |= dict.fromkeys(["", "a", "b", "c"], html("<p>This web server works, and has no site yet.</p>", "Welcome"))
+    site["d"] = html("<p>Lithium battery cell storage is down for maintenance.</p>", "Lithium battery storage")
+    assert refresh(work, server, "--all", "-s", "CONCURRENT_REQUESTS=1")["failed"] >= 3
+    assert len([url for url, item in work.items().items() if item == before[url]]) >= 3
+    assert work.items()[HOME + "d"] == before[HOME + "d"]
+
+
+def test_pages_that_cannot_be_had_neither_use_up_the_budget_nor_get_lost(work, serve):
+    closed, usual = [f"closed{number}" for number in range(8)], [f"p{number}" for number in range(4)]
+    site = Site(*closed, *usual)
+    collect(work, site)
+    site |= {"robots.txt": "User-agent: *\nDisallow: /closed", "target": Reply(status=500)}
+    site["p0"] = Reply(status=301, headers={"Location": "/target"})
+    # It sends each new visitor round once, to set a cookie.
+    bounce = Reply(status=302, headers={"Location": "/p1", "Set-Cookie": "seen=1"})
+    server = serve(
+        lambda request: bounce if request.path == "/p1" and "cookie" not in request.headers else site(request)
+    )
+    report = refresh(work, server, "--max-pages", "6")
+    assert names(server.pages()) == {"", "target", *usual} and report["removed"] == {"p0"}
+    site |= {"target": page("p0"), "p1": page("another")}
+    report = refresh(work, server, "--max-pages", "7")
+    assert (report["added"], report["changed"], report["failed"]) == ({"target"}, {"p1"}, len(closed))
+
+
 def test_it_runs_until_it_is_stopped(work, serve):
     server = serve(site := Site("a"))
     collect(work, site)
@@ -219,8 +248,9 @@ def test_the_old_collection_stands_until_a_fresh_one_is_whole(work, serve):
     bulk = json_lines(work.focused("export", work.data, "--since", since, "--format", "elasticsearch").stdout)
     assert [len([line for line in bulk if action in line]) for action in ("index", "delete")] == [2, 1]
 
-    site.link()
-    assert "the old one, of 32, stays" in work.crawl(server, "--fresh", expect=1).stderr
+    site[""] = Reply(status=503)
+    work.seeds(HOME, HOME + "new")
+    assert "(HTTP 503), so the old one, of 32, stays" in work.crawl(server, "--fresh", RETRY_TIMES=0, expect=1).stderr
     assert len(work.items()) == 32
 
 

@@ -17,9 +17,9 @@ def merge(
     as_json: AsJson = False,
 ) -> None:
     """Join the folders of several workers into one."""
-    from focused.crawl.joining import join
+    from focused.crawl.merge_folders import merge_folders
 
-    result = join(out, data, topic)
+    result = merge_folders(out, data, topic)
     if as_json:
         show_json(result)
     else:

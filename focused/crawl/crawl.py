@@ -96,7 +96,7 @@ class Crawl:
                 self.notes.put("ending", "")
             if collecting:
                 self.notes.put("max_pages", self.options.max_pages)
-                self.notes.put("arguments", json.dumps(arguments))
+                self.notes.put("arguments", json.dumps(arguments | ({"name": self.name} if self.name else {})))
             self.commit()
             self._resources = resources.pop_all()
         self.started_at, self.attempted_at_start = self.frontier.now(), self.frontier.attempted
@@ -113,6 +113,7 @@ class Crawl:
         self.notes.take("in step with")
         self.notes.take("team")
         if not self.refreshing and self.notes.take("refreshed"):
+            renewal.call_off_revisits(self.db)
             renewal.demote_new_links(self.db)
         self.fetcher.start([self.steering.seed(url) for url in self.seeds])
 

@@ -9,19 +9,20 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from focused.crawl import places
-from focused.crawl.fetching.fetcher import Ending
+from focused.crawl.fetching.fetcher import MAY_PASS, Ending
+from focused.crawl.fetching.responses import UNREACHABLE
 from focused.crawl.merge import reading
 from focused.crawl.refresh.sameness import are_the_same
 from focused.crawl.summary import Summary
 from focused.errors import FocusedError
-from focused.frontier import sqlite
+from focused.frontier import census, sqlite
 from focused.frontier.facts import Facts, Lessons
 from focused.records import Outcome
 from focused.relevance.model_files import load_model, save_model
 from focused.search import index
 from focused.store import pages
 from focused.store.folder import DataFolder
-from focused.store.history import Change, History
+from focused.store.history import LEFT_OUT, Change, History
 from focused.store.pages import PageStore
 from focused.topic.folder import Topic
 
@@ -40,18 +41,29 @@ def collect_anew(arguments: Mapping[str, str], crawl: Callable[[dict[str, str]],
         db = resources.enter_context(closing(old.connect(*_SCHEMAS)))
         _prepare(db, old, new, topic)
         summary = replace(crawl({**arguments, "data": str(new.path)}), data=str(old.path))
-        before = PageStore(db).count_items()
         if summary.stopped == Ending.INTERRUPTED:
             return replace(summary, replaced=False)
-        hindered = summary.stopped == Ending.HOSTS_PAUSED or summary.expired_logins
-        if (before and not summary.items) or (hindered and 2 * summary.items < before):
-            cause = "a login has expired" if summary.expired_logins else summary.stopped
+        before = PageStore(db).count_items()
+        if before and not summary.items:
+            shutil.rmtree(new.path)
+            raise FocusedError(f"The new collection has no items, so the old one, of {before}, stays.")
+        if 2 * summary.items < before and (cause := _hindrance(summary, new)):
             raise FocusedError(
-                f"The new collection has {summary.items} items and stopped because {cause}, so the old one, "
-                f"of {before}, stays. Run the same command to go on, or delete {new.path} to start over."
+                f"The new collection has {summary.items} items and {cause}, so the old one, of {before}, stays. "
+                f"Run the same command to go on, or delete {new.path} to start over."
             )
         _replace(db, old, new)
     return replace(summary, replaced=True)
+
+
+def _hindrance(summary: Summary, new: DataFolder) -> str | None:
+    if summary.expired_logins or summary.stopped == Ending.HOSTS_PAUSED:
+        return "a login has expired" if summary.expired_logins else str(summary.stopped)
+    with closing(new.connect()) as db:
+        failed = census.with_outcome(db, [*MAY_PASS, *UNREACHABLE], 10**6)
+    if seed := next((entry for entry in failed if not entry.depth), None):
+        return f"the seed {seed.url} failed ({seed.reason})"
+    return f"{len(failed)} pages failed" if len(failed) > summary.items else None
 
 
 def _prepare(db: sqlite3.Connection, old: DataFolder, new: DataFolder, topic: Topic) -> None:
@@ -103,7 +115,7 @@ def _carry_history(db: sqlite3.Connection, fresh: sqlite3.Connection) -> None:
     for change in past.changes(0):
         before, after = (store.get(change.key) for store in stores)
         if not (after and after.outcome == Outcome.KEPT):
-            gone = change._replace(changed_at=now, removed="it is not in the new collection")
+            gone = change._replace(changed_at=now, removed=LEFT_OUT)
             history.put_change(change if change.removed else gone)
         elif before and not change.removed:
             same = are_the_same(stores[0], before, stores[1], after)

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from focused.crawl.judging.judge import Judge
 from focused.crawl.judging.shelf import Shelf
 from focused.crawl.links.learning import Learner
+from focused.crawl.refresh.elsewhere import VisitsElsewhere
 from focused.crawl.refresh.revisits import Revisits
 from focused.crawl.rejudge import Rejudge
 from focused.frontier.entries import State
@@ -66,7 +67,7 @@ class Merger:
     ) -> None:
         self._folder, self._db, self._facts, self._ledger = folder, db, Facts(db), Ledger(db)
         self._shelf, self._rejudge, self._judge, self._learner = shelf, rejudge, judge, learner
-        self._revisits = revisits
+        self._visits = VisitsElsewhere(shelf, revisits)
         self._read_up_to: dict[DataFolder, int] = {}
 
     def take_workers(self) -> bool:
@@ -86,7 +87,7 @@ class Merger:
             with reading(folder) as other:
                 if other:
                     self._ledger.absorb(Ledger(other), _in_links)
-                    self._revisits.take_checks(History(other))
+                    self._visits.take_checks(History(other))
                     attempted = Facts(other).get("attempted", 0)
                     self._take_facts(other, leads=attempted > furthest)
                     furthest = max(furthest, attempted)
@@ -105,7 +106,7 @@ class Merger:
             frontier, theirs = SqliteFrontier(other), PageStore(other)
             judged_alike = frontier.facts.get("judged by") == self._judge.signature
             for taken, (number, row) in enumerate(theirs.after(self._read_up_to.get(folder, 0)), 1):
-                if self._revisits.is_news_from(theirs, History(other), row):
+                if self._visits.is_news(theirs, History(other), row):
                     self._shelf.take_over(other, number, row, row.key in self._judge.verdicts)
                     if not judged_alike:
                         self._facts.put("judged by", "")

@@ -24,6 +24,11 @@ def call_off_revisits(db: sqlite3.Connection) -> set[int]:
     return {key for (key,) in rows}
 
 
+def count_unsent_revisits(db: sqlite3.Connection) -> int:
+    """Those that robots.txt, the scope or a dead host has spared a request."""
+    return int(db.execute("SELECT count(*) FROM urls JOIN pages USING (key) WHERE state = 4").fetchone()[0])
+
+
 def demote_new_links(db: sqlite3.Connection) -> None:
     """The links that refreshes put first, and had no budget for, take their ordinary place."""
     db.execute("UPDATE urls SET urgency = 0 WHERE state = 0 AND urgency = 1 AND kind = 0 AND depth > 0")

@@ -9,6 +9,7 @@ from focused import console
 from focused.crawl.refresh.run import Order, Refresh
 from focused.scrapy_app.meeting import names_redis
 from focused.scrapy_app.opening import open_crawl, project_settings, run_crawl
+from focused.scrapy_app.rendering import check_crawl_renderable
 from focused.scrapy_app.supervisor import count_workers, supervise
 
 # Nobody is watching, and what is left undone is first in line next time.
@@ -26,6 +27,7 @@ def run_refresh(
     settings = project_settings(_IMPATIENT | dict(overrides))
     # The folder that holds the pages must take in what workers find, so it can't be one of them.
     count = count_workers(workers or "1", settings) if workers or names_redis(settings) else 0
+    check_crawl_renderable(arguments)
     process = AsyncCrawlerProcess(settings)
     refresh = open_crawl(arguments, settings, lambda given, manners: Refresh(given, manners, order))
     if count:

@@ -5,10 +5,11 @@ import logging
 import re
 import shutil
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scrapy.crawler import Crawler
 
@@ -16,10 +17,11 @@ from focused.crawl.summary import HOW_TO_RENDER, UNRENDERED
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry
 from focused.parse.scripts import needs_scripts
-from focused.records import Page, Response
+from focused.records import NOT_RENDERED, PARTLY_RENDERED, Page, Response
 from focused.scrapy_app.resources import PageLoad, Resources
 from focused.scrapy_app.run import Run
-from focused.topic.options import Options
+from focused.topic.folder import Topic
+from focused.topic.options import Options, read_options
 
 if TYPE_CHECKING:
     from focused.scrapy_app.browser import Chromium
@@ -36,6 +38,15 @@ _LONGEST_REST = 30.0
 def find_chromium() -> str | None:
     """None also when there is nothing to drive it with."""
     return next(filter(None, map(shutil.which, _PROGRAMS)), None) if find_spec("scrapy_playwright") else None
+
+
+def headers_beyond_the_shell(response: Response) -> dict[str, str]:
+    return {name: value for name, value in response.headers.items() if name not in _OF_THE_SHELL}
+
+
+def check_crawl_renderable(arguments: Mapping[str, Any]) -> None:
+    given = {name: value for name, value in arguments.items() if name in ("render", "render_urls")}
+    check_renderable(read_options(Topic.find(arguments.get("topic", "")).options_file, given))
 
 
 def check_renderable(options: Options) -> None:
@@ -81,20 +92,20 @@ class Renderer:
                 self._give_up(f"{program} did not start ({error})")
                 return None, UNRENDERED
             except BrowserError as error:
-                return None, f"not rendered, as {error}"
+                return None, f"{NOT_RENDERED}, as {error}"
             finally:
                 await run.do(partial(self._rest, entry.host, load.own_requests, self._asked_to_wait(entry.host)))
         if load.logged_out:
             # The shell is the same for everyone, so its data's answer stands for the page's.
             return Response(401), ""
         if len(body := html.encode(errors="replace")) > self._resources.max_size:
-            return None, "not rendered, as it grew too large"
-        headers = {name: value for name, value in response.headers.items() if name not in _OF_THE_SHELL}
+            return None, f"{NOT_RENDERED}, as it grew too large"
+        headers = headers_beyond_the_shell(response)
         headers["content-type"] = "text/html; charset=utf-8"
         if load.leads_to:
             # Like a meta refresh, it is then a redirect on an empty page, and a link on any other.
             headers["refresh"] = f"0; url={load.leads_to}"
-        return replace(response, headers=headers, body=body), "rendered in part" if load.incomplete else "rendered"
+        return replace(response, headers=headers, body=body), PARTLY_RENDERED if load.incomplete else "rendered"
 
     def _asked_to_wait(self, host: str) -> float:
         return self._resources.busy_until.get(host, 0) - time.monotonic()

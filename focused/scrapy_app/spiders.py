@@ -23,11 +23,10 @@ from focused.frontier.entries import Entry
 from focused.records import FetchError, Item, Outcome, Page, Response
 from focused.scrapy_app.manners import leave_pacing_to_the_frontier, read_manners
 from focused.scrapy_app.meeting import names_redis, read_meeting
-from focused.scrapy_app.rendering import Renderer, check_renderable
+from focused.scrapy_app.rendering import Renderer, check_crawl_renderable, headers_beyond_the_shell
 from focused.scrapy_app.responses import plain_response
 from focused.scrapy_app.run import Run, ThreadedRun
-from focused.topic.folder import Topic
-from focused.topic.options import Options, read_options
+from focused.topic.options import Options
 
 
 class AbandonedError(Exception):
@@ -98,7 +97,8 @@ class FetchingSpider(scrapy.Spider):
             await self.run.do(lambda: self.run.job.fetcher.abandon(entry))
             return served, None
         shown = await self.run.do(lambda: self.logins.receive(entry, rendered)) if rendered else page
-        return rendered or served, shown and replace(shown, notes={**shown.notes, note: 1})
+        stored = rendered or replace(served, headers=headers_beyond_the_shell(served))
+        return stored, shown and replace(shown, notes={**shown.notes, note: 1})
 
     async def failed(self, failure: Failure) -> None:
         entry, error = failure.request.cb_kwargs["entry"], failure.value  # type: ignore[attr-defined]
@@ -115,8 +115,7 @@ class FetchingSpider(scrapy.Spider):
 
 def crawl_of(arguments: Mapping[str, Any], manners: Manners, settings: BaseSettings) -> Crawl:
     """A worker, if the settings name a Redis server."""
-    given = {name: value for name, value in arguments.items() if name in ("render", "render_urls")}
-    check_renderable(read_options(Topic.find(arguments.get("topic", "")).options_file, given))
+    check_crawl_renderable(arguments)
     if not names_redis(settings):
         return Crawl(arguments, manners)
     from focused.crawl.team.worker import open_worker

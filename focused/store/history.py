@@ -10,6 +10,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+LEFT_OUT = "it is not in the new collection"
+"""The reason for a removal by `--fresh`."""
+
 _FADE = 0.95
 """Each check makes the earlier ones count less, since a page's pace changes too."""
 

@@ -16,7 +16,7 @@ from focused.frontier.contract import Frontier, destination
 from focused.frontier.entries import OPEN, Candidate, Entry, Kind, Urgency, listing
 from focused.records import FetchError, Outcome, Page, Response
 
-_MAY_PASS = (
+MAY_PASS = (
     Outcome.TIMEOUT,
     Outcome.BROKEN,
     Outcome.HTTP_ERROR,
@@ -68,7 +68,7 @@ class Fetcher:
         if self.wants_listings and _SURELY_A_LISTING.search(urls.split(seed.url).path):
             seed = listing(seed.url)
         known = self.frontier.entry(seed.key)
-        if retry and known and (end := destination(self.frontier, known)).outcome in _MAY_PASS:
+        if retry and known and (end := destination(self.frontier, known)).outcome in MAY_PASS:
             self.frontier.requeue(end.heir(end.url, Urgency.OWED))
         elif known and known.outcome is None and known.value is not None:
             return  # It waits for a revisit, whose conditions would be lost.

@@ -22,6 +22,8 @@ _FOR_REVISITS = 0.7
 """The rest of the budget is kept for new pages, and goes to more revisits if there are none."""
 _FOR_LISTINGS = 0.2
 """At most, as a part of the revisits."""
+_ANALYSED_EACH_TIME = 20_000
+"""Pages. The links of more are analysed once enough has changed, as in a crawl."""
 _READ_AT = "read again "
 
 
@@ -47,7 +49,7 @@ def arguments_of(data: str) -> dict[str, Any]:
 
 class Refresh(Crawl):
     def __init__(self, arguments: Mapping[str, Any], manners: Manners, order: Order) -> None:
-        self._order = order
+        self._order, self._refunded = order, 0
         self.report: dict[str, Any] | None = None
         super().__init__(arguments, only_new_links(manners))
 
@@ -93,19 +95,27 @@ class Refresh(Crawl):
 
     def ending(self) -> Ending | None:
         ending = super().ending()
-        unspent = self._left - (self.frontier.attempted - self._before)
-        if ending in (Ending.NO_LINKS, Ending.BUDGET) and not self.ended and self._revisit(max(unspent, 0)):
-            self._left = 0
-            self._allow(0)
-            return None
-        return ending
+        if ending not in (Ending.NO_LINKS, Ending.BUDGET, Ending.HOSTS_PAUSED) or self.ended or not self._unvisited:
+            return ending
+        unsent = renewal.count_unsent_revisits(self.db)
+        unspent = self._left - (self.frontier.attempted - self._before) + unsent - self._refunded
+        if not self._revisit(max(unspent, 0)):
+            return ending
+        self._left, self._refunded = 0, unsent
+        self._allow(0)
+        self.fetcher.call_again = True
+        return None
 
     def finish(self, ending: Ending) -> None:
         history, unfinished = self.shelf.history, renewal.call_off_revisits(self.db)
+        if ending not in (Ending.INTERRUPTED, Ending.TIME, Ending.OUTAGE):
+            # Or pages that can't be fetched would come first in every refresh.
+            for key in unfinished - {checks.key for checks in history.checked(self.since)}:
+                self.revisits.record(key, self.store.get(key), Found.FAILED, "it could not be asked for")
         changed = [change.key for change in history.changes(self.since)]
-        copies = [copy.key for key in changed for copy in self.store.copies_of(key)]
-        list(self.rejudge.these(copies))
-        if changed:
+        copies = {copy.key: None for key in changed for copy in self.store.copies_of(key)}
+        list(self.rejudge.these(copies | dict.fromkeys(self.store.orphans())))
+        if changed and self.store.count_pages() <= _ANALYSED_EACH_TIME:
             self.notes.put("analysed", 0)
         self.notes.put("max_pages", max(self.notes.get("max_pages", 0), self.frontier.attempted))
         try:

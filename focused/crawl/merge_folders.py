@@ -16,7 +16,7 @@ from focused.store.folder import DataFolder
 from focused.topic.folder import Topic
 
 
-def join(out: Path, sources: list[str], topic_name: str | None = None) -> dict[str, Any]:
+def merge_folders(out: Path, sources: list[str], topic_name: str | None = None) -> dict[str, Any]:
     result = DataFolder(out.expanduser())
     folders = [folder for folder in map(places.find_crawl, sources) if folder.path.resolve() != result.path.resolve()]
     if not folders:
