@@ -91,6 +91,12 @@ def words(text: str) -> list[str]:
     return found
 
 
+def is_chinese(text: str) -> bool:
+    """Whether a good part of its opening is."""
+    opening = text[:200]
+    return 4 * sum(map(len, _HAN_RUN.findall(opening))) > len(opening)
+
+
 def stem(word: str) -> str:
     """The form in which "battery" and "batteries" meet."""
     return str(_stemmer.stemWord(word)) if word.isascii() else word

@@ -54,6 +54,16 @@ def test_keywords_alone_bootstrap_a_model_that_does_not_drift(bare):
     assert not api.classify(bare.topic, UNLISTED, data=bare.data)[0]["words"]
 
 
+def test_a_refit_on_english_pages_keeps_the_few_chinese_ones(bare):
+    (bare.topic / "keywords.txt").write_text("battery, lithium, cathode, 电池", encoding="utf-8")
+    pages = web(30) | {"http://a.test/zh/0": page("zh", language="zh")}
+    bare.seeds("http://a.test/on/0").replay(pages)
+    bare.seeds("http://a.test/on/0", "http://a.test/zh/0").replay(pages)
+    assert kept(bare, "zh") == {0}
+    [scored] = api.classify(bare.topic, pages["http://a.test/zh/0"].encode(), data=bare.data)
+    assert scored["threshold"] == pytest.approx(bare.explain("a.test/zh/0")["threshold"], abs=0.02)
+
+
 @pytest.mark.parametrize("count", [1, 5])
 def test_on_topic_samples_alone(bare, count):
     (bare.topic / "positive").mkdir()

@@ -248,3 +248,14 @@ def test_ordinary_answers_are_not_taken_for_an_expired_login(visit):
     # A site may renew a session by way of its login page.
     assert visit("/b", Response(302, {"location": "/login?next=/b"})) == Outcome.REDIRECT
     assert visit("/b", page(5)) == "page" and visit.expired() == []
+
+
+def test_a_seed_that_led_to_the_login_form_is_asked_for_again(work):
+    web = {
+        "http://a.test/": Response(302, {"location": "/login"}),
+        "http://a.test/login": html('<input type="password">'),
+    }
+    with pytest.raises(FocusedError, match="No seed"):
+        work.seeds("http://a.test/").replay(web)
+    work.replay(web | {"http://a.test/": page("members")})
+    assert list(work.items()) == ["http://a.test/"]

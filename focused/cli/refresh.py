@@ -57,7 +57,11 @@ def _show(report: dict[str, Any]) -> None:
             show(f"{kind:8}{url}")
     sys.stdout.flush()
     counts = ", ".join(f"{len(report[kind])} {kind}" for kind in kinds)
-    failed = f"; {report['failed']} could not be reached, and stay" * bool(report["failed"])
+    failed = f"; {report['failed']} could not be checked, and stay as they are" * bool(report["failed"])
+    if not report["finished"]:
+        console.say("Stopped early; the next refresh takes up what is left.")
+    for host, why in list(report["paused_hosts"].items())[:5]:
+        console.say(f"Paused {host}: {why}.")
     console.say(f"{counts}. Checked {report['checked']} pages{failed}. There are {report['items']} items.")
     if any(report[kind] for kind in kinds):
         console.say(f"Next: focused export {shlex.quote(report['data'])} --since {report['since']}")

@@ -86,7 +86,7 @@ def _show_outcomes(state: dict[str, Any]) -> None:
 def _show_lists(state: dict[str, Any]) -> None:
     _show_outcomes(state)
     show_table("Categories (items)", ((count, path) for path, count in state["categories"].items()))
-    show_table("Malformed, or past a limit", ((count, note) for note, count in state["notes"].items()))
+    show_table("Notes on pages", ((count, note) for note, count in state["notes"].items()))
     show_table("Top hosts (items, pages)", ((host["items"], host["pages"], host["host"]) for host in state["hosts"]))
     show_table(
         "Best waiting links",

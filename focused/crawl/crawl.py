@@ -126,7 +126,9 @@ class Crawl:
             max_items=options.max_items or manners.pace.max_items,
             patience=manners.pace.patience if options.strategy in ("adaptive", "best-first") else 0.0,
         )
-        bootstrap = Bootstrap(self.topic, pages.PageStore(self.db), places.refitted_model(self.folder), model)
+        bootstrap = Bootstrap(
+            self.topic, pages.PageStore(self.db), places.refitted_model(self.folder), model, self.refreshing
+        )
         model = bootstrap.model
         self.frontier, originals = self._open_frontier(pace, clock)
         scope = Scope(options, [*self.seeds, *self.frontier.facts.under("pushed ")], manners.private_hosts)

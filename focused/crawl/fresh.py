@@ -1,5 +1,6 @@
 """`--fresh`: collects anew in a folder inside the old one, and then replaces the old database in one transaction."""
 
+import logging
 import secrets
 import shutil
 import sqlite3
@@ -26,6 +27,8 @@ from focused.store.history import LEFT_OUT, Change, History
 from focused.store.pages import PageStore
 from focused.topic.folder import Topic
 
+logger = logging.getLogger(__name__)
+
 _SCHEMAS = sqlite.SCHEMA, pages.SCHEMA, index.SCHEMA
 
 
@@ -42,36 +45,42 @@ def collect_anew(arguments: Mapping[str, str], crawl: Callable[[dict[str, str]],
         _prepare(db, old, new, topic)
         summary = replace(crawl({**arguments, "data": str(new.path)}), data=str(old.path))
         if summary.stopped == Ending.INTERRUPTED:
-            return replace(summary, replaced=False)
+            return replace(summary, replaced=False, data=str(new.path))
         before = PageStore(db).count_items()
         if before and not summary.items:
             shutil.rmtree(new.path)
             raise FocusedError(f"The new collection has no items, so the old one, of {before}, stays.")
-        if 2 * summary.items < before and (cause := _hindrance(summary, new)):
+        if 2 * summary.items < before and (cause := _hindrance(summary, db, new)):
             raise FocusedError(
                 f"The new collection has {summary.items} items and {cause}, so the old one, of {before}, stays. "
                 f"Run the same command to go on, or delete {new.path} to start over."
             )
         _replace(db, old, new)
-    return replace(summary, replaced=True)
+    return replace(summary, replaced=True, advice=[*summary.advice, f"The old collection had {before} items."])
 
 
-def _hindrance(summary: Summary, new: DataFolder) -> str | None:
-    if summary.expired_logins or summary.stopped == Ending.HOSTS_PAUSED:
-        return "a login has expired" if summary.expired_logins else str(summary.stopped)
-    with closing(new.connect()) as db:
-        failed = census.with_outcome(db, [*MAY_PASS, *UNREACHABLE], 10**6)
-    if seed := next((entry for entry in failed if not entry.depth), None):
-        return f"the seed {seed.url} failed ({seed.reason})"
-    return f"{len(failed)} pages failed" if len(failed) > summary.items else None
+def _hindrance(summary: Summary, db: sqlite3.Connection, new: DataFolder) -> str | None:
+    """What may have kept the new collection from the old one's items."""
+    if summary.expired_logins:
+        return "a login has expired"
+    if summary.stopped in (Ending.HOSTS_PAUSED, Ending.TIME):
+        return str(summary.stopped)
+    with closing(new.connect()) as fresh:
+        failed = {entry.url: entry for entry in census.with_outcome(fresh, [*MAY_PASS, *UNREACHABLE], 10**6)}
+    items = [row for row in PageStore(db).pages() if row.outcome == Outcome.KEPT]
+    missed = [entry for row in items if (entry := failed.get(row.parent_url or "") or failed.get(row.url))]
+    telling = [entry for entry in failed.values() if not entry.depth] + missed * (10 * len(missed) > len(items))
+    return f"{telling[0].url} failed ({telling[0].reason})" if telling else None
 
 
 def _prepare(db: sqlite3.Connection, old: DataFolder, new: DataFolder, topic: Topic) -> None:
     with reading(new) as begun:
-        edition = begun and Facts(begun).get("collection")
+        edition, began = (begun and Facts(begun).get(name) for name in ("collection", "began"))
     # A kill just after the last replacement leaves a folder that has been used.
     if edition and edition != Facts(db).get("collection"):
-        return
+        if next(History(db).changes(began or 0), None) is None:
+            return
+        logger.info("Starting the new collection over, since the old one has changed since it was begun.")
     shutil.rmtree(new.path, ignore_errors=True)
     new.claim(topic.path).release()
     _copy_models(old, new)
@@ -82,6 +91,7 @@ def _prepare(db: sqlite3.Connection, old: DataFolder, new: DataFolder, topic: To
             Lessons(fresh).log(lesson)
         Facts(fresh).put("collection", secrets.token_hex(8))
         Facts(fresh).put("anew", True)
+        Facts(fresh).put("began", time.time())
 
 
 def _copy_models(source: DataFolder, target: DataFolder) -> None:

@@ -15,7 +15,7 @@ from focused.records import Page
 from focused.relevance.categories import Categories
 from focused.relevance.documents import MAX_CHARS, Bag, Document, summed
 from focused.relevance.lexicon import Lexicon
-from focused.text import Floats, Ids, Memo, token_id, words
+from focused.text import Floats, Ids, Memo, is_chinese, token_id, words
 
 # Keeps a phrase of one telling word from scoring like a page full of them.
 _PHRASE_PADDING = 10.0
@@ -70,6 +70,8 @@ class PageModel:
     lexicon: Lexicon = field(default_factory=Lexicon)
     lexicon_share: float = 0.0
     """The say that keywords have beside the samples."""
+    chinese_lexicon_share: float | None = None
+    """Their say on Chinese text, where that is another."""
     categories: Categories | None = None
     provisional: bool = False
     """The user gave few samples, so a crawl refits the model on its own surest pages."""
@@ -79,11 +81,15 @@ class PageModel:
     def relevance(self, document: Document) -> float:
         ids, weights = tf_idf(document, self.idf)
         learnt = float(weights @ self.weights[ids]) + self.intercept
-        return self.blend(learnt, self.lexicon.relevance(document.title, document.text)) if self.lexicon else learnt
+        if not self.lexicon:
+            return learnt
+        return self.blend(learnt, self.lexicon.relevance(document.title, document.text), document.text)
 
-    def blend(self, learnt: float, by_keywords: float) -> float:
+    def blend(self, learnt: float, by_keywords: float, text: str) -> float:
+        share = self.chinese_lexicon_share
+        share = share if share is not None and is_chinese(text) else self.lexicon_share
         # The samples may know nothing of a term that counts against, so that has its whole say.
-        return (1 - self.lexicon_share) * learnt + (self.lexicon_share if by_keywords > 0 else 1) * by_keywords
+        return (1 - share) * learnt + (share if by_keywords > 0 else 1) * by_keywords
 
     def category(self, document: Document) -> str | None:
         return self.categories.nearest(tf_idf(document, self.idf)) if self.categories else None
@@ -102,9 +108,9 @@ class PageModel:
         spelling = {token_id[word]: word for word in reversed(words(text))}
         parts: defaultdict[str, float] = defaultdict(float)
         for term, part in zip(ids.tolist(), (weights * self.weights[ids]).tolist(), strict=True):
-            parts[spelling.get(term, "")] += self.blend(part, 0.0)
+            parts[spelling.get(term, "")] += self.blend(part, 0.0, document.text)
         for keyword, part in self.lexicon.parts(document.title, document.text).items():
-            parts[keyword] += self.blend(0.0, part)
+            parts[keyword] += self.blend(0.0, part, document.text)
         return sorted((pair for pair in parts.items() if all(pair)), key=lambda pair: -abs(pair[1]))[:most]
 
     def phrase_relevance(self, text: str) -> float:
@@ -114,7 +120,7 @@ class PageModel:
             total += part
             length += size
         learnt = total / math.sqrt(length)
-        return self.blend(learnt, self.lexicon.phrase_relevance(text)) if self.lexicon else learnt
+        return self.blend(learnt, self.lexicon.phrase_relevance(text), text) if self.lexicon else learnt
 
     @cached_property
     def _word_parts(self) -> Memo[tuple[float, float]]:

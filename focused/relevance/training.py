@@ -16,7 +16,7 @@ from focused.relevance.documents import Bag, Document, bag, of_tokens, summed
 from focused.relevance.examples import FEW, Example, Origin
 from focused.relevance.lexicon import Lexicon
 from focused.relevance.page_model import PageModel, Vocabulary, tf_idf
-from focused.text import HAN, Floats, terms
+from focused.text import HAN, Floats, is_chinese, terms
 
 Labels = NDArray[np.bool_]
 
@@ -50,8 +50,7 @@ def fit(examples: Sequence[Example], lexicon: Lexicon, fingerprint: str = "") ->
         fitted = _fit([*examples, *_padding(own if positives else examples)])
     else:
         fitted = Fit(_wordless(lexicon), np.zeros(len(examples)))
-    guesses = sum(example.on_topic for example in examples) - positives
-    share = max(_LEAST_SHARE, _FADE / (_FADE + positives + _GUESS_COUNTS * guesses)) * lexicon.names_topic
+    share, chinese_share = (_lexicon_share(examples, lexicon, chinese) for chinese in (False, True))
     sorted_ones = [example for example in examples if example.on_topic and example.category]
     vectors = [tf_idf(example.document, fitted.model.idf) for example in sorted_ones]
     model = replace(
@@ -59,13 +58,26 @@ def fit(examples: Sequence[Example], lexicon: Lexicon, fingerprint: str = "") ->
         fingerprint=fingerprint,
         lexicon=lexicon,
         lexicon_share=share,
+        chinese_lexicon_share=chinese_share if chinese_share != share else None,
         categories=Categories.fit(vectors, [example.category for example in sorted_ones]) if vectors else None,
         provisional=min(positives, len(own) - positives) < FEW,
         describes_topic=lexicon.names_topic
         or any(example.on_topic and example.origin == Origin.SAMPLE for example in examples),
     )
     by_keywords = [lexicon.relevance(example.document.title, example.document.text) for example in examples]
-    return Fit(model, np.array(list(map(model.blend, fitted.held_out.tolist(), by_keywords))))
+    texts = [example.document.text for example in examples]
+    return Fit(model, np.array(list(map(model.blend, fitted.held_out.tolist(), by_keywords, texts))))
+
+
+def _lexicon_share(examples: Sequence[Example], lexicon: Lexicon, chinese: bool) -> float:
+    """Examples in English teach nothing of Chinese, so with keywords in both, each language counts its own."""
+    languages = {is_chinese(term) for names, weight in lexicon.entries if weight > 0 for term in names}
+    counted = [
+        _GUESS_COUNTS if example.origin == Origin.GUESS else 1
+        for example in examples
+        if example.on_topic and (len(languages) < 2 or is_chinese(example.document.text) == chinese)
+    ]
+    return max(_LEAST_SHARE, _FADE / (_FADE + sum(counted))) * lexicon.names_topic
 
 
 def _padding(examples: Sequence[Example]) -> list[Example]:

@@ -5,7 +5,6 @@ from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess
 
-from focused import console
 from focused.crawl.refresh.run import Order, Refresh
 from focused.scrapy_app.meeting import names_redis
 from focused.scrapy_app.opening import open_crawl, project_settings, run_crawl
@@ -33,9 +32,9 @@ def run_refresh(
     if count:
         limits = {"max_pages": max(refresh.options.max_pages, 1), "max_items": None}
         supervise(refresh, count, {**arguments, **limits}, settings)
+    summary = None
     try:
-        for advice in run_crawl(process, refresh).advice:
-            console.say(advice)
+        summary = run_crawl(process, refresh)
     finally:
         if refresh.report:
-            report(refresh.report)
+            report(refresh.report | {"expired_logins": list(summary.expired_logins) if summary else []})

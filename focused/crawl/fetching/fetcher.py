@@ -69,7 +69,9 @@ class Fetcher:
             seed = listing(seed.url)
         known = self.frontier.entry(seed.key)
         if retry and known and (end := destination(self.frontier, known)).outcome in MAY_PASS:
-            self.frontier.requeue(end.heir(end.url, Urgency.OWED))
+            # With a login, the seed may no longer lead to the form.
+            again = known if end.outcome == Outcome.CHALLENGE else end
+            self.frontier.requeue(again.heir(again.url, Urgency.OWED))
         elif known and known.outcome is None and known.value is not None:
             return  # It waits for a revisit, whose conditions would be lost.
         elif known is None or known.outcome in (None, Outcome.OUT_OF_SCOPE, Outcome.PRIVATE):

@@ -1,6 +1,7 @@
 """One refresh: a crawl that revisits stored pages, and follows only the links that are new since the last run."""
 
 import json
+import logging
 import math
 import time
 from collections.abc import Mapping
@@ -17,6 +18,8 @@ from focused.crawl.teaching.samples import seeds_if_any
 from focused.frontier import renewal
 from focused.frontier.entries import Urgency, listing_again
 from focused.store.history import Found, History, timestamp
+
+logger = logging.getLogger(__name__)
 
 _FOR_REVISITS = 0.7
 """The rest of the budget is kept for new pages, and goes to more revisits if there are none."""
@@ -68,9 +71,13 @@ class Refresh(Crawl):
             self._revisit(len(self._unvisited))
             self._left = order.budget
         else:
-            listings = self._read_listings(math.ceil(_FOR_LISTINGS * order.budget))
+            listings = self._read_listings(round(_FOR_LISTINGS * order.budget))
             self._left = order.budget - listings - self._revisit(math.ceil(_FOR_REVISITS * order.budget) - listings)
         room = self.options.max_items - self.items if self.options.max_items else self._left
+        if self.options.max_items and room <= 0:
+            logger.warning(
+                "No new page is fetched, since there are %d items; raise that with -a max_items.", self.items
+            )
         self._allow(max(min(self._left, room), 0))
 
     def _read_listings(self, count: int | None) -> int:
@@ -108,7 +115,9 @@ class Refresh(Crawl):
 
     def finish(self, ending: Ending) -> None:
         history, unfinished = self.shelf.history, renewal.call_off_revisits(self.db)
-        if ending not in (Ending.INTERRUPTED, Ending.TIME, Ending.OUTAGE):
+        if ending in (Ending.INTERRUPTED, Ending.TIME):
+            unfinished = set()
+        if ending != Ending.OUTAGE:
             # Or pages that can't be fetched would come first in every refresh.
             for key in unfinished - {checks.key for checks in history.checked(self.since)}:
                 self.revisits.record(key, self.store.get(key), Found.FAILED, "it could not be asked for")
@@ -121,9 +130,9 @@ class Refresh(Crawl):
         try:
             super().finish(ending)
         finally:
-            self.report = self._report(history, unfinished)
+            self.report = self._report(history, unfinished, ending)
 
-    def _report(self, history: History, unfinished: set[int]) -> dict[str, Any]:
+    def _report(self, history: History, unfinished: set[int], ending: Ending) -> dict[str, Any]:
         changes: dict[str, list[str]] = {"added": [], "changed": [], "removed": []}
         for change in history.changes(self.since):
             changes[change.kind(self.since)].append(change.url)
@@ -136,4 +145,6 @@ class Refresh(Crawl):
             "checked": len(found.keys() - failed),
             "failed": len(failed),
             "items": self.items,
+            "finished": ending not in (Ending.INTERRUPTED, Ending.TIME, Ending.OUTAGE),
+            "paused_hosts": {host.name: host.paused for host in self.frontier.hosts.paused()},
         }

@@ -27,6 +27,7 @@ _IN_A_SHORT_LINE = re.compile(
 _ADVERT = re.compile(r"(?i)\W*(?:advert(?:isement)?|sponsored|promoted|ad(?=\W*[:|–—-]))\b|\W*(?:广告|推广|赞助)\W")
 _DOWN = re.compile(
     r"(?i)maintenance|(?:temporarily|service|currently) unavailable|back (?:soon|shortly)|try again later|bad gateway"
+    r"|just a moment|checking your browser"
     r"|(?:database|server) (?:error|connection)|维护|升级中|稍后[再重]|服务器(?:繁忙|错误)|暂时无法"
 )
 

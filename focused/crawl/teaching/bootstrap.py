@@ -51,15 +51,16 @@ def _surest(relevances: list[list[float]]) -> list[tuple[bool, list[int]]]:
 
 
 class Bootstrap:
-    def __init__(self, topic: Topic, store: PageStore, folder: Path, model: PageModel) -> None:
-        self._topic, self._store, self._folder = topic, store, folder
+    def __init__(self, topic: Topic, store: PageStore, folder: Path, model: PageModel, resting: bool) -> None:
+        """It rests during a refresh, where a refit would remove pages that have not changed."""
+        self._topic, self._store, self._folder, self._resting = topic, store, folder, resting
         self.start_from(model)
 
     def start_from(self, model: PageModel) -> None:
         self._own, self.model = model, refitted(model, self._folder)
 
     def due(self) -> bool:
-        if not self._own.provisional:
+        if self._resting or not self._own.provisional:
             return False
         # A refitted model's fingerprint also has the pages stored by then, and the on-topic guesses among them.
         pages, found = map(int, self.model.fingerprint.split()[1:] or (0, 0))

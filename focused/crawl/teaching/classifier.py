@@ -1,5 +1,6 @@
 """A topic's judge on its own, for pages that come from anywhere."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +8,20 @@ from focused.crawl import places
 from focused.crawl.judging.judge import Judge
 from focused.crawl.teaching import training
 from focused.crawl.teaching.bootstrap import refitted
+from focused.frontier.facts import Facts
 from focused.records import Page
+from focused.relevance.page_model import PageModel
+from focused.store.folder import DataFolder
 from focused.topic.folder import Topic
 from focused.topic.options import read_options
+
+
+def _bar_of_the_crawl(folder: DataFolder, model: PageModel) -> float | None:
+    if not folder.database.exists():
+        return None
+    with folder.errors(), closing(folder.connect()) as db:
+        facts = Facts(db)
+        return facts.get("bar") if facts.get("judged by", "").startswith(f"{model.fingerprint} {{") else None
 
 
 class Classifier:
@@ -17,6 +29,8 @@ class Classifier:
         options, folder = read_options(topic.options_file, {}), places.data_folder(topic, data)
         model = training.current_model(topic, places.model_folder(topic, folder))
         model = refitted(model, places.refitted_model(folder))
+        if options.threshold is None and (bar := _bar_of_the_crawl(folder, model)) is not None:
+            options = options.model_copy(update={"threshold": model.score(bar)})
         self._judge = Judge.of(topic, model, options, training.meaning_of(topic, options.semantic))
 
     def __call__(self, page: Page) -> dict[str, Any]:

@@ -92,7 +92,7 @@ class Training:
             f"Add on-topic samples: there are {positive}, and 10 to 20 work well.": positive < FEW,
             f"Add {FEW - negative} or more off-topic samples; near misses teach the most.": negative < FEW,
             f"Give each category three samples or more, such as {', '.join(sparse[:3])}.": sparse,
-            "Add a few keywords to keywords.txt.": report["keywords"] < 5 and positive < FEW,
+            "Add keywords to keywords.txt: about eight work well.": report["keywords"] < 5 and positive < FEW,
             "Add on-topic samples, from more sites.": FEW <= positive < _PLENTY,
             "After a first crawl, mark its doubtful pages with `focused review`.": True,
         }

@@ -69,7 +69,7 @@ function details(state) {
     table("Errors", ["Pages"], counts(Object.entries(state.errors))),
     table("Best waiting links", ["Priority"], state.best_links.map(waiting)),
     table("Dead links", [""], state.dead_links.map((row) => [whyLink(row.url), t(row.outcome)])),
-    table("Malformed, or past a limit", ["Pages"], counts(Object.entries(state.notes))),
+    table("Notes on pages", ["Pages"], counts(Object.entries(state.notes))),
     table("Paused hosts", ["Waiting"], state.paused_hosts.map(paused)),
     table("Mirrors", ["Of"], state.mirrors.map((row) => [row.mirror, row.of])),
     table("Traps", ["Nothing new", "Pages"], state.traps.map((row) => [row.pattern, row.nothing_new, row.pages])),

@@ -169,7 +169,7 @@ export const ZH = {
   "Outcomes": "抓取结果",
   "Pages": "网页数",
   "Dead links": "死链",
-  "Malformed, or past a limit": "格式有误或超出限制",
+  "Notes on pages": "页面备注",
   "Paused hosts": "已暂停的主机",
   "Mirrors": "镜像站",
   "Of": "源站",
