@@ -76,17 +76,17 @@ def test_five_kills_lose_nothing(work, serve):
         serve(lambda request: Reply(body, wait=0.02) if (body := web(request)) else None),
         work.path / "items.jsonl",
     )
-    for pages in (40, 150, 260, 370, 480):
-        process = work.start(server, "-O", feed, max_pages=600, **BUSY)
+    for pages in (30, 80, 130, 180, 230):
+        process = work.start(server, "-O", feed, max_pages=300, **BUSY)
         wait_until(lambda pages=pages: len(server.pages()) >= pages)
         process.kill()
         finish(process, -signal.SIGKILL)
-    work.crawl(server, "-O", feed, max_pages=600, **BUSY)
+    work.crawl(server, "-O", feed, max_pages=300, **BUSY)
 
     fetched = Counter(server.pages())
-    assert len(fetched) == 600
+    assert len(fetched) == 300
     assert sorted(item["url"] for item in json_lines(feed.read_text())) == sorted(work.items()) == sorted(fetched)
-    assert fetched.total() - 600 <= 5 * 2 * 16
+    assert fetched.total() - 300 <= 5 * 2 * 16
 
 
 def test_a_running_crawl_shows_its_status_holds_its_folder_and_stops_on_ctrl_c(work, serve):

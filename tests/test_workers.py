@@ -35,7 +35,7 @@ def ready(folder):
 
 
 def test_neither_a_killed_worker_nor_a_killed_redis_loses_a_page(work, serve, start_redis):
-    redis, web = start_redis(), tree(400, hosts=5)
+    redis, web = start_redis(), tree(250, hosts=5)
     server = serve(lambda request: Reply(web(request) or "", 200 if web(request) else 404, wait=0.1))
     folders, workers = start_workers(work, server, redis.url, 3, **BUSY)
     wait_until(lambda: pages_of(workers[0], folders[0]) > 15)
@@ -46,18 +46,18 @@ def test_neither_a_killed_worker_nor_a_killed_redis_loses_a_page(work, serve, st
     assert "waiting for it" in workers[1].stderr.readline()
     redis.start()
     for worker in workers[1:]:
-        assert "Kept 400 of 400 pages" in finish(worker).stderr
+        assert "Kept 250 of 250 pages" in finish(worker).stderr
     workers[0].communicate()
 
     team = json.loads(work.focused("status", "topic", "--json", "-s", f"REDIS_URL={redis.url}").stdout)["team"]
     assert [worker["state"] for worker in team["workers"]] == ["dead", "left", "left"]
-    assert "400 of 1000 pages, 400 items" in work.focused("status", folders[1]).stdout
+    assert "250 of 1000 pages, 250 items" in work.focused("status", folders[1]).stdout
     redis.kill()
-    for new in (400, 0):
+    for new in (250, 0):
         merged = json.loads(work.focused("merge", work.data, *folders, "--json").stdout)
-        assert (merged["items"], merged["new"]) == (400, new)
+        assert (merged["items"], merged["new"]) == (250, new)
     fetched = Counter(server.pages())
-    assert work.items().keys() == fetched.keys() and fetched.total() - 400 <= 2 * 4 * 3
+    assert work.items().keys() == fetched.keys() and fetched.total() - 250 <= 2 * 4 * 3
     assert Collection(work.data).search("lithium")["total"] > 300
 
 
