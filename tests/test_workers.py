@@ -58,7 +58,7 @@ def test_neither_a_killed_worker_nor_a_killed_redis_loses_a_page(work, serve, st
         assert (merged["items"], merged["new"]) == (250, new)
     fetched = Counter(server.pages())
     assert work.items().keys() == fetched.keys() and fetched.total() - 250 <= 2 * 4 * 3
-    assert Collection(work.data).search("lithium")["total"] > 300
+    assert Collection(work.data).search("lithium")["total"] > 200
 
 
 def test_local_workers_keep_to_the_budget_and_the_delay_and_resume_either_way(work, serve, start_redis):

@@ -2,8 +2,6 @@
 
 import os
 
-from scrapy.settings import default_settings
-
 from focused import __version__
 from focused.crawl.fetching import content
 
@@ -52,12 +50,8 @@ FOCUSED_COOKIES_FILE = None
 FOCUSED_HEADERS_FILE = None
 FOCUSED_LOGIN_HOSTS: list[str] = []
 
-# A crawl listens on no port. Merely switched off, these two would still take a tenth of its start to import.
-EXTENSIONS_BASE = {
-    name: order
-    for name, order in default_settings.EXTENSIONS_BASE.items()
-    if not name.endswith((".TelnetConsole", ".RemoteControl"))
-}
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
 DOWNLOAD_HANDLERS = {
     **dict.fromkeys(["http", "https"], "focused.scrapy_app.downloads.GuardedHandler"),
     **dict.fromkeys(["file", "data", "ftp", "s3"]),
