@@ -14,11 +14,11 @@ import numpy as np
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from focused.crawl.fetching import responses
-from focused.crawl.replay import Replay, Source
-from focused.parse.html import parse_page
+from focused.analysis.page import analyse
+from focused.http import responses
+from focused.models import link_model
+from focused.modes.replay import Replay, Source
 from focused.records import Outcome, Page
-from focused.relevance import link_model
 
 SIGNALS = {
     "parents": ("best parent", "on-topic parents", "off-topic parents", "links on the parents"),
@@ -78,7 +78,7 @@ def without(group: str) -> Iterator[None]:
 
 @functools.lru_cache(3_000)
 def _parsed(body: bytes, url: str) -> Page:
-    return parse_page(body, url)
+    return analyse(body, {}, url)
 
 
 def replayed(topic: Path, source: Source, budget: int, variant: Variant) -> tuple[list[str], set[str]]:
@@ -87,7 +87,7 @@ def replayed(topic: Path, source: Source, budget: int, variant: Variant) -> tupl
     if model := next(topic.parent.glob("*/model"), None) if not data.exists() else None:
         shutil.copytree(model, data / "model")
     arguments = {"topic": topic, "data": data, "max_pages": budget, "copies": "keep", **variant.arguments}
-    with without(variant.without), mock.patch.object(responses, "parse_page", lambda body, url, *_: _parsed(body, url)):
+    with without(variant.without), mock.patch.object(responses, "analyse", lambda body, url, *_: _parsed(body, url)):
         replay = Replay(arguments, source)
         with closing(replay.crawl) as crawl:
             visits = list(replay.run())

@@ -17,11 +17,11 @@ import numpy as np
 
 from benchmarks.webs import topical
 from focused import urls
-from focused.crawl.replay import Replay
 from focused.frontier.entries import Candidate
+from focused.models.evidence import Evidence
+from focused.models.link_features import Parent, place_keys
+from focused.modes.replay import Replay
 from focused.records import Link, Response
-from focused.relevance.evidence import Evidence
-from focused.relevance.sightings import Parent, place_keys
 
 PAGES, LINKS, URLS_A_HOST, BATCH = 1_000, 50, 100, 1_000
 ANCHORS = ["battery storage", "read more", "football results", "锂电池", "详情"]
@@ -39,7 +39,7 @@ def fill(folder: Path, size: int) -> None:
             parent = Parent(links[0].url, 0.5, 0.5, 0, LINKS)
             evidence = Evidence.blank(BATCH)
             evidence.pool(
-                crawl.steering.observer.sight(
+                crawl.prioritizer.link_features.describe(
                     parent, links, place_keys(parent.url, list(np.arange(BATCH) // 10)), [True] * BATCH
                 )
             )

@@ -15,8 +15,8 @@ from contextlib import closing
 from pathlib import Path
 from random import Random
 
-from focused.crawl.replay import Replay
-from focused.frontier import census
+from focused.frontier import queries
+from focused.modes.replay import Replay
 from focused.records import Response
 
 SITE = "http://large.test"
@@ -81,7 +81,7 @@ def measure(folder: Path, seed: str) -> str:
         began = time.perf_counter()
         found = sum(is_wanted(int(item.url.rpartition("/")[2])) for _, item in replay.run() if item)
         seconds, megabytes = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        queued = sum(census.outcomes(crawl.db).values())
+        queued = sum(queries.outcomes(crawl.db).values())
     return (
         f"{seconds:.1f} s, {megabytes:.0f} MB, {next(listings)} listings fetched, {queued:,} URLs queued, "
         f"{found} on-topic pages found"

@@ -14,10 +14,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.server import Answer, Reply, Request, Server
-from focused.crawl.reading.explain import explain
-from focused.crawl.reading.stored import open_stored
-from focused.crawl.teaching.training import train
+from focused.collection.explain import explain
+from focused.project.stored_crawl import open_stored
 from focused.topic.folder import Topic
+from focused.training.train import train
 from tests.pages import page, write_samples
 
 HOSTS, LATENCY, DELAY, SECONDS = 200, 0.2, 1.0, 40

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from benchmarks.laboratory import Variant, replayed
 from benchmarks.webs import marked_up
-from focused.crawl.reading.stored import open_stored
+from focused.project.stored_crawl import open_stored
 from focused.records import Response
 
 STRATEGIES = ("adaptive", "bfs")

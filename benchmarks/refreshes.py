@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from focused.crawl.refresh.plan import best_to_revisit
 from focused.frontier import sqlite
+from focused.modes.revisit_planning import best_to_revisit
 from focused.search import index
-from focused.store import pages as store
-from focused.store.history import Checks, Found, History
+from focused.storage import pages as store
+from focused.storage.history import Checks, Found, History
 
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 _ROUND = 86_400.0
@@ -55,7 +55,7 @@ def simulate(policy: str, pages: int = 1_000, rounds: int = 60, seed: int = 0, s
 
 def _collection(pages: int) -> sqlite3.Connection:
     db = sqlite3.connect(":memory:")
-    db.executescript(sqlite.SCHEMA + store.SCHEMA + index.SCHEMA + (files("focused.store") / "added.sql").read_text())
+    db.executescript(sqlite.SCHEMA + store.SCHEMA + index.SCHEMA + (files("focused.storage") / "added.sql").read_text())
     blank = store.StoredPage(*[""] * len(store.StoredPage._fields))
     item = blank._replace(outcome="kept", score=0.9, depth=1, fetched_at=f"{_START:%FT%TZ}")
     for key in range(pages):

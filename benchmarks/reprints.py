@@ -13,8 +13,8 @@ from random import Random
 from benchmarks.laboratory import Variant, replayed
 from benchmarks.recorded import BENCH, load_harvest
 from benchmarks.webs.templates import LAYOUTS, Site, paragraphs
-from focused.crawl.reading.stored import open_stored
-from focused.parse.html import parse_page
+from focused.analysis.page import analyse
+from focused.project.stored_crawl import open_stored
 from focused.records import Response
 from focused.urls import key
 
@@ -26,7 +26,7 @@ def main() -> None:
     task = load_harvest(BENCH).make_task("reprints", {"web": "portal", "label": "finance"})
     rng, originals, seen = Random(1), {}, set()
     for url in rng.sample(sorted(url for url in task.web.pages if "/doc-" in url), 2 * ARTICLES):
-        page = parse_page(task.web.pages[url], url)
+        page = analyse(task.web.pages[url], {}, url)
         sentences = set(SENTENCE.findall(page.text))
         # The portal has real reprints of its own, which are not distinct articles.
         if len(sentences) >= 5 and len(sentences & seen) < len(sentences) / 2 and len(originals) < ARTICLES:

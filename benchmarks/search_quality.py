@@ -15,9 +15,9 @@ from resiliparse.parse.html import HTMLTree
 
 from benchmarks.laboratory import Variant, replayed
 from benchmarks.recorded import BENCH, load_harvest
+from focused.analysis.page import analyse
+from focused.analysis.thorough import with_thorough_text
 from focused.api import Collection
-from focused.parse.html import parse_page
-from focused.parse.thorough import with_thorough_text
 from focused.records import Response
 from focused.text import words
 
@@ -63,7 +63,7 @@ def extractors(web: Any) -> None:
     figures, seconds = {"fast": [], "thorough": []}, Counter()
     for url in Random(1).sample(sorted(url for url in web.pages if "/doc-" in url), 200):
         began = time.process_time()
-        fast = parse_page(body := web.pages[url], url)
+        fast = analyse(body := web.pages[url], {}, url)
         seconds["fast"] += (middle := time.process_time()) - began
         thorough = with_thorough_text(fast, body)
         seconds["thorough"] += time.process_time() - middle if figures["fast"] else 0

@@ -22,14 +22,14 @@ import numpy as np
 import wordfreq
 
 from benchmarks.webs import topical
-from focused.crawl.reading.stored import open_stored
-from focused.crawl.replay import Replay
+from focused.modes.replay import Replay
+from focused.project.stored_crawl import open_stored
 from focused.records import Link
 from focused.search import query
-from focused.search.analysis import analyse_links
 from focused.search.index import Index
-from focused.store.folder import DataFolder
-from focused.store.pages import StoredPage
+from focused.search.link_analysis import analyse_links
+from focused.storage.folder import DataFolder
+from focused.storage.pages import StoredPage
 
 WORDS, LINKS, QUERIES = 300, 50, 300
 
@@ -79,7 +79,7 @@ def fill(folder: Path, size: int) -> None:
                 crawl.commit()
 
 
-def analyse(folder: Path) -> str:
+def document_of(folder: Path) -> str:
     with closing(DataFolder(folder / "data").connect()) as db:
         began = time.perf_counter()
         list(analyse_links(db, {}))
@@ -126,7 +126,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1, fresh, max_tasks_per_child=1) as pool:
             pool.submit(fill, Path(scratch), size).result()
             print(
-                f"{size:,} items: {pool.submit(analyse, Path(scratch)).result()}; {time_queries(Path(scratch))}",
+                f"{size:,} items: {pool.submit(document_of, Path(scratch)).result()}; {time_queries(Path(scratch))}",
                 flush=True,
             )
 

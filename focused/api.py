@@ -8,17 +8,18 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from focused.crawl import places
-from focused.crawl.reading.collection import Collection
-from focused.crawl.teaching import classifier, training
-from focused.crawl.teaching.creation import Creation
-from focused.crawl.teaching.sample_urls import fetch_samples
+from focused.analysis.page import analyse
+from focused.analysis.plain import parse_text
+from focused.collection import classifier
+from focused.collection.collection import Collection
 from focused.errors import FocusedError, unknown
-from focused.parse.html import parse_page
-from focused.parse.plain import parse_text
+from focused.project import paths
 from focused.records import Item
 from focused.topic.draft import Materials
 from focused.topic.folder import Topic
+from focused.training.new_topic import Creation
+from focused.training.sample_urls import fetch_samples
+from focused.training.train import train_and_report
 
 __all__ = ["Collection", "FocusedError", "Item", "classify", "crawl", "new", "train"]
 
@@ -44,7 +45,7 @@ def train(
     """Fetch a topic's new sample URLs and fit its classifier. Gives what `focused train --json` prints."""
     found = Topic.find(topic)
     fetch_samples(found, settings or {}, retry)
-    return training.train_and_report(found, data)
+    return train_and_report(found, data)
 
 
 def classify(topic: str | Path, *pages: str | bytes, data: str | Path | None = None) -> list[dict[str, Any]]:
@@ -54,7 +55,7 @@ def classify(topic: str | Path, *pages: str | bytes, data: str | Path | None = N
     found = Topic.find(topic)
     fetch_samples(found, {})
     score = classifier.Classifier(found, data)
-    return [score(parse_text(page) if isinstance(page, str) else parse_page(page, "")) for page in pages]
+    return [score(parse_text(page) if isinstance(page, str) else analyse(page, {}, "")) for page in pages]
 
 
 def crawl(
@@ -67,7 +68,7 @@ def crawl(
 ) -> Collection:
     """Crawl until a limit is reached. It runs in a process of its own, since Scrapy starts only once in each."""
     found = Topic.find(topic)
-    folder = places.data_folder(found, data).path
+    folder = paths.data_folder(found, data).path
     words = [f"--set={name}={_as_text(name, value)}" for name, value in (settings or {}).items()]
     words += [f"--workers={workers}"] * (workers is not None)
     for name, value in options.items():

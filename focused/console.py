@@ -24,5 +24,6 @@ class _Plain(logging.Handler):
 def show_messages(level: int = logging.INFO) -> None:
     """Print the project's own log as plain lines, apart from Scrapy's."""
     logger = logging.getLogger("focused")
-    logger.handlers, logger.propagate = [_Plain()], False
+    logger.handlers = [_Plain()]
+    logger.propagate = False
     logger.setLevel(level)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, TypedDict
 
-NOT_RENDERED, PARTLY_RENDERED = "not rendered", "rendered in part"
+NOT_RENDERED = "not rendered"
+PARTLY_RENDERED = "rendered in part"
 """How the notes start of the pages that a browser failed on."""
 
 
@@ -125,7 +126,8 @@ class FetchError(Exception):
     def __init__(self, outcome: Outcome, reason: str) -> None:
         super().__init__(reason)
         # A reason may quote a header, whose bytes need not be text.
-        self.outcome, self.reason = outcome, reason.encode(errors="replace").decode()
+        self.outcome = outcome
+        self.reason = reason.encode(errors="replace").decode()
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,7 +34,8 @@ class Memo(dict[str, V], Generic[V]):
     """A bounded cache of a function. Hits cost a third of `lru_cache`'s, which counts at one for each word."""
 
     def __init__(self, function: Callable[[str], V], size: int = 100_000) -> None:
-        self._function, self._size = function, size
+        self._function = function
+        self._size = size
 
     def __missing__(self, key: str) -> V:
         if len(self) >= self._size:
@@ -60,7 +61,8 @@ def keep_whole(terms: Iterable[str]) -> bool:
     runs = sorted({run for term in terms for run in _HAN_RUN.findall(fold(term)) if len(run) > 1})
     if runs == _segmenter.added:
         return False
-    _segmenter.added, _segmenter.cut = runs, rjieba.cut
+    _segmenter.added = runs
+    _segmenter.cut = rjieba.cut
     if runs:
         extended = rjieba.Jieba()
         for run in runs:

@@ -110,7 +110,8 @@ def identity(url: str) -> str:
     if name.endswith("."):
         host = (name.rstrip(".") or name) + host[len(name) :]
     if "%" in path or "%" in query:
-        path, query = _ESCAPE.sub(_plain_escape, path), _ESCAPE.sub(_plain_escape, query)
+        path = _ESCAPE.sub(_plain_escape, path)
+        query = _ESCAPE.sub(_plain_escape, query)
     if ";" in path or "(" in path:
         path = _PATH_SESSION.sub("", path)
     if query:

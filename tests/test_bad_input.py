@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 from benchmarks.server import Reply
-from focused.crawl import places
 from focused.errors import FocusedError
+from focused.project import paths
+from focused.scrapy_app.fetch_settings import read_fetch_settings
 from focused.scrapy_app.launch import settings_with
-from focused.scrapy_app.manners import read_manners
-from focused.store.folder import DataFolder
+from focused.storage.folder import DataFolder
 from focused.topic.folder import Topic
 from tests.pages import tree
 
@@ -50,7 +50,7 @@ def test_focused_says_it_in_one_line(work, serve, words, expected):
 
 
 def test_a_mistyped_setting_gets_a_warning(caplog):
-    read_manners(settings_with({"DOWNLOAD_DELY": "5", "MY_OWN": "1"}))
+    read_fetch_settings(settings_with({"DOWNLOAD_DELY": "5", "MY_OWN": "1"}))
     assert caplog.messages == ["The setting DOWNLOAD_DELY is not known; did you mean DOWNLOAD_DELAY?"]
 
 
@@ -100,8 +100,8 @@ def test_a_folder_of_another_topic_or_a_newer_format_or_damaged(work):
 def test_topics_of_one_name_get_folders_of_their_own(work, monkeypatch):
     monkeypatch.chdir(work.path)
     first, second = Topic(work.topic), Topic(shutil.copytree(work.topic, work.path / "elsewhere" / "topic"))
-    places.data_folder(first).claim(first.path).release()
-    assert places.data_folder(second) != places.data_folder(first) == places.find_crawl("topic")
+    paths.data_folder(first).claim(first.path).release()
+    assert paths.data_folder(second) != paths.data_folder(first) == paths.find_crawl("topic")
 
 
 def test_a_project_can_be_moved(work):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from focused.api import Collection, FocusedError
-from focused.crawl.reading.stored import open_stored
+from focused.project.stored_crawl import open_stored
 from focused.search import category_ranks
 from tests.pages import html, links, text
 from tests.workspace import Workspace, json_lines

@@ -17,7 +17,7 @@ from scrapy import signals
 
 from benchmarks.server import Reply
 from focused import urls
-from focused.crawl.reading.stored import open_stored
+from focused.project.stored_crawl import open_stored
 from tests.pages import off, page, tree
 from tests.workspace import finish, json_lines, wait_until
 

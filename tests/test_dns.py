@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from benchmarks.server import Reply
-from focused.crawl.fetching.dns import Names
+from focused.http.dns import Names
 from focused.records import FetchError
 from tests.names import NameServer
 from tests.pages import page, tree

@@ -14,18 +14,18 @@ from reportlab.pdfgen.canvas import Canvas
 
 from benchmarks.server import Reply
 from focused import api
-from focused.crawl.fetching import content
-from focused.crawl.fetching.archive import Archive
-from focused.crawl.reading.stored import open_stored
-from focused.crawl.teaching.samples import read_samples
+from focused.analysis import pdf as pdf_reader
+from focused.analysis.kinds import UnreadableError
+from focused.analysis.media import MAX_MEDIA, extract_media
+from focused.analysis.page import analyse
 from focused.export.formats import write
 from focused.export.selection import Selection
-from focused.parse import pdf as pdf_reader
-from focused.parse.html import parse_page
-from focused.parse.kinds import UnreadableError
-from focused.parse.media import MAX_MEDIA, extract_media
+from focused.http import content
+from focused.modes.replay import Archive
+from focused.project.stored_crawl import open_stored
 from focused.records import FetchError, Response
 from focused.topic.folder import Topic
+from focused.training.samples import read_samples
 from tests.pages import html, page, text
 from tests.workspace import Workspace, json_lines
 
@@ -105,27 +105,27 @@ def test_a_crawl_finds_pdfs_and_records_those_it_cannot_read(work, serve):
     ],
 )
 def test_printed_lines_become_paragraphs(pages, expected):
-    assert expected in parse_page(pdf(*pages), "").text
+    assert expected in analyse(pdf(*pages), {}, "").text
 
 
 @pytest.mark.parametrize("title", ["untitled", "", "Microsoft Word - draft", "报告.docx", "final_v2", "文档1"])
 def test_a_junk_title_gives_way_to_the_first_line(title):
-    read = parse_page(pdf(["#Sodium cells", "#in winter", *english(1)], title=title), "")
+    read = analyse(pdf(["#Sodium cells", "#in winter", *english(1)], title=title), {}, "")
     assert (read.title, read.author) == ("Sodium cells in winter", None)
 
 
 def test_metadata_links_and_robots_headers_of_a_pdf():
     body = pdf(["More on anodes", "Last line."], title="钠电池", author="李明", link="../anodes")
-    read = parse_page(b"Warning: junk\n" + body, f"{HOME}/a/b.pdf", PDF)
+    read = analyse(b"Warning: junk\n" + body, PDF, f"{HOME}/a/b.pdf")
     assert (read.title, read.author, read.published) == ("钠电池", "李明", "2000-01-01")
     assert [link[:2] for link in read.links] == [(f"{HOME}/anodes", "More on anodes")]
-    asked = parse_page(body, HOME, {"x-robots-tag": "focused: none"})
+    asked = analyse(body, {"x-robots-tag": "focused: none"}, HOME)
     assert asked.noindex and not asked.links and not read.noindex
 
 
 def test_pages_past_the_limit_are_not_read(monkeypatch):
     monkeypatch.setattr(pdf_reader, "MAX_PAGES", 2)
-    read = parse_page(pdf(["One."], ["Two."], ["Three."]), "")
+    read = analyse(pdf(["One."], ["Two."], ["Three."]), {}, "")
     assert (read.text, read.notes) == ("One.\nTwo.", {"too many pages": 1})
 
 
@@ -133,18 +133,18 @@ def test_a_pdf_that_stalls_or_crashes_the_reader_costs_only_itself(monkeypatch):
     good, slow = pdf(["Cells"]), pdf(["x" * 30_000] * 30)
     with monkeypatch.context() as patch, pytest.raises(UnreadableError, match="took over"):
         patch.setattr(pdf_reader, "MAX_SECONDS", 0.001)
-        parse_page(slow, "")
-    assert parse_page(good, "").text == "Cells"
+        analyse(slow, {}, "")
+    assert analyse(good, {}, "").text == "Cells"
 
     # Stopped, it can't answer before it is killed.
     process = pdf_reader._child.process
     process.send_signal(signal.SIGSTOP)
     threading.Timer(0.3, process.kill).start()
     with pytest.raises(UnreadableError, match="crashed"):
-        parse_page(good, "")
+        analyse(good, {}, "")
     words = [f"Cell {letter}" for letter in "abcdefgh"]
     with ThreadPoolExecutor(4) as threads:
-        assert list(threads.map(lambda body: parse_page(body, "").text, [pdf([word]) for word in words])) == words
+        assert list(threads.map(lambda body: analyse(body, {}, "").text, [pdf([word]) for word in words])) == words
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_a_pdf_that_stalls_or_crashes_the_reader_costs_only_itself(monkeypatch):
 )
 def test_plain_text_is_never_markup(words, encoding):
     written = f'Notes\n<meta name="robots" content="noindex"><a href="/x">&amp;</a>\n{words}'
-    read = parse_page(written.replace("\n", "\r\n").encode(encoding), HOME, TEXT)
+    read = analyse(written.replace("\n", "\r\n").encode(encoding), TEXT, HOME)
     assert (read.title, read.text, read.links, read.noindex) == ("Notes", written, (), False)
 
 
@@ -173,7 +173,7 @@ def test_pdfs_are_samples(tmp_path, caplog):
     (tmp_path / "positive").mkdir()
     for name, data in {"a.pdf": body, "b.pdf": body[:200], "urls.txt": f"{HOME}/c.pdf".encode()}.items():
         (tmp_path / "positive" / name).write_bytes(data)
-    topic.fetched.keep(f"{HOME}/c.pdf", read := parse_page(body, f"{HOME}/c.pdf"))
+    topic.fetched.keep(f"{HOME}/c.pdf", read := analyse(body, {}, f"{HOME}/c.pdf"))
     assert [(one.page.title, one.page.text) for one in read_samples(topic)] == [("A <b> cell", read.text)] * 2
     assert "b.pdf: it is a damaged PDF" in caplog.text
 
@@ -201,7 +201,7 @@ def test_documents_pass_through_patterns_the_thorough_extractor_and_a_warc(work,
 
 
 def media(body):
-    found = extract_media(parse_page(html(body).encode(), f"{HOME}/"))
+    found = extract_media(analyse(html(body).encode(), {}, f"{HOME}/"))
     return [(one["type"], one["url"].removeprefix(f"{HOME}/"), one["caption"]) for one in found]
 
 

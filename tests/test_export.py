@@ -17,12 +17,12 @@ from typer.main import get_command
 from warcio.archiveiterator import ArchiveIterator
 
 from focused.cli import app
-from focused.crawl.reading.stored import open_stored
 from focused.errors import FocusedError
 from focused.export import formats, parquet
 from focused.export.markdown import write_markdown
 from focused.export.selection import Selection, items
 from focused.export.tables import CELL_LIMIT, CUT_MARK, write_csv
+from focused.project.stored_crawl import open_stored
 from focused.records import Item, Response
 from tests.pages import html, off, page, text
 from tests.workspace import Workspace, json_lines

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from focused import api
-from focused.parse.plain import parse_text
-from focused.relevance.documents import analyse, segment_with
-from focused.relevance.model_files import load_model
+from focused.analysis.plain import parse_text
+from focused.models.documents import document_of, segment_with
+from focused.models.model_files import load_model
 from focused.text import words
 from tests.pages import WORDS, html, links, off, page, text
 
@@ -49,7 +49,7 @@ def test_keywords_alone_bootstrap_a_model_that_does_not_drift(bare):
     assert not before["words"] and after["score"] > before["score"] and not sport["on_topic"]
     assert {word["word"] for word in bare.explain("a.test/off/3")["words"]} & set(WORDS["off", "en"].split())
     # The topic's own model is left as the user made it, and other keywords set the crawl's aside.
-    assert load_model(bare.data / "model").relevance(analyse(parse_text(UNLISTED))) == 0
+    assert load_model(bare.data / "model").relevance(document_of(parse_text(UNLISTED))) == 0
     (bare.topic / "keywords.txt").write_text("violin")
     assert not api.classify(bare.topic, UNLISTED, data=bare.data)[0]["words"]
 

@@ -4,8 +4,8 @@ from urllib.parse import parse_qs, quote
 
 import pytest
 
-from focused.parse.forms import search_form
-from focused.parse.html import parse_page
+from focused.analysis.forms import search_form
+from focused.analysis.page import analyse
 from focused.records import Response
 from tests.pages import WORDS, html, off, page
 
@@ -97,7 +97,7 @@ def test_keywords_come_first_in_the_language_and_encoding_of_the_site(work):
 
 
 def form_in(markup):
-    return search_form(parse_page(html(markup).encode(), f"{SITE}/news/?old=1"))
+    return search_form(analyse(html(markup).encode(), {}, f"{SITE}/news/?old=1"))
 
 
 def test_fields_are_sent_as_a_browser_sends_them():

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from focused import urls
-from focused.frontier.entries import ENDED, OPEN, Candidate, Entry, Pace, Revision, State, Urgency
+from focused.frontier.entries import ENDED, OPEN, Candidate, Entry, RateLimits, Revision, State, Urgency
+from focused.frontier.redis.connection import RedisConnection
 from focused.frontier.redis.frontier import RedisFrontier
-from focused.frontier.redis.line import Line
 from focused.frontier.sqlite import SCHEMA, SqliteFrontier
 
 clock = SimpleNamespace(now=0)
@@ -21,11 +21,13 @@ def frontier_of(request):
 
     def make(links, **limits):
         clock.now, db = 0, database()
-        pace = Pace(**{"concurrency": 9, "domain_concurrency": 99} | limits)
+        limits = RateLimits(**{"concurrency": 9, "domain_concurrency": 99} | limits)
         if redis:
-            made.append(RedisFrontier(Line(redis.client, f"crawl {len(made)}", pace, clock=lambda: clock.now), db))
+            made.append(
+                RedisFrontier(RedisConnection(redis.client, f"crawl {len(made)}", limits, clock=lambda: clock.now), db)
+            )
         else:
-            made.append(SqliteFrontier(db, pace, lambda: clock.now))
+            made.append(SqliteFrontier(db, limits, lambda: clock.now))
         made[-1].add([Candidate(key(name), f"http://{name}", priority) for name, priority in links.items()])
         return made[-1]
 
@@ -211,7 +213,7 @@ def test_facts_keep_their_types(frontier_of):
 def workers(start_redis):
     """Two frontiers on one crawl, on the server's own clock."""
     client = start_redis().client
-    return [RedisFrontier(Line(client, "crawl", Pace(concurrency=9)), database()) for _ in range(2)]
+    return [RedisFrontier(RedisConnection(client, "crawl", RateLimits(concurrency=9)), database()) for _ in range(2)]
 
 
 def test_a_revision_of_evidence_that_has_since_changed_is_handed_back(workers):
@@ -245,7 +247,7 @@ def test_each_worker_hears_each_lesson_of_the_others_once(workers):
 
 
 def test_a_request_whose_reply_was_lost_is_applied_once(start_redis, monkeypatch):
-    line = Line(start_redis().client, "crawl", Pace())
+    line = RedisConnection(start_redis().client, "crawl", RateLimits())
     monkeypatch.setattr(line, "send", lambda command, *arguments: [command(*arguments) for _ in range(2)][1])
     facts = RedisFrontier(line, database()).facts
     facts.count("pages")

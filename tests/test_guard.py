@@ -9,7 +9,7 @@ import trustme
 
 from benchmarks.server import Reply
 from focused import urls
-from focused.crawl.fetching.guard import Guard
+from focused.http.guard import Guard
 from tests.names import NameServer
 from tests.pages import page
 

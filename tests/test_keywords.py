@@ -1,7 +1,7 @@
 import pytest
 
 from focused.errors import FocusedError
-from focused.relevance.lexicon import Lexicon
+from focused.models.lexicon import Lexicon
 from focused.topic.keywords import MAX_TERMS, Keyword, keywords_text, parse_keywords, read_keywords
 
 WEIGHTED = {"solid-state battery": 3, "锂电池": 1.5, "football": -1}

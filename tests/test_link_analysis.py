@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from focused.api import Collection
-from focused.crawl.reading.stored import open_stored
+from focused.project.stored_crawl import open_stored
 from focused.search.pagerank import pagerank
 from tests.pages import html, links, off, page, text
 

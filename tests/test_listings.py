@@ -9,10 +9,10 @@ from contextlib import closing
 import pytest
 
 from benchmarks.server import Reply
-from focused.crawl.replay import Replay
+from focused.analysis.sitemaps import Sitemap, SitemapEntry, is_sitemap
 from focused.errors import FocusedError
-from focused.frontier.entries import ENDED, Kind, listing_again
-from focused.parse.listings import Listed, Listing, is_listing
+from focused.frontier.entries import ENDED, Kind, sitemap_request_again
+from focused.modes.replay import Replay
 from focused.records import Response
 from tests.pages import off, page
 
@@ -114,7 +114,7 @@ def test_an_empty_seed_listing_is_named_as_the_cause(work):
 
 def test_what_is_usable_of_a_faulty_listing_is_used(tmp_path):
     def read(body, most=2**20):
-        listing = Listing(body if isinstance(body, bytes) else body.encode(), most)
+        listing = Sitemap(body if isinstance(body, bytes) else body.encode(), most)
         return paths(listed.href for listed in listing), listing.fault
 
     whole = sitemap("/1?a=1&b=2", "/22222")
@@ -125,7 +125,7 @@ def test_what_is_usable_of_a_faulty_listing_is_used(tmp_path):
     bomb = gzip.compress(whole.replace("</urlset>", "<a/>" * 2_000_000).encode())
     assert read(bomb) == (["/1?a=1&b=2", "/22222"], "only its first 1 MB are read")
     chinese = rss(["/1", "朱镕基谈锂电池储能的发展", "Tue, 04 Mar 2025 08:00:00 GMT"]).encode("gbk")
-    assert list(Listing(chinese, 2**20)) == [Listed(f"{SITE}/1", "朱镕基谈锂电池储能的发展", "2025-03-04")]
+    assert list(Sitemap(chinese, 2**20)) == [SitemapEntry(f"{SITE}/1", "朱镕基谈锂电池储能的发展", "2025-03-04")]
     (tmp_path / "file").write_text("secret")
     for root, body in ("urlset", sitemap("/&e;")), ("rss", rss(["/&e;"])):
         doctype = f'<!DOCTYPE {root} [<!ENTITY e SYSTEM "{(tmp_path / "file").as_uri()}">]>'
@@ -192,7 +192,7 @@ def test_only_the_best_of_a_huge_sitemap_enter_the_frontier(work):
 
 
 def test_a_good_sitemap_is_read_on_when_links_run_out(work, monkeypatch):
-    monkeypatch.setattr("focused.crawl.discovering.listings._AT_A_TIME", 10)
+    monkeypatch.setattr("focused.discovery.sitemaps._AT_A_TIME", 10)
     fetched = work.seeds(f"{SITE}/map.xml").replay(site({"/map.xml": sitemap(*(f"/a/{n}" for n in range(25)))}))
     assert len(work.items()) == 25
     assert len(fetched) == 25 + 3
@@ -223,8 +223,8 @@ def test_listings_that_are_fetched_again_give_only_what_is_new(work):
     }
     work.seeds(f"{SITE}/").replay(site(pages))
     with closing(Replay({"topic": work.topic, "data": work.data}, site(pages)).crawl) as crawl:
-        for (key,) in crawl.db.execute("SELECT key FROM urls WHERE kind = ?", (Kind.LISTING,)).fetchall():
-            crawl.frontier.requeue(listing_again(crawl.frontier.entry(key)), only=ENDED)
+        for (key,) in crawl.db.execute("SELECT key FROM urls WHERE kind = ?", (Kind.SITEMAP,)).fetchall():
+            crawl.frontier.requeue(sitemap_request_again(crawl.frontier.entry(key)), only=ENDED)
         crawl.commit()
     pages |= {
         "/linked": rss(["/a/3"], ["/a/1"]),
@@ -253,5 +253,5 @@ def test_turning_the_option_on_reaches_the_sites_already_crawled(work):
 
 
 def test_a_text_that_quotes_a_feed_is_none():
-    assert is_listing(b"\xef\xbb\xbf<!-- made today -->\n" + rss(["/a/1"]).encode())
-    assert not is_listing(b"A feed looks like this:\n" + rss(["/a/1"]).encode())
+    assert is_sitemap(b"\xef\xbb\xbf<!-- made today -->\n" + rss(["/a/1"]).encode())
+    assert not is_sitemap(b"A feed looks like this:\n" + rss(["/a/1"]).encode())

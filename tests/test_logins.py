@@ -8,16 +8,16 @@ import pytest
 
 from benchmarks.server import Reply
 from focused import urls
-from focused.crawl.fetching.fetcher import Fetcher
-from focused.crawl.fetching.login_files import Cookie, Site, read_cookies, read_headers
-from focused.crawl.fetching.login_signs import logs_out, says_log_out
-from focused.crawl.fetching.login_watch import LoginWatch
-from focused.crawl.fetching.logins import Logins
-from focused.crawl.fetching.manners import Manners
-from focused.crawl.fetching.scope import Scope
+from focused.engine.dispatcher import Dispatcher
 from focused.errors import FocusedError
-from focused.frontier.entries import Candidate, Pace
+from focused.frontier.entries import Candidate, RateLimits
 from focused.frontier.sqlite import SCHEMA, SqliteFrontier
+from focused.http.login_files import Cookie, Site, read_cookies, read_headers
+from focused.http.login_signs import logs_out, says_log_out
+from focused.http.login_watch import LoginWatch
+from focused.http.logins import Logins
+from focused.http.scope import Scope
+from focused.http.settings import FetchSettings
 from focused.records import Outcome, Response
 from focused.topic.options import Options
 from tests.pages import html, links, page
@@ -184,12 +184,12 @@ class Visits:
 
     def __init__(self, db):
         db.executescript(SCHEMA)
-        self.frontier = SqliteFrontier(db, Pace(delay=0, domain_delay=0))
+        self.frontier = SqliteFrontier(db, RateLimits(delay=0, domain_delay=0))
         self.start()
 
     def start(self, sites=(Site("a.test", False, True),)):  # noqa: B008
-        manners = Manners(obey_robots=False, logins=Logins(sites))
-        self.watch = LoginWatch(Fetcher(self.frontier, Scope(Options(), []), manners))
+        fetch_settings = FetchSettings(obey_robots=False, logins=Logins(sites))
+        self.watch = LoginWatch(Dispatcher(self.frontier, Scope(Options(), []), fetch_settings))
 
     def __call__(self, path, response):
         """The outcome, or "page" if the crawl would get one to judge."""

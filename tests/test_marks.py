@@ -2,11 +2,11 @@
 
 import pytest
 
-from focused.crawl.reading.collection import Collection
-from focused.crawl.reading.marks import Marks
-from focused.crawl.teaching.samples import seeds_of
+from focused.collection.bookmarklet import Marks
+from focused.collection.collection import Collection
 from focused.records import Response
 from focused.topic.folder import Topic
+from focused.training.samples import seeds_of
 from tests.pages import html, page, text
 
 READ = "http://read.test/a"

@@ -16,10 +16,10 @@ from typer.main import get_command
 from benchmarks.server import Reply
 from focused import api
 from focused.cli import app
-from focused.crawl.teaching.sample_urls import still_to_fetch
 from focused.errors import FocusedError
 from focused.topic.folder import Topic
 from focused.topic.pattern import read_pattern
+from focused.training.sample_urls import still_to_fetch
 from tests.browsers import bookmarks, open_history
 from tests.pages import html, links, off, page, text, tree
 from tests.workspace import ROOT, finish, wait_until

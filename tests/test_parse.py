@@ -1,13 +1,13 @@
 import pytest
 
-from focused.parse import limits
-from focused.parse.directives import refresh_target, robots_directives
-from focused.parse.html import parse_page
+from focused.analysis import limits
+from focused.analysis.directives import refresh_target, robots_directives
+from focused.analysis.page import analyse
 from tests.pages import html, page, text
 
 
 def parse(markup, **headers):
-    return parse_page(markup.encode(), "http://a.test/dir/page", headers)
+    return analyse(markup.encode(), headers or {}, "http://a.test/dir/page")
 
 
 def test_main_text_leaves_out_menus_and_scripts():
@@ -35,7 +35,7 @@ def test_a_link_has_its_anchor_surroundings_and_block():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_english_with_a_single_curly_quote(encoding):
     content = f"{text(1)} It’s here."
-    assert parse_page(html(f"<p>{content}</p>").encode(encoding), "").text == content
+    assert analyse(html(f"<p>{content}</p>").encode(encoding), {}, "").text == content
 
 
 def test_chinese_with_many_latin_names_is_chinese():

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from focused.analysis import data_pattern, fields
+from focused.analysis.page import parse_markup
+from focused.analysis.plain import parse_text
 from focused.errors import FocusedError
-from focused.parse import extraction, fields
-from focused.parse.html import parse_markup
-from focused.parse.plain import parse_text
 from focused.topic.pattern import read_pattern
 from tests.pages import html, links
 
@@ -30,7 +30,7 @@ def pattern(tmp_path):
 
 @pytest.fixture
 def find(pattern):
-    return lambda toml, body: extraction.extract(parse_markup(html(body), URL), pattern(toml))
+    return lambda toml, body: data_pattern.extract(parse_markup(html(body), URL), pattern(toml))
 
 
 def test_spellings_give_one_pattern(pattern, tmp_path):
@@ -127,7 +127,7 @@ def test_a_regex_reads_what_a_reader_sees(find, pattern):
     toml = "regex = '价格：(?P<price>\\d+)元'"
     assert find(toml, "<footer>价格：<b>12</b>元</footer>") == ({"price": "12"}, "")
     assert find(toml, "<script>价格：12元</script>").mismatch
-    assert extraction.extract(parse_text("a < b, DOI 10.1/x"), pattern("regex = '10\\.\\S+'")).fields == {
+    assert data_pattern.extract(parse_text("a < b, DOI 10.1/x"), pattern("regex = '10\\.\\S+'")).fields == {
         "match": "10.1/x"
     }
 
@@ -142,6 +142,6 @@ def test_what_is_kept_is_bounded_and_valid(find):
 
 def test_a_page_cannot_stall_the_pattern(find, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(extraction, "MAX_SECONDS", 0.2)
+        patch.setattr(data_pattern, "MAX_SECONDS", 0.2)
         assert "too long" in find("[fields]\na = 'h2 ~ p ~ p'", "<h2>a</h2><p>b</p>" * 20_000).mismatch
     assert find("schema = 'Recipe'", json_ld(SOUP)) == (SOUP, "")

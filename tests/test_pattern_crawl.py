@@ -14,9 +14,9 @@ import yaml
 from benchmarks import patterns
 from focused import api
 from focused.cli.classify import classify
-from focused.crawl.reading.stored import open_stored
 from focused.export.formats import write
 from focused.export.selection import Selection
+from focused.project.stored_crawl import open_stored
 from tests.pages import html, links, off, page, text
 from tests.test_pattern import json_ld
 

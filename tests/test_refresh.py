@@ -12,9 +12,9 @@ import pytest
 
 from benchmarks import refreshes
 from benchmarks.server import Reply, Request
-from focused.crawl.reading.collection import Collection
-from focused.crawl.refresh.sameness import say_the_same
-from focused.parse.html import parse_page
+from focused.analysis.page import analyse
+from focused.collection.collection import Collection
+from focused.engine.change_detection import say_the_same
 from focused.records import Response
 from tests.pages import html, off, page, text
 from tests.workspace import finish, json_lines, wait_until
@@ -266,7 +266,7 @@ def test_the_old_collection_stands_until_a_fresh_one_is_whole(work, serve):
     ],
 )
 def test_what_counts_as_a_change(before, after, same):
-    versions = [parse_page(page("a", extra=f"<p>{line}</p>").encode(), HOME) for line in (before, after)]
+    versions = [analyse(page("a", extra=f"<p>{line}</p>").encode(), {}, HOME) for line in (before, after)]
     assert versions[0].text != versions[1].text
     assert say_the_same(*versions) == same
 

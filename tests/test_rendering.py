@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from benchmarks.server import Reply
-from focused.parse.html import parse_page
-from focused.parse.scripts import needs_scripts
+from focused.analysis.page import analyse
+from focused.analysis.scripts import needs_scripts
 from tests.names import NameServer
 from tests.pages import html, links, page, text
 from tests.workspace import finish, wait_until
@@ -60,7 +60,7 @@ def shown(name):
     ids=range(11),
 )
 def test_which_pages_need_scripts(body, needs):
-    assert needs_scripts(parse_page(html(body).encode(), "http://a.test/")) == needs
+    assert needs_scripts(analyse(html(body).encode(), {}, "http://a.test/")) == needs
 
 
 def test_workers_find_the_articles_behind_scripts_and_a_login(work, serve, chromium, missing):

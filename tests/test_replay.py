@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.laboratory import write_warc
 from benchmarks.webs import topical
-from focused.crawl.fetching.archive import Archive
 from focused.errors import FocusedError
+from focused.modes.replay import Archive
 from tests.pages import page
 
 NO_SOCKETS = """

@@ -5,12 +5,12 @@ from email.message import EmailMessage
 
 import pytest
 
-from focused.crawl.teaching.samples import read_sample, read_samples, seeds_of
+from focused.analysis.page import analyse
 from focused.errors import FocusedError
-from focused.parse.html import parse_page
 from focused.topic.folder import Topic
 from focused.topic.options import check_names
 from focused.topic.verdicts import Verdicts
+from focused.training.samples import read_sample, read_samples, seeds_of
 from tests.browsers import bookmarks, open_history
 from tests.pages import html, page, text
 
@@ -50,7 +50,7 @@ def mhtml(encoding):
 def test_a_saved_page_has_its_text_and_url_and_no_links(tmp_path, name, content):
     topic = write(tmp_path, {f"positive/{name}": content, "positive/a_files/frame.html": page(2)})
     (sample,) = read_samples(topic)
-    assert (sample.page.text, sample.page.links) == (parse_page(CHINESE.encode(), "").text, ())
+    assert (sample.page.text, sample.page.links) == (analyse(CHINESE.encode(), {}, "").text, ())
     assert seeds_of(topic) == [URL]
 
 
@@ -76,7 +76,7 @@ def test_a_list_of_urls_is_told_from_prose(tmp_path):
 
 
 def test_a_fetched_page_is_read_back_as_it_came_and_takes_its_label_from_the_table(tmp_path):
-    topic, came = write(tmp_path, {"t.csv": f"url,label\n{URL},1"}), parse_page(CHINESE.encode("gbk"), f"{URL}/new")
+    topic, came = write(tmp_path, {"t.csv": f"url,label\n{URL},1"}), analyse(CHINESE.encode("gbk"), {}, f"{URL}/new")
     assert read_samples(topic) == []
     topic.fetched.keep(URL, came)
     write(tmp_path, {"t.csv": f"url,label\n{URL},0"})

@@ -1,7 +1,7 @@
 from threading import Timer
 
 from focused.records import Response
-from focused.store.folder import DataFolder
+from focused.storage.folder import DataFolder
 from tests.pages import off, page
 
 WEB = {

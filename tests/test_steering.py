@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.generated import harvests
 from benchmarks.laboratory import Variant
-from focused.crawl.replay import Replay
+from focused.modes.replay import Replay
 from focused.records import Response
 from tests.pages import html, links, off, page, text
 

@@ -1,10 +1,10 @@
 import pytest
 
-from focused.crawl.teaching.samples import seeds_of
 from focused.errors import FocusedError
 from focused.topic.files import read_text
 from focused.topic.folder import Topic
 from focused.topic.options import check_names, read_options
+from focused.training.samples import seeds_of
 
 SEEDS = "# 电池网站\n\nwww.a.test\n  http://b.test/电池#part   # 注释\n"
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from xxhash import xxh3_64_hexdigest
 
-from focused.crawl.teaching.training import current_model, train
+from focused.analysis.plain import parse_text
 from focused.errors import FocusedError
-from focused.parse.plain import parse_text
-from focused.relevance.documents import analyse
-from focused.relevance.model_files import load_model
+from focused.models.documents import document_of
+from focused.models.model_files import load_model
 from focused.topic.folder import Topic
 from focused.topic.options import read_options
+from focused.training.train import current_model, train
 from tests.pages import WORDS, text
 from tests.workspace import ROOT
 
@@ -79,7 +79,7 @@ def test_a_model_of_format_1_opens_and_scores_the_same(work):
     name = f"arrays-{xxh3_64_hexdigest(buffer.getvalue())}.npz"
     (folder / name).write_bytes(buffer.getvalue())
     (folder / "model.json").write_text(json.dumps(header | {"format": 1, "arrays": name}))
-    old, document = load_model(folder), analyse(parse_text(text("unseen")))
+    old, document = load_model(folder), document_of(parse_text(text("unseen")))
     assert old.relevance(document) == new.relevance(document) > 0.5
     assert old.describes_topic and not old.provisional and old.category(document) is None
 

@@ -11,7 +11,7 @@ import pytest
 import trustme
 
 from benchmarks.server import Reply
-from focused.crawl.reading.collection import Collection
+from focused.collection.collection import Collection
 from tests.pages import html, off, page, text, tree
 from tests.workspace import finish, json_lines, wait_until
 

@@ -9,10 +9,10 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.server import without_proxies
-from focused.crawl.reading.explain import explain
-from focused.crawl.reading.status import status
-from focused.crawl.reading.stored import open_stored
-from focused.crawl.replay import Replay
+from focused.collection.explain import explain
+from focused.collection.status import status
+from focused.modes.replay import Replay
+from focused.project.stored_crawl import open_stored
 from focused.records import Response
 
 ROOT = Path(__file__).parent.parent

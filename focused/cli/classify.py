@@ -19,16 +19,19 @@ def classify(
     as_json: AsJson = False,
 ) -> None:
     """Score files or URLs against a topic, and show the words behind each score."""
-    from focused.crawl.teaching.classifier import Classifier
-    from focused.crawl.teaching.sample_urls import fetch_samples
+    from focused.collection.classifier import Classifier
     from focused.topic.folder import Topic
+    from focused.training.sample_urls import fetch_samples
     from focused.urls import without_credentials
 
-    found, overrides = Topic.find(topic), pairs("-s", settings)
+    found = Topic.find(topic)
+    overrides = pairs("-s", settings)
     fetch_samples(found, overrides)
-    classifier, pages = Classifier(found, data), _read(sources, overrides)
+    classifier = Classifier(found, data)
+    pages = _read(sources, overrides)
     for source in sources:
-        page, name = pages[source], without_credentials(source)
+        page = pages[source]
+        name = without_credentials(source)
         if isinstance(page, str):
             console.say(f"Error: {page}")
         elif as_json:
@@ -54,8 +57,8 @@ def _show_result(name: str, result: dict[str, Any]) -> None:
 def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]:
     """Each source's page, or why there is none."""
     from focused import urls
-    from focused.crawl.teaching.samples import read_sample
     from focused.errors import FocusedError
+    from focused.training.samples import read_sample
 
     pages: dict[str, Page | str] = {}
     wanted = {}
@@ -72,8 +75,8 @@ def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]
     if wanted:
         from focused.scrapy_app import launch
 
-        errand = launch.fetch(list(wanted.values()), settings)
+        batch = launch.fetch(list(wanted.values()), settings)
         for source, url in wanted.items():
-            result = errand.result(url)
+            result = batch.result(url)
             pages[source] = f"Cannot fetch {url}: {result}." if isinstance(result, str) else result
     return pages

@@ -38,7 +38,7 @@ def crawl(
         raise FocusedError("A replay runs in one process, so leave out --workers.")
     if replay:
         from focused.cli.replay import run_replay
-        from focused.crawl.fresh import collect_anew
+        from focused.modes.fresh import collect_anew
 
         run = partial(run_replay, replay, settings=overrides, append=append or [], overwrite=overwrite or [])
         summary = collect_anew(given, run) if fresh else run(given)

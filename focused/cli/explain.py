@@ -9,8 +9,8 @@ from focused.export.escaping import json_line
 
 def explain(data: CrawlName, url: Annotated[str, Argument(metavar="URL")], as_json: AsJson = False) -> None:
     """Say why a URL was fetched, kept, dropped or is still waiting."""
-    from focused.crawl.reading import explain as reasons
-    from focused.crawl.reading.stored import open_stored
+    from focused.collection import explain as reasons
+    from focused.project.stored_crawl import open_stored
 
     with open_stored(data) as crawl:
         why = reasons.explain(crawl, url)

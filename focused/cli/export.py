@@ -39,12 +39,12 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write out a crawl's items, pages or links."""
-    from focused.crawl.reading.stored import open_stored
     from focused.export.changes import changes, write_changes
     from focused.export.formats import FORMATS, format_of, write
     from focused.export.selection import Selection
-    from focused.frontier.census import redirect_hops
-    from focused.store.history import History
+    from focused.frontier.queries import redirect_hops
+    from focused.project.stored_crawl import open_stored
+    from focused.storage.history import History
 
     if output == "":
         raise FocusedError("-o takes a name, or - for standard output.")
@@ -54,9 +54,11 @@ def export(
     selection = Selection(*scores, after, before, hosts or (), languages or (), categories or ())
     with open_stored(data) as crawl:
         if since is None:
-            count, what = write(crawl.store, selection, kind, path, redirect_hops(crawl.db)), FORMATS[kind]
+            count = write(crawl.store, selection, kind, path, redirect_hops(crawl.db))
+            what = FORMATS[kind]
         else:
-            count, what = write_changes(changes(crawl.store, History(crawl.db), since, selection), kind, path), "change"
+            count = write_changes(changes(crawl.store, History(crawl.db), since, selection), kind, path)
+            what = "change"
     if path:
         console.say(f"Wrote {count} {what}{'s' * (count != 1)} to {path}.")
 

@@ -10,7 +10,7 @@ def hot(
     data: CrawlName, top: Annotated[int, Option(metavar="N", min=1, max=10**6)] = 10, as_json: AsJson = False
 ) -> None:
     """Show rising terms, the most copied and linked stories, and the best hubs and sites."""
-    from focused.crawl.reading.collection import Collection
+    from focused.collection.collection import Collection
 
     spots = Collection(data).hot(top)
     if as_json:

@@ -17,7 +17,7 @@ def merge(
     as_json: AsJson = False,
 ) -> None:
     """Join the folders of several workers into one."""
-    from focused.crawl.merge_folders import merge_folders
+    from focused.modes.merge_folders import merge_folders
 
     result = merge_folders(out, data, topic)
     if as_json:

@@ -56,10 +56,11 @@ def new(
     as_json: AsJson = False,
 ) -> None:
     """Make a topic from what you have, fetch its sample URLs and train it. The forms combine."""
-    from focused.crawl.teaching.creation import Creation
     from focused.topic.draft import Materials
+    from focused.training.new_topic import Creation
 
-    fields, overrides = pairs("--field", field), pairs("-s", settings)
+    fields = pairs("--field", field)
+    overrides = pairs("-s", settings)
     if len(fields) < len(field or ()):
         raise FocusedError("Each --field needs a name of its own.")
     materials = Materials(

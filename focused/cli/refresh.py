@@ -28,11 +28,12 @@ def refresh(
     as_json: AsJson = False,
 ) -> None:
     """Find new pages, update changed ones and remove those that are gone."""
-    from focused.crawl.refresh.run import Order, arguments_of
+    from focused.modes.refresh import Order, arguments_of
 
     if favour not in _FAVOURS:
         raise unknown("favour", favour, _FAVOURS)
-    own, overrides = pairs("-a", arguments), pairs("-s", settings)
+    own = pairs("-a", arguments)
+    overrides = pairs("-s", settings)
     if "max_pages" in own:
         raise FocusedError("The budget of a refresh is given with --max-pages.")
     given = arguments_of(data) | own

@@ -5,19 +5,18 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from focused.crawl.fetching.archive import Archive
-from focused.crawl.fetching.fetcher import Ending
-from focused.crawl.progress import Meter
-from focused.crawl.replay import Replay
-from focused.crawl.summary import Summary
+from focused.engine.dispatcher import Ending
 from focused.errors import FocusedError
 from focused.export.files import writing
 from focused.export.formats import format_of, write
 from focused.export.lines import write_jsonl
 from focused.export.selection import Selection
-from focused.frontier.census import redirect_hops
+from focused.frontier.queries import redirect_hops
+from focused.modes.progress import Meter
+from focused.modes.replay import Archive, Replay
+from focused.modes.summary import Summary
+from focused.scrapy_app.fetch_settings import read_fetch_settings
 from focused.scrapy_app.launch import settings_with
-from focused.scrapy_app.manners import read_manners
 
 
 def run_replay(
@@ -26,11 +25,12 @@ def run_replay(
     if any(format_of(name) != "jsonl" for name in append):
         raise FocusedError("With --replay, -o appends to JSON Lines only; use -O for other formats.")
     formats = {name: format_of(name) for name in overwrite}
-    manners = read_manners(settings_with(settings))
+    fetch_settings = read_fetch_settings(settings_with(settings))
     with closing(Archive(file)) as archive:
-        replay = Replay(arguments, archive.get, manners)
+        replay = Replay(arguments, archive.get, fetch_settings)
         with closing(replay.crawl) as crawl, crawl.folder.errors():
-            earlier, shown = crawl.items, 0.0
+            earlier = crawl.items
+            shown = 0.0
             with closing(Meter(crawl)) as meter:
                 for _ in replay.run():
                     if time.monotonic() - shown > 0.25:

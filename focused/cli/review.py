@@ -18,7 +18,7 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """List the pages that the model is least sure of, or give verdicts on pages."""
-    from focused.crawl.reading.collection import Collection
+    from focused.collection.collection import Collection
 
     collection = Collection(data)
     marks: list[tuple[list[str] | None, Literal["on", "off"] | None]] = [(on, "on"), (off, "off"), (undo, None)]

@@ -21,7 +21,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search a crawl's items, also while it runs."""
-    from focused.crawl.reading.collection import Collection
+    from focused.collection.collection import Collection
 
     if bool(like) == bool(words):
         raise FocusedError("Give either a query or --like URL.")

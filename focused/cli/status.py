@@ -18,8 +18,8 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show how a crawl stands, also while it runs."""
-    from focused.crawl.reading import status as report
-    from focused.crawl.reading.stored import open_stored
+    from focused.collection import status as report
+    from focused.project.stored_crawl import open_stored
 
     if overrides := pairs("-s", settings):
         return _ask_redis(data, overrides, as_json)
@@ -44,15 +44,15 @@ def status(
 
 def _ask_redis(names: list[str], overrides: dict[str, str], as_json: bool) -> None:
     """Each name is of a crawl in Redis, or of a folder of one."""
-    from focused.crawl.reading.status import whole_crawl
-    from focused.crawl.team.overview import ask_about, crawl_name
+    from focused.collection.status import whole_crawl
+    from focused.modes.distributed.membership import ask_about, crawl_name
     from focused.scrapy_app.launch import settings_with
-    from focused.scrapy_app.meeting import names_redis, read_meeting
+    from focused.scrapy_app.redis_settings import names_redis, read_redis_settings
 
     if not names_redis(settings := settings_with(overrides)):
         raise FocusedError("Here -s is for asking Redis, so give -s REDIS_URL=... too.")
     for name in names:
-        team = ask_about(read_meeting(settings).client, crawl_name(name))
+        team = ask_about(read_redis_settings(settings).client, crawl_name(name))
         state = whole_crawl(team) | {"team": {part: team[part] for part in ("name", "as_of", "workers")}}
         if as_json:
             show_json(state)

@@ -18,12 +18,13 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Fetch a topic's new sample URLs, fit its classifier, and say how good it looks."""
-    from focused.crawl.teaching.sample_urls import fetch_samples, still_to_fetch
-    from focused.crawl.teaching.samples import warn_of
-    from focused.crawl.teaching.training import train_and_report
     from focused.topic.folder import Topic
+    from focused.training.sample_urls import fetch_samples, still_to_fetch
+    from focused.training.samples import warn_of
+    from focused.training.train import train_and_report
 
-    found, overrides = Topic.find(topic), pairs("-s", settings)
+    found = Topic.find(topic)
+    overrides = pairs("-s", settings)
     if dry_run:
         warn_of(found.listing().skipped)
         chosen = [source.as_chosen() for source in still_to_fetch(found, retry)]

@@ -15,9 +15,9 @@ from focused.export.lines import item_id
 from focused.export.selection import Selection, bound
 from focused.export.tables import write_records
 from focused.records import Item
-from focused.store.details import covered
-from focused.store.history import History, timestamp
-from focused.store.pages import PageStore
+from focused.storage.details import covered
+from focused.storage.history import History, timestamp
+from focused.storage.pages import PageStore
 
 
 def changes(store: PageStore, history: History, since: date | str, selection: Selection) -> Iterator[dict[str, Any]]:
@@ -28,7 +28,9 @@ def changes(store: PageStore, history: History, since: date | str, selection: Se
         if selection.hosts and not urls.within(urls.split(change.url).host, selection.hosts):
             continue
         at = timestamp(change.changed_at)
-        kind, row, details = change.kind(moment), store.get(change.key), store.details.get(change.key)
+        kind = change.kind(moment)
+        row = store.get(change.key)
+        details = store.details.get(change.key)
         if kind != "removed" and row and selection.matches(row) and (wanted is None or details.category in wanted):
             yield {"change": kind, "changed_at": at} | asdict(store.item(row))
         elif kind != "added":

@@ -12,7 +12,7 @@ from focused.export.parquet import write_parquet
 from focused.export.selection import Selection, items, pages
 from focused.export.tables import write_csv, write_graph
 from focused.export.warc import write_warc
-from focused.store.pages import PageStore
+from focused.storage.pages import PageStore
 
 FORMATS = {
     "jsonl": "item",

@@ -59,7 +59,9 @@ def _yaml(value: object) -> str:
 
 def _plain(text: str) -> str:
     """One line that renders as itself. Addresses go in code spans, as some renderers link them despite any escape."""
-    line, parts, done = " ".join(_CONTROLS.sub(" ", text).split()), [], 0
+    line = " ".join(_CONTROLS.sub(" ", text).split())
+    parts = []
+    done = 0
     for word in _WORD.finditer(line):
         if word[1] and _ADDRESS.search(word[1]):
             parts += [_MARKUP.sub(r"\\\g<0>", line[done : word.start()]), f"`{word[1]}`"]

@@ -23,12 +23,14 @@ def write_parquet(items: Iterable[Item], out: BinaryIO) -> int:
         raise FocusedError("Parquet needs pyarrow; run `pip install pyarrow`.") from None
 
     # An inferred schema would change with the data: a column of None alone has no type.
-    hints, columns = get_type_hints(Item), []
+    hints = get_type_hints(Item)
+    columns = []
     for field in fields(Item):
         hint = hints[field.name]
         kinds = get_args(hint) if isinstance(hint, UnionType) else (get_origin(hint) or hint,)
         columns.append(pa.field(field.name, _TYPES[kinds[0]], nullable=NoneType in kinds))
-    schema, count = pa.schema(columns), 0
+    schema = pa.schema(columns)
+    count = 0
     with pq.ParquetWriter(out, schema, compression="zstd") as writer:
         for batch in _batches(items):
             writer.write_table(pa.Table.from_pylist(batch, schema))
@@ -37,12 +39,14 @@ def write_parquet(items: Iterable[Item], out: BinaryIO) -> int:
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[dict[str, Any]]]:
-    batch, characters = [], 0
+    batch = []
+    characters = 0
     for item in items:
         batch.append(row := {name: flat(value) for name, value in asdict(item).items()})
         characters += sum(len(cell) for cell in row.values() if isinstance(cell, str))
         if len(batch) >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
             yield batch
-            batch, characters = [], 0
+            batch = []
+            characters = 0
     if batch:
         yield batch

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from focused import urls
+from focused.analysis.dates import EXAMPLES, read_moment
 from focused.errors import FocusedError
-from focused.parse.dates import EXAMPLES, read_moment
 from focused.records import Item, Outcome
-from focused.store.details import covered
-from focused.store.pages import PageStore, StoredPage
+from focused.storage.details import covered
+from focused.storage.pages import PageStore, StoredPage
 from focused.text import language_code
 
 
@@ -35,10 +35,12 @@ class Selection:
                 raise FocusedError(f"A score is between 0 and 1, not {score:g}.")
         if self.min_score is not None and self.max_score is not None and self.min_score > self.max_score:
             raise FocusedError(f"No score is at least {self.min_score:g} and at most {self.max_score:g}.")
-        after, before = bound(self.after), bound(self.before)
+        after = bound(self.after)
+        before = bound(self.before)
         if after and before and after >= before:
             raise FocusedError(f"No date is on or after {self.after} and before {self.before}.")
-        hosts, languages = tuple(map(_host, _several(self.hosts))), tuple(map(_language, _several(self.languages)))
+        hosts = tuple(map(_host, _several(self.hosts)))
+        languages = tuple(map(_language, _several(self.languages)))
         clean = {"after": after, "before": before, "hosts": hosts, "languages": languages}
         for name, value in (clean | {"categories": _several(self.categories)}).items():
             object.__setattr__(self, name, value)
@@ -54,7 +56,8 @@ class Selection:
 
     def _has_date(self, page: StoredPage) -> bool:
         moment = read_moment(page.published) or read_moment(page.fetched_at)
-        after, before = read_moment(self.after), read_moment(self.before)
+        after = read_moment(self.after)
+        before = read_moment(self.before)
         return moment is not None and (not after or moment >= after) and (not before or moment < before)
 
 

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from focused.export.escaping import flat, spreadsheet_safe
 from focused.records import Item
-from focused.store.pages import PageStore, StoredPage
+from focused.storage.pages import PageStore, StoredPage
 
 logger = logging.getLogger(__name__)
 

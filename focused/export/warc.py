@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from focused import urls
 from focused.records import Link
-from focused.store.pages import PageStore, StoredPage
+from focused.storage.pages import PageStore, StoredPage
 
 _ABOUT = (
     b"software: focused\r\n"

@@ -9,14 +9,16 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 from focused import urls
-from focused.frontier.entries import UNLEASED, Candidate, Entry, Host, Pace, Revision, Standing, State
+from focused.frontier.entries import UNLEASED, Candidate, Entry, Host, RateLimits, Revision, Standing, State
 from focused.records import Outcome
 
 Clock = Callable[[], float]
 
-POOR, NOTICEABLE = 0.6, 0.05
+POOR = 0.6
+NOTICEABLE = 0.05
 """A link waits for the host of one that is better by both this factor and this margin."""
-NEARLY_AS_GOOD, MOMENT = 0.92, 1.0
+NEARLY_AS_GOOD = 0.92
+MOMENT = 1.0
 """Pages on their way will bring new links, so one that is poorer than all those just leased waits a moment."""
 
 
@@ -76,7 +78,7 @@ class Lessons(Protocol):
 
 
 class Frontier(Protocol):
-    pace: Pace
+    limits: RateLimits
 
     @property
     def hosts(self) -> Hosts: ...

@@ -40,7 +40,7 @@ class Kind(IntEnum):
     ROBOTS = 1
     PROBE = 2
     """Asks again for a page that worked, to tell a site that refuses the crawler from pages that are private."""
-    LISTING = 3
+    SITEMAP = 3
     """A sitemap or a feed."""
 
 
@@ -61,10 +61,10 @@ class Candidate(NamedTuple):
     reason: str = ""
 
 
-def listing(url: str, depth: int = 0) -> Candidate:
+def sitemap_request(url: str, depth: int = 0) -> Candidate:
     """A request for a sitemap or a feed. Its key is its own, since the same URL may be linked to, or be a page."""
     return Candidate(
-        fingerprint(f"listing {urls.identity(url)}"), url, 0.5, depth, urgency=Urgency.FIRST, kind=Kind.LISTING
+        fingerprint(f"listing {urls.identity(url)}"), url, 0.5, depth, urgency=Urgency.FIRST, kind=Kind.SITEMAP
     )
 
 
@@ -111,16 +111,16 @@ class Entry:
 
     def heir(self, url: str, urgency: int) -> Candidate:
         """Another URL for the same page, which takes over all that is known of it."""
-        if self.kind == Kind.LISTING:
-            return listing(url, self.depth)._replace(key=self.key, urgency=urgency)
+        if self.kind == Kind.SITEMAP:
+            return sitemap_request(url, self.depth)._replace(key=self.key, urgency=urgency)
         return Candidate(
             urls.key(url), url, self.priority, self.depth, self.parent, self.anchor, self.evidence, urgency
         )
 
 
-def listing_again(read: Entry) -> Candidate:
+def sitemap_request_again(read: Entry) -> Candidate:
     """A request to fetch a listing once more, at its first address, since a redirect may not last."""
-    return listing(read.via[0] if read.via and read.kind == Kind.LISTING else read.url, read.depth)
+    return sitemap_request(read.via[0] if read.via and read.kind == Kind.SITEMAP else read.url, read.depth)
 
 
 class Host(NamedTuple):
@@ -138,7 +138,7 @@ class Host(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pace:
+class RateLimits:
     """The limits within which a frontier hands out URLs."""
 
     delay: float = 0.0

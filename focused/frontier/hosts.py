@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from focused import urls
 from focused.frontier.contract import NOTICEABLE, POOR, Clock
-from focused.frontier.entries import Host, Pace, Urgency
+from focused.frontier.entries import Host, RateLimits, Urgency
 
 HOST = "SELECT name, pages, failures, hold_until, paused, last_good, delay FROM hosts"
 _WITH_LINKS = "FROM hosts h CROSS JOIN domains d ON d.name = h.domain WHERE h.best IS NOT NULL AND h.urgency >= :least"
@@ -28,8 +28,10 @@ def add_hosts(db: sqlite3.Connection, names: Iterable[str]) -> set[str]:
 
 
 class Hosts:
-    def __init__(self, db: sqlite3.Connection, pace: Pace, clock: Clock) -> None:
-        self._db, self._pace, self._clock = db, pace, clock
+    def __init__(self, db: sqlite3.Connection, limits: RateLimits, clock: Clock) -> None:
+        self._db = db
+        self._limits = limits
+        self._clock = clock
         self._touched: set[str] = set()
 
     def add(self, names: Iterable[str]) -> None:
@@ -47,13 +49,13 @@ class Hosts:
                         CASE WHEN closed THEN {Urgency.RULES:d} WHEN pages >= ?2 THEN {Urgency.OWED:d} ELSE 0 END
                     ORDER BY urgency DESC, priority DESC LIMIT 1)
                 WHERE name = ?1""",
-            [(name, self._pace.max_pages_per_host) for name in self._touched],
+            [(name, self._limits.max_pages_per_host) for name in self._touched],
         )
         self._touched.clear()
 
     def recover(self, now: float) -> None:
         """Start a run. The last one may have died just after a request; a paused host gets another chance."""
-        self._db.execute("UPDATE hosts SET ready_at = ? + max(delay, ?) WHERE busy", (now, self._pace.delay))
+        self._db.execute("UPDATE hosts SET ready_at = ? + max(delay, ?) WHERE busy", (now, self._limits.delay))
         self._db.execute("UPDATE hosts SET hold_until = 0, paused = NULL WHERE paused IS NOT NULL AND failures")
         self._db.execute("UPDATE hosts SET busy = 0, starting = 0, failures = 0, closed = 0")
         self._db.execute("UPDATE domains SET busy = 0 WHERE busy")
@@ -63,12 +65,12 @@ class Hosts:
     def pick(self, now: float, least: int) -> str | None:
         """The ready host with the best URL of at least this urgency, unless a much better one is about to be ready."""
         self.settle()
-        values = {**vars(self._pace), "now": now, "least": least}
+        values = {**vars(self._limits), "now": now, "least": least}
         query = f"SELECT h.name, h.urgency, h.best {_WITH_LINKS} AND {_READY_AT} <= :now AND {_FREE} {_BEST_FIRST}"
         if (row := self._db.execute(query, values).fetchone()) is None:
             return None
         name, urgency, best = row
-        if self._pace.patience and urgency == Urgency.NORMAL:
+        if self._limits.patience and urgency == Urgency.NORMAL:
             better = f"""SELECT 1 FROM hosts h CROSS JOIN domains d ON d.name = h.domain
                 WHERE h.best IS NOT NULL AND h.urgency = 0 AND h.best > :much_better AND NOT h.failures
                 AND {_READY_AT} <= :now + :patience AND (NOT h.busy OR h.leased_at > :now - :patience) LIMIT 1"""
@@ -100,23 +102,24 @@ class Hosts:
         self._db.execute(
             """UPDATE hosts SET busy = busy + 1, starting = max(delay, ?) > 0, leased_at = ?, pages = pages + ?
                WHERE name = ?""",
-            (self._pace.delay, now, pages, name),
+            (self._limits.delay, now, pages, name),
         )
         self._db.execute(
             "UPDATE domains SET busy = busy + 1, ready_at = ? WHERE name = ?",
-            (now + self._pace.domain_delay, urls.domain(name)),
+            (now + self._limits.domain_delay, urls.domain(name)),
         )
         self._touched.add(name)
 
     def arrived(self, name: str) -> None:
-        now, stretch = self._clock(), 1 + random.random() * self._pace.jitter
+        now = self._clock()
+        stretch = 1 + random.random() * self._limits.jitter
         self._db.execute(
             "UPDATE hosts SET starting = 0, ready_at = ? + max(delay, ?) * ? WHERE name = ? AND starting",
-            (now, self._pace.delay, stretch, name),
+            (now, self._limits.delay, stretch, name),
         )
-        if self._pace.domain_delay:
+        if self._limits.domain_delay:
             query = "UPDATE domains SET ready_at = max(ready_at, ?) WHERE name = ?"
-            self._db.execute(query, (now + self._pace.domain_delay, urls.domain(name)))
+            self._db.execute(query, (now + self._limits.domain_delay, urls.domain(name)))
 
     def leave(self, name: str, refund: int = 0, unsent: bool = False) -> None:
         """A lease has ended. One that was never sent costs the host no delay."""
@@ -126,7 +129,7 @@ class Hosts:
         )
         self._db.execute(
             "UPDATE domains SET busy = max(busy - 1, 0), ready_at = ready_at - ? WHERE name = ?",
-            (self._pace.domain_delay * unsent, urls.domain(name)),
+            (self._limits.domain_delay * unsent, urls.domain(name)),
         )
         self._touched.add(name)
 

@@ -63,5 +63,6 @@ def at_rest(state: int) -> int:
 
 def _row(entry: Entry) -> list[Any]:
     row = [getattr(entry, name) for name in _NAMES]
-    row[4], row[12] = at_rest(entry.state), " ".join(entry.via)
+    row[4] = at_rest(entry.state)
+    row[12] = " ".join(entry.via)
     return row

@@ -12,9 +12,9 @@ from typing import Any
 
 from focused import urls
 from focused.frontier.contract import MOMENT, NEARLY_AS_GOOD, Clock
-from focused.frontier.entries import UNLEASED, Candidate, Entry, Pace, Revision, Standing, State, Urgency
-from focused.frontier.facts import Facts, Lessons
+from focused.frontier.entries import UNLEASED, Candidate, Entry, RateLimits, Revision, Standing, State, Urgency
 from focused.frontier.hosts import Hosts
+from focused.frontier.state import Facts, Lessons
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -24,9 +24,13 @@ _BEST_OF_HOST = "WHERE host = ? AND state = 0 ORDER BY urgency DESC, priority DE
 
 
 class SqliteFrontier:
-    def __init__(self, db: sqlite3.Connection, pace: Pace | None = None, clock: Clock = time.time) -> None:
-        self._db, self.pace, self._clock = db, pace or Pace(), clock
-        self.hosts, self.facts, self.lessons = Hosts(db, self.pace, clock), Facts(db), Lessons(db)
+    def __init__(self, db: sqlite3.Connection, limits: RateLimits | None = None, clock: Clock = time.time) -> None:
+        self._db = db
+        self.limits = limits or RateLimits()
+        self._clock = clock
+        self.hosts = Hosts(db, self.limits, clock)
+        self.facts = Facts(db)
+        self.lessons = Lessons(db)
         self.attempted: int = self.facts.get("attempted", 0)
         self._swept = 0
         self._host_of: dict[int, str] = {}
@@ -144,7 +148,7 @@ class SqliteFrontier:
             return None
         self._db.execute(
             "UPDATE urls SET state = 1, due = ?, urgency = max(urgency, ?) WHERE key = ?",
-            (now + self.pace.lease_time, Urgency.OWED, entry.key),
+            (now + self.limits.lease_time, Urgency.OWED, entry.key),
         )
         charge = int(entry.urgency < Urgency.OWED)
         self._charge(charge)
@@ -152,9 +156,9 @@ class SqliteFrontier:
         return entry
 
     def _poorest_just_leased(self, now: float) -> float:
-        if not self.pace.patience:
+        if not self.limits.patience:
             return -math.inf
-        since = now + self.pace.lease_time - min(self.pace.patience, MOMENT)
+        since = now + self.limits.lease_time - min(self.limits.patience, MOMENT)
         (poorest,) = self._db.execute(
             "SELECT min(priority) FROM urls WHERE due > ? AND +state = 1", (since,)
         ).fetchone()
@@ -191,7 +195,7 @@ class SqliteFrontier:
         if not self.hosts.any_ready_by(by, self._least_urgency, paused):
             return False
         owed = f"SELECT 1 FROM urls WHERE state = 0 AND urgency = {Urgency.OWED:d} LIMIT 1"
-        return self.attempted < self.pace.max_pages or self._db.execute(owed).fetchone() is not None
+        return self.attempted < self.limits.max_pages or self._db.execute(owed).fetchone() is not None
 
     def _wake(self, now: float) -> None:
         for key, host, state in self._db.execute("SELECT key, host, state FROM urls WHERE due <= ?", (now,)).fetchall():
@@ -203,7 +207,7 @@ class SqliteFrontier:
 
     @property
     def _least_urgency(self) -> int:
-        return self.pace.least_urgency if self.attempted < self.pace.max_pages else Urgency.OWED
+        return self.limits.least_urgency if self.attempted < self.limits.max_pages else Urgency.OWED
 
     def _charge(self, pages: int) -> None:
         if pages:

@@ -35,7 +35,10 @@ _FLAGS = [
 _NO_WEBRTC = "delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection"
 _SHOWN = "[document.body?.innerText.length ?? 0, document.links.length, document.readyState]"
 _FETCHED = frozenset(["script", "xhr", "fetch"])
-_POLL, _QUIET, _QUIET_IF_EMPTY, _RESTLESS = 0.1, 0.4, 2.5, 5.0
+_POLL = 0.1
+_QUIET = 0.4
+_QUIET_IF_EMPTY = 2.5
+_RESTLESS = 5.0
 _EMPTY = 200
 _GRACE = 5.0
 """For a browser to do what takes no time unless it hangs."""
@@ -61,10 +64,8 @@ class Chromium:
             **given,
             "args": [*given.get("args", ()), *_FLAGS],
         }
-        self._config, self._agent = (
-            Config.from_settings(Settings({"PLAYWRIGHT_LAUNCH_OPTIONS": options})),
-            settings["USER_AGENT"],
-        )
+        self._config = Config.from_settings(Settings({"PLAYWRIGHT_LAUNCH_OPTIONS": options}))
+        self._agent = settings["USER_AGENT"]
         self._provider: PlaywrightBrowserProvider | None = None
         self._browser: Browser | None = None
         self._starting = asyncio.Lock()
@@ -95,7 +96,8 @@ class Chromium:
 
     async def render(self, load: PageLoad, document: Response, seconds: float, stopping: Callable[[], bool]) -> str:
         """The page's HTML once it has settled, or as it stands when the time is up."""
-        browser, context = await self.start(), None
+        browser = await self.start()
+        context = None
         try:
             async with asyncio.timeout(seconds + min(_GRACE, seconds / 2)) as limit:
                 watcher = asyncio.create_task(_expire_when(stopping, limit))
@@ -124,7 +126,9 @@ class Chromium:
 
     async def close(self) -> None:
         """The driver kills a browser that doesn't close, also when this process is killed."""
-        provider, self._provider, self._browser = self._provider, None, None
+        provider = self._provider
+        self._provider = None
+        self._browser = None
         if provider:
             with suppress(Exception):
                 await provider.close()
@@ -141,9 +145,11 @@ class _Tab:
     _page: Page
 
     def __init__(self, load: PageLoad, document: Response) -> None:
-        self._load, self._document = load, document
+        self._load = load
+        self._document = document
         self._opened = False
-        self._pending, self._last_request = 0, time.monotonic()
+        self._pending = 0
+        self._last_request = time.monotonic()
 
     async def render(self, context: BrowserContext, seconds: float) -> str:
         deadline = time.monotonic() + seconds
@@ -151,11 +157,13 @@ class _Tab:
         await context.route("**/*", self._route)
         self._page = await context.new_page()
         await self._page.goto(self._load.url, wait_until="commit", timeout=0)
-        before, changed = None, time.monotonic()
+        before = None
+        changed = time.monotonic()
         while (now := time.monotonic()) < deadline:
             shown = await self._page.evaluate(_SHOWN)
             if shown != before or self._pending:
-                before, changed = shown, now
+                before = shown
+                changed = now
             # An empty page may be waiting for a timer, and a ticker never rests.
             empty = shown[0] < _EMPTY and not (shown[1] or self._load.leads_to)
             at_rest = now - max(changed, self._last_request) > (_QUIET_IF_EMPTY if empty else _QUIET)
@@ -199,4 +207,5 @@ class _Tab:
         try:
             return await self._load.fetch(request.url, request.headers, is_script=request.resource_type == "script")
         finally:
-            self._pending, self._last_request = self._pending - 1, time.monotonic()
+            self._pending = self._pending - 1
+            self._last_request = time.monotonic()

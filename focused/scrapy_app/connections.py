@@ -8,8 +8,8 @@ import certifi
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from focused import urls
-from focused.crawl.fetching.dns import Names
-from focused.crawl.fetching.guard import Guard
+from focused.http.dns import Names
+from focused.http.guard import Guard
 from focused.records import FetchError, Outcome
 
 _LONGEST_HEADER = 2**16
@@ -17,7 +17,8 @@ _LONGEST_HEADER = 2**16
 
 class GuardedResolver(AbstractResolver):
     def __init__(self, names: Names, guard: Guard) -> None:
-        self._names, self._guard = names, guard
+        self._names = names
+        self._guard = guard
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET

@@ -11,7 +11,7 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
-from focused.crawl.fetching.login_files import Cookie
+from focused.http.login_files import Cookie
 from focused.scrapy_app.spiders import FetchingSpider
 
 LOGIN_JAR = "the user's logins"
@@ -31,8 +31,9 @@ class _Jars(LRUCache[Any, CookieJar]):
 class BoundedCookies(CookiesMiddleware):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        middleware, jars = super().from_crawler(crawler), _Jars(5_000)
-        jars.logins = _jar_of(cast(FetchingSpider, crawler.spider).run.job.fetcher.manners.logins.cookies)
+        middleware = super().from_crawler(crawler)
+        jars = _Jars(5_000)
+        jars.logins = _jar_of(cast(FetchingSpider, crawler.spider).run.job.dispatcher.fetch_settings.logins.cookies)
         middleware.jars = jars  # type: ignore[assignment]
         return middleware
 

@@ -19,9 +19,9 @@ from scrapy.http import Headers, Response
 from yarl import URL
 
 from focused import urls
-from focused.crawl.fetching import content, robots
-from focused.crawl.fetching.dns import Names
 from focused.frontier.entries import Entry, Kind
+from focused.http import content, robotstxt
+from focused.http.dns import Names
 from focused.records import FetchError, Outcome
 from focused.scrapy_app import connections
 from focused.scrapy_app.spiders import AbandonedError, FetchingSpider
@@ -32,7 +32,7 @@ _WATCH_EVERY = 0.5
 _GRACE_ROUNDS = 3
 _PREFETCH = 32
 _ERROR_BODY = 2**16
-_NO_PAGES: dict[int, int] = {Kind.ROBOTS: robots.MAX_SIZE, Kind.LISTING: content.MAX_LISTING_SIZE}
+_NO_PAGES: dict[int, int] = {Kind.ROBOTS: robotstxt.MAX_SIZE, Kind.SITEMAP: content.MAX_SITEMAP_SIZE}
 """These may be of any type, and are cut off at their size."""
 
 
@@ -41,14 +41,17 @@ class GuardedHandler(BaseDownloadHandler):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        settings, self._run = crawler.settings, cast(FetchingSpider, crawler.spider).run
-        self._max_size, self._timeout = settings.getint("DOWNLOAD_MAXSIZE"), settings.getfloat("DOWNLOAD_TIMEOUT")
+        settings = crawler.settings
+        self._run = cast(FetchingSpider, crawler.spider).run
+        self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
+        self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._names = Names(
             settings.getlist("FOCUSED_DNS_SERVERS"), settings.getint("DNSCACHE_SIZE"), settings.getfloat("DNS_TIMEOUT")
         )
-        self._guard = self._run.job.fetcher.scope.guard
+        self._guard = self._run.job.dispatcher.scope.guard
         self._prefetching = not (settings.getbool("HTTPPROXY_ENABLED") and getproxies().keys() & {"http", "https"})
-        trace, context = aiohttp.TraceConfig(), connections.tls(settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"))
+        trace = aiohttp.TraceConfig()
+        context = connections.tls(settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"))
         trace.on_request_headers_sent.append(self._sent)
         self._direct = connections.open_session(connections.GuardedResolver(self._names, self._guard), context, trace)
         # This one only ever looks up the proxy's own name.
@@ -161,7 +164,7 @@ class GuardedHandler(BaseDownloadHandler):
                     if not deadline.expired():
                         deadline.reschedule(0)
             elif self._prefetching and not rounds_stopping:
-                self._run.submit(partial(self._run.job.fetcher.upcoming_hosts, _PREFETCH), self._prefetch)
+                self._run.submit(partial(self._run.job.dispatcher.upcoming_hosts, _PREFETCH), self._prefetch)
 
     def _prefetch(self, hosts: list[str]) -> None:
         for name in map(urls.hostname, hosts):

@@ -13,9 +13,9 @@ from scrapy.extensions.feedexport import FeedExporter, FeedSlot, StdoutFeedStora
 from scrapy.settings import BaseSettings
 
 from focused import urls
-from focused.crawl.reading.stored import open_stored
 from focused.errors import FocusedError
 from focused.export.escaping import flat, spreadsheet_safe
+from focused.project.stored_crawl import open_stored
 from focused.records import Item
 from focused.scrapy_app.spiders import FocusedSpider
 
@@ -49,12 +49,13 @@ class ResumingFeeds(FeedExporter):
         crawl = cast(FocusedSpider, spider).crawl
         with cast(FocusedSpider, spider).run.guarded():
             # The undelivered ones come through the pipelines.
-            earlier = (item for item in crawl.store.items() if urls.key(item.url) not in crawl.shelf.undelivered)
+            earlier = (item for item in crawl.store.items() if urls.key(item.url) not in crawl.item_store.undelivered)
             self._write(earlier, [slot for slot in self.slots if slot.feed_options.get("overwrite")], spider)
-        crawl.shelf.withdrawn.clear()
+        crawl.item_store.withdrawn.clear()
 
     def _write(self, items: Iterable[Item], slots: list[FeedSlot], spider: Spider) -> None:
-        others, self.slots = [slot for slot in self.slots if slot not in slots], slots
+        others = [slot for slot in self.slots if slot not in slots]
+        self.slots = slots
         for item in items if slots else ():
             self.item_scraped(asdict(item), spider)
         self.slots += others
@@ -82,7 +83,7 @@ class ResumingFeeds(FeedExporter):
     async def close_spider(self, spider: Spider) -> None:
         assert isinstance(spider, FocusedSpider)
         await spider.finished.wait()
-        if not spider.run.error and (spider.crawl.shelf.withdrawn or spider.crawl.shelf.undelivered):
+        if not spider.run.error and (spider.crawl.item_store.withdrawn or spider.crawl.item_store.undelivered):
             self._write_again(spider)
         for slot in list(self.slots):
             try:

@@ -8,10 +8,10 @@ from scrapy import cmdline
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import BaseSettings, Settings
 
-from focused.crawl.fetching.errand import Errand, OnPage
-from focused.scrapy_app.manners import read_manners
+from focused.modes.url_batch import OnPage, UrlBatch
+from focused.scrapy_app.fetch_settings import read_fetch_settings
 from focused.scrapy_app.rendering import check_renderable
-from focused.scrapy_app.spiders import ErrandSpider
+from focused.scrapy_app.spiders import UrlBatchSpider
 from focused.topic.options import Options
 
 SETTINGS = "focused.scrapy_app.settings"
@@ -46,17 +46,17 @@ def fetch(
     on_page: OnPage | None = None,
     max_wait: float = 10,
     options: Options | None = None,
-) -> Errand:
+) -> UrlBatch:
     """Fetch these URLs with a crawl's manners. A process can do this once. `options` say what to render."""
     check_renderable(options := options or Options())
     settings = settings_with(overrides)
     settings.setdict({"ITEM_PIPELINES": {}, "EXTENSIONS": {}, "FEEDS": {}}, "cmdline")
     settings.setdict({"FOCUSED_MAX_WAIT": max_wait, "FOCUSED_OUTAGE_WAIT": 10}, "project")
-    errand = Errand(wanted, read_manners(settings), on_page)
+    batch = UrlBatch(wanted, read_fetch_settings(settings), on_page)
     process = AsyncCrawlerProcess(settings)
-    crawler = process.create_crawler(ErrandSpider)
-    process.crawl(crawler, errand=errand, options=options)
+    crawler = process.create_crawler(UrlBatchSpider)
+    process.crawl(crawler, batch=batch, options=options)
     process.start()
-    if error := cast(ErrandSpider, crawler.spider).run.error:
+    if error := cast(UrlBatchSpider, crawler.spider).run.error:
         raise error
-    return errand
+    return batch

@@ -12,10 +12,10 @@ from pathlib import Path
 from scrapy.crawler import AsyncCrawlerProcess
 
 from focused import console
-from focused.crawl.crawl import Crawl
-from focused.crawl.fetching.manners import Manners
-from focused.crawl.refresh.run import only_new_links
 from focused.errors import FocusedError
+from focused.http.settings import FetchSettings
+from focused.modes.crawl import Crawl
+from focused.modes.refresh import only_new_links
 from focused.scrapy_app.opening import open_crawl, project_settings, run_crawl
 from focused.scrapy_app.spiders import crawl_of
 
@@ -24,8 +24,8 @@ def main() -> None:
     order = json.loads(sys.stdin.readline())
     settings = project_settings(order["settings"])
 
-    def join(arguments: Mapping[str, str], manners: Manners) -> Crawl:
-        return crawl_of(arguments, only_new_links(manners) if order["refreshing"] else manners, settings)
+    def join(arguments: Mapping[str, str], fetch_settings: FetchSettings) -> Crawl:
+        return crawl_of(arguments, only_new_links(fetch_settings) if order["refreshing"] else fetch_settings, settings)
 
     # The parent shows the progress and writes the feeds.
     for extension in ("progress.Progress", "feeds.ResumingFeeds"):

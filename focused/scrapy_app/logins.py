@@ -21,8 +21,10 @@ _ALSO_OF_PAGES = frozenset(["cache-control", "pragma", "date", "link"])
 
 class SendLogins:
     def __init__(self, spider: FetchingSpider) -> None:
-        self._spider, fetcher = spider, spider.run.job.fetcher
-        self._logins, self._scope = fetcher.manners.logins, fetcher.scope
+        self._spider = spider
+        dispatcher = spider.run.job.dispatcher
+        self._logins = dispatcher.fetch_settings.logins
+        self._scope = dispatcher.scope
         self._warned: set[str] = set()
 
     @classmethod
@@ -33,7 +35,9 @@ class SendLogins:
         return middleware
 
     async def process_request(self, request: Request) -> None:
-        url, host, logins = request.url, urls.split(request.url).host, self._logins
+        url = request.url
+        host = urls.split(request.url).host
+        logins = self._logins
         if not logins.covers(host):
             return
         entry: Entry | None = request.cb_kwargs.get("entry")

@@ -11,17 +11,17 @@ from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.project import get_project_settings
 
-from focused.crawl.crawl import Crawl
-from focused.crawl.fetching.manners import Manners
-from focused.crawl.summary import Summary
-from focused.crawl.teaching.sample_urls import fetch_samples
 from focused.errors import FocusedError
+from focused.http.settings import FetchSettings
+from focused.modes.crawl import Crawl
+from focused.modes.summary import Summary
 from focused.scrapy_app import settings as defaults
+from focused.scrapy_app.fetch_settings import read_fetch_settings
 from focused.scrapy_app.launch import SETTINGS, overrides_in
-from focused.scrapy_app.manners import read_manners
 from focused.scrapy_app.spiders import FocusedSpider
 from focused.topic.folder import Topic
 from focused.topic.options import check_names, read_options
+from focused.training.sample_urls import fetch_samples
 
 AnyCrawl = TypeVar("AnyCrawl", bound=Crawl)
 
@@ -37,18 +37,18 @@ def project_settings(overrides: Mapping[str, Any]) -> Settings:
 
 
 def open_crawl(
-    arguments: Mapping[str, str], settings: BaseSettings, make: Callable[[Mapping[str, str], Manners], AnyCrawl]
+    arguments: Mapping[str, str], settings: BaseSettings, make: Callable[[Mapping[str, str], FetchSettings], AnyCrawl]
 ) -> AnyCrawl:
     """Fetches any new sample URLs first, but not before the arguments are known to be good."""
-    manners = read_manners(settings)
+    fetch_settings = read_fetch_settings(settings)
     options = {name: value for name, value in arguments.items() if name not in ("topic", "data", "name")}
     check_names(options)
     topic = Topic.find(arguments.get("topic", ""))
     read_options(topic.options_file, options)
     tried = fetch_samples(topic, overrides_in(settings))
     # The crawl starts on the same hosts, and doesn't know when they were last asked.
-    rested = time.monotonic() + manners.pace.delay * bool(tried)
-    opened = make(arguments, manners)
+    rested = time.monotonic() + fetch_settings.limits.delay * bool(tried)
+    opened = make(arguments, fetch_settings)
     time.sleep(max(rested - time.monotonic(), 0))
     return opened
 

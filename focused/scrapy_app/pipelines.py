@@ -34,7 +34,8 @@ class FeedbackPipeline(_CrawlPipeline):
 
     async def process_item(self, visit: Visit | Fields) -> Visit | Fields:
         if isinstance(visit, Visit):
-            run, collect = self._spider.run, self._spider.crawl.collect
+            run = self._spider.run
+            collect = self._spider.crawl.collect
             if visit.judgement and not run.error:
                 visit.item = await run.do(partial(collect, visit.entry, visit.response, visit.page, visit.judgement))
             run.in_flight.discard(visit.entry.key)

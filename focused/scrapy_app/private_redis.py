@@ -27,8 +27,10 @@ def find_server() -> str:
 @contextmanager
 def private_redis() -> Iterator[str]:
     """Gives its URL. It has no port, and its socket is in a folder that only this user can enter."""
-    program, folder = find_server(), Path(tempfile.mkdtemp(prefix="focused-"))
-    socket, log = folder / "redis", folder / "log"
+    program = find_server()
+    folder = Path(tempfile.mkdtemp(prefix="focused-"))
+    socket = folder / "redis"
+    log = folder / "log"
     options = ["--port", "0", "--unixsocket", socket, "--save", "", "--dir", folder, "--logfile", log]
     command = ["/bin/sh", "-c", _UNTIL_THE_PIPE_CLOSES, "sh", folder, program, *options]
     with subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, start_new_session=True):

@@ -6,7 +6,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
-from focused.crawl.progress import Meter
+from focused.modes.progress import Meter
 from focused.scrapy_app.spiders import FocusedSpider
 
 

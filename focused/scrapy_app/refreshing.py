@@ -5,9 +5,9 @@ from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess
 
-from focused.crawl.refresh.run import Order, Refresh
-from focused.scrapy_app.meeting import names_redis
+from focused.modes.refresh import Order, Refresh
 from focused.scrapy_app.opening import open_crawl, project_settings, run_crawl
+from focused.scrapy_app.redis_settings import names_redis
 from focused.scrapy_app.rendering import check_crawl_renderable
 from focused.scrapy_app.supervisor import count_workers, supervise
 
@@ -28,7 +28,7 @@ def run_refresh(
     count = count_workers(workers or "1", settings) if workers or names_redis(settings) else 0
     check_crawl_renderable(arguments)
     process = AsyncCrawlerProcess(settings)
-    refresh = open_crawl(arguments, settings, lambda given, manners: Refresh(given, manners, order))
+    refresh = open_crawl(arguments, settings, lambda given, fetch_settings: Refresh(given, fetch_settings, order))
     if count:
         limits = {"max_pages": max(refresh.options.max_pages, 1), "max_items": None}
         supervise(refresh, count, {**arguments, **limits}, settings)

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.crawler import Crawler
 
-from focused.crawl.summary import HOW_TO_RENDER, UNRENDERED
+from focused.analysis.scripts import needs_scripts
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry
-from focused.parse.scripts import needs_scripts
+from focused.modes.summary import HOW_TO_RENDER, UNRENDERED
 from focused.records import NOT_RENDERED, PARTLY_RENDERED, Page, Response
 from focused.scrapy_app.resources import PageLoad, Resources
 from focused.scrapy_app.run import Run
@@ -57,7 +57,9 @@ def check_renderable(options: Options) -> None:
 
 class Renderer:
     def __init__(self, crawler: Crawler, run: Run, options: Options) -> None:
-        self._run, self._on, self._settings = run, options.render, crawler.settings
+        self._run = run
+        self._on = options.render
+        self._settings = crawler.settings
         self._patterns = [re.compile(pattern) for pattern in options.render_urls]
         self._resources = Resources(crawler, run)
         self._tabs = asyncio.Semaphore(crawler.settings.getint("FOCUSED_RENDER_TABS"))
@@ -76,7 +78,8 @@ class Renderer:
             return None, UNRENDERED
         from focused.scrapy_app.browser import BrowserError, Chromium, NoBrowserError
 
-        run, seconds = self._run, self._settings.getfloat("FOCUSED_RENDER_TIMEOUT")
+        run = self._run
+        seconds = self._settings.getfloat("FOCUSED_RENDER_TIMEOUT")
         chromium = self._chromium = self._chromium or Chromium(program, self._settings)
         # The browser is handed the page that was fetched, in the encoding that its bytes showed.
         kind = f"text/html; charset={page.encoding.replace('euc_', 'euc-')}"
@@ -84,7 +87,7 @@ class Renderer:
         async with self._tabs:
             if run.stopping or self._broken:
                 return None, UNRENDERED
-            paused = await run.do(lambda: [host.name for host in run.job.fetcher.frontier.hosts.paused()])
+            paused = await run.do(lambda: [host.name for host in run.job.dispatcher.frontier.hosts.paused()])
             load = PageLoad(entry.url, self._resources, [host for host in paused or () if host != entry.host])
             try:
                 html = await chromium.render(load, document, seconds, lambda: run.stopping)
@@ -112,12 +115,15 @@ class Renderer:
 
     def _rest(self, host: str, requests: int, asked: float) -> None:
         """A page's requests go out with no delay between them, so its host is owed those delays afterwards."""
-        fetcher = self._run.job.fetcher
-        hosts, now = fetcher.frontier.hosts, fetcher.clock()
-        if requests and (delay := max(hosts.get(host).delay, fetcher.manners.pace.delay)):
-            hosts.hold(host, now + max(min(requests * delay, _LONGEST_REST, fetcher.manners.max_wait / 2), delay))
+        dispatcher = self._run.job.dispatcher
+        hosts = dispatcher.frontier.hosts
+        now = dispatcher.clock()
+        if requests and (delay := max(hosts.get(host).delay, dispatcher.fetch_settings.limits.delay)):
+            hosts.hold(
+                host, now + max(min(requests * delay, _LONGEST_REST, dispatcher.fetch_settings.max_wait / 2), delay)
+            )
         if asked > 0:
-            fetcher.responses.backoff.asked_to_wait(host, now, asked)
+            dispatcher.responses.backoff.asked_to_wait(host, now, asked)
 
     def _give_up(self, cause: str) -> None:
         if self._patterns:

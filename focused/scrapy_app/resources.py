@@ -13,9 +13,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from focused import urls
-from focused.crawl.fetching import robots
-from focused.crawl.fetching.backoff import retry_after
-from focused.crawl.fetching.refusals import looks_like_a_gate
+from focused.http import robotstxt
+from focused.http.backoff import retry_after
+from focused.http.refusals import looks_like_a_gate
 from focused.records import Outcome, Response
 from focused.scrapy_app.responses import plain_response
 from focused.scrapy_app.run import Run
@@ -23,7 +23,8 @@ from focused.scrapy_app.run import Run
 _REDIRECTS = 5
 _SIZES_FOR_A_PAGE = 3
 _KEPT_SCRIPTS = 32 * 2**20
-_BUSY_FOR, _NO_RULES_FOR = 10.0, 60.0
+_BUSY_FOR = 10.0
+_NO_RULES_FOR = 60.0
 # The downloader sets these, and the rest would have a server take a GET for something else.
 _NOT_PASSED_ON = re.compile(
     r"host|cookie|user-agent|accept-encoding|connection|upgrade.*|content-length|(?:sec|proxy|if)-.*|.*method.*"
@@ -36,14 +37,16 @@ class Resources:
     """What the pages of a run share."""
 
     def __init__(self, crawler: Crawler, run: Run) -> None:
-        self.run, self._crawler, self.fetcher = run, crawler, run.job.fetcher
+        self.run = run
+        self._crawler = crawler
+        self.dispatcher = run.job.dispatcher
         self.max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE") or 2**40
         self.most_requests = crawler.settings.getint("FOCUSED_RENDER_REQUESTS")
         self.timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         self.scripts: TTLCache[tuple[str, str], Response] = TTLCache(
             _KEPT_SCRIPTS, 3_600, getsizeof=lambda script: len(script.body) + 1_000
         )
-        self.rules: LRUCache[str, robots.Rules] = LRUCache(1_000)
+        self.rules: LRUCache[str, robotstxt.Rules] = LRUCache(1_000)
         self.busy_until: LRUCache[str, float] = LRUCache(1_000)
         self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
@@ -65,7 +68,9 @@ class PageLoad:
     """The requests of one page, which has only so many, and only so many bytes."""
 
     def __init__(self, url: str, resources: Resources, paused: Sequence[str]) -> None:
-        self.url, self._shared, self._paused = url, resources, paused
+        self.url = url
+        self._shared = resources
+        self._paused = paused
         self.leads_to: str | None = None
         """Where a script tried to take the reader."""
         self.own_requests = 0
@@ -73,7 +78,8 @@ class PageLoad:
         self.incomplete = False
         self.logged_out = False
         """The page's data was refused for want of the user's login."""
-        self._requests_left, self._bytes_left = resources.most_requests, _SIZES_FOR_A_PAGE * resources.max_size
+        self._requests_left = resources.most_requests
+        self._bytes_left = _SIZES_FOR_A_PAGE * resources.max_size
         self._deadlines: list[asyncio.Timeout] = []
 
     def end(self) -> None:
@@ -84,7 +90,9 @@ class PageLoad:
 
     async def fetch(self, asked: str, headers: Mapping[str, str], is_script: bool) -> Response | None:
         """None if it is not allowed, or fails."""
-        url, shared, origin = _resolved(asked, self.url), self._shared, urls.origin(self.url)
+        url = _resolved(asked, self.url)
+        shared = self._shared
+        origin = urls.origin(self.url)
         if url is None:
             return None
         # A script is kept for the site that asked, since it may have come with that site's login.
@@ -92,7 +100,7 @@ class PageLoad:
             return kept
         passed = {name: value for name, value in headers.items() if not _NOT_PASSED_ON.fullmatch(name)}
         end, response = await self._follow(url, passed, shared.max_size)
-        if shared.fetcher.manners.logins.reaches(self.url, url) and not looks_like_a_gate(url):
+        if shared.dispatcher.fetch_settings.logins.reaches(self.url, url) and not looks_like_a_gate(url):
             self.logged_out |= looks_like_a_gate(end) or (response is not None and response.status == 401)
         if response is None or len(response.body) > shared.max_size:
             return None
@@ -121,44 +129,49 @@ class PageLoad:
                 break
             if urls.origin(target) != urls.origin(url):
                 headers = {"accept": headers.get("accept", "*/*")}
-            via, url = [*via, url], target
+            via = [*via, url]
+            url = target
         return url, None
 
     async def _is_allowed(self, url: str, is_rules: bool) -> bool:
-        run, fetcher = self._shared.run, self._shared.fetcher
+        run = self._shared.run
+        dispatcher = self._shared.dispatcher
         if urls.split(url).host in self._paused or not self._has_room():
             return False
-        if not await run.do(lambda: fetcher.scope.allows_resource(url)):
+        if not await run.do(lambda: dispatcher.scope.allows_resource(url)):
             return False
-        return is_rules or not fetcher.responses.robots.rejection(await self._rules(urls.origin(url)), url)
+        return is_rules or not dispatcher.responses.robots.rejection(await self._rules(urls.origin(url)), url)
 
     def _has_room(self) -> bool:
         room = self._requests_left > 0 and self._bytes_left > 0 and not self._shared.run.stopping
         self.incomplete |= not room
         return room
 
-    async def _rules(self, origin: str) -> robots.Rules:
+    async def _rules(self, origin: str) -> robotstxt.Rules:
         """Unknown rules are fetched here, since the frontier may have no slot to spare until this page is done."""
-        shared, known, now = self._shared, self._shared.fetcher.responses.robots, time.time()
-        if rules := await shared.run.do(lambda: known.rules(origin, shared.fetcher.clock())):
+        shared = self._shared
+        known = self._shared.dispatcher.responses.robots
+        now = time.time()
+        if rules := await shared.run.do(lambda: known.rules(origin, shared.dispatcher.clock())):
             return rules
         async with shared.turn(origin, 1):
             if (rules := shared.rules.get(origin)) and rules.expires > now:
                 return rules
-            _, response = await self._follow(f"{origin}/robots.txt", {}, robots.MAX_SIZE, is_rules=True)
+            _, response = await self._follow(f"{origin}/robotstxt.txt", {}, robotstxt.MAX_SIZE, is_rules=True)
             if response is None or response.status in (408, 429) or response.status >= 500:
-                rules = robots.Rules(now + _NO_RULES_FOR, unreachable=(Outcome.FORBIDDEN, "its rules are unknown"))
+                rules = robotstxt.Rules(now + _NO_RULES_FOR, unreachable=(Outcome.FORBIDDEN, "its rules are unknown"))
                 # Having run out of requests is this page's trouble alone.
                 rules = rules if self._requests_left > 0 else replace(rules, expires=now)
             else:
-                text = response.body[: robots.MAX_SIZE].decode("utf-8-sig", "replace") * (response.status < 300)
-                rules = known._parse(text, now + shared.fetcher.manners.robots_expiry)
+                text = response.body[: robotstxt.MAX_SIZE].decode("utf-8-sig", "replace") * (response.status < 300)
+                rules = known._parse(text, now + shared.dispatcher.fetch_settings.robots_expiry)
             shared.rules[origin] = rules
             return rules
 
     async def _get(self, url: str, headers: Mapping[str, str], via: list[str], size: int) -> Response | None:
-        shared, host = self._shared, urls.split(url).host
-        async with shared.turn(host, shared.fetcher.manners.pace.concurrency):
+        shared = self._shared
+        host = urls.split(url).host
+        async with shared.turn(host, shared.dispatcher.fetch_settings.limits.concurrency):
             if not self._has_room():
                 return None
             if shared.busy_until.get(host, 0) > time.monotonic():

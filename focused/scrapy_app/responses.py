@@ -2,7 +2,7 @@
 
 import scrapy
 
-from focused.crawl.fetching.content import join_headers
+from focused.http.content import join_headers
 from focused.records import Response
 
 

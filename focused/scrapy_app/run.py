@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 
 from scrapy.crawler import Crawler
 
-from focused.crawl.fetching.fetcher import Ending, Fetcher
+from focused.engine.dispatcher import Dispatcher, Ending
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry
 from focused.records import Item
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class Job(Protocol):
-    fetcher: Fetcher
+    dispatcher: Dispatcher
 
     def next(self, in_flight: int) -> Entry | None: ...
     def between_fetches(self, seconds: float) -> None: ...
@@ -38,7 +38,9 @@ class Run:
     def __init__(
         self, crawler: Crawler, job: Job, errors: Callable[[], AbstractContextManager[None]] = nullcontext
     ) -> None:
-        self._crawler, self.job, self._errors = crawler, job, errors
+        self._crawler = crawler
+        self.job = job
+        self._errors = errors
         self.in_flight: set[int] = set()
         self.ending: Ending | None = None
         self.error: FocusedError | None = None
@@ -85,7 +87,7 @@ class Run:
         self.submit(self.job.commit)
 
     def arrived(self, entry: Entry) -> None:
-        self.submit(lambda: self.job.fetcher.arrived(entry), lambda _: self.wake())
+        self.submit(lambda: self.job.dispatcher.arrived(entry), lambda _: self.wake())
 
     def wake(self) -> None:
         """Have the engine ask for requests. It has no public way, and would otherwise sleep for five seconds."""

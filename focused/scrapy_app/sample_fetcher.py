@@ -22,7 +22,8 @@ def main() -> None:
     console.show_messages()
     order = json.loads(sys.stdin.readline())
     threading.Thread(target=_leave_with_the_parent, daemon=True).start()
-    fetched, waiting = Fetched(Path(order["folder"])), dict.fromkeys(order["urls"])
+    fetched = Fetched(Path(order["folder"]))
+    waiting = dict.fromkeys(order["urls"])
 
     def settle(url: str, result: Page | str) -> None:
         if isinstance(result, Page) and result.challenge:
@@ -34,9 +35,9 @@ def main() -> None:
 
     try:
         options = read_options(Topic(fetched.path.parent).options_file, {})
-        errand = launch.fetch(order["urls"], order["settings"], settle, _MAX_WAIT, options)
+        batch = launch.fetch(order["urls"], order["settings"], settle, _MAX_WAIT, options)
         for url in list(waiting):
-            settle(url, errand.result(url))
+            settle(url, batch.result(url))
     except FocusedError as error:
         print(json.dumps({"error": str(error)}), flush=True)
 

@@ -11,7 +11,7 @@ from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from focused.crawl.fetching.fetcher import Ending
+from focused.engine.dispatcher import Ending
 from focused.frontier.entries import Entry
 from focused.records import Item
 from focused.scrapy_app.spiders import FetchingSpider
@@ -26,7 +26,8 @@ class FrontierScheduler(BaseScheduler):
     """Scrapy's calls can't wait. With a shared frontier they get what is at hand, and an answer wakes the engine."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._spider = crawler, cast(FetchingSpider, crawler.spider)
+        self._crawler = crawler
+        self._spider = cast(FetchingSpider, crawler.spider)
         self._run = self._spider.run
         self._most = crawler.settings.getint("CONCURRENT_REQUESTS") or 2**20
         self._handed_back: deque[Request] = deque()
@@ -83,15 +84,17 @@ class FrontierScheduler(BaseScheduler):
             self._run.submit(question, answered)
 
     def _lease(self, busy: int) -> tuple[list[Entry], float | None]:
-        job, entries = self._run.job, list[Entry]()
+        job = self._run.job
+        entries = list[Entry]()
         while len(entries) < min(self._run.leases_at_a_time, self._most - busy):
             if (entry := job.next(busy + len(entries))) is None:
-                return entries, job.fetcher.wait()
+                return entries, job.dispatcher.wait()
             entries.append(entry)
         return entries, None
 
     def _take_leases(self, answer: tuple[list[Entry], float | None]) -> None:
-        run, (entries, wait) = self._run, answer
+        run = self._run
+        (entries, wait) = answer
         self._leased += entries
         run.in_flight.update(entry.key for entry in entries)
         if entries or self._ask_again:

@@ -3,7 +3,7 @@
 import os
 
 from focused import __version__
-from focused.crawl.fetching import content
+from focused.http import content
 
 # Scrapy's cookie middleware would otherwise download the public suffix list in the middle of a crawl.
 os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")

@@ -11,18 +11,18 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from focused import urls
-from focused.crawl.crawl import Crawl
-from focused.crawl.fetching.errand import Errand
-from focused.crawl.fetching.fetcher import Ending
-from focused.crawl.fetching.login_watch import LoginWatch
-from focused.crawl.fetching.manners import Manners
-from focused.crawl.judging.judge import Judgement
-from focused.crawl.refresh.revisits import conditions
-from focused.crawl.summary import Summary
+from focused.engine.dispatcher import Ending
+from focused.engine.judge import Judgement
+from focused.engine.revisits import conditions
 from focused.frontier.entries import Entry
+from focused.http.login_watch import LoginWatch
+from focused.http.settings import FetchSettings
+from focused.modes.crawl import Crawl
+from focused.modes.summary import Summary
+from focused.modes.url_batch import UrlBatch
 from focused.records import FetchError, Item, Outcome, Page, Response
-from focused.scrapy_app.manners import leave_pacing_to_the_frontier, read_manners
-from focused.scrapy_app.meeting import names_redis, read_meeting
+from focused.scrapy_app.fetch_settings import leave_pacing_to_the_frontier, read_fetch_settings
+from focused.scrapy_app.redis_settings import names_redis, read_redis_settings
 from focused.scrapy_app.rendering import Renderer, check_crawl_renderable, headers_beyond_the_shell
 from focused.scrapy_app.responses import plain_response
 from focused.scrapy_app.run import Run, ThreadedRun
@@ -57,7 +57,8 @@ class FetchingSpider(scrapy.Spider):
     renderer: Renderer
 
     def equip(self, run: Run, options: Options) -> None:
-        self.run, self.logins = run, LoginWatch(run.job.fetcher)
+        self.run = run
+        self.logins = LoginWatch(run.job.dispatcher)
         self.renderer = Renderer(self.crawler, run, options)
         leave_pacing_to_the_frontier(self.crawler.settings)
 
@@ -79,7 +80,8 @@ class FetchingSpider(scrapy.Spider):
         )
 
     async def receive(self, response: scrapy.http.Response, entry: Entry) -> Visit | None:
-        received, logins = plain_response(response), self.logins
+        received = plain_response(response)
+        logins = self.logins
         page = await self.run.do(lambda: logins.receive(entry, received))
         if page and self.renderer.wants(entry, page):
             received, page = await self._render(entry, received, page)
@@ -94,33 +96,34 @@ class FetchingSpider(scrapy.Spider):
         """Without a page, the lease has been ended."""
         rendered, note = await self.renderer.render(entry, served, page)
         if not rendered and self.run.stopping:
-            await self.run.do(lambda: self.run.job.fetcher.abandon(entry))
+            await self.run.do(lambda: self.run.job.dispatcher.abandon(entry))
             return served, None
         shown = await self.run.do(lambda: self.logins.receive(entry, rendered)) if rendered else page
         stored = rendered or replace(served, headers=headers_beyond_the_shell(served))
         return stored, shown and replace(shown, notes={**shown.notes, note: 1})
 
     async def failed(self, failure: Failure) -> None:
-        entry, error = failure.request.cb_kwargs["entry"], failure.value  # type: ignore[attr-defined]
-        fetcher = self.run.job.fetcher
+        entry = failure.request.cb_kwargs["entry"]  # type: ignore[attr-defined]
+        error = failure.value
+        dispatcher = self.run.job.dispatcher
         if isinstance(error, SetAsideError):
             return self.run.in_flight.discard(entry.key)
         if not isinstance(error, AbandonedError | FetchError):
             error = FetchError(Outcome.BROKEN, urls.without_credentials(f"{type(error).__name__}: {error}"))
         await self.run.do(
-            lambda: fetcher.fail(entry, error) if isinstance(error, FetchError) else fetcher.abandon(entry)
+            lambda: dispatcher.fail(entry, error) if isinstance(error, FetchError) else dispatcher.abandon(entry)
         )
         self.run.in_flight.discard(entry.key)
 
 
-def crawl_of(arguments: Mapping[str, Any], manners: Manners, settings: BaseSettings) -> Crawl:
+def crawl_of(arguments: Mapping[str, Any], fetch_settings: FetchSettings, settings: BaseSettings) -> Crawl:
     """A worker, if the settings name a Redis server."""
     check_crawl_renderable(arguments)
     if not names_redis(settings):
-        return Crawl(arguments, manners)
-    from focused.crawl.team.worker import open_worker
+        return Crawl(arguments, fetch_settings)
+    from focused.modes.distributed.worker import open_worker
 
-    return open_worker(arguments, manners, read_meeting(settings))
+    return open_worker(arguments, fetch_settings, read_redis_settings(settings))
 
 
 class FocusedSpider(FetchingSpider):
@@ -133,14 +136,15 @@ class FocusedSpider(FetchingSpider):
     def from_crawler(cls, crawler: Crawler, crawl: Crawl | None = None, **arguments: Any) -> Self:
         """Takes the `-a` arguments, or the crawl that the `crawl` command has opened with them."""
         spider = super().from_crawler(crawler)
-        spider.crawl = crawl = crawl or crawl_of(arguments, read_manners(crawler.settings), crawler.settings)
+        spider.crawl = crawl = crawl or crawl_of(arguments, read_fetch_settings(crawler.settings), crawler.settings)
         spider.equip((ThreadedRun if crawl.shared else Run)(crawler, crawl, crawl.folder.errors), crawl.options)
         if crawl.shared:
             # What others found before this worker came is no news of its run.
             spider.logins.news(crawl.notes)
         if not crawl.ended:
             spider.logins.check_dates()
-        spider.finished, crawl.delivering = asyncio.Event(), True
+        spider.finished = asyncio.Event()
+        crawl.delivering = True
         if crawl.shared:
             # RedisPipeline names its key after the spider.
             spider.name = crawl.name or crawl.topic.name
@@ -168,16 +172,16 @@ class FocusedSpider(FetchingSpider):
         self.finished.set()
 
 
-class ErrandSpider(FetchingSpider):
+class UrlBatchSpider(FetchingSpider):
     """Has no name, since only the `focused` command runs it."""
 
-    errand: Errand
+    batch: UrlBatch
     options: Options
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, "errand", **kwargs)
-        spider.equip(Run(crawler, spider.errand), spider.options)
+        spider.equip(Run(crawler, spider.batch), spider.options)
         spider.logins.check_dates()
         return spider
 
@@ -186,5 +190,5 @@ class ErrandSpider(FetchingSpider):
 
     async def parse(self, response: scrapy.http.Response, **kwargs: Any) -> None:
         if visit := await self.receive(response, kwargs["entry"]):
-            self.errand.take(visit.entry, visit.response, visit.page)
+            self.batch.take(visit.entry, visit.response, visit.page)
             self.run.in_flight.discard(visit.entry.key)

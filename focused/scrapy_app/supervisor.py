@@ -14,17 +14,17 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from focused.crawl import places
-from focused.crawl.crawl import Crawl
-from focused.crawl.fetching.fetcher import Ending
-from focused.crawl.progress import Meter
-from focused.crawl.team.membership import Membership
-from focused.crawl.team.verdicts import VerdictExchange
+from focused.engine.dispatcher import Ending
 from focused.errors import FocusedError
+from focused.modes.crawl import Crawl
+from focused.modes.distributed.membership import Membership
+from focused.modes.distributed.shared_verdicts import VerdictExchange
+from focused.modes.progress import Meter
+from focused.project import paths
 from focused.scrapy_app.launch import settings_with
-from focused.scrapy_app.meeting import names_redis, read_meeting
 from focused.scrapy_app.private_redis import find_server, private_redis
-from focused.store.folder import DataFolder
+from focused.scrapy_app.redis_settings import names_redis, read_redis_settings
+from focused.storage.folder import DataFolder
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,8 @@ def _run_workers(crawl: Crawl, count: int, arguments: Mapping[str, Any], setting
     with ExitStack() as resources:
         if not names_redis(settings):
             private = {"REDIS_URL": resources.enter_context(private_redis()), "FOCUSED_REDIS_WAIT": _PRIVATE_WAIT}
-            settings, orders = settings_with(private), orders | private
+            settings = settings_with(private)
+            orders = orders | private
         _bring_along(crawl, settings)
         asked_to_stop = resources.enter_context(_noting_signals())
         workers = [resources.enter_context(_start(crawl, folder, arguments, orders)) for folder in folders]
@@ -94,7 +95,7 @@ def _given(settings: BaseSettings) -> dict[str, Any]:
 
 def _bring_along(crawl: Crawl, settings: BaseSettings) -> None:
     """Put what the folder has so far into Redis, where the workers go on from it."""
-    line = Membership(crawl, read_meeting(settings), crawl.frontier.pace).line
+    line = Membership(crawl, read_redis_settings(settings), crawl.frontier.limits).connection
     VerdictExchange(crawl.topic, line, crawl.notes).exchange()
     line.ask("resign", writes=True)
     crawl.db.commit()
@@ -117,7 +118,7 @@ def _start(
 ) -> subprocess.Popen[bytes]:
     try:
         folder.path.mkdir(parents=True)
-        for model in (crawl.folder.path / "model", places.refitted_model(crawl.folder)):
+        for model in (crawl.folder.path / "model", paths.refitted_model(crawl.folder)):
             if model.exists():
                 shutil.copytree(model, folder.path / model.name)
     except OSError as error:

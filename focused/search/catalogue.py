@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from focused import urls
 from focused.search.query import Query
-from focused.store.details import covered
+from focused.storage.details import covered
 from focused.text import Floats
 
 _SUBSTANTIAL = 300
@@ -54,7 +54,9 @@ class Catalogue:
     def update(self, db: sqlite3.Connection, edition: object) -> None:
         """Take in new items. A new `edition` says that older ones have changed too."""
         if edition != self._edition:
-            self.rows, self._categories, self._edition = self.rows[:0], {}, edition
+            self.rows = self.rows[:0]
+            self._categories = {}
+            self._edition = edition
         new = [
             (
                 page,
@@ -73,7 +75,8 @@ class Catalogue:
             self._weigh()
 
     def _weigh(self) -> None:
-        rows, dates = self.rows, self.rows["date"]
+        rows = self.rows
+        dates = self.rows["date"]
         authority = _authority(rows["topic_rank"], rows["general_rank"])
         ranked = ~np.isnan(authority)
         self._typical = max(float(np.median(authority[ranked])), 1e-9) if ranked.any() else 1.0

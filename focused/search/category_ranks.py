@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 
 import numpy as np
 
-from focused.store.details import lineage
+from focused.storage.details import lineage
 from focused.text import Floats, Ids
 
 MOST_CATEGORIES = 64
@@ -23,7 +23,8 @@ def rank_categories(
         for path in lineage(category):
             members[path].append(np.fromstring(pages, np.int64, sep=","))
     largest = sorted(members, key=lambda path: (-sum(map(len, members[path])), path))[:MOST_CATEGORIES]
-    items, rows = np.flatnonzero(scores), []
+    items = np.flatnonzero(scores)
+    rows = []
     for path in largest:
         jumps = scores * np.isin(ids, np.concatenate(members[path]))
         if jumps.any():
@@ -39,7 +40,8 @@ def ranks_in(db: sqlite3.Connection, category: str, ids: Ids) -> Floats | None:
     """The ranks of items, given by their sorted ids. None before the category has been analysed."""
     for path in lineage(category):
         if row := db.execute("SELECT pages, ranks FROM category_ranks WHERE category = ?", (path,)).fetchone():
-            pages, ranks = np.frombuffer(row[0], np.int64), np.zeros(len(ids))
+            pages = np.frombuffer(row[0], np.int64)
+            ranks = np.zeros(len(ids))
             position = np.minimum(np.searchsorted(ids, pages), len(ids) - 1)
             present = ids[position] == pages
             ranks[position[present]] = np.frombuffer(row[1], np.float32)[present]

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from focused.relevance.page_model import Vocabulary
+from focused.models.page_model import Vocabulary
 from focused.search.tokens import tokens
 from focused.text import token_id, words
 
@@ -25,7 +25,8 @@ def keywords(title: str, text: str, commonness: Vocabulary) -> list[str]:
     found = [
         word for word in 2 * words(title) + words(text[:_KEYWORD_CHARS]) if len(word) > 1 and not word[0].isdigit()
     ]
-    counts, spelling = Counter(map(token_id.__getitem__, found)), {token_id[word]: word for word in reversed(found)}
+    counts = Counter(map(token_id.__getitem__, found))
+    spelling = {token_id[word]: word for word in reversed(found)}
     ids = np.fromiter(counts, np.int64)
     # An unlisted word is often a scrap that the segmenter made up, so it counts as only fairly rare.
     common = np.maximum(commonness[ids], 2.0)
@@ -58,10 +59,8 @@ class Index:
 
     def set_anchors(self, page: int, anchors: Sequence[str]) -> None:
         """FTS5 indexes the whole row again, so this is done only if it makes the page findable by a new word."""
-        row, new = (
-            self._db.execute("SELECT title, anchors FROM search WHERE rowid = ?", (page,)).fetchone(),
-            tokens(" ".join(anchors)),
-        )
+        row = self._db.execute("SELECT title, anchors FROM search WHERE rowid = ?", (page,)).fetchone()
+        new = tokens(" ".join(anchors))
         if row and not set(new) <= set(" ".join(row).split()):
             self._db.execute("UPDATE search SET anchors = ? WHERE rowid = ?", (" ".join(new), page))
 

@@ -20,7 +20,8 @@ def pagerank(links: csr_array, jumps: Floats | None = None) -> Generator[None, N
     count = links.shape[0]
     jumps = jumps / jumps.sum() if jumps is not None and jumps.sum() > 0 else np.full(count, 1 / count)
     out = np.asarray(links.sum(axis=1), np.float64)
-    share, ranks = np.divide(DAMPING, out, where=out > 0, out=np.zeros(count)), jumps
+    share = np.divide(DAMPING, out, where=out > 0, out=np.zeros(count))
+    ranks = jumps
     for _ in range(_MOST_ROUNDS):
         followed = links.T @ (ranks * share)
         ranks, before = followed + (1 - followed.sum()) * jumps, ranks

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from focused import urls
+from focused.analysis.dates import EXAMPLES, read_moment
 from focused.errors import FocusedError
-from focused.parse.dates import EXAMPLES, read_moment
 from focused.search.tokens import PIECE, is_han, phrase
 from focused.text import language_code, words
 
@@ -64,7 +64,8 @@ def parse(text: str) -> Query:
     if len(text) > MAX_LENGTH:
         raise FocusedError(f"The query is longer than the limit of {MAX_LENGTH} characters.")
     text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode()).translate(_QUOTES)
-    query, lexemes = Query(), list[str]()
+    query = Query()
+    lexemes = list[str]()
     for lexeme in _LEXEME.findall(text):
         if found := _FILTER.fullmatch(lexeme):
             negated = lexemes[-1:] in (["-"], ["NOT"]) and bool(lexemes.pop())
@@ -86,7 +87,8 @@ class _Parser:
     """Words side by side must all match. OR joins its neighbours, as on web search engines. Strays are passed over."""
 
     def __init__(self, lexemes: list[str], wanted: list[str]) -> None:
-        self._rest, self._wanted = lexemes[::-1], wanted
+        self._rest = lexemes[::-1]
+        self._wanted = wanted
 
     def all_of(self, depth: int = 0) -> tuple[str, str]:
         """What must match; or, if nothing must, what must not."""
@@ -94,11 +96,13 @@ class _Parser:
         excluded: list[str] = []
         joining = negating = False
         while self._rest:
-            lexeme, marked = self._rest.pop(), len(self._wanted)
+            lexeme = self._rest.pop()
+            marked = len(self._wanted)
             if lexeme == ")" and depth:
                 break
             if lexeme in ("AND", "OR", "NOT", "-"):
-                joining, negating = joining or lexeme == "OR", negating or lexeme in ("NOT", "-")
+                joining = joining or lexeme == "OR"
+                negating = negating or lexeme in ("NOT", "-")
                 continue
             if lexeme == "(" and depth == _MAX_DEPTH:
                 raise FocusedError(f"The query has brackets more than {_MAX_DEPTH} deep.")

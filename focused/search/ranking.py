@@ -11,7 +11,7 @@ from focused.search.catalogue import Catalogue
 from focused.search.category_ranks import ranks_in
 from focused.search.index import Index
 from focused.search.query import Query
-from focused.store.details import lineage
+from focused.storage.details import lineage
 from focused.text import Floats, Ids
 
 FULLY_RANKED = 2_000
@@ -26,14 +26,16 @@ def rank(
     db: sqlite3.Connection, catalogue: Catalogue, query: Query, verdicts: Mapping[int, bool]
 ) -> tuple[Ids, Floats, str | None]:
     """The ids of all matching items, best first; their ranks; and the category whose PageRank had its say."""
-    ids, keys = catalogue.rows["id"], catalogue.rows["key"]
+    ids = catalogue.rows["id"]
+    keys = catalogue.rows["key"]
     allowed = catalogue.allowed(query) & ~np.isin(keys, [key for key, on_topic in verdicts.items() if not on_topic])
     if query.match:
         allowed &= np.isin(ids, _matching(db, query.match))
     elif query.excluded:
         allowed &= ~np.isin(ids, _matching(db, query.excluded))
     rows = np.flatnonzero(allowed)
-    ids, standing = ids[rows], catalogue.standing[rows]
+    ids = ids[rows]
+    standing = catalogue.standing[rows]
     match = _text_match(db, query, ids, standing) if query.match and len(ids) else np.ones(len(ids))
     category = _nearest_category(catalogue, query, rows, match)
     if category and (own := ranks_in(db, category, ids)) is not None:

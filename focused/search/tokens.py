@@ -28,7 +28,8 @@ def tokens(text: str) -> list[str]:
 
 def phrase(text: str) -> str:
     """The FTS5 expression for these words in this order, or "" if there are none. Nothing typed can escape it."""
-    found, pieces = tokens(text), PIECE.findall(fold(text))
+    found = tokens(text)
+    pieces = PIECE.findall(fold(text))
     if not found:
         return ""
     if not is_han(pieces[-1]):

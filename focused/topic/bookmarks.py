@@ -31,7 +31,8 @@ class _Reader(HTMLParser):
         self._heading = self._inside = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._inside, folder = tag, self._open[-1] if self._open else ""
+        self._inside = tag
+        folder = self._open[-1] if self._open else ""
         if tag == "h3":
             self._heading = ""
         elif tag == "dl":
@@ -63,7 +64,8 @@ def read_bookmarks(path: Path, folders: Sequence[str] | None, on_topic: bool = T
         raise FocusedError(f"{path} is not a bookmarks file; in the browser, choose to export bookmarks as HTML.")
     reader = _Reader()
     reader.feed(read_text(path))
-    tree, chosen = Tree(reader.folders), reader.bookmarks
+    tree = Tree(reader.folders)
+    chosen = reader.bookmarks
     if folders:
         branches = tree.branches("bookmark folder", folders)
         chosen = [bookmark for bookmark in chosen if is_under(tree.spelling(bookmark.folder), branches)]
@@ -73,7 +75,8 @@ def read_bookmarks(path: Path, folders: Sequence[str] | None, on_topic: bool = T
             f"{tree.choice()}."
         )
     for bookmark in chosen:
-        place, title = f"{path}, line {bookmark.line}", " ".join(bookmark.title.split())
+        place = f"{path}, line {bookmark.line}"
+        title = " ".join(bookmark.title.split())
         try:
             yield Source(place, on_topic, url=urls.from_typed(bookmark.href), title=title, browsed=True)
         except ValueError as cause:

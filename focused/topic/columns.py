@@ -65,7 +65,8 @@ def find_layout(place: str, rows: list[Row]) -> Layout | None:
     if not headers:
         return _by_cells(place, rows)
     start = max(headers, key=lambda index: len({_role(cell) for cell in rows[index].cells} - {None}))
-    header, columns = rows[start], dict[str, int]()
+    header = rows[start]
+    columns = dict[str, int]()
     body = [row for row in rows[start + 1 :] if row.cells != header.cells]
     for index, cell in enumerate(header.cells):
         if (role := _role(cell)) and columns.setdefault(role, index) != index:
@@ -93,10 +94,12 @@ def _is_header(row: Row, below: list[Row]) -> bool:
 def _by_cells(place: str, rows: list[Row]) -> Layout | None:
     starts = (i for i, row in enumerate(rows) if any(looks_like_url(c) or label_of(c) is not None for c in row.cells))
     start = next(starts, len(rows))
-    body, header = rows[start:], rows[start - 1].cells if start else []
+    body = rows[start:]
+    header = rows[start - 1].cells if start else []
     # Under a header that we can't read, a column of yes and no could answer any question.
     has_header = sum(map(bool, header)) > 1
-    links, labels = _url_columns(body), [] if has_header else _label_columns(body)
+    links = _url_columns(body)
+    labels = [] if has_header else _label_columns(body)
     columns = {"label": _only(place, "labels", labels)} if labels else {}
     if links:
         columns["url"] = _only(place, "URLs", links)

@@ -65,7 +65,8 @@ class Draft:
         self.listing = settle(self._found, given.want)
 
     def _add_samples(self, flag: str, typed: Sequence[str | Path], on_topic: bool) -> None:
-        side, listed = "positive" if on_topic else "negative", []
+        side = "positive" if on_topic else "negative"
+        listed = []
         for value in typed:
             path = _existing(value)
             if path is None and (isinstance(value, Path) or not _meant_as_url(value)):
@@ -145,7 +146,8 @@ class Draft:
     def _add(self, folder: str, stem: str, suffix: str, content: Path | str) -> None:
         """Files from different folders may share a name, and a file system may not tell case apart."""
         stem = stem.strip(".~$") or "sample"
-        name, number = f"{stem}{suffix}", 1
+        name = f"{stem}{suffix}"
+        number = 1
         while (folder + name).casefold() in self._taken or is_litter(name):
             number += 1
             name = f"{stem}-{number}{suffix.rstrip('~').removesuffix('files')}"

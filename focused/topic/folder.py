@@ -31,7 +31,8 @@ class Topic:
 
     @classmethod
     def find(cls, name_or_path: str | Path) -> "Topic":
-        given, home = str(name_or_path), project_root() / "topics"
+        given = str(name_or_path)
+        home = project_root() / "topics"
         if given and Path(given).name == given and (home / given).is_dir():
             return cls(home / given)
         if given and Path(given).expanduser().is_dir():
@@ -73,12 +74,14 @@ class Topic:
 
     def _file(self, name: str) -> Path:
         """Notepad adds .txt to a name, and Windows then hides it."""
-        plain, doubled = self.path / name, self.path / f"{name}.txt"
+        plain = self.path / name
+        doubled = self.path / f"{name}.txt"
         return doubled if doubled.exists() and not plain.exists() else plain
 
     def seeds(self) -> list[str]:
         """Those that seeds.txt gives, if any."""
-        file, seeds = self.seeds_file, []
+        file = self.seeds_file
+        seeds = []
         for number, line in read_lines(file) if file.exists() else ():
             try:
                 seeds += urls_on(line)
@@ -93,7 +96,8 @@ class Topic:
 
     def fingerprint(self, verdicts: bool = True) -> str:
         """Changes when anything that training reads does, but not with a comment or a new way of saving a table."""
-        digest, fetched = xxh3_128(), self.fetched
+        digest = xxh3_128()
+        fetched = self.fetched
         for source in self.listing().sources:
             if (source.verdict and not verdicts) or (source.needs_fetch and not fetched.has(source.url)):
                 continue

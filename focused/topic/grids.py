@@ -121,7 +121,8 @@ def _sheets(path: Path) -> list[Grid]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         for name in names:
-            sheet, place = book.get_sheet_by_name(name), f"{path}, sheet {name!r}" if names[1:] else str(path)
+            sheet = book.get_sheet_by_name(name)
+            place = f"{path}, sheet {name!r}" if names[1:] else str(path)
             if sheet.height > MAX_ROWS or sheet.width > _MAX_COLUMNS:
                 raise FocusedError(f"{place} is past the limit of {MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns.")
             cells = sheet.to_python(skip_empty_area=False)

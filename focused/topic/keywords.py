@@ -55,7 +55,8 @@ def parse_keywords(text: str, source: str) -> list[Keyword]:
         place = f"{source}, line {number}"
         if not weight and (match := _WEIGHTED.fullmatch(entry)):
             if weighted or match[2].strip() or abs(float(match[3])) <= _PLAINLY_A_WEIGHT:
-                entry, weight = match[1], match[3]
+                entry = match[1]
+                weight = match[3]
             else:
                 logger.warning("%s: took %r for one term; put a colon before a weight.", place, entry)
         keyword = _keyword(entry, float(weight or 1), place)
@@ -135,7 +136,8 @@ def _list(lines: list[tuple[int, str]]) -> list[Entry]:
 
 def _keyword(entry: str, weight: float, place: str) -> Keyword:
     if entry.startswith("-"):
-        entry, weight = entry[1:], -abs(weight)
+        entry = entry[1:]
+        weight = -abs(weight)
     terms = tuple(dict.fromkeys(" ".join(term.replace('"', " ").split()) for term in entry.strip("| ").split("|")))
     for term in terms:
         if len(term) > _MAX_LENGTH:

@@ -105,6 +105,7 @@ def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
         return Options(**{**written, **arguments})
     except ValidationError as error:
         fault = error.errors()[0]
-        name, cause = str(fault["loc"][0]), fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+        name = str(fault["loc"][0])
+        cause = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
         place = f"The argument {name}" if name in arguments else f"{file}: {name}"
         raise FocusedError(f"{place} can't be {fault['input']!r}: {cause}{'.' * (cause[-1] != '?')}") from None

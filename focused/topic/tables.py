@@ -44,7 +44,9 @@ def _sample(grid: Grid, layout: Layout, row: Row, on_topic: bool | None, parent:
     if layout.header and any(row.cells[len(layout.header) :]):
         raise FocusedError(f"{place} has more cells than the header; put quotes round a cell that holds the separator.")
     cells = {role: row.cells[index] for role, index in layout.columns.items() if index < len(row.cells)}
-    typed, text, category = cells.get("url", ""), cells.get("text", ""), clean_path(cells.get("category", ""))
+    typed = cells.get("url", "")
+    text = cells.get("text", "")
+    category = clean_path(cells.get("category", ""))
     if not typed and not text:
         return Skipped(place, "it has neither a URL nor a text")
     if label := cells.get("label"):

@@ -19,7 +19,9 @@ _FILTERS = ("site", "language", "after", "before", "category")
 
 class Api:
     def __init__(self, served: Served, learning: Learning, creation: Creation) -> None:
-        self.served, self.learning, self.creation = served, learning, creation
+        self.served = served
+        self.learning = learning
+        self.creation = creation
 
     def routes(self) -> list[web.RouteDef]:
         readers = (self.search, self.similar, self.page, self.status, self.explain, self.hot, self.review)
@@ -34,7 +36,8 @@ class Api:
 
     async def search(self, request: web.Request) -> web.Response:
         filters = {name: request.query.get(name, "").strip() or None for name in _FILTERS}
-        query, (page, count) = request.query.get("q", ""), _paging(request)
+        query = request.query.get("q", "")
+        (page, count) = _paging(request)
         return answer(await to_thread(self.served.collection().search, query, page, count, **filters))
 
     async def similar(self, request: web.Request) -> web.Response:

@@ -24,16 +24,20 @@ LARGEST_FILE = 10 * 2**20
 LARGEST_REQUEST = 3 * LARGEST_FILE
 """Both files in base64, and the rest."""
 
-_MOST_URLS, _LONGEST_TEXT = 100, 10_000
+_MOST_URLS = 100
+_LONGEST_TEXT = 10_000
 _NAME = re.compile(r"\w[\w.-]{0,59}")
-_LISTS, _TEXTS = ("like", "unlike", "seeds"), ("keywords", "folder", "schema")
+_LISTS = ("like", "unlike", "seeds")
+_TEXTS = ("keywords", "folder", "schema")
 _FILES = {"table": (*grids.SUFFIXES, ".txt"), "bookmarks": (".html", ".htm")}
 _FIELDS = ("name", "dry_run", *_LISTS, *_TEXTS, *_FILES)
 
 
 class Creation:
     def __init__(self, served: Served, settings: Mapping[str, str]) -> None:
-        self._served, self._settings, self._busy = served, settings, asyncio.Lock()
+        self._served = served
+        self._settings = settings
+        self._busy = asyncio.Lock()
 
     async def run(self, form: Mapping[str, Any]) -> dict[str, Any]:
         if self._busy.locked():

@@ -52,7 +52,8 @@ def guard(token: str | None) -> Middleware:
         if not token or request.path == MARKING_WINDOW:
             return await handler(request)
         # Cookies are shared between ports, and two collections may be served side by side.
-        cookie, expected = f"focused-{host.port}", _digest(token)
+        cookie = f"focused-{host.port}"
+        expected = _digest(token)
         scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
         in_header = scheme.lower() == "bearer" and _same(_digest(bearer.strip()), expected)
         in_address = _same(_digest(request.query.get("token", "")), expected)

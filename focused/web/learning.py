@@ -13,7 +13,8 @@ class Learning:
     """Runs `work` in one thread, `pause` seconds after the last request, and again if more come meanwhile."""
 
     def __init__(self, work: Callable[[], object], pause: float = 1.0) -> None:
-        self._work, self._pause = work, pause
+        self._work = work
+        self._pause = pause
         self._changed = threading.Condition()
         self._asked = self._done = 0
         self._closing = False

@@ -4,11 +4,11 @@ import shlex
 from contextlib import closing
 from typing import Any
 
-from focused.crawl.places import data_folder, find_crawl
-from focused.crawl.reading.collection import Collection
-from focused.crawl.reading.marks import Marks
+from focused.collection.bookmarklet import Marks
+from focused.collection.collection import Collection
 from focused.errors import FocusedError
-from focused.store.folder import DataFolder
+from focused.project.paths import data_folder, find_crawl
+from focused.storage.folder import DataFolder
 from focused.topic.folder import Topic
 
 
@@ -30,7 +30,8 @@ class Served:
             except FocusedError as no_topic:
                 raise FocusedError(f"{no_topic} {no_crawl}") from None
         else:
-            self.topic, self._collection = Topic(folder.topic_path()), Collection(folder.path)
+            self.topic = Topic(folder.topic_path())
+            self._collection = Collection(folder.path)
 
     def describe(self) -> dict[str, Any]:
         if not self.topic:

@@ -1,6 +1,7 @@
 """A frontier in Redis; contract.py says what each method does, and the Lua files do it."""
 
 import math
+import random
 import sqlite3
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -8,13 +9,12 @@ from typing import Any
 
 import msgpack
 
-from focused.frontier.entries import UNLEASED, Candidate, Entry, Revision, Standing, State
-from focused.frontier.facts import Facts, Lessons
+from focused.frontier.entries import UNLEASED, Candidate, Entry, Host, Revision, Standing, State
 from focused.frontier.ledger import Ledger
-from focused.frontier.redis.facts import RedisFacts, RedisLessons, scanned
-from focused.frontier.redis.hosts import RedisHosts
-from focused.frontier.redis.line import Line, as_dict
-from focused.frontier.redis.records import new_link, or_false, to_bytes, to_entry, to_host, to_standing
+from focused.frontier.redis.connection import RedisConnection, as_dict
+from focused.frontier.redis.records import new_link, or_false, text_or_none, to_bytes, to_entry, to_host, to_standing
+from focused.frontier.redis.state import RedisFacts, RedisLessons, scanned
+from focused.frontier.state import Facts, Lessons
 
 _POLL = 0.05
 """Other workers add links and free hosts, and nothing tells this one of it."""
@@ -22,14 +22,19 @@ _AT_A_TIME = 500
 
 
 class RedisFrontier:
-    def __init__(self, line: Line, db: sqlite3.Connection, begins: bool = True) -> None:
+    def __init__(self, connection: RedisConnection, db: sqlite3.Connection, begins: bool = True) -> None:
         """What this worker changes is also written to `db`. `begins` says that no other worker is at work."""
-        self._line, self.pace, self._begins = line, line.pace, begins
-        self.hosts, self.facts, self.lessons = RedisHosts(line), RedisFacts(line), RedisLessons(line, Lessons(db))
-        self._ledger, self._kept_facts = Ledger(db), Facts(db)
+        self._connection = connection
+        self.limits = connection.limits
+        self._begins = begins
+        self.hosts = RedisHosts(connection)
+        self.facts = RedisFacts(connection)
+        self.lessons = RedisLessons(connection, Lessons(db))
+        self._ledger = Ledger(db)
+        self._kept_facts = Facts(db)
         self._held: set[int] = set()
         self.on_lease: Callable[[], None] = lambda: None
-        line.on_changed = self._keep
+        connection.on_changed = self._keep
 
     def _keep(self, changed: dict[bytes, Any]) -> None:
         self._ledger.put_hosts([to_host(name.decode(), host) for name, host in as_dict(changed[b"hosts"]).items()])
@@ -43,7 +48,7 @@ class RedisFrontier:
 
     @property
     def attempted(self) -> int:
-        return self._line.attempted
+        return self._connection.attempted
 
     @property
     def held(self) -> int:
@@ -51,72 +56,72 @@ class RedisFrontier:
         return len(self._held)
 
     def now(self) -> float:
-        return self._line.now()
+        return self._connection.now()
 
     def recover(self) -> bool:
-        self._line.ask("recover", writes=True)
+        self._connection.ask("recover", writes=True)
         self._held.clear()
         cursor = None
         while self._begins and cursor != b"0":
-            cursor = self._line.ask("reset_hosts", cursor or b"0", writes=True)
+            cursor = self._connection.ask("reset_hosts", cursor or b"0", writes=True)
         return self._begins
 
     def renew(self) -> None:
         """Keep this worker's leases from running out."""
-        self._line.tell("renew", list(map(to_bytes, self._held)))
+        self._connection.tell("renew", list(map(to_bytes, self._held)))
 
     def settle(self) -> None:
-        self._line.flush()
+        self._connection.flush()
 
     def add(self, candidates: Sequence[Candidate]) -> None:
-        self._line.tell("pool", list(map(new_link, candidates)), [])
+        self._connection.tell("pool", list(map(new_link, candidates)), [])
 
     def requeue(self, candidate: Candidate, via: Sequence[str] = (), only: Collection[State] = UNLEASED) -> None:
-        self._line.tell("requeue", *new_link(candidate, tuple(via)), "".join(f"{state:d}" for state in only))
+        self._connection.tell("requeue", *new_link(candidate, tuple(via)), "".join(f"{state:d}" for state in only))
 
     def pool(self, new: Sequence[Candidate], revisions: Sequence[Revision]) -> list[Standing]:
         revised = [revision._replace(key=to_bytes(revision.key)) for revision in revisions]  # type: ignore[arg-type]
-        return _standings(self._line.ask("pool", list(map(new_link, new)), revised, writes=True))
+        return _standings(self._connection.ask("pool", list(map(new_link, new)), revised, writes=True))
 
     def reprioritise(self, changes: Sequence[tuple[float, int]]) -> None:
         if changes:
-            self._line.tell("reprioritise", [(priority, to_bytes(key)) for priority, key in changes])
+            self._connection.tell("reprioritise", [(priority, to_bytes(key)) for priority, key in changes])
 
     def reopen(self, outcomes: Iterable[str]) -> None:
         for outcome in outcomes:
-            while self._line.ask("reopen", outcome, writes=True):
+            while self._connection.ask("reopen", outcome, writes=True):
                 pass
 
     def entry(self, key: int) -> Entry | None:
-        return _entry(self._line.ask("records", [to_bytes(key)]))
+        return _entry(self._connection.ask("records", [to_bytes(key)]))
 
     def set_outcome(self, key: int, outcome: str, reason: str) -> None:
-        self._line.tell("set_outcome", to_bytes(key), outcome, reason)
+        self._connection.tell("set_outcome", to_bytes(key), outcome, reason)
 
     def set_value(self, key: int, value: float) -> None:
-        self._line.tell("set_value", to_bytes(key), value)
+        self._connection.tell("set_value", to_bytes(key), value)
 
     def standings(self, keys: Sequence[int]) -> list[Standing]:
-        return _standings(self._line.ask("records", list(map(to_bytes, keys)))) if keys else []
+        return _standings(self._connection.ask("records", list(map(to_bytes, keys)))) if keys else []
 
     def head(self, count: int) -> list[Standing]:
-        return _standings(self._line.ask("head", count))
+        return _standings(self._connection.ask("head", count))
 
     def sweep(self, count: int) -> list[Standing]:
-        _, found = self._line.ask("scan", False, count, writes=True)
+        _, found = self._connection.ask("scan", False, count, writes=True)
         return _waiting(zip(found[::2], found[1::2], strict=True))
 
     def all_waiting(self) -> Iterator[list[Standing]]:
-        return map(_waiting, scanned(self._line, "scan", _AT_A_TIME))
+        return map(_waiting, scanned(self._connection, "scan", _AT_A_TIME))
 
     def set_children(self, key: int, children: Sequence[int]) -> None:
-        self._line.tell("set_children", to_bytes(key), array("q", children).tobytes())
+        self._connection.tell("set_children", to_bytes(key), array("q", children).tobytes())
 
     def children(self, key: int) -> list[int]:
-        return array("q", self._line.ask("children", to_bytes(key))).tolist()
+        return array("q", self._connection.ask("children", to_bytes(key))).tolist()
 
     def lease(self) -> Entry | None:
-        if entry := _entry(self._line.ask("lease", writes=True)):
+        if entry := _entry(self._connection.ask("lease", writes=True)):
             self._held.add(entry.key)
             self.on_lease()
         return entry
@@ -135,13 +140,13 @@ class RedisFrontier:
 
     def _end(self, step: str, entry: Entry, *arguments: Any) -> None:
         self._held.discard(entry.key)
-        self._line.tell(step, to_bytes(entry.key), *arguments)
+        self._connection.tell(step, to_bytes(entry.key), *arguments)
 
     def next_ready(self) -> float | None:
-        return float(min(self._line.ask("next_ready") or math.inf, self.now() + _POLL))
+        return float(min(self._connection.ask("next_ready") or math.inf, self.now() + _POLL))
 
     def has_work(self, by: float = math.inf, paused: bool = False) -> bool:
-        return bool(self._line.ask("has_work", by, paused))
+        return bool(self._connection.ask("has_work", by, paused))
 
 
 def _entry(records: Any) -> Entry | None:
@@ -154,3 +159,38 @@ def _standings(records: Any) -> list[Standing]:
 
 def _waiting(links: Iterable[tuple[bytes, bytes]]) -> list[Standing]:
     return [standing for link in links if (standing := to_standing(*link)).state == State.WAITING]
+
+
+class RedisHosts:
+    def __init__(self, connection: RedisConnection) -> None:
+        self._connection = connection
+
+    def get(self, name: str) -> Host:
+        return to_host(name, self._connection.ask("host", name))
+
+    def leading(self, count: int) -> list[str]:
+        return [name.decode() for name in self._connection.ask("leading", count)]
+
+    def arrived(self, name: str) -> None:
+        self._connection.tell("arrived", name, 1 + random.random() * self._connection.limits.jitter)
+
+    def set_closed(self, name: str, closed: bool) -> None:
+        self._connection.tell("set_closed", name, closed)
+
+    def set_delay(self, name: str, delay: float) -> None:
+        self._connection.tell("set_delay", name, delay)
+
+    def hold(self, name: str, until: float, failures: int | None = None, paused: str | None = None) -> None:
+        self._connection.tell("hold", name, until, or_false(failures), or_false(paused))
+
+    def answered(self, name: str, good_url: str | None = None) -> None:
+        self._connection.tell("answered", name, or_false(good_url))
+
+    def good_url_elsewhere(self, name: str) -> str | None:
+        return text_or_none(self._connection.ask("good_url_elsewhere", name))
+
+    def paused(self) -> list[Host]:
+        return sorted(to_host(name.decode(), record) for name, record in self._connection.ask("paused"))
+
+    def release(self, name: str) -> None:
+        self._connection.tell("release", name)

@@ -4,7 +4,7 @@ from typing import Any
 
 from focused import urls
 from focused.frontier.entries import Candidate, Entry, Host, Standing, State
-from focused.frontier.redis.line import unpack
+from focused.frontier.redis.connection import unpack
 
 
 def to_bytes(key: int) -> bytes:

@@ -10,14 +10,14 @@ from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 
 from focused import console
-from focused.crawl.crawl import Crawl
-from focused.crawl.fresh import collect_anew
-from focused.crawl.summary import Summary
 from focused.errors import FocusedError, unknown
 from focused.export.escaping import json_line
+from focused.modes.crawl import Crawl
+from focused.modes.fresh import collect_anew
+from focused.modes.summary import Summary
 from focused.scrapy_app.feeds import check_feeds
-from focused.scrapy_app.meeting import names_redis
 from focused.scrapy_app.opening import open_crawl, run_crawl
+from focused.scrapy_app.redis_settings import names_redis
 from focused.scrapy_app.spiders import FocusedSpider, crawl_of
 
 

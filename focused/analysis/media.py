@@ -1,0 +1,164 @@
+"""The images, audio and video that belong to a page's own content, with their captions. None is downloaded."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from resiliparse.parse.html import HTMLTree
+
+from focused.analysis.links import resolved
+from focused.records import Medium, Page
+
+MAX_MEDIA = 100
+_MAX_SECONDS = 1.0
+_MAX_ANCESTORS = 60
+_MAX_CAPTION = 500
+_ICON_SIZE = 64
+
+_ENDINGS = dict.fromkeys("mp3 m4a aac wav flac ogg oga opus wma".split(), "audio") | dict.fromkeys(
+    "mp4 m4v mov webm mkv avi wmv flv ogv mpg mpeg m3u8".split(), "video"
+)
+_FILE = re.compile(rf"(?i)[^?#]*\.({'|'.join(_ENDINGS)})\s*(?:[?#]|$)")
+_ANY_ENDING = re.compile(rf"\.((?i:{'|'.join(_ENDINGS)}))\b")
+_PICTURE = re.compile(r"(?i)\.(?:jpe?g|png|gif|webp|avif|svg|tiff?)(?:[?#]|$)")
+# Where a page loads lazily, `src` is only a placeholder.
+_LAZY = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "data-lazyload", "data-echo", "zoomfile")
+_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,|\s+(\d+(?:\.\d+)?)[wx]|\s*(?=,|$))")
+_FURNITURE_TAGS = frozenset("nav aside footer button template".split())
+_FURNITURE_ROLES = frozenset("navigation banner contentinfo complementary menu".split())
+_FURNITURE = re.compile(
+    r"(?i)(?:^|\s)(?:(?:site|main|top|global|page)[-_]?)?(?:nav|navbar|navbox|navigation|menu|sidebar|footer|masthead"
+    r"|breadcrumbs?|comments?|related|recommend|share|social|ads?|advert|advertisement|logo)(?![a-z])"
+)
+_HEADER = re.compile(r"(?i)(?:^|\s)(?:site[-_]?)?header(?:\s|$)")
+_ORNAMENT = re.compile(
+    r"(?i)(?<![a-z])(?:logos?|(?:fav)?icons?|avatars?|emoji|emoticons?|smil(?:ey|ies)|sprites?|spacer|qr_?code"
+    r"|btn|1x1|(?:blank|pixel|loading|placeholder|transparent)(?=\.\w+$))(?![a-z])"
+)
+_HIDDEN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|(?<![\w-])(?:width|height)\s*:\s*[01]px")
+_CAPTION = 'figcaption, [class*="caption" i]'
+_CAPTION_CLASS = re.compile(r"(?i)caption|descr")
+
+
+def extract_media(page: Page) -> list[Medium]:
+    """In page order. This parses the markup again, so that pages which become no item pay nothing."""
+    if not page.markup:
+        return []
+    document: Any = HTMLTree.parse(page.markup).document
+    tag = document.query_selector("base[href]")
+    base = (tag is not None and resolved(tag.getattr("href"), page.url, page.encoding)) or page.url
+    links = "".join(f', a[href*=".{ending}" i]' for ending in _endings_in(page.markup))
+    found: dict[str, Medium] = {}
+    known: dict[Any, bool] = {}
+    deadline = time.thread_time() + _MAX_SECONDS
+    for element in document.query_selector_all(f"img, audio, video{links}")[:]:
+        if len(found) == MAX_MEDIA or time.thread_time() > deadline:
+            break
+        if not (kind := _kind(element)) or _in_furniture(element, known):
+            continue
+        url = next(filter(None, (resolved(href, base, page.encoding) for href in _sources(element) if href)), None)
+        if not url or url == page.url or (kind == "image" and _is_ornament(element, url)):
+            continue
+        if url not in found or not found[url]["caption"]:
+            found[url] = {"type": kind, "url": url, "caption": _caption(element)}
+    return list(found.values())
+
+
+def _endings_in(markup: str) -> set[str]:
+    """Most pages have none, and each selector costs a look at every element."""
+    return {ending.lower() for ending in _ANY_ENDING.findall(markup)}
+
+
+def _kind(element: Any) -> str | None:
+    if element.tag == "a":
+        file = _FILE.match(element.getattr("href"))
+        # A link inside a player is the same recording, for browsers that can't play it.
+        return _ENDINGS[file[1].lower()] if file and not _around(element, "audio", "video") else None
+    if element.tag != "img":
+        return str(element.tag)
+    link = _around(element, "a")
+    href = (link.getattr("href") or "").strip() if link else ""
+    # A picture that leads to another page is that page's teaser, or an advert.
+    is_teaser = href and not href.startswith(("#", "javascript:")) and not _PICTURE.search(href)
+    return None if is_teaser and not _around(link, "figure") else "image"
+
+
+def _around(element: Any, *tags: str) -> Any:
+    """The nearest such element, of the few that enclose this one."""
+    for _ in range(4):
+        if (element := element.parent_element) is None or element.tag in tags:
+            return element
+    return None
+
+
+def _in_furniture(element: Any, known: dict[Any, bool]) -> bool:
+    """Whether it stands in a menu or the like. `known` remembers the way up for its neighbours."""
+    passed = []
+    while (answer := known.get(element)) is None:
+        passed.append(element)
+        at_top = element is None or element.tag in ("body", "main") or len(passed) > _MAX_ANCESTORS
+        if at_top or _is_furniture(element):
+            answer = not at_top
+            break
+        element = element.parent_element
+    known.update(dict.fromkeys(passed, answer))
+    return answer
+
+
+def _is_furniture(element: Any) -> bool:
+    if element.tag in _FURNITURE_TAGS or element.getattr("role") in _FURNITURE_ROLES:
+        return True
+    names = f"{element.getattr('class') or ''} {element.getattr('id') or ''}"
+    if element.tag == "header" or _HEADER.search(names):
+        return _around(element, "article", "main") is None
+    # A wrapper of the whole page may be named for its layout, as in "sidebar-left".
+    return bool(_FURNITURE.search(names)) and element.query_selector("main, h1") is None
+
+
+def _is_ornament(image: Any, url: str) -> bool:
+    sizes = [(image.getattr(side) or "").strip().removesuffix("px")[:9] for side in ("width", "height")]
+    pixels = [int(size) for size in sizes if size.isdecimal()]
+    if pixels and (max(pixels) <= _ICON_SIZE or min(pixels) <= 2) and not any(map(image.getattr, _LAZY)):
+        return True
+    if _HIDDEN.search(image.getattr("style") or "") or image.getattr("role") == "presentation":
+        return True
+    # With scripts off, a page shows its counters.
+    if image.parent.tag == "noscript" and "?" in url and not _PICTURE.search(url):
+        return True
+    path = "/".join(url.partition("?")[0].split("/")[3:][-2:])
+    names = f"{image.getattr('class') or ''} {image.getattr('id') or ''} {path}"
+    return bool(_ORNAMENT.search(names)) and not _figure_caption(image)
+
+
+def _sources(element: Any) -> Iterator[str]:
+    """Where its file may be named, the likeliest first."""
+    if element.tag == "a":
+        yield element.getattr("href")
+        return
+    holder = _around(element, "picture") if element.tag == "img" else element
+    for one in (element, *(holder.query_selector_all("source")[:] if holder else ())):
+        yield from map(one.getattr, _LAZY)
+        yield _largest(one.getattr("data-srcset"))
+        yield (one.getattr("src") or "").strip()
+        yield _largest(one.getattr("srcset"))
+
+
+def _largest(srcset: str | None) -> str:
+    candidates = _CANDIDATE.findall(srcset[:2_000]) if srcset and not srcset.startswith("data:") else []
+    return str(max(candidates, key=lambda candidate: float(candidate[1] or 1))[0]) if candidates else ""
+
+
+def _figure_caption(element: Any) -> str:
+    if figure := _around(element, "figure"):
+        caption = figure.query_selector(_CAPTION)
+        return str(caption.text) if caption else ""
+    # Before there were figures, a caption was the next element, and had a class to say so.
+    after = (_around(element, "a", "picture") or element).next_element
+    return str(after.text) if after and _CAPTION_CLASS.search(after.getattr("class") or "") else ""
+
+
+def _caption(element: Any) -> str:
+    own = element.text if element.tag == "a" else element.getattr("alt")
+    choices = (_figure_caption(element), own, element.getattr("title"), element.getattr("aria-label"))
+    return next(filter(None, (" ".join((choice or "").split()) for choice in choices)), "")[:_MAX_CAPTION]

@@ -1,0 +1,130 @@
+"""One pass over a page's markup gives all that the crawl needs of it."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.encoding import bytes_to_str, detect_encoding
+from resiliparse.parse.html import HTMLTree
+
+from focused.analysis import directives, kinds
+from focused.analysis.byline import byline
+from focused.analysis.language import language_of
+from focused.analysis.limits import MAX_TEXT, within_limits
+from focused.analysis.links import extract_links, resolved
+from focused.analysis.pdf import parse_pdf
+from focused.analysis.plain import parse_served_text
+from focused.records import Link, Page
+
+_NOT_ASCII = re.compile(rb"[\x80-\xff][^<\n]*")
+_MAX_TITLE = 500
+_LITTLE_TEXT = 400
+_FEW_LINKS = 30
+_CHALLENGE = (
+    'input[type="password" i], [class*="captcha" i], [id*="captcha" i], [src*="captcha" i], [name*="captcha" i], '
+    ".cf-turnstile, #challenge-form"
+)
+_CHALLENGE_WORDS = re.compile(
+    r"(?i)captcha|you are (?:a )?human|not a robot|are you a robot|access denied|unusual traffic"
+    r"|验证码|安全验证|人机验证|访问过于频繁"
+)
+
+
+def analyse(body: bytes, headers: Mapping[str, str], url: str, agent: str = "focused") -> Page:
+    """Read a page as it came from a server. Header names are in lower case; `agent` is the crawler's robots name.
+
+    It may be HTML, a PDF or plain text. Raises UnreadableError for a PDF that gives no text.
+    """
+    declared = kinds.declared_type(headers)
+    if kinds.is_pdf(body, declared) or (declared in kinds.PDF and kinds.is_text(body, declared)):
+        return _as_headers_ask(parse_pdf(body, url), headers, agent)
+    # The bytes decide, since sites so often declare the wrong encoding. The detector is shown those that tell,
+    # several times over: among plain markup it overlooks a few curly quotes or a short Chinese title.
+    encoding = detect_encoding(b" ".join([run[0] for run in islice(_NOT_ASCII.finditer(body), 60)]) * 8) or "utf-8"
+    text = bytes_to_str(body, encoding, errors="replace")
+    if kinds.is_text(body, declared):
+        return _as_headers_ask(parse_served_text(text, url, encoding), headers, agent)
+    return parse_markup(text, url, headers, agent, encoding)
+
+
+def _as_headers_ask(page: Page, headers: Mapping[str, str], agent: str) -> Page:
+    """For a document, which has no tags to ask with."""
+    asked = directives.robots_directives(headers.get("x-robots-tag", "").split("\n"), agent)
+    canonical = directives.canonical_link(headers.get("link", ""))
+    return replace(
+        page,
+        links=() if "nofollow" in asked else page.links,
+        canonical=resolved(canonical, page.url) if canonical else None,
+        noindex="noindex" in asked,
+    )
+
+
+def parse_markup(
+    html: str, url: str, headers: Mapping[str, str] | None = None, agent: str = "focused", encoding: str = "utf-8"
+) -> Page:
+    headers = headers or {}
+    html, limit = within_limits(html)
+    notes = Counter([limit] if limit else [])
+    tree = HTMLTree.parse(html)
+    document: Any = tree.document
+    text = _text(tree, main_content=True) or _text(tree, main_content=False)
+    if len(text) > MAX_TEXT:
+        notes["text too long"] += 1
+        text = text[:MAX_TEXT]
+    title = " ".join((tree.title or "").split())[:_MAX_TITLE]
+
+    base = None
+    robots = headers.get("x-robots-tag", "").split("\n")
+    canonical = directives.canonical_link(headers.get("link", ""))
+    refresh = directives.refresh_target(headers.get("refresh", ""))
+    meta: dict[str, str] = {}
+    for tag in document.query_selector_all("meta, base[href], link[rel][href]")[:]:
+        if tag.tag == "base":
+            base = base or resolved(tag.getattr("href"), url, encoding)
+        elif tag.tag == "link":
+            if "canonical" in tag.getattr("rel").lower().split():
+                canonical = canonical or tag.getattr("href")
+        elif (tag.getattr("name") or "").strip().lower() in ("robots", agent):
+            robots.append(tag.getattr("content") or "")
+        elif (tag.getattr("http-equiv") or "").strip().lower() == "refresh":
+            refresh = refresh or directives.refresh_target(tag.getattr("content") or "")
+        else:
+            name = tag.getattr("property") or tag.getattr("name") or tag.getattr("itemprop") or ""
+            meta.setdefault(name.lower(), tag.getattr("content") or "")
+    base = base or url
+    author, published = byline(meta, document, url, text)
+    asked = directives.robots_directives(robots, agent)
+    links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
+
+    little = len(text.encode()) < _LITTLE_TEXT
+    target = resolved(refresh[1], base, encoding) if refresh else None
+    if refresh and target and not (little and len(links) < _FEW_LINKS and refresh[0] <= directives.MAX_REFRESH_DELAY):
+        # A page with something to read is kept, and its refresh is only a link.
+        links += [] if "nofollow" in asked else [Link(target)]
+        target = None
+    return Page(
+        url=url,
+        title=title,
+        text=text,
+        language=language_of(f"{title}\n{text}"),
+        encoding=encoding,
+        author=author,
+        published=published,
+        links=tuple(links),
+        canonical=resolved(canonical, base, encoding) if canonical else None,
+        refresh=target,
+        noindex="noindex" in asked,
+        challenge=little
+        and len(links) < _FEW_LINKS
+        and (document.query_selector(_CHALLENGE) is not None or bool(_CHALLENGE_WORDS.search(f"{title} {text}"))),
+        notes=notes,
+        markup=html,
+    )
+
+
+def _text(tree: HTMLTree, main_content: bool) -> str:
+    return extract_plain_text(tree, main_content=main_content, list_bullets=False, alt_texts=False).strip()

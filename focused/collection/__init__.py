@@ -1,0 +1,1 @@
+"""A stored crawl as the commands, the browser UI and the API show it."""

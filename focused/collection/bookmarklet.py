@@ -1,0 +1,129 @@
+"""Verdicts on pages that the user is reading, which the crawl may never have met, and seeds made of them."""
+
+import re
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from focused import urls
+from focused.collection.collection import VERDICT_NAMES, Collection
+from focused.errors import FocusedError
+from focused.project.stored_crawl import open_stored
+from focused.records import Outcome
+from focused.topic.files import read_bytes
+from focused.topic.folder import Topic
+from focused.topic.verdicts import Verdicts
+from focused.training.samples import seeds_if_any
+
+MAX_TITLE = 500
+MAX_TEXT = 30_000
+
+# These comments tell our lines in seeds.txt from the user's, which undo must leave alone.
+_MARKED = "  # marked in the browser"
+_INHERITED = "  # from the samples"
+_NOT_THE_PAGE = (Outcome.CHALLENGE, Outcome.SOFT_404)
+_writing = threading.Lock()
+
+
+class Marks:
+    def __init__(self, topic: Topic, collection: Collection | None) -> None:
+        self._topic = topic
+        self._collection = collection
+        self._verdicts = Verdicts(topic)
+
+    def get(self, typed_url: str) -> dict[str, Any]:
+        url = _checked(typed_url)
+        return {
+            "url": url,
+            "verdict": VERDICT_NAMES[self._verdicts.all().get(urls.key(url))],
+            "seed": any(_is_seed_line(line, url) for line in _SeedFile(self._topic.seeds_file).lines),
+            "stored": self._is_stored(url),
+        }
+
+    def put(
+        self, typed_url: str, verdict: Literal["on", "off"] | None, title: str, text: str, seed: bool
+    ) -> dict[str, Any]:
+        """Mark a page, or with None withdraw the mark. The crawl's copy of the page, if it has one, is the sample."""
+        url = _checked(typed_url)
+        title = " ".join(title.split())
+        if len(title) > MAX_TITLE or len(text) > MAX_TEXT:
+            raise FocusedError(f"A title may have {MAX_TITLE} characters, and a text {MAX_TEXT:,}.")
+        if seed and verdict != "on":
+            raise FocusedError("Only an on-topic page can become a seed.")
+        if not self._topic.path.is_dir():
+            raise FocusedError(f"Verdicts are stored with the topic, and {self._topic.path} is gone.")
+        with _writing:
+            seeds = _SeedFile(self._topic.seeds_file)
+            lines = self._with_seed(seeds.lines, url) if seed else _without_seed(seeds.lines, url)
+            if self._collection and self._is_stored(url):
+                self._collection.set_verdict(url, verdict)
+            elif verdict and not re.search(r"\w", text):
+                raise FocusedError(f"{url} has no text to learn from; select some, and mark it again.")
+            else:
+                self._verdicts.put(urls.key(url), None if verdict is None else verdict == "on", title, text.strip())
+            seeds.save(lines)
+        return self.get(url)
+
+    def _is_stored(self, url: str) -> bool:
+        """Where the crawl was redirected or met a login form, it has not seen what the user is reading."""
+        if not self._collection:
+            return False
+        with open_stored(self._collection.path) as crawl:
+            row = crawl.store.get(urls.key(url))
+            return row is not None and row.outcome not in _NOT_THE_PAGE and crawl.store.response(row.key) is not None
+
+    def _with_seed(self, lines: list[str], url: str) -> list[str]:
+        known = seeds_if_any(self._topic)
+        if urls.key(url) in map(urls.key, known):
+            return lines
+        # A list of seeds takes the place of the samples' URLs, so it has to start with them.
+        inherited = [] if self._topic.seeds() else [seed + _INHERITED for seed in known]
+        return [*lines, *inherited, url + _MARKED]
+
+
+class _SeedFile:
+    """Edits seeds.txt by the line. Ours are ASCII, so the user's keep their bytes in whatever encoding."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        raw = read_bytes(path) if path.exists() else b""
+        wide = "utf-16-be" if raw.startswith((b"\xfe\xff", b"\0")) else "utf-16-le"
+        self._codec = wide if b"\0" in raw or raw in (b"\xff\xfe", b"\xfe\xff") else "latin-1"
+        text = raw.decode(self._codec, "replace")
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self.lines = text.removesuffix(self._newline).split(self._newline) if text else []
+
+    def save(self, lines: list[str]) -> None:
+        if lines == self.lines:
+            return
+        try:
+            if not lines:
+                return self._path.unlink()
+            partial = self._path.with_name(f".{self._path.name}.partial")
+            partial.write_bytes("".join(line + self._newline for line in lines).encode(self._codec))
+            partial.replace(self._path)
+        except OSError as error:
+            raise FocusedError(f"The verdict is stored, but {self._path} is unchanged: {error.strerror}.") from None
+
+
+def _without_seed(lines: list[str], url: str) -> list[str]:
+    left = [line for line in lines if not _is_seed_line(line, url)]
+    if left == lines or any(line.endswith(_MARKED) for line in left):
+        return left
+    own = [line for line in left if not line.endswith(_INHERITED)]
+    # With no seed of the user's own, the samples' URLs take over again.
+    return left if any("." in line.partition("#")[0] for line in own) else own
+
+
+def _is_seed_line(line: str, url: str) -> bool:
+    with suppress(ValueError):
+        return line.endswith(_MARKED) and urls.key(line.removesuffix(_MARKED)) == urls.key(url)
+    return False
+
+
+def _checked(typed_url: str) -> str:
+    try:
+        return urls.from_typed(typed_url)
+    except ValueError as cause:
+        raise FocusedError(f"{urls.without_credentials(typed_url)[:100]!r} can't be marked: {cause}.") from None

@@ -1,0 +1,223 @@
+"""A crawl's collection, for searching, reading and correcting. The commands and the browser UI are built on this."""
+
+import itertools
+import json
+import math
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+from focused import urls
+from focused.collection import explain, status
+from focused.errors import FocusedError, FolderInUseError
+from focused.export import selection
+from focused.export.changes import changes
+from focused.frontier.contract import destination
+from focused.http.settings import FetchSettings
+from focused.modes.crawl import Crawl
+from focused.project.paths import find_crawl
+from focused.project.stored_crawl import StoredCrawl, open_stored, reread
+from focused.records import Item, field_texts
+from focused.search import hot, query, ranking
+from focused.search.catalogue import Catalogue
+from focused.search.index import Index
+from focused.search.snippets import Marker
+from focused.search.tokens import phrase
+from focused.storage.history import History
+from focused.storage.pages import StoredPage
+from focused.topic.folder import Topic
+from focused.topic.verdicts import Verdicts
+
+Data = dict[str, Any]
+
+MAX_COUNT = 1_000
+_CURVE_POINTS = 200
+
+
+class Collection:
+    """Each call sees the crawl as it is then, and may come from any thread."""
+
+    def __init__(self, data_or_topic: str | Path) -> None:
+        folder = find_crawl(data_or_topic)
+        self.path = folder.path
+        self._topic = Topic(folder.topic_path())
+        self._verdicts = Verdicts(self._topic)
+        self._catalogue = Catalogue()
+        self._lock = threading.Lock()
+
+    def items(self, **filters: Any) -> Iterator[Item]:
+        with open_stored(self.path) as crawl:
+            yield from selection.items(crawl.store, selection.Selection(**filters))
+
+    def changes(self, since: date | str, **filters: Any) -> Iterator[Data]:
+        with open_stored(self.path) as crawl:
+            yield from changes(crawl.store, History(crawl.db), since, selection.Selection(**filters))
+
+    def search(
+        self,
+        text: str,
+        page: int = 1,
+        count: int = 10,
+        site: str | None = None,
+        language: str | None = None,
+        after: str | None = None,
+        before: str | None = None,
+        category: str | None = None,
+    ) -> Data:
+        asked = query.parse(text)
+        filters = {"site": site, "language": language, "after": after, "before": before, "category": category}
+        for name, value in filters.items():
+            if value:
+                asked.narrow(name, value.strip())
+        found = self._results(asked, page, count)
+        return (
+            found
+            if found["total"] or not asked.loose
+            else self._results(replace(asked, match=asked.loose), page, count)
+        )
+
+    def similar(self, url: str, page: int = 1, count: int = 10) -> Data:
+        """The items that share the most keywords with an item."""
+        with open_stored(self.path) as crawl:
+            row = _stored(crawl, url)
+            keywords = Index(crawl.db).keywords_of(crawl.store.id_of(row.key))
+        if not keywords:
+            raise FocusedError(f"{row.url} is no item with keywords, so there is nothing to compare.")
+        return self._results(query.Query(" OR ".join(map(phrase, keywords)), wanted=keywords), page, count, but=row.key)
+
+    def _results(self, asked: query.Query, page: int, count: int, but: int | None = None) -> Data:
+        if page < 1 or not 1 <= count <= MAX_COUNT:
+            raise FocusedError(f"Pages count from 1, and hold from 1 to {MAX_COUNT} hits.")
+        verdicts = self._verdicts.all()
+        marker = Marker(asked.wanted)
+        with self._lock, open_stored(self.path) as crawl:
+            self._catalogue.update(crawl.db, (crawl.folder.database.stat().st_ino, crawl.frontier.facts.get("edition")))
+            left_out = {but: False} if but else {}
+            ids, ranks, category = ranking.rank(crawl.db, self._catalogue, asked, verdicts | left_out)
+            first = min((page - 1) * count, len(ids))
+            shown = zip(ids[first : first + count].tolist(), ranks[first : first + count].tolist(), strict=True)
+            hits = [hit(crawl, number, marker, verdicts) | {"rank": round(rank, 4)} for number, rank in shown]
+        pages = math.ceil(len(ids) / count)
+        return {"total": len(ids), "page": page, "pages": pages, "category": category, "hits": hits}
+
+    def page(self, url: str) -> Data:
+        with open_stored(self.path) as crawl:
+            row = _stored(crawl, url)
+            keywords = Index(crawl.db).keywords_of(crawl.store.id_of(row.key))
+            copies = [copy.url for copy in crawl.store.copies_of(row.key)]
+            shown = columns(
+                row, "url title outcome reason score threshold language encoding author published fetched_at"
+            )
+            shown |= crawl.store.details.get(row.key)._asdict() | {"media": crawl.store.details.media(row.key)}
+            verdict = VERDICT_NAMES[self._verdicts.all().get(row.key)]
+            return shown | {"text": text_of(crawl, row), "keywords": keywords, "copies": copies, "verdict": verdict}
+
+    def status(self, top: int = 10) -> Data:
+        with open_stored(self.path) as crawl:
+            curve = crawl.store.harvest_curve()
+            return status.status(crawl, top) | {"curve": curve[:: -math.ceil(len(curve) / _CURVE_POINTS) or 1][::-1]}
+
+    def explain(self, url: str) -> Data:
+        with open_stored(self.path) as crawl:
+            return explain.explain(crawl, url)
+
+    def hot(self, top: int = 10) -> Data:
+        with open_stored(self.path) as crawl:
+            return hot.hot_spots(crawl.db, top)
+
+    def review(self, count: int = 20) -> Data:
+        """The pages that the model is least sure of, among those that have no verdict."""
+        verdicts = self._verdicts.all()
+        with open_stored(self.path) as crawl:
+            rows = [
+                row
+                for row in crawl.store.nearest_to(crawl.frontier.facts.get("bar", 0.5), count + len(verdicts))
+                if row.key not in verdicts
+            ]
+            pages = [
+                columns(row, "url title score threshold outcome") | {"excerpt": shortened(text_of(crawl, row))}
+                for row in rows[:count]
+            ]
+        return {"verdicts": len(verdicts), "pages": pages}
+
+    def set_verdict(self, url: str, verdict: Literal["on", "off"] | None) -> None:
+        """Mark a stored page, or with None withdraw the mark. A running crawl or `catch_up` takes it from there."""
+        if verdict not in VERDICT_NAMES.values():
+            raise FocusedError(f"A verdict is 'on' or 'off', not {verdict!r}.")
+        if not self._topic.path.is_dir():
+            raise FocusedError(f"Verdicts are stored with the topic, and {self._topic.path} is gone.")
+        with open_stored(self.path) as crawl:
+            row = _stored(crawl, url)
+            if verdict and crawl.store.response(row.key) is None:
+                raise FocusedError(f"The text of {row.url} was not stored ({row.outcome}), so it can't be a sample.")
+            self._verdicts.put(row.key, None if verdict is None else verdict == "on", row.title, text_of(crawl, row))
+
+    def catch_up(self) -> bool:
+        """Retrain, and judge the stored pages again. Gives False if a running crawl will do that."""
+        with open_stored(self.path) as stored:
+            if stored.folder.in_use():
+                return False
+            arguments = json.loads(stored.frontier.facts.get("arguments"))
+        try:
+            crawl = Crawl(arguments | {"topic": self._topic.path, "data": self.path}, FetchSettings(), fetching=False)
+        except FolderInUseError:
+            return False
+        crawl.close()
+        return True
+
+
+def _stored(crawl: StoredCrawl, typed_url: str) -> StoredPage:
+    entry = crawl.entry(typed_url)
+    if row := crawl.store.get(entry.key) or crawl.store.get(destination(crawl.frontier, entry).key):
+        return row
+    raise FocusedError(f"{urls.without_credentials(entry.url)} is no stored page ({entry.outcome or 'waiting'}).")
+
+
+VERDICT_NAMES = {True: "on", False: "off", None: None}
+_EXCERPT = 600
+
+
+def text_of(crawl: StoredCrawl, row: StoredPage) -> str:
+    if (text := crawl.store.text(row.key)) is not None:
+        return text
+    read = reread(crawl.store, row)
+    return read[1].text if read else ""
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _EXCERPT else re.sub(r" [A-Za-z]*$", "", text[:_EXCERPT]) + "…"
+
+
+def columns(row: StoredPage, names: str) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in names.split()}
+
+
+def _below_heading(text: str, title: str) -> str:
+    """A snippet should not say the title again."""
+    lines = text.split("\n", 6)
+    return "\n".join(itertools.dropwhile(lambda line: line.strip() in title, lines)) or text
+
+
+def hit(crawl: StoredCrawl, number: int, marker: Marker, verdicts: Mapping[int, bool]) -> dict[str, Any]:
+    row = crawl.store.by_id(number)
+    text = crawl.store.text(row.key) or ""
+    details = crawl.store.details.get(row.key)
+    snippet, marks = marker.snippet(_below_heading(text, row.title))
+    if not marks:
+        values = [*field_texts(details.fields), *(medium["caption"] for medium in crawl.store.details.media(row.key))]
+        if (in_values := marker.snippet(" · ".join(filter(None, values))))[1]:
+            snippet, marks = in_values
+    return columns(row, "url title score host language encoding author published fetched_at") | {
+        **details._asdict(),
+        "snippet": snippet,
+        "marks": marks,
+        "title_marks": marker.marks(row.title),
+        "length": len(text),
+        "in_degree": Index(crawl.db).in_degree(number),
+        "copies": len(crawl.store.copies_of(row.key)),
+        "verdict": VERDICT_NAMES[verdicts.get(row.key)],
+    }

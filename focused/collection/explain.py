@@ -1,0 +1,87 @@
+"""Why a URL was fetched, kept, dropped or is still waiting, as plain data."""
+
+from typing import Any
+
+import numpy as np
+
+from focused.frontier.entries import Entry, State
+from focused.links.learning import LinkLearner
+from focused.models import evidence as ev
+from focused.models.documents import document_of
+from focused.models.evidence import Evidence
+from focused.models.link_model import PRIOR, LinkModel
+from focused.models.model_files import load_model
+from focused.models.page_model import PageModel
+from focused.project import paths
+from focused.project.stored_crawl import StoredCrawl, reread
+from focused.storage.pages import StoredPage
+from focused.training.bootstrap import refitted
+
+_STATES = {State.WAITING: "waiting", State.LEASED: "being fetched", State.DEFERRED: "waiting for a retry"}
+
+
+def explain(crawl: StoredCrawl, typed_url: str) -> dict[str, Any]:
+    entry = crawl.entry(typed_url)
+    page = crawl.store.get(entry.key)
+    evidence = Evidence.unpack([entry.evidence])
+    if model := load_model(paths.model_of(crawl.folder)):
+        model = refitted(model, paths.refitted_model(crawl.folder))
+    answer: dict[str, Any] = {
+        "url": entry.url,
+        "outcome": entry.outcome or _STATES[State(entry.state)],
+        "reason": entry.reason or _why_waiting(crawl, entry),
+        "strategy": crawl.frontier.facts.get("strategy"),
+        "priority": round(entry.priority, 4),
+        "depth": entry.depth,
+        "in_links": int(evidence.sums[0, ev.PARENTS]),
+        "path": _path(crawl, entry),
+        "redirected_from": list(entry.via),
+        "evidence": [],
+    }
+    if page:
+        values, weights = np.frombuffer(page.signals, np.float32).reshape(2, -1).tolist()
+        answer |= _about_page(crawl, page, model) | {"evidence": _signals(values, weights)}
+    elif model and answer["in_links"]:
+        links = LinkLearner(crawl.frontier, LinkModel(model)).model
+        lead, freshness = links.adjustments(evidence)
+        signals = _signals(links.features(evidence)[0].tolist(), links.weights.tolist())
+        answer |= {"evidence": signals, "leads_on": round(lead, 4), "trap_factor": round(freshness, 4)}
+    return answer
+
+
+def _why_waiting(crawl: StoredCrawl, entry: Entry) -> str:
+    if entry.state != State.WAITING:
+        return ""
+    if paused := crawl.frontier.hosts.get(entry.host).paused:
+        return f"its host is paused, as {paused}"
+    return "its turn has not come"
+
+
+def _path(crawl: StoredCrawl, entry: Entry) -> list[dict[str, Any]]:
+    """From a seed to the entry, by the links that first led to each page."""
+    steps = {entry.key: entry}
+    while entry.parent is not None and entry.parent not in steps and (parent := crawl.frontier.entry(entry.parent)):
+        entry = steps[parent.key] = parent
+    return [
+        {"url": step.url, "anchor": step.anchor, "score": page.score if (page := crawl.store.get(step.key)) else None}
+        for step in reversed(steps.values())
+    ]
+
+
+def _signals(values: list[float], weights: list[float]) -> list[dict[str, Any]]:
+    signals = sorted(zip(PRIOR, values, weights, strict=False), key=lambda signal: -abs(signal[1] * signal[2]))
+    return [
+        {"signal": name, "value": round(value, 3), "weight": round(weight, 3), "effect": round(value * weight, 3)}
+        for name, value, weight in signals
+        if value
+    ]
+
+
+def _about_page(crawl: StoredCrawl, page: StoredPage, model: PageModel | None) -> dict[str, Any]:
+    words = []
+    if model and (read := reread(crawl.store, page)):
+        parsed = read[1]
+        words = [{"word": word, "effect": round(part, 3)} for word, part in model.reasons(document_of(parsed), parsed)]
+    copies = [copy.url for copy in crawl.store.copies_of(page.key)]
+    about = {"title": page.title, "score": page.score, "threshold": page.threshold, "words": words, "copies": copies}
+    return about | crawl.store.details.get(page.key)._asdict()

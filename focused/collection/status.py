@@ -1,0 +1,91 @@
+"""The state of a crawl, as plain data."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from focused import urls
+from focused.frontier import queries
+from focused.project.stored_crawl import StoredCrawl
+from focused.records import Outcome
+
+ERRORS = (
+    *(Outcome.GONE, Outcome.REFUSED, Outcome.HTTP_ERROR, Outcome.REDIRECT_LOOP, Outcome.NOT_A_PAGE, Outcome.TOO_LARGE),
+    *(Outcome.UNREADABLE, Outcome.TIMEOUT, Outcome.BROKEN, Outcome.DNS, Outcome.CONNECTION, Outcome.CERTIFICATE),
+)
+_DEAD = [Outcome.GONE, Outcome.SOFT_404, Outcome.DNS, Outcome.CONNECTION, Outcome.REDIRECT_LOOP]
+_TRAP_PAGES = 5
+
+
+def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
+    """`top` bounds each list."""
+    db = crawl.db
+    facts = crawl.frontier.facts
+    store = crawl.store
+    outcomes = queries.outcomes(db)
+    pages = crawl.frontier.attempted
+    items = store.count_items()
+    dead = queries.with_outcome(db, list(_DEAD), top)
+    # Pages link to the start of a chain of redirects.
+    linked = [urls.key(entry.via[0]) if entry.via else entry.key for entry in dead]
+    sources = store.linking_to(linked, most=top)
+    state = {
+        "topic": crawl.folder.topic_path().name,
+        "data": str(crawl.folder.path),
+        "running": crawl.folder.in_use(),
+        "stopped": facts.get("ending") or None,
+        "pages": pages,
+        "max_pages": facts.get("max_pages"),
+        "judged": store.count_pages(),
+        "items": items,
+        "harvest": round(items / max(pages, 1), 4),
+        "waiting": outcomes.pop("waiting", 0),
+        "categories": store.details.categories(),
+        "outcomes": outcomes,
+        "errors": {kind: count for kind, count in outcomes.items() if kind in ERRORS},
+        "notes": facts.under("note "),
+        "hosts": [{"host": host, "pages": judged, "items": kept} for host, judged, kept in store.top_hosts(top)],
+        "best_links": [
+            {"url": entry.url, "priority": round(entry.priority, 4), "depth": entry.depth, "anchor": entry.anchor}
+            for entry in queries.best_waiting(db, top)
+        ],
+        "dead_links": [
+            {"url": entry.url, "outcome": entry.outcome, "reason": entry.reason, "linked_from": sources[key]}
+            for entry, key in zip(dead, linked, strict=True)
+        ],
+        "paused_hosts": [
+            {"host": host.name, "reason": host.paused, "waiting": queries.waiting_on(db, host.name)}
+            for host in crawl.frontier.hosts.paused()[:top]
+        ],
+        "mirrors": [{"mirror": mirror, "of": main} for mirror, main in facts.under("mirror ").items()][:top],
+        "traps": _traps(crawl)[:top],
+        "team": None,
+    }
+    # A worker's folder has only its own share, and so has that of local workers until they have ended.
+    if team := json.loads(facts.get("team", "null")):
+        state["team"] = {name: team[name] for name in ("name", "as_of", "workers")}
+        if facts.get("in step with"):
+            state |= whole_crawl(team)
+    return state
+
+
+def whole_crawl(team: dict[str, Any]) -> dict[str, Any]:
+    """The figures that an overview of a shared crawl gives."""
+    return {name: team[name] for name in ("pages", "items", "waiting", "outcomes")} | {
+        "harvest": round(team["items"] / max(team["pages"], 1), 4),
+        "errors": {kind: count for kind, count in team["outcomes"].items() if kind in ERRORS},
+    }
+
+
+def _traps(crawl: StoredCrawl) -> list[dict[str, Any]]:
+    """The URL patterns most of whose pages brought nothing new."""
+    fetched = Counter[str]()
+    stale = Counter[str]()
+    for url, is_stale in crawl.store.stale_urls():
+        fetched[urls.pattern(url)] += 1
+        stale[urls.pattern(url)] += is_stale
+    return [
+        {"pattern": pattern, "pages": fetched[pattern], "nothing_new": count}
+        for pattern, count in stale.most_common()
+        if count >= _TRAP_PAGES and 2 * count > fetched[pattern]
+    ]

@@ -1,1 +1,0 @@
-"""Which URL may be fetched next, and what each answer means for it and its host."""

@@ -1,1 +1,0 @@
-"""Learning from each fetch, and keeping the links' priorities in step."""

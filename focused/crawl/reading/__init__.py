@@ -1,1 +1,0 @@
-"""A stored crawl as the commands, the UI and the API show it."""

@@ -1,1 +1,0 @@
-"""One crawl on many workers. Nothing here is loaded by a crawl that runs alone."""

@@ -1,0 +1,103 @@
+"""Asks a site's search form for the topic's terms, a few at a time, and for more while those find on-topic pages."""
+
+import json
+import re
+from itertools import islice
+from urllib.parse import unquote_plus
+
+from focused import urls
+from focused.analysis.forms import SearchForm, search_form
+from focused.engine.dispatcher import Dispatcher
+from focused.engine.judge import Judge
+from focused.frontier.entries import OPEN, Entry
+from focused.links.prioritizer import LinkPrioritizer
+from focused.models.queries import best_terms
+from focused.records import Page
+from focused.text import stem, words
+
+_AT_A_TIME = 3
+_MOST_TERMS = 30
+_PAGES_OF_RESULTS = 3
+_SEARCH_PATH = re.compile(r"(?i)/(?:(?:site)?search(?:[-_]?results?)?|results?|find|query|so?)(?:\.\w+)?(?:/|$)")
+_PARTS = re.compile(r"[/?&=]")
+
+
+class SearchForms:
+    """Its facts are "form on" the site that shows a form, and "form at" and "form asked" the site that answers it."""
+
+    def __init__(self, dispatcher: Dispatcher, prioritizer: LinkPrioritizer, judge: Judge) -> None:
+        self._frontier = dispatcher.frontier
+        self._facts = dispatcher.frontier.facts
+        self._scope = dispatcher.scope
+        self._prioritizer = prioritizer
+        self._judge = judge
+
+    def note(self, page: Page) -> bool:
+        """Gives whether the page has a search form that may be used."""
+        form = search_form(page)
+        if form is None or self._scope.rejection(form.url("a") or form.action, 1):
+            return False
+        self._facts.put(f"form on {urls.origin(page.url)}", urls.origin(form.action))
+        if self._form_at(form.action) is None:
+            self._facts.put(f"form at {urls.origin(form.action)}", json.dumps(form))
+        return True
+
+    def open(self, origin: str, depth: int, text: str) -> None:
+        if (at := self._facts.get(f"form on {origin}")) and not self._asked(at) and (form := self._form_at(at)):
+            self._ask(form, depth + 1, text)
+
+    def gave(self, entry: Entry) -> bool:
+        """Whether a page is one of results. A search may redirect to those, or straight to its only hit."""
+        if self.is_search(entry.url):
+            return True
+        if not _SEARCH_PATH.search(urls.split(entry.url).path):
+            return False
+        if entry.via and self.is_search(entry.via[0]):
+            return True
+        # The further pages of a search that redirected.
+        if (form := self._form_at(entry.url)) is None:
+            return False
+        parts = {unquote_plus(part, form.encoding) for part in _PARTS.split(entry.url)}
+        return not parts.isdisjoint(map(form.term_in, self._asked(entry.url)))
+
+    def is_search(self, url: str) -> bool:
+        return "?" in url and (form := self._form_at(url)) is not None and form.term_in(url) is not None
+
+    def credit(self, entry: Entry, page: Page) -> None:
+        """An on-topic page has been found. If the latest searches led to it, make the next."""
+        step: Entry | None = entry
+        for _ in range(_PAGES_OF_RESULTS + 1):
+            if step is None:
+                return
+            first = step.via[0] if step.via else step.url
+            if "?" in first and first in self._asked(first)[-_AT_A_TIME:] and (form := self._form_at(first)):
+                self._ask(form, step.depth, page.text)
+                return
+            if step.parent is None or (step is not entry and not self.gave(step)):
+                return
+            step = self._frontier.entry(step.parent)
+
+    def _ask(self, form: SearchForm, depth: int, text: str) -> None:
+        asked = self._asked(form.action)
+        if (room := min(_AT_A_TIME, _MOST_TERMS - len(asked))) <= 0:
+            return
+        # A word may be spelt otherwise this time.
+        said = {_stems(form.term_in(url) or "") for url in asked}
+        terms = best_terms(self._judge.model, form.language, _MOST_TERMS, text)
+        new = list(islice(filter(None, (form.url(term) for term in terms if _stems(term) not in said)), room))
+        for url in new:
+            self._frontier.requeue(self._prioritizer.seed(url)._replace(depth=depth), only=OPEN)
+        if new:
+            self._facts.put(f"form asked {urls.origin(form.action)}", " ".join(asked + new))
+            self._facts.put("form used", 1)
+
+    def _asked(self, url: str) -> list[str]:
+        return str(self._facts.get(f"form asked {urls.origin(url)}", "")).split()
+
+    def _form_at(self, url: str) -> SearchForm | None:
+        stored = self._facts.get(f"form at {urls.origin(url)}")
+        return SearchForm(*json.loads(stored)) if stored else None
+
+
+def _stems(term: str) -> str:
+    return " ".join(map(stem, words(term)))

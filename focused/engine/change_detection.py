@@ -1,0 +1,69 @@
+"""Whether two versions of a page say the same, though a clock, a counter or an advert may differ."""
+
+import re
+from collections import Counter
+
+from focused.analysis.scripts import needs_scripts
+from focused.project.stored_crawl import reread
+from focused.records import Page
+from focused.storage.pages import PageStore, StoredPage
+
+_SHORT_LINE = 100
+_PLACEHOLDER = 600
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_TICKING = r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|\+\d\d:?\d\d)?"
+_ANYWHERE = re.compile(_TICKING)
+# In a sentence of an article these may be the news, so they count there.
+_IN_A_SHORT_LINE = re.compile(
+    rf"""(?ix) \d\d?[:：]\d\d(?:\s?[ap]m)? | \d\d?[时点]\d\d?分(?:\d\d?秒)?
+    | \d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}} | (?:\d{{4}}年)?\d\d?月\d\d?日
+    | \b{_MONTH}\ \d\d?(?:,?\ \d{{4}})? | \d\d?\ {_MONTH}(?:,?\ \d{{4}})?
+    | \b(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{{0,3}}day)?\b | (?:星期|周)[一二三四五六日天]
+    | \b1\d{{9}}(?:\.\d+|\d{{3}})?\b | \bin\ \d[\d.]*\ ?(?:ms|s|seconds)\b
+    | (?:\d+|\ban?)\ (?:sec|min|hour|day|week|month|year)[a-z]*\ ago | \d+\s?(?:秒|分钟|小时|天|周|个月|年)前
+    | \d[\d,.]*\s?[k万]?\s?(?:(?:view|read|like|share|comment|visit|visitor)s?|[次人]?(?:阅读|浏览|点击|评论))
+    | (?:views?|visit(?:or)?s?|comments?|阅读|浏览|点击|评论)[量数次\s:：(（\#]*\d[\d,.]*"""
+)
+_ADVERT = re.compile(r"(?i)\W*(?:advert(?:isement)?|sponsored|promoted|ad(?=\W*[:|–—-]))\b|\W*(?:广告|推广|赞助)\W")
+_DOWN = re.compile(
+    r"(?i)maintenance|(?:temporarily|service|currently) unavailable|back (?:soon|shortly)|try again later|bad gateway"
+    r"|just a moment|checking your browser"
+    r"|(?:database|server) (?:error|connection)|维护|升级中|稍后[再重]|服务器(?:繁忙|错误)|暂时无法"
+)
+
+
+def say_the_same(old: Page, new: Page) -> bool:
+    return _said(old) == _said(new)
+
+
+def are_the_same(store: PageStore, old: StoredPage, other: PageStore, new: StoredPage) -> bool:
+    """Two versions of a page, each in a store of its own."""
+    if old.digest == new.digest:
+        return True
+    if store.details.get(old.key).fields != other.details.get(new.key).fields:
+        return False
+    before = reread(store, old)
+    after = reread(other, new)
+    return before is not None and after is not None and say_the_same(before[1], after[1])
+
+
+def stands_in_for_the_site(page: Page) -> bool:
+    """Servers that are down often say so with status 200, and a page that could not be rendered is only a shell."""
+    is_notice = len(page.text.encode()) < _PLACEHOLDER and _DOWN.search(f"{page.title} {page.text}")
+    return bool(is_notice) or not page.text or needs_scripts(page)
+
+
+def _said(page: Page) -> Counter[str]:
+    """Its lines. One that is only a link is an advert or a teaser, unless the page has no others."""
+    anchors = {link.anchor for link in page.links}
+    lines = [" ".join(line.split()) for line in page.text.split("\n")]
+    own = [line for line in lines if line not in anchors]
+    said = list(filter(None, map(_steady, own))) or filter(None, map(_steady, lines))
+    return Counter([_steady(page.title), *said])
+
+
+def _steady(line: str) -> str:
+    line = _ANYWHERE.sub("", line)
+    if len(line.encode()) > _SHORT_LINE:
+        return "" if len(line) < 2 * _SHORT_LINE and _ADVERT.match(line) else line
+    return "" if _ADVERT.match(line) else _IN_A_SHORT_LINE.sub("", line).strip()

@@ -1,0 +1,154 @@
+"""Scores a page, and says whether it belongs in the collection."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from focused.analysis.data_pattern import extract
+from focused.engine import traps
+from focused.models import threshold
+from focused.models.documents import Document, document_of
+from focused.models.meaning import Meaning
+from focused.models.page_model import PageModel
+from focused.records import DataPattern, Outcome, Page
+from focused.storage.details import Details
+from focused.text import Floats
+from focused.topic.folder import Topic
+from focused.topic.options import Options
+from focused.topic.pattern import read_pattern
+
+_SHARPNESS = 6.0
+_BETWEEN_MATCH_AND_NONE = 0.5
+_MEANING_SHARE = 0.2
+"""Embeddings tell near topics apart less well than the samples' own words do."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    document: Document
+    relevance: float
+    score: float
+    threshold: float
+    outcome: Outcome
+    reason: str
+    value: float
+    """The label that the link model learns from: soft, since a near miss says that the topic is close."""
+    by_user: bool
+    details: Details
+    mismatch: str
+    """Why it doesn't match the topic's data pattern, if it doesn't."""
+    sways_threshold: bool
+    """A page that only lacks the data is no sign that the crawl has strayed from the subject."""
+
+
+class Judge:
+    USER_REASONS: ClassVar = {True: "you marked it on topic", False: "you marked it off topic"}
+
+    def __init__(
+        self,
+        model: PageModel,
+        options: Options,
+        meaning: Meaning | None = None,
+        histogram: Callable[[], Floats] = lambda: np.zeros(threshold.BINS),
+        pattern: DataPattern | None = None,
+    ) -> None:
+        """`histogram` counts the pages that the crawl has met, by relevance."""
+        self.model = model
+        self._options = options
+        self._meaning = meaning
+        self._histogram = histogram
+        self.pattern = pattern
+        self.verdicts: Mapping[int, bool] = {}
+
+    @classmethod
+    def of(
+        cls,
+        topic: Topic,
+        model: PageModel,
+        options: Options,
+        meaning: Meaning | None = None,
+        histogram: Callable[[], Floats] = lambda: np.zeros(threshold.BINS),
+    ) -> "Judge":
+        return cls(model, options, meaning, histogram, read_pattern(topic.pattern_file))
+
+    @property
+    def signature(self) -> str:
+        """Changes when stored pages may be judged otherwise."""
+        options = self._options.model_dump_json(include={"threshold", "languages", "copies", "semantic"})
+        return f"{self.model.fingerprint} {options}" + (f" {self.pattern}" if self.pattern else "")
+
+    @property
+    def _by_pattern_alone(self) -> bool:
+        return self.pattern is not None and not self.model.describes_topic
+
+    def bar(self) -> float:
+        """The threshold as a relevance."""
+        if self._by_pattern_alone:
+            return _BETWEEN_MATCH_AND_NONE
+        if self._options.threshold is None:
+            return threshold.bar(self.model, self._histogram())
+        return min(max(self.model.relevance_at(self._options.threshold), self.model.floor), 1.0)
+
+    def threshold(self) -> float:
+        if self._by_pattern_alone:
+            return _BETWEEN_MATCH_AND_NONE
+        return self.model.score(self.bar()) if self._options.threshold is None else self._options.threshold
+
+    def speaks(self, language: str) -> bool:
+        return not self._options.languages or language in self._options.languages
+
+    def __call__(self, page: Page, key: int | None = None, enough: float = math.inf) -> Judgement:
+        """With the page's key, the user's verdict on it stands. A score of `enough` passes, whatever the threshold."""
+        document = document_of(page)
+        fields, mismatch = extract(page, self.pattern) if self.pattern else ({}, "")
+        least = min(self.threshold(), enough)
+        verdict = self.verdicts.get(key or 0)
+        if by_model := not (mismatch or self._by_pattern_alone):
+            relevance, score, value = self._weigh(page, document)
+        else:
+            relevance = score = value = float(not mismatch)
+
+        if verdict is not None and not page.noindex:
+            outcome = Outcome.KEPT if verdict else Outcome.OFF_TOPIC
+            reason = self.USER_REASONS[verdict]
+            value = float(verdict)
+        elif page.challenge and score < least:
+            outcome = Outcome.CHALLENGE
+            reason = "it asks for a login or a captcha"
+        elif traps.is_soft_404(page):
+            outcome = Outcome.SOFT_404
+            reason = "it says that there is no such page"
+            value = 0.0
+        elif mismatch or score < least:
+            outcome = Outcome.OFF_TOPIC
+            reason = mismatch or "its score is below the threshold"
+        elif not (page.text or page.title or fields):
+            outcome = Outcome.OFF_TOPIC
+            reason = "it has no text"
+        elif page.noindex:
+            outcome = Outcome.NOINDEX
+            reason = "it asks not to be indexed"
+        elif not self.speaks(page.language):
+            outcome = Outcome.OTHER_LANGUAGE
+            reason = f"its language is {page.language or 'unknown'}"
+            value = 0.0
+        else:
+            grounds = ["it matches the pattern"] * bool(self.pattern) + ["its score reaches the threshold"] * by_model
+            outcome = Outcome.KEPT
+            reason = " and ".join(grounds)
+        details = Details(self.model.category(document) if outcome == Outcome.KEPT else None, fields)
+        sways = by_model or self._by_pattern_alone
+        return Judgement(
+            document, relevance, score, least, outcome, reason, value, verdict is not None, details, mismatch, sways
+        )
+
+    def _weigh(self, page: Page, document: Document) -> tuple[float, float, float]:
+        """A page's relevance, score and value by the model."""
+        relevance = self.model.relevance(document)
+        if self._meaning:
+            relevance += _MEANING_SHARE * (self._meaning.of_page(page) - relevance)
+        value = 0.5 + 0.5 * math.tanh(_SHARPNESS * (relevance - (self.model.floor + self.bar()) / 2) / 2)
+        return relevance, self.model.score(relevance), value

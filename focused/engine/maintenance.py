@@ -1,0 +1,158 @@
+"""The work that a crawl does between fetches: taking up verdicts, refitting a provisional model, and link analysis.
+
+Only the process that holds a data folder writes to it. Others leave verdicts in the topic's folder, where it looks.
+"""
+
+import logging
+import math
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from focused.engine.judge import Judge
+from focused.engine.rejudge import Rejudge
+from focused.errors import FocusedError
+from focused.frontier import queries
+from focused.frontier.state import Facts
+from focused.models.page_model import PageModel
+from focused.storage.pages import PageStore
+from focused.topic.verdicts import Verdicts
+from focused.training.bootstrap import Bootstrap
+
+logger = logging.getLogger(__name__)
+
+_LOOK_EVERY = 1.0
+_GROWTH_IN_A_RUN = 2.0
+_GROWTH_AT_THE_END = 1.02
+_FIRST_ANALYSIS = 200
+_EARLY = 500
+
+
+class Maintenance:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        judge: Judge,
+        rejudge: Rejudge,
+        verdicts: Verdicts,
+        bootstrap: Bootstrap,
+        retrain: Callable[[], PageModel],
+        adopt: Callable[[PageModel], None],
+    ) -> None:
+        self._db = db
+        self._facts = Facts(db)
+        self._store = PageStore(db)
+        self._judge = judge
+        self._rejudge = rejudge
+        self._verdicts = verdicts
+        self._retrain = retrain
+        self._adopt = adopt
+        self._bootstrap = bootstrap
+        self._refitting = False
+        self._chore: Iterator[None] | None = None
+        self._training: Future[PageModel] | None = None
+        self._untrained = False
+        self._looked = time.monotonic()
+        self._trainer = ThreadPoolExecutor(1)
+
+    @property
+    def pressing(self) -> bool:
+        """Early in a crawl, a better model is soon had, and is worth more than the fetches that it holds up."""
+        return (self._refitting or self._bootstrap.due()) and self._store.last_id() < _EARLY
+
+    @property
+    def judging(self) -> bool:
+        """Whether the stored pages are about to be judged again."""
+        return bool(self._training) or self._bootstrap.due() or self._facts.get("judged by") != self._judge.signature
+
+    def step(self, seconds: float) -> None:
+        """Work for about this long, if there is anything to do."""
+        deadline = time.monotonic() + seconds
+        if time.monotonic() - self._looked >= _LOOK_EVERY:
+            self._look()
+        if self._training and self._training.done():
+            self._take_model()
+        self._chore = self._chore or self._next_chore(_GROWTH_IN_A_RUN, _FIRST_ANALYSIS)
+        try:
+            while self._chore and time.monotonic() < deadline:
+                next(self._chore)
+        except StopIteration:
+            self._chore = None
+
+    def catch_up(self) -> None:
+        """Do all that is left. The next run takes up whatever an interruption leaves undone."""
+        self._look()
+        while self._training:
+            self._take_model()
+        while chore := self._chore or self._next_chore(_GROWTH_AT_THE_END, 1):
+            self._chore = None
+            for steps, _ in enumerate(chore):
+                if steps % 200 == 0:
+                    self._db.commit()
+        self._facts.put("bar", self._judge.bar())
+
+    def close(self) -> None:
+        self._trainer.shutdown(cancel_futures=True)
+
+    def _look(self) -> None:
+        self._looked = time.monotonic()
+        before = self._judge.verdicts
+        now = self._verdicts.all()
+        if now != before:
+            self._judge.verdicts = now
+            self._untrained = True
+            list(self._rejudge.these({key for key, _ in now.items() ^ before.items()}))
+        self._train_if_due()
+
+    def _train_if_due(self) -> None:
+        if self._untrained and self._training is None:
+            self._untrained = False
+            self._training = self._trainer.submit(self._retrain)
+
+    def _take_model(self) -> None:
+        training = self._training
+        self._training = None
+        assert training is not None
+        try:
+            self._bootstrap.start_from(training.result())
+            self._adopt(self._bootstrap.model)
+            self._chore = None
+            self._refitting = False
+        except FocusedError as error:
+            logger.warning("The verdicts stand, but the model could not learn from them: %s", error)
+        self._train_if_due()
+
+    def _next_chore(self, growth: float, fewest: int) -> Iterator[None] | None:
+        if self._bootstrap.due():
+            return self._refit()
+        if self._facts.get("judged by") != self._judge.signature:
+            return self._judge_again()
+        analysed = self._facts.get("analysed", 0)
+        return self._analyse() if self._store.last_id() >= max(math.floor(analysed * growth) + 1, fewest) else None
+
+    def _refit(self) -> Iterator[None]:
+        self._refitting = True
+        self._adopt((yield from self._bootstrap.refit(self._trainer)))
+        yield from self._judge_again(logging.DEBUG)
+        self._refitting = False
+
+    def _judge_again(self, level: int = logging.INFO) -> Iterator[None]:
+        signature = self._judge.signature
+        before = self._store.count_items()
+        if self._store.last_id():
+            logger.log(level, "Judging the stored pages again, since the samples or the options have changed.")
+            # Until it is done, the pages are judged by neither model.
+            self._facts.put("judged by", "")
+            yield from self._rejudge.everything()
+            logger.log(level, "There were %d items; now there are %d.", before, self._store.count_items())
+        self._facts.put("judged by", signature)
+        self._facts.put("analysed", 0)
+
+    def _analyse(self) -> Iterator[None]:
+        from focused.search.link_analysis import analyse_links  # SciPy is slow to load.
+
+        last = self._store.last_id()
+        yield from analyse_links(self._db, queries.redirects(self._db))
+        self._facts.put("analysed", last)
+        self._facts.count("edition")

@@ -1,0 +1,153 @@
+"""A worker's connection to Redis.
+
+Changes are held back, and go with the next question as one atomic request. So the end of a lease and the page's
+links arrive together or not at all. A request is repeated until the server answers, and is applied only once.
+"""
+
+import logging
+import re
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import msgpack
+from redis import Redis, exceptions
+
+from focused.errors import FocusedError
+from focused.frontier import contract
+from focused.frontier.entries import RateLimits
+
+logger = logging.getLogger(__name__)
+
+_SCRIPT = "".join(file.read_text() for file in sorted(files(__package__).joinpath("lua").iterdir(), key=str))
+_RULES = {name.lower(): getattr(contract, name) for name in ("POOR", "NOTICEABLE", "NEARLY_AS_GOOD", "MOMENT")}
+_AWAY = (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.ReadOnlyError)
+_TRY_EVERY = 0.5
+_MOST_CHANGES = 2_000
+
+
+def pack(value: Any) -> bytes:
+    """Lua's MessagePack has one type for text and bytes, so both come back as bytes."""
+    return msgpack.packb(value, use_bin_type=False, unicode_errors="replace")  # type: ignore[no-any-return]
+
+
+def unpack(packed: bytes) -> Any:
+    return msgpack.unpackb(packed, raw=True, strict_map_key=False)
+
+
+def as_dict(table: Any) -> dict[bytes, Any]:
+    """Lua can't tell an empty map from an empty list."""
+    return table or {}
+
+
+def escaped(text: str) -> str:
+    """For a pattern that matches just this text."""
+    return re.sub(r"[\\*?\[\]]", r"\\\g<0>", text)
+
+
+class RedisConnection:
+    def __init__(
+        self, client: Redis, name: str, limits: RateLimits, wait: float = 0.0, clock: contract.Clock | None = None
+    ) -> None:
+        """`wait` is how long the server may be away. A `clock` stands in for the server's, for simulations."""
+        self.client = client
+        self.name = name
+        self.limits = limits
+        self.prefix = f"{name}:frontier:"
+        self.token = secrets.token_hex(6)
+        self._script = client.register_script(_SCRIPT)
+        self._wait = wait
+        self._clock = clock
+        self._rules = vars(limits) | _RULES
+        self._changes: list[tuple[Any, ...]] = []
+        self._number = 0
+        self._ahead = time.time() - time.monotonic()
+        self.crawl: str | None = None
+        """The crawl's id, once it has been joined."""
+        self.attempted = self.kept = self.news = 0
+        """As of the last reply. `news` grows with each verdict and each seed that is pushed."""
+        self.before_changes: Callable[[], None] = lambda: None
+        self.on_changed: Callable[[dict[bytes, Any]], None] = lambda changed: None
+        self.stop_waiting = threading.Event()
+
+    def now(self) -> float:
+        return self._clock() if self._clock else time.monotonic() + self._ahead
+
+    def tell(self, *step: Any) -> None:
+        self._changes.append(step)
+        # Only an upload comes to this, and would otherwise hold up the server.
+        if len(self._changes) >= _MOST_CHANGES:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._changes:
+            self.ask()
+
+    def ask(self, *step: Any, writes: bool = False) -> Any:
+        """`writes` says that the question changes something too, which must be harmless to repeat."""
+        changes = self._changes
+        self._changes = []
+        if changes:
+            self.before_changes()
+        self._number += 1
+        request = {
+            "worker": self.token,
+            "crawl": self.crawl,
+            "pace": self._rules,
+            "now": self._clock and self._clock(),
+            "number": (writes or bool(changes)) and self._number,
+            "changes": changes,
+            "question": step or None,
+        }
+        reply = unpack(self.send(self._script, [self.prefix], [pack(request)]))
+        if b"lost" in reply:
+            raise FocusedError(
+                f"Redis at {self.address} no longer has the crawl {self.name!r}; was it restarted without appendonly? "
+                "Run the workers again, and they restore it from their folders."
+            )
+        self._ahead = reply[b"now"] - time.monotonic()
+        self.attempted, self.kept, self.news = reply[b"counts"]
+        if any(reply[b"changed"].values()):
+            self.on_changed(reply[b"changed"])
+        return reply[b"answer"]
+
+    @property
+    def address(self) -> str:
+        """Without the password."""
+        where = self.client.get_connection_kwargs()
+        return str(where.get("path") or f"{where.get('host', 'localhost')}:{where.get('port', 6379)}")
+
+    def send(self, command: Callable[..., Any], *arguments: Any) -> Any:
+        away_since = None
+        while True:
+            try:
+                answer = command(*arguments)
+            except (exceptions.AuthenticationError, exceptions.NoPermissionError) as error:
+                raise FocusedError(f"Redis at {self.address} refuses this user or password: {error}") from None
+            except exceptions.OutOfMemoryError:
+                raise FocusedError(
+                    f"Redis at {self.address} is full; nothing is lost, so raise its maxmemory and run again."
+                ) from None
+            except exceptions.RedisError as error:
+                # BUSY means that it runs a long script of another client.
+                if not (isinstance(error, _AWAY) or str(error).startswith("BUSY")):
+                    raise FocusedError(f"Redis at {self.address} can't serve the crawl: {error}") from None
+                if away_since is None and self._may_wait(error, 0):
+                    logger.warning("Redis at %s is away (%s); waiting for it.", self.address, str(error).rstrip("."))
+                away_since = away_since or time.monotonic()
+                if not self._may_wait(error, time.monotonic() - away_since) or self.stop_waiting.wait(_TRY_EVERY):
+                    stored = " What is stored is whole; run again when it is back." * bool(self.crawl)
+                    raise FocusedError(
+                        f"Cannot reach Redis at {self.address}: {str(error).rstrip('.')}.{stored}"
+                    ) from None
+            else:
+                if away_since is not None:
+                    logger.warning("Redis is back.")
+                return answer
+
+    def _may_wait(self, error: Exception, waited: float) -> bool:
+        """A server that has never answered is more likely a wrong address."""
+        return waited < self._wait and (self.crawl is not None or isinstance(error, exceptions.BusyLoadingError))

@@ -1,0 +1,77 @@
+"""The facts and lessons of a shared frontier; lua/5-knowledge.lua does the work."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgpack
+
+from focused.frontier.redis.connection import RedisConnection, escaped
+from focused.frontier.state import Lessons
+
+_BETWEEN_SNAPSHOTS = 1_500
+
+
+def scanned(connection: RedisConnection, step: str, argument: Any) -> Iterator[list[tuple[bytes, bytes]]]:
+    """The fields and values of a whole hash, some at a time."""
+    cursor = None
+    while cursor != b"0":
+        cursor, found = connection.ask(step, cursor or b"0", argument)
+        yield list(zip(found[::2], found[1::2], strict=True))
+
+
+class RedisFacts:
+    def __init__(self, connection: RedisConnection) -> None:
+        self._connection = connection
+
+    def get(self, name: str, default: Any = None) -> Any:
+        packed = self._connection.ask("fact", name)
+        return msgpack.unpackb(packed) if packed else default
+
+    def put(self, name: str, value: str | bytes | float, only_if_new: bool = False) -> None:
+        self._connection.tell("put_fact", name, msgpack.packb(value), only_if_new)
+
+    def count(self, name: str, amount: int = 1) -> None:
+        self._connection.tell("count_fact", name, amount)
+
+    def take(self, name: str) -> Any:
+        packed = self._connection.ask("take_fact", name)
+        return msgpack.unpackb(packed) if packed else None
+
+    def under(self, prefix: str) -> dict[str, Any]:
+        found = (fact for some in scanned(self._connection, "scan_facts", f"{escaped(prefix)}*") for fact in some)
+        return {name.decode().removeprefix(prefix): msgpack.unpackb(packed) for name, packed in found}
+
+
+class RedisLessons:
+    def __init__(self, connection: RedisConnection, kept: Lessons) -> None:
+        """Every lesson is also `kept` in the worker's folder, so that a merge has the link model without Redis."""
+        self._connection = connection
+        self._kept = kept
+        self._position = -1
+
+    def log(self, lesson: bytes) -> None:
+        self._connection.tell("log_lesson", lesson)
+        self._kept.log(lesson)
+
+    def unseen(self) -> tuple[bytes | None, list[bytes]]:
+        snapshot = None
+        lessons = list[bytes]()
+        more = True
+        starting = self._position < 0
+        while more:
+            self._position, newer, some, more = self._connection.ask("lessons", self._position, starting)
+            if newer:
+                snapshot = newer
+                lessons = []
+                starting = True
+            lessons += some
+        if starting:
+            self._kept.checkpoint(snapshot or b"")
+        for lesson in lessons:
+            self._kept.log(lesson)
+        return snapshot, lessons
+
+    def checkpoint(self, snapshot: bytes) -> None:
+        self._kept.checkpoint(snapshot)
+        if self._connection.ask("claim_checkpoint", self._position, _BETWEEN_SNAPSHOTS, writes=True):
+            self._connection.tell("checkpoint", self._position, snapshot)

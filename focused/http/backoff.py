@@ -1,0 +1,103 @@
+"""Leaves alone a host that fails, slows down or asks for it, and notices when the network itself is down."""
+
+import logging
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from focused import urls
+from focused.frontier.contract import Hosts
+
+logger = logging.getLogger(__name__)
+
+PAUSE = 1_800.0
+
+_SLOW = 2.0
+_LONGEST_STEP = 30.0
+_LONGEST_RETRY_AFTER = 30 * 86_400.0
+_SILENT_HOSTS = 10
+
+
+def retry_after(headers: Mapping[str, str], now: float) -> float | None:
+    """The seconds that a Retry-After header asks for. A date counts from the server's own clock."""
+
+    def moment(name: str) -> float:
+        date: datetime = parsedate_to_datetime(headers.get(name, "").partition("\n")[0])
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+
+    value = headers.get("retry-after", "").partition("\n")[0].strip()
+    try:
+        seconds = (
+            float(value)
+            if value[:1].isdigit() and ":" not in value
+            else moment("retry-after") - (moment("date") if "date" in headers else now)
+        )
+    except (ValueError, OverflowError):
+        return None
+    return min(max(seconds, 0.0), _LONGEST_RETRY_AFTER)
+
+
+class Backoff:
+    def __init__(self, hosts: Hosts, max_wait: float) -> None:
+        self._hosts = hosts
+        self._max_wait = max_wait
+
+    def answered(self, host: str, now: float, latency: float, good_url: str | None = None) -> None:
+        self._hosts.answered(host, good_url)
+        if latency > _SLOW:
+            self._hosts.hold(host, now + min(latency, _LONGEST_STEP))
+
+    def failed(self, host: str, now: float, grace: int = 0) -> int:
+        """Hold a host twice as long as last time, once `grace` failures have passed. Gives the failures in a row."""
+        state = self._hosts.get(host)
+        # Requests that were out together fail together, and count once.
+        failures = state.failures + (state.hold_until <= now or not state.failures)
+        step = min(2.0 ** min(failures - grace - 1, 10), _LONGEST_STEP) if failures > grace else 0
+        self._hosts.hold(host, now + step if step else 0, failures)
+        return failures
+
+    def asked_to_wait(self, host: str, now: float, seconds: float) -> None:
+        if seconds > self._max_wait:
+            self._pause(host, now + seconds, f"it asked for {seconds:.0f} s with Retry-After", failures=0)
+        else:
+            self._hosts.hold(host, now + seconds)
+
+    def pause(self, host: str, now: float, reason: str) -> None:
+        self._pause(host, now + PAUSE, reason, failures=max(self._hosts.get(host).failures, 1))
+
+    def _pause(self, host: str, until: float, reason: str, failures: int) -> None:
+        if self._hosts.get(host).paused is None:
+            logger.warning("Paused %s, and kept its links: %s.", host, reason)
+        self._hosts.hold(host, until, failures, reason)
+
+
+class Outage:
+    """The network counts as down from when a site that has answered before can't be reached, until any site answers."""
+
+    def __init__(self) -> None:
+        self.since: float | None = None
+        self.cause = ""
+        self.quiet_until = 0.0
+        self._silent: set[str] = set()
+
+    def answered(self) -> bool:
+        """Gives True if this ends an outage."""
+        was_down = self.since is not None
+        self.since = None
+        self.quiet_until = 0.0
+        self._silent.clear()
+        return was_down
+
+    def unreachable(self, url: str, cause: str, now: float, answered_before: bool) -> bool:
+        """Gives True when the fault may be ours, which a site that worked can settle."""
+        origin = urls.origin(url)
+        if self.since is not None:
+            self.quiet_until = now + min(max((now - self.since) / 4, 0.25), 5)
+            return False
+        if answered_before:
+            self.since = now
+            self.cause = cause
+            return True
+        doubtful = origin in self._silent or len(self._silent) >= _SILENT_HOSTS
+        self._silent = set() if doubtful else self._silent | {origin}
+        return doubtful

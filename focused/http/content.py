@@ -1,0 +1,55 @@
+"""Decides from a response's headers, and then from its first bytes, whether it is a page worth downloading."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from focused.analysis import kinds
+from focused.records import FetchError, Outcome
+
+MAX_SIZE = 10 * 2**20
+MAX_SITEMAP_SIZE = 50 * 2**20
+"""As the sitemaps protocol has it."""
+
+_PAGES = kinds.HTML | kinds.PDF | kinds.TEXT | kinds.DOWNLOADS
+LISTINGS = frozenset(
+    ["text/xml", "application/xml", "application/rss+xml", "application/atom+xml", "application/rdf+xml"]
+)
+# Browsers look at the bytes when the type is one of these.
+_UNTOLD = frozenset(["", "unknown/unknown", "application/unknown", "*/*"])
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
+
+
+def check_headers(headers: Mapping[str, str], max_size: int) -> None:
+    kind = kinds.declared_type(headers)
+    if kind not in _PAGES | LISTINGS | _UNTOLD:
+        raise FetchError(Outcome.NOT_A_PAGE, f"its type is {kind[:100]}")
+    if (length := headers.get("content-length", "")).isdecimal():
+        check_size(int(length), max_size)
+
+
+def check_size(size: int, max_size: int) -> None:
+    if max_size and size > max_size:
+        raise FetchError(Outcome.TOO_LARGE, f"it is larger than DOWNLOAD_MAXSIZE, {max_size} bytes")
+
+
+def check_opening(opening: bytes, headers: Mapping[str, str] | None = None) -> None:
+    """Servers also label videos and archives as HTML. A stray control byte in a real page is no such case."""
+    opening = opening[:1024]
+    kind = kinds.declared_type(headers or {})
+    if kinds.is_pdf(opening, kind):
+        return
+    # The first piece to arrive may be too short to tell.
+    if kind in kinds.DOWNLOADS and not b"%PDF-".startswith(opening.lstrip()):
+        raise FetchError(Outcome.NOT_A_PAGE, f"its type is {kind}, and it is no PDF")
+    if not opening.startswith(_UTF_16) and len(_BINARY.findall(opening)) > 8 + len(opening) / 50:
+        raise FetchError(Outcome.NOT_A_PAGE, "its content is not text")
+
+
+def join_headers(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Headers in the form that `Response` holds them."""
+    headers: dict[str, str] = {}
+    for name, value in pairs:
+        name = name.lower()
+        headers[name] = f"{headers[name]}\n{value}" if name in headers else value
+    return headers

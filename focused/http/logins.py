@@ -1,0 +1,83 @@
+"""The user's own logins: which hosts they are for, and which requests may carry them."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from focused import urls
+from focused.errors import FocusedError
+from focused.http.login_files import Cookie, Site, read_cookies, read_headers
+
+# Counters of visits and guards against forgery have such names too.
+_OF_A_SESSION = re.compile(r"(?i)(?!_hj|_uet|.*[cx]srf).*(?:sess|auth|token|log(?:ged|in)|sid$|remember|jwt)")
+
+
+@dataclass(frozen=True, repr=False)
+class Logins:
+    sites: tuple[Site, ...] = ()
+    cookies: tuple[Cookie, ...] = ()
+    headers: Mapping[Site, Mapping[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, cookies_file: Path | None, headers_file: Path | None, named: Sequence[Site]) -> "Logins":
+        """Of the file's cookies, only those that suit a named host are kept."""
+        cookies = read_cookies(cookies_file) if cookies_file else []
+        if cookies and not named:
+            # A browser's export is no consent to be logged in wherever a link leads.
+            if len(domains := {urls.domain(cookie.domain) for cookie in cookies}) > 1:
+                raise FocusedError(
+                    f"{cookies_file} holds the cookies of {len(domains)} sites; name those to log in to, "
+                    "as in -s FOCUSED_LOGIN_HOSTS=example.org."
+                )
+            named = [Site.from_typed(f"[{name}]" if ":" in name else name, subdomains=True) for name in domains]
+        for site in named:
+            if not _cookies_of(site, cookies):
+                raise FocusedError(f"{cookies_file} has no cookie for {site.host}; log in there, and export it again.")
+        cookies = list(dict.fromkeys(cookie for site in named for cookie in _cookies_of(site, cookies)))
+        headers = read_headers(headers_file) if headers_file else {}
+        for site, given in headers.items():
+            # As cookies, they can be renewed by the site.
+            for name, _, value in (pair.strip().partition("=") for pair in given.pop("cookie", "").split(";")):
+                host = urls.hostname(site.host)
+                cookies += [Cookie(host, site.subdomains, "/", not site.plain, None, name, value)] * bool(name)
+        return cls((*named, *headers), tuple(cookies), headers)
+
+    def covers(self, host: str) -> bool:
+        return any(site.covers(host) for site in self.sites)
+
+    def reaches(self, page: str, url: str) -> bool:
+        """Whether a page's script may use the login for a URL. Or any page could act as the user on another site."""
+        own = urls.split(page).host
+        other = urls.split(url).host
+        return self.covers(own) and self.covers(other) and urls.domain(own) == urls.domain(other)
+
+    def may_travel(self, url: str, via: Sequence[str], plain_domains: Collection[str]) -> bool:
+        """Whether a request to a covered host gets its login. `plain_domains` are those that have an http seed."""
+        scheme, host, _, _ = urls.split(url)
+        if scheme == "https":
+            return True
+        chosen = urls.domain(host) in plain_domains or any(site.plain and site.covers(host) for site in self.sites)
+        return chosen and not any(earlier.startswith("https:") for earlier in via)
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        """They have no Secure flag, so it takes more than an http seed to send them unencrypted."""
+        scheme, host, _, _ = urls.split(url)
+        suited = (site for site in self.headers if site.covers(host) and (site.plain or scheme == "https"))
+        return {name: value for site in suited for name, value in self.headers[site].items()}
+
+    def expired(self, now: float) -> list[str]:
+        """The hosts where every cookie that may hold the login has run out. Other cookies come and go."""
+        hosts = []
+        for site in self.sites:
+            cookies = _cookies_of(site, self.cookies)
+            cookies = [cookie for cookie in cookies if _OF_A_SESSION.match(cookie.name)] or cookies
+            gone = cookies and all(cookie.expires is not None and cookie.expires <= now for cookie in cookies)
+            if gone and not self.headers_for(f"https://{site.host}/"):
+                hosts.append(site.host)
+        return list(dict.fromkeys(hosts))
+
+
+def _cookies_of(site: Site, cookies: Sequence[Cookie]) -> list[Cookie]:
+    name = urls.hostname(site.host)
+    return [one for one in cookies if one.suits(name) or (site.subdomains and one.domain.endswith(f".{name}"))]

@@ -1,0 +1,66 @@
+"""Pauses a site that has begun to refuse the crawler.
+
+A few refusals in a row may only be a members' area. So a page that worked before, or else the home page, is asked
+for, and the host is paused if that is refused too. The refused URLs are tried again once the host serves pages.
+"""
+
+import re
+
+from cachetools import LRUCache
+
+from focused import urls
+from focused.frontier.contract import Frontier, destination
+from focused.frontier.entries import Candidate, Entry, Kind, Urgency
+from focused.http.backoff import Backoff
+from focused.records import Outcome
+from focused.text import fingerprint
+
+_IN_A_ROW = 5
+_WITHOUT_A_PROBE = 20
+_REMEMBERED = 200
+_GATE = re.compile(r"(?i)(?<![a-z])(?:log-?[io]n|sign[-_]?in|passport|sso|captcha)(?![a-z-])")
+
+
+def looks_like_a_gate(url: str) -> bool:
+    return _GATE.search(url.partition("?")[0]) is not None
+
+
+class Refusals:
+    def __init__(self, frontier: Frontier, backoff: Backoff) -> None:
+        self._frontier = frontier
+        self._backoff = backoff
+        self._streaks: LRUCache[str, list[str]] = LRUCache(10_000)
+
+    def start(self) -> None:
+        """A paused host may have no other link to show that it is back, so one refused URL is tried at once."""
+        for refused in self._frontier.facts.under("refused ").values():
+            self._requeue(refused.split()[:1])
+
+    def served(self, host: str) -> None:
+        self._streaks.pop(host, None)
+        if refused := self._frontier.facts.take(f"refused {host}"):
+            self._requeue(refused.split())
+
+    def refused(self, entry: Entry, how: str, now: float) -> None:
+        """Call once the entry is finished."""
+        url = entry.via[0] if entry.via else entry.url
+        host = self._frontier.hosts.get(urls.split(url).host)
+        streak = self._streaks.setdefault(host.name, [])
+        streak += [url] * (entry.kind == Kind.PAGE)
+        if entry.kind == Kind.PROBE or len(streak) >= _WITHOUT_A_PROBE or (host.paused and host.hold_until > now):
+            self._backoff.pause(host.name, now, f"it refuses the crawler ({how})")
+            earlier = self._frontier.facts.get(f"refused {host.name}", "").split()
+            refused = list(dict.fromkeys(earlier + self._streaks.pop(host.name)))
+            self._frontier.facts.put(f"refused {host.name}", " ".join(refused[:_REMEMBERED]))
+        elif len(streak) % _IN_A_ROW == 0:
+            self.probe(host.last_good or f"{urls.origin(url)}/")
+
+    def probe(self, url: str) -> None:
+        key = fingerprint(f"probe {urls.split(url).host}")
+        self._frontier.requeue(Candidate(key, url, urgency=Urgency.FIRST, kind=Kind.PROBE, priority=2.0))
+
+    def _requeue(self, refused: list[str]) -> None:
+        for url in refused:
+            entry = self._frontier.entry(urls.key(url))
+            if entry and destination(self._frontier, entry).outcome != Outcome.KEPT:
+                self._frontier.requeue(entry.heir(url, Urgency.OWED))

@@ -1,0 +1,93 @@
+"""Which URLs a crawl may fetch, and the rule that says so."""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+
+from focused import urls
+from focused.http.guard import Guard
+from focused.http.login_signs import logs_out
+from focused.http.logins import Logins
+from focused.records import Outcome
+from focused.topic.options import Options
+
+Rejection = tuple[Outcome, str]
+
+LOGOUT: Rejection = Outcome.OUT_OF_SCOPE, "it would end the login"
+
+_NOT_A_PAGE = re.compile(
+    r"(?i)\.(jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|wav|flac|ogg|avi|mov|mkv|webm|wmv|flv|swf|m3u8"
+    r"|zip|rar|7z|gz|tgz|bz2|xz|iso|dmg|exe|msi|apk|deb|rpm|jar|woff2?|ttf|css|docx?|xlsx?|pptx?|epub)$"
+)
+
+
+class Scope:
+    def __init__(self, options: Options, seeds: Sequence[str], private_hosts: Iterable[str] = ()) -> None:
+        self._options = options
+        self.guard = Guard([*map(urls.hostname, options.allowed_domains), *private_hosts])
+        self.logins = Logins()
+        self.plain_domains: set[str] = set()
+        """Those that a seed names with http://."""
+        self._sites: set[str] = set()
+        self._allowed_urls = [re.compile(pattern) for pattern in options.allowed_urls]
+        self._denied_urls = [re.compile(pattern) for pattern in options.denied_urls]
+        self._host_rejection = functools.lru_cache(10_000)(self._judge_host)
+        self.admit(seeds)
+
+    def admit(self, seeds: Iterable[str]) -> None:
+        """A seed's host may be private, and counts for `same_site`."""
+        parts = list(map(urls.split, seeds))
+        hosts = {seed.host for seed in parts}
+        self.plain_domains |= {urls.domain(seed.host) for seed in parts if seed.scheme == "http"}
+        self.guard.admit(map(urls.hostname, hosts))
+        if self._options.same_site:
+            self._sites |= {host.removeprefix("www.") for host in hosts}
+        self._host_rejection.cache_clear()
+
+    @property
+    def signature(self) -> str:
+        """Changes when a URL that was out of scope may have come into it."""
+        rules = {"max_depth", "allowed_domains", "denied_domains", "allowed_urls", "denied_urls"}
+        return f"{self._options.model_dump_json(include=rules)} {sorted(self._sites)}"
+
+    def rejection(self, url: str, depth: int) -> Rejection | None:
+        _, host, path, _ = urls.split(url)
+        if rejection := self._host_rejection(host):
+            return rejection
+        if self._options.max_depth is not None and depth > self._options.max_depth:
+            return Outcome.OUT_OF_SCOPE, f"deeper than max_depth {self._options.max_depth}"
+        if rejection := self._denial(url, host):
+            return rejection
+        # A seed is the way in, even where it isn't among the pages wanted.
+        if depth and self._allowed_urls and not any(pattern.search(url) for pattern in self._allowed_urls):
+            return Outcome.OUT_OF_SCOPE, "matches none of allowed_urls"
+        # A colon marks a wiki's page about a file.
+        if depth and ":" not in path and (extension := _NOT_A_PAGE.search(path)):
+            return Outcome.OUT_OF_SCOPE, f"a {extension[0].lower()} file"
+        return None
+
+    def allows_resource(self, url: str) -> bool:
+        """For a page's scripts and data, which may well lie outside the sites and URLs that are wanted."""
+        host = urls.split(url).host
+        denied = urls.within(host, self._options.denied_domains) or self._denial(url, host)
+        return not denied and self.guard.allows(urls.hostname(host))
+
+    def _denial(self, url: str, host: str) -> Rejection | None:
+        for pattern in self._denied_urls:
+            if pattern.search(url):
+                return Outcome.OUT_OF_SCOPE, f"matches {pattern.pattern!r} of denied_urls"
+        return LOGOUT if self.logins.sites and self.logins.covers(host) and logs_out(url) else None
+
+    def allows_host(self, host: str) -> bool:
+        return self._host_rejection(host) is None
+
+    def _judge_host(self, host: str) -> Rejection | None:
+        if not self.guard.allows(urls.hostname(host)):
+            return Outcome.PRIVATE, "no seed or setting names this host"
+        if urls.within(host, self._options.denied_domains):
+            return Outcome.OUT_OF_SCOPE, "in denied_domains"
+        if (self._options.allowed_domains or self._sites) and not urls.within(
+            host, {*self._options.allowed_domains, *self._sites}
+        ):
+            return Outcome.OUT_OF_SCOPE, "not on a seed's site" if self._sites else "not in allowed_domains"
+        return None

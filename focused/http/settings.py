@@ -1,0 +1,23 @@
+"""How a crawl treats the sites that it visits. The Scrapy settings fill this in."""
+
+from dataclasses import dataclass, field
+
+from focused.frontier.entries import RateLimits
+from focused.http.logins import Logins
+
+
+@dataclass(frozen=True)
+class FetchSettings:
+    limits: RateLimits = field(default_factory=RateLimits)
+    agent: str = "focused"
+    """The name that robots.txt and robots tags address."""
+    obey_robots: bool = True
+    robots_expiry: float = 86_400.0
+    retries: int = 2
+    max_redirects: int = 20
+    max_wait: float = 600.0
+    """With nothing else to do, a crawl waits this long for a host."""
+    outage_wait: float = 120.0
+    private_hosts: tuple[str, ...] = ()
+    min_body_score: float = 0.0
+    logins: Logins = field(default_factory=Logins)

@@ -1,0 +1,134 @@
+"""Turns what came of a fetch into a lesson for the link model, and keeps the lessons across runs."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import Entry, Revision
+from focused.models import evidence as ev
+from focused.models.documents import bag
+from focused.models.evidence import Evidence, Keys
+from focused.models.link_model import LinkModel
+from focused.models.memory import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, Lesson
+from focused.text import Floats, Ids
+
+_DISCOUNT = 0.5
+_OPENING = 0.5
+_MANY_LINKS = 8
+"""An off-topic page with many new links is an index, and worth this much before any of them is tried."""
+_STEPS_BACK = 3
+_CHECKPOINT_EVERY = 2_000
+
+
+class LinkLearner:
+    def __init__(self, frontier: Frontier, model: LinkModel) -> None:
+        self._frontier = frontier
+        self.model = model
+        self._logged = 0
+        self.listen()
+        self.changed: list[Entry] = []
+        """The entries whose outcome or credit has changed what their siblings are worth."""
+
+    def listen(self) -> None:
+        """Learn what earlier runs and other workers have."""
+        self._study(*self._frontier.lessons.unseen())
+
+    def start_over(self, snapshot: bytes | None, lessons: list[bytes]) -> None:
+        """Know just what another folder of the crawl knows."""
+        self.model.forget()
+        self._study(snapshot, lessons)
+        self._frontier.lessons.checkpoint(self.model.snapshot())
+
+    def _study(self, snapshot: bytes | None, lessons: list[bytes]) -> None:
+        if snapshot:
+            self.model.restore(snapshot)
+        for lesson in lessons:
+            self.model.learn(Lesson.unpack(lesson))
+        self._logged += len(lessons)
+
+    def learn(
+        self,
+        entry: Entry,
+        value: float,
+        relevance: float = math.nan,
+        stale: bool = False,
+        new_links: int = 0,
+        tokens: Ids | None = None,
+        known_targets: tuple[Keys, Sequence[float]] | None = None,
+    ) -> Amounts:
+        """Learn from one fetch. Gives the link's signals and their weights as they were before it.
+
+        `known_targets` are the places of the page's links to pages already fetched, and how those turned out.
+        """
+        evidence = Evidence.unpack([entry.evidence])
+        features = self.model.features(evidence)[0] if evidence.sums[0, ev.PARENTS] else np.zeros(0, np.float32)
+        signals = np.concatenate([features, self.model.weights[: len(features)]], dtype=np.float32)
+        opening = _OPENING * (1 - value) * min(new_links / _MANY_LINKS, 1)
+        parts = [_amounts(np.unique(evidence.keys), {FETCHED: 1, ON_TOPIC: value, STALE: stale, LED_ON: opening})]
+        if known_targets:
+            places, values = known_targets
+            parts.append(_amounts(places.ravel(), {FETCHED: 1, ON_TOPIC: np.repeat(values, places.shape[1])}))
+        self.changed.append(entry)
+        if value > 0.5:
+            parts += self._credit(entry, value)
+        lesson = Lesson(value, relevance, features, *(np.concatenate(column) for column in zip(*parts, strict=True)))
+        if tokens is not None:
+            ids, weights = bag(tokens[tokens > 0])
+            lesson.words = ids.astype(np.uint32)
+            lesson.word_weights = weights.astype(np.float32)
+        self._take(lesson)
+        return signals
+
+    def _take(self, lesson: Lesson) -> None:
+        self.model.learn(lesson)
+        self._frontier.lessons.log(lesson.pack())
+        self._logged += 1
+        if self._logged >= _CHECKPOINT_EVERY:
+            self.checkpoint()
+
+    def correct(self, entry: Entry, value: float) -> None:
+        """A page is now judged to be worth this."""
+        if change := value - (entry.value or 0.0):
+            keys = np.unique(Evidence.unpack([entry.evidence]).keys)
+            self._frontier.set_value(entry.key, value)
+            self._take(Lesson(value, math.nan, np.zeros(0, np.float32), *_amounts(keys, {ON_TOPIC: change})))
+
+    def replace_histogram(self, histogram: Floats) -> None:
+        self.model.histogram = histogram
+        self._logged += 1
+        self.checkpoint()
+
+    def checkpoint(self) -> None:
+        if self._logged:
+            self.listen()
+            self._frontier.lessons.checkpoint(self.model.snapshot())
+            self._logged = 0
+
+    def _credit(self, entry: Entry, value: float) -> list[tuple[Keys, Amounts]]:
+        """Credit the off-topic pages that were the way to an on-topic one, each up to the worth of one page."""
+        credits = []
+        step = entry
+        for _ in range(_STEPS_BACK):
+            parent = self._frontier.entry(step.parent) if step.parent is not None else None
+            if parent is None or (parent.value or 0) > 0.5:
+                break
+            step = parent
+            value = value * _DISCOUNT
+            evidence = Evidence.unpack([step.evidence])
+            if (gain := min(value, 1 - float(evidence.sums[0, ev.WORTH]))) > 0:
+                evidence.sums[0, ev.WORTH] += gain
+                self._frontier.pool(
+                    [], [Revision(step.priority, step.depth, evidence.pack()[0], step.key, step.evidence)]
+                )
+                credits.append(_amounts(np.unique(evidence.keys), {LED_ON: gain}))
+                self.changed.append(step)
+        return credits
+
+
+def _amounts(keys: Keys, columns: dict[int, float | Floats]) -> tuple[Keys, Amounts]:
+    amounts = np.zeros((len(keys), 4), np.float32)
+    for column, amount in columns.items():
+        amounts[:, column] = amount
+    return keys, amounts

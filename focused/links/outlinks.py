@@ -1,0 +1,54 @@
+"""A page's distinct links, sorted by what the frontier knows of them."""
+
+from focused import urls
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import Standing, State
+from focused.models.evidence import Keys
+from focused.models.link_features import place_keys
+from focused.records import Link, Page
+
+
+class Outlinks:
+    def __init__(self, page: Page, frontier: Frontier) -> None:
+        self.links: dict[int, Link] = {}
+        for link in page.links:
+            # Of a picture, a headline and a "more" that lead to one page, the headline says most.
+            known = self.links.get(key := urls.key(link.url))
+            if known is None or len(link.anchor) > len(known.anchor):
+                self.links[key] = link
+        self.links.pop(urls.key(page.url), None)
+        self.keys = list(self.links)
+        self.standings: dict[int, Standing] = {standing.key: standing for standing in frontier.standings(self.keys)}
+        self.places = place_keys(page.url, [link.group for link in self.links.values()])
+        self._dropped: set[int] = set()
+
+    def drop_below(self, url: str) -> None:
+        """Leave out the links that lead further down from this URL's directory, unless that is the site's root."""
+        directory = url.partition("?")[0].rpartition("/")[0] + "/"
+        if urls.split(directory).path != "/":
+            below = (
+                (key, link.url.removeprefix(directory))
+                for key, link in self.links.items()
+                if link.url.startswith(directory)
+            )
+            self._dropped = {key for key, rest in below if "/" in rest.partition("?")[0]}
+
+    def drop_new(self) -> None:
+        self._dropped = self.links.keys() - self.standings.keys()
+
+    def drop_known(self) -> None:
+        self._dropped |= self.standings.keys()
+
+    def open_rows(self) -> list[int]:
+        """The positions of the links that are new or may yet be fetched."""
+        closed = {key for key, known in self.standings.items() if known.state not in (State.WAITING, State.SET_ASIDE)}
+        return [row for row, key in enumerate(self.keys) if key not in closed and key not in self._dropped]
+
+    def new(self) -> list[Link]:
+        return [link for key, link in self.links.items() if key not in self.standings]
+
+    def fetched(self) -> tuple[Keys, list[float]]:
+        """The places of the links to pages already judged, and what those were worth."""
+        standings = map(self.standings.get, self.keys)
+        values = {row: known.value for row, known in enumerate(standings) if known and known.value is not None}
+        return self.places[list(values)], list(values.values())

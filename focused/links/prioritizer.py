@@ -1,0 +1,188 @@
+"""Keeps the frontier's priorities in step with what has been learnt, at a bounded cost for each page.
+
+Three sets of links are scored again: those on the page just judged, the siblings of that page, and the head of
+the queue, until what stands there is fresh. A slow round over the whole frontier catches the rest.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from focused import urls
+from focused.engine import traps
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import Candidate, Entry, Kind, Revision, Standing, State, Urgency
+from focused.http.scope import Scope
+from focused.links.learning import LinkLearner
+from focused.links.outlinks import Outlinks
+from focused.models import evidence as ev
+from focused.models.evidence import Evidence
+from focused.models.link_features import LinkFeatures, Parent
+from focused.records import Link, Outcome
+from focused.storage.pages import StoredPage
+
+_SIBLINGS = 40
+_HEAD = 24
+_HEAD_ROUNDS = 6
+_SWEEP = 48
+_WORTH_WRITING = 0.04
+_WORTH_A_REFRESH = 0.25
+_LISTED = 0.6
+_FRESH = 0.2
+_CROWD = 100
+"""A listing counts as a page this relevant, give or take so much for an entry's date, with at most so many links."""
+
+
+class LinkPrioritizer:
+    def __init__(
+        self, frontier: Frontier, scope: Scope, learner: LinkLearner, link_features: LinkFeatures, strategy: str
+    ) -> None:
+        self._frontier = frontier
+        self._scope = scope
+        self._learner = learner
+        self._strategy = strategy
+        self.link_features = link_features
+        self._edition: int = frontier.facts.get("evidence edition", 0)
+        if frontier.facts.get("strategy", strategy) != strategy:
+            list(self.rescore_all())
+        frontier.facts.put("strategy", strategy)
+
+    def catch_up(self) -> None:
+        """With the evidence that other workers have left."""
+        self._edition = max(self._edition, self._frontier.facts.get("evidence edition", 0))
+
+    def start_afresh(self) -> None:
+        """The page model has changed. Each link's evidence starts over when the link is next offered."""
+        # Workers that meet the same change one after another arrive at the same edition.
+        latest = self._frontier.facts.get("evidence edition", 0)
+        self._edition = max(self._edition + 1, latest)
+        self._frontier.facts.put("evidence edition", self._edition)
+
+    def seed(self, url: str) -> Candidate:
+        return Candidate(
+            urls.key(url), url, 1.0, evidence=self.link_features.seed(url).pack()[0], urgency=Urgency.FIRST
+        )
+
+    def offer(self, entry: Entry, page: StoredPage, value: float, outlinks: Outlinks) -> None:
+        """Pool a judged page's links into the frontier."""
+        cost = float(Evidence.unpack([entry.evidence]).sums[0, ev.COST]) + 1 if page.stale else 0.0
+        relevance = 0.0 if page.stale or page.outcome in (Outcome.OTHER_LANGUAGE, Outcome.SOFT_404) else page.relevance
+        self._offer(entry, Parent(page.url, relevance, value, cost, len(outlinks.keys)), outlinks, {})
+
+    def offer_listed(self, entry: Entry, outlinks: Outlinks, freshness: Mapping[str, float]) -> None:
+        """Pool the URLs of a sitemap or a feed."""
+        self._offer(entry, Parent(entry.url, _LISTED, 0.5, 0.0, min(len(outlinks.keys), _CROWD)), outlinks, freshness)
+
+    def _offer(self, entry: Entry, parent: Parent, outlinks: Outlinks, freshness: Mapping[str, float]) -> None:
+        if not (rows := outlinks.open_rows()):
+            return
+        keys = [outlinks.keys[row] for row in rows]
+        links = [outlinks.links[key] for key in keys]
+        before = [outlinks.standings.get(key) for key in keys]
+        unread = [not (known and known.evidence) or self._edition > 0 for known in before]
+        features = self.link_features.describe(parent, links, outlinks.places[rows], unread)
+        features.sums[:, ev.EDITION] = self._edition
+        features.sums[:, ev.COST] += [traps.loops(link.url) for link in links]
+        if freshness:
+            features.sums[:, ev.BEST_PARENT] += [_FRESH * freshness.get(link.url, 0.0) for link in links]
+        self._frontier.set_children(entry.key, keys)
+        # A refresh follows the new links of what it has revisited, of listings and of on-topic pages.
+        leads_on = entry.value is not None or parent.value >= 0.5
+        # Where another worker got in first, the sighting is pooled with what that one left.
+        while overtaken := {known.key: known for known in self._pool(entry, keys, links, before, features, leads_on)}:
+            rows = [row for row, key in enumerate(keys) if key in overtaken]
+            keys = [keys[row] for row in rows]
+            links = [links[row] for row in rows]
+            before = [overtaken[key] for key in keys]
+            features = Evidence(features.rows[rows])
+
+    def _pool(
+        self,
+        entry: Entry,
+        keys: list[int],
+        links: list[Link],
+        before: list[Standing | None],
+        features: Evidence,
+        leads_on: bool,
+    ) -> list[Standing]:
+        evidence = Evidence.unpack([known.evidence if known else b"" for known in before])
+        evidence.pool(features)
+        depths = [min(entry.depth + 1, known.depth) if known else entry.depth + 1 for known in before]
+        new = []
+        revised = []
+        for key, link, known, depth, priority, record in zip(
+            keys, links, before, depths, self._priorities(evidence, depths), evidence.pack(), strict=True
+        ):
+            if known is None:
+                outcome, reason = self._scope.rejection(link.url, depth) or (None, "")
+                urgency = self._frontier.limits.least_urgency if leads_on or priority >= _WORTH_A_REFRESH else 0
+                new.append(
+                    Candidate(
+                        key,
+                        link.url,
+                        priority,
+                        depth,
+                        entry.key,
+                        link.anchor,
+                        record,
+                        urgency,
+                        Kind.PAGE,
+                        outcome,
+                        reason,
+                    )
+                )
+                continue
+            in_line = self._strategy == "bfs" and depth == known.depth
+            revised.append(Revision(known.priority if in_line else priority, depth, record, key, known.evidence))
+            if known.state == State.SET_ASIDE and depth < known.depth and not self._scope.rejection(link.url, depth):
+                self._frontier.requeue(Candidate(key, link.url, depth=depth), only=[State.SET_ASIDE])
+        return self._frontier.pool(new, revised)
+
+    def review(self) -> None:
+        """Score again the links that the latest lessons may have moved. Call before a lease."""
+        changed = self._learner.changed
+        self._learner.changed = []
+        if not changed or self._strategy != "adaptive":
+            return
+        frontier = self._frontier
+        siblings = frontier.standings(list({key: None for entry in changed for key in self._siblings(entry)}))
+        batch = [*siblings, *frontier.sweep(_SWEEP), *frontier.head(_HEAD)]
+        fresh = set[int]()
+        for _ in range(_HEAD_ROUNDS):
+            stale = {known.key: known for known in batch if known.state == State.WAITING and known.key not in fresh}
+            fresh.update(stale)
+            self._rescore(list(stale.values()))
+            if all(known.key in fresh for known in frontier.head(4)):
+                break
+            batch = frontier.head(2 * _HEAD)
+
+    def rescore_all(self) -> Iterator[None]:
+        for batch in self._frontier.all_waiting():
+            self._rescore(batch)
+            yield
+
+    def _siblings(self, entry: Entry) -> list[int]:
+        children = self._frontier.children(entry.parent) if entry.parent is not None else []
+        middle = children.index(entry.key) if entry.key in children else 0
+        start = max(min(middle - _SIBLINGS // 2, len(children) - _SIBLINGS), 0)
+        return children[start : start + _SIBLINGS]
+
+    def _rescore(self, standings: Sequence[Standing]) -> None:
+        if not standings:
+            return
+        evidence = Evidence.unpack([known.evidence for known in standings])
+        priorities = self._priorities(evidence, [known.depth for known in standings])
+        self._frontier.reprioritise(
+            [
+                (now, known.key)
+                for known, now in zip(standings, priorities, strict=True)
+                if abs(now - known.priority) > _WORTH_WRITING * now
+            ]
+        )
+
+    def _priorities(self, evidence: Evidence, depths: Sequence[int]) -> list[float]:
+        if self._strategy == "adaptive":
+            return list(self._learner.model.promise(evidence).tolist())
+        if self._strategy == "best-first":
+            return list(evidence.sums[:, ev.BEST_PARENT].tolist())
+        # The fraction puts links of one depth in order of discovery, whatever their hosts.
+        sign = 1 if self._strategy == "dfs" else -1
+        return [sign * (depth + self._frontier.attempted / 1e12) for depth in depths]

@@ -1,0 +1,229 @@
+"""Fits the page classifier. Only this module imports scikit-learn, which takes a second or two to load."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from focused.models import background
+from focused.models.categories import Categories
+from focused.models.documents import Bag, Document, bag, of_tokens, summed
+from focused.models.examples import FEW, Example, Origin
+from focused.models.lexicon import Lexicon
+from focused.models.page_model import PageModel, Vocabulary, tf_idf
+from focused.text import HAN, Floats, is_chinese, terms
+
+Labels = NDArray[np.bool_]
+
+_FOLDS = 5
+_MIX = 0.5
+_FLOOR = 0.35
+_FLOOR_WITH_GUESSES = 0.2
+_RARE = 2.0
+_EVERYWHERE = 9.0
+"""On the scale of commonness."""
+_BACKGROUND = 60
+_LEAST_SHARE = 0.25
+_FADE = 3.0
+_GUESS_COUNTS = 0.3
+"""The keywords' say fades as on-topic examples come, but stays large enough to keep the topic from drifting."""
+_KEYWORD_MASS = 10.0
+_SAY = {Origin.SAMPLE: 1.0, Origin.VERDICT: 5.0, Origin.GUESS: 0.5, Origin.BACKGROUND: 0.5}
+"""A verdict is on a page like those still to be judged, so it says more than a sample from elsewhere."""
+_STEEPNESS = 8.0
+_SMOOTHING = 0.3
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: PageModel
+    held_out: Floats
+    """Each example's relevance under a model that had not seen it."""
+
+
+def fit(examples: Sequence[Example], lexicon: Lexicon, fingerprint: str = "") -> Fit:
+    """One on-topic example is enough, and with keywords, none."""
+    own = [example for example in examples if example.origin != Origin.GUESS]
+    positives = sum(example.on_topic for example in own)
+    if any(example.on_topic for example in examples):
+        fitted = _fit([*examples, *_padding(own if positives else examples)])
+    else:
+        fitted = Fit(_wordless(lexicon), np.zeros(len(examples)))
+    share, chinese_share = (_lexicon_share(examples, lexicon, chinese) for chinese in (False, True))
+    sorted_ones = [example for example in examples if example.on_topic and example.category]
+    vectors = [tf_idf(example.document, fitted.model.idf) for example in sorted_ones]
+    model = replace(
+        fitted.model,
+        fingerprint=fingerprint,
+        lexicon=lexicon,
+        lexicon_share=share,
+        chinese_lexicon_share=chinese_share if chinese_share != share else None,
+        categories=Categories.fit(vectors, [example.category for example in sorted_ones]) if vectors else None,
+        provisional=min(positives, len(own) - positives) < FEW,
+        describes_topic=lexicon.names_topic
+        or any(example.on_topic and example.origin == Origin.SAMPLE for example in examples),
+    )
+    by_keywords = [lexicon.relevance(example.document.title, example.document.text) for example in examples]
+    texts = [example.document.text for example in examples]
+    return Fit(model, np.array(list(map(model.blend, fitted.held_out.tolist(), by_keywords, texts))))
+
+
+def _lexicon_share(examples: Sequence[Example], lexicon: Lexicon, chinese: bool) -> float:
+    """Examples in English teach nothing of Chinese, so with keywords in both, each language counts its own."""
+    languages = {is_chinese(term) for names, weight in lexicon.entries if weight > 0 for term in names}
+    counted = [
+        _GUESS_COUNTS if example.origin == Origin.GUESS else 1
+        for example in examples
+        if example.on_topic and (len(languages) < 2 or is_chinese(example.document.text) == chinese)
+    ]
+    return max(_LEAST_SHARE, _FADE / (_FADE + sum(counted))) * lexicon.names_topic
+
+
+def _padding(examples: Sequence[Example]) -> list[Example]:
+    """What cross-validation needs: two on-topic examples, and enough others."""
+    positive = [example for example in examples if example.on_topic]
+    extra = []
+    if len(positive) == 1:
+        tokens = positive[0].document.tokens
+        extra.append(Example(of_tokens(tokens[len(tokens) // 2 :]), True, positive[0].origin))
+    if len(examples) - len(positive) < FEW:
+        texts = (example.document.title + example.document.text[:300] for example in positive)
+        for language in sorted({"zh" if re.search(f"[{HAN}]", text) else "en" for text in texts}):
+            extra += [Example(made, False, Origin.BACKGROUND) for made in background.documents(language, _BACKGROUND)]
+    return extra
+
+
+def _wordless(lexicon: Lexicon) -> PageModel:
+    """A model in which no word but the keywords counts."""
+    commonness = background.commonness()
+    nothing = Vocabulary(commonness.ids[:1], np.zeros(1))
+    wanted = bag(terms(" ".join(term for names, weight in lexicon.entries if weight > 0 for term in names)))
+    return PageModel(
+        idf=nothing,
+        weights=nothing,
+        intercept=0.0,
+        slope=_STEEPNESS,
+        midpoint=0.5,
+        floor=_FLOOR,
+        verdict_bar=0.5,
+        verdict_count=0.0,
+        commonness=commonness,
+        positive_mass=Vocabulary(wanted.ids, _KEYWORD_MASS * wanted.weights),
+        negative_mass=nothing,
+    )
+
+
+def _fit(examples: Sequence[Example]) -> Fit:
+    documents = [example.document for example in examples]
+    labels = np.array([example.on_topic for example in examples])
+    origins = np.array([example.origin for example in examples])
+    crawled = origins == Origin.VERDICT
+    ids, pages_with = np.unique(np.concatenate([document.main.ids for document in documents]), return_counts=True)
+    rarest = float(np.log(len(documents) + 1)) + 1
+    idf = Vocabulary(ids, rarest - np.log1p(pages_with), rarest)
+    commonness = background.commonness()
+    if (origins == Origin.BACKGROUND).any():
+        # Made-up pages lack the common words of real prose, which would then pass for the topic's own.
+        ids = np.union1d(ids, commonness.ids)
+        documented = idf
+        rarity = np.clip((_EVERYWHERE - commonness[ids]) / (_EVERYWHERE - _RARE), 0.05, 1)
+        idf = Vocabulary(ids, documented[ids] * rarity, rarest)
+    matrix = _matrix([tf_idf(document, idf) for document in documents], idf)
+
+    say = np.array([_SAY[origin] for origin in origins])
+    held_out = np.zeros(len(labels))
+    # Each side is dealt round the folds, so that samples which sort together are spread over them.
+    folds = np.where(labels, labels.cumsum(), (~labels).cumsum()) % _FOLDS
+    guessed = origins == Origin.GUESS
+
+    def linear(seen: Labels) -> tuple[Floats, float]:
+        weights, intercept = _linear(matrix[seen], labels[seen], say[seen])
+        if guessed.any() and len(set(labels[sure := seen & ~guessed])) == 2:
+            # Some guesses are wrong, and a fit to all would bend to each of them.
+            firm, firm_intercept = _linear(matrix[sure], labels[sure], say[sure])
+            return _MIX * weights + (1 - _MIX) * firm, _MIX * intercept + (1 - _MIX) * firm_intercept
+        return weights, intercept
+
+    # One thread gives the same sums on every run, and is no slower on so little data.
+    with threadpool_limits(1):
+        for unseen in (folds == fold for fold in np.unique(folds)):
+            weights, intercept = linear(~unseen)
+            held_out[unseen] = matrix[unseen] @ weights + intercept
+        weights, intercept = linear(np.ones(len(labels), bool))
+        # Verdicts are mostly on doubtful pages, which are typical of neither side.
+        negative, positive = (side & ~crawled if (side & ~crawled).any() else side for side in (~labels, labels))
+        zero = float(held_out[negative].mean())
+        span = max(float(held_out[positive].mean()) - zero, 1.0)
+        held_out = (held_out - zero) / span
+        intercept = (intercept - zero) / span
+        slope, midpoint = _calibrate(held_out, labels)
+
+    model = PageModel(
+        idf=idf,
+        weights=Vocabulary(ids, weights / span),
+        intercept=intercept,
+        slope=slope,
+        midpoint=midpoint,
+        # A page of unknown words lands on the intercept, and must not be kept.
+        floor=max(
+            _FLOOR_WITH_GUESSES if (origins == Origin.GUESS).any() else _FLOOR, intercept + 0.1 * (1 - intercept)
+        ),
+        verdict_bar=_verdict_bar(held_out[crawled], labels[crawled]),
+        verdict_count=float(crawled.sum()),
+        commonness=commonness,
+        positive_mass=_mass([example.document for example in examples if example.on_topic]),
+        negative_mass=_mass([example.document for example in examples if not example.on_topic]),
+    )
+    return Fit(model, held_out)
+
+
+def _matrix(vectors: Sequence[Bag], idf: Vocabulary) -> csr_matrix:
+    ids, values = (np.concatenate(column) for column in zip(*vectors, strict=True))
+    rows = np.repeat(np.arange(len(vectors)), [len(vector.ids) for vector in vectors])
+    known = np.isin(ids, idf.ids)
+    return csr_matrix(
+        (values[known], (rows[known], np.searchsorted(idf.ids, ids[known]))), (len(vectors), len(idf.ids))
+    )
+
+
+def _linear(matrix: csr_matrix, labels: Labels, say: Floats) -> tuple[Floats, float]:
+    """Logistic regression on terms scaled by how one-sided they are, which is steadier on few samples."""
+
+    def share(rows: csr_matrix) -> Floats:
+        # Smoothed in proportion to the side's size, so that an unseen term leans neither way.
+        padding = _SMOOTHING * rows.shape[0] / min(labels.sum(), (~labels).sum())
+        return np.asarray((rows.getnnz(axis=0) + padding) / (rows.shape[0] + 2 * padding))
+
+    scale = np.abs(np.log(share(matrix[labels]) / share(matrix[~labels])))
+    classifier = LogisticRegression(C=100, class_weight="balanced", solver="newton-cg")
+    classifier.fit(matrix.multiply(scale).tocsr(), labels, say)
+    return classifier.coef_[0] * scale, float(classifier.intercept_[0])
+
+
+def _calibrate(relevance: Floats, labels: Labels) -> tuple[float, float]:
+    """Platt scaling with both sides weighing the same. Its soft targets keep a clean split from giving 0 and 1."""
+    count = np.where(labels, labels.sum(), (~labels).sum())
+    right = (count + 1) / (count + 2)
+    weights = np.concatenate([right, 1 - right]) * len(labels) / np.tile(count, 2)
+    curve = LogisticRegression(C=100).fit(np.tile(relevance, 2)[:, None], np.concatenate([labels, ~labels]), weights)
+    slope = float(curve.coef_[0, 0])
+    return (slope, -float(curve.intercept_[0]) / slope) if slope > 1 else (1.0, 0.5)
+
+
+def _verdict_bar(relevance: Floats, labels: Labels) -> float:
+    """Where a curve of the usual steepness, fitted to the verdicts, passes one half. It stays between the two sides."""
+    bars = np.linspace(0.2, 1.0, 81)
+    odds = _STEEPNESS * (relevance - bars[:, None])
+    return float(bars[np.argmin(np.logaddexp(0, np.where(labels, -odds, odds)).sum(1) + 4 * (bars - 0.55) ** 2)])
+
+
+def _mass(documents: Sequence[Document]) -> Vocabulary:
+    bags = [bag(document.tokens) for document in documents]
+    ids, weights = (np.concatenate(column) for column in zip(*bags, strict=True))
+    distinct, position = np.unique(ids, return_inverse=True)
+    return Vocabulary(distinct, summed(position, weights))

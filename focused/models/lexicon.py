@@ -1,0 +1,79 @@
+"""Relevance by the user's keywords."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from focused.text import HAN, Memo, fold, stem
+
+Entries = Sequence[tuple[Sequence[str], float]]
+"""Each entry is a term with its synonyms, and a weight."""
+
+_UNIT = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:\+\+|#(?!\w))?")
+_TITLE_WEIGHT = 6.0
+_READ = 6_000
+_HALF_BY = 60
+"""A page says what it is about early: a term's weight halves over this many units."""
+_MOST = 1.3
+_TYPICAL = 1.3
+_ENOUGH_TERMS = 8
+_PHRASE = 0.6
+
+_stem = Memo(stem, 50_000)
+
+
+def _units(text: str) -> tuple[str, ...]:
+    """Stems and single characters. So 电池 is found in 锂电池, wherever the segmenter would cut."""
+    return tuple(map(_stem.__getitem__, _UNIT.findall(fold(text))))
+
+
+class Lexicon:
+    def __init__(self, entries: Entries = ()) -> None:
+        self.entries = [(list(terms), weight) for terms, weight in entries]
+        wanted = sorted((weight for _, weight in entries if weight > 0), reverse=True)
+        self.names_topic = bool(wanted)
+        # Weights are relative, so a list means the same on any scale.
+        leading = wanted[:_ENOUGH_TERMS] or [abs(weight) for _, weight in entries] or [1.0]
+        self._weights = [weight * len(leading) / sum(leading) for _, weight in entries]
+        self._full = _TYPICAL * math.sqrt(len(leading))
+        self._entry_of = {_units(term): number for number, (terms, _) in enumerate(entries) for term in terms}
+        lengths = defaultdict(set)
+        for units in filter(None, self._entry_of):
+            lengths[units[0]].add(len(units))
+        self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
+
+    def __bool__(self) -> bool:
+        return bool(self.entries)
+
+    @property
+    def terms(self) -> list[str]:
+        return [term for terms, _ in self.entries for term in terms]
+
+    def relevance(self, title: str, text: str) -> float:
+        """0 for a page with none of the terms, and about 1 for one that is plainly about them."""
+        return _MOST * math.tanh(sum(self.parts(title, text).values()) / _MOST)
+
+    def parts(self, title: str, text: str) -> dict[str, float]:
+        """What each entry adds, by its first term. Repeats add less and less, so several terms beat one."""
+        mass: defaultdict[int, float] = defaultdict(float)
+        for entry, _ in self._matches(title):
+            mass[entry] += _TITLE_WEIGHT
+        for entry, position in self._matches(text[:_READ]):
+            mass[entry] += 3 / (1 + position / _HALF_BY)
+        return {self.entries[n][0][0]: self._weights[n] * math.log1p(used) / self._full for n, used in mass.items()}
+
+    def phrase_relevance(self, text: str) -> float:
+        return _MOST * math.tanh(_PHRASE * sum(self._weights[n] for n in {n for n, _ in self._matches(text)}))
+
+    def _matches(self, text: str) -> Iterator[tuple[int, int]]:
+        """The entry and position of each term. The longest wins, so "battery hen" can count against "battery"."""
+        units = _units(text)
+        end = 0
+        for position, unit in enumerate(units):
+            if unit in self._lengths and position >= end:
+                for length in self._lengths[unit]:
+                    if (entry := self._entry_of.get(units[position : position + length])) is not None:
+                        end = position + length
+                        yield entry, position
+                        break

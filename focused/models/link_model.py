@@ -1,0 +1,208 @@
+"""Predicts from a link's evidence whether its target is on topic, and learns from every fetch.
+
+It is a logistic regression over a few general signals. It starts from the prior below, and each lesson makes one
+Bayesian update of the weights (a Laplace approximation), so there is never a refit to wait for.
+"""
+
+import io
+import math
+
+import numpy as np
+
+from focused.models import evidence as ev
+from focused.models import threshold
+from focused.models.evidence import Evidence
+from focused.models.meaning import Meaning
+from focused.models.memory import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, Lesson, Tallies
+from focused.models.page_model import PageModel, Vocabulary
+from focused.text import Floats
+
+PRIOR = {
+    "base rate": -0.5,
+    "best parent": 0.9,
+    "on-topic parents": 0.2,
+    "off-topic parents": -0.5,
+    "links on the parents": -0.25,
+    "anchor": 1.5,
+    "text around the anchor": 0.8,
+    "words in the URL": 2.5,
+    "meaning": 9.0,
+    "anchor words on on-topic pages": 0.12,
+    "anchor words on off-topic pages": -0.33,
+    "anchor words seen before": 0.3,
+    "anchor words lean on topic": 0.5,
+    "anchor words are common": -0.2,
+    "its lists": 0.35,
+    "its best list": 0.5,
+    "its neighbours": 0.5,
+    "its place in the template": 0.2,
+    "its host": 0.8,
+    "its directory": 0.4,
+    "its URL pattern": 0.3,
+    "URLs with its words": 0.3,
+    "anchors with its ending": 0.8,
+    "anchors of its shape": 0.4,
+    "anchors with its words": 0.2,
+}
+_FAMILIES = (
+    ev.GROUPS,
+    ev.NEIGHBOURS,
+    ev.BLOCKS,
+    ev.HOST,
+    ev.DIRECTORY,
+    ev.PATTERN,
+    ev.URL_WORDS,
+    ev.ENDING,
+    ev.SHAPE,
+    ev.WORDS,
+)
+_STARTS = [family.start for family in _FAMILIES]
+_DOUBT = 0.05
+"""The prior variance of a weight."""
+_DRIFT = 1e-3
+"""The share of the prior doubt that returns with each lesson, so that a long crawl goes on learning."""
+_PSEUDO_FETCHES = 2.0
+_HOPE = 0.3
+"""What an untried key is taken to yield, at the least. Tried and dry ones sink below it, so the crawl explores."""
+_LEAD = 1.0
+"""The worth of a page that surely leads on, against 1 for a page that is surely on topic."""
+
+
+class LinkModel:
+    def __init__(self, pages: PageModel, meaning: Meaning | None = None) -> None:
+        self._meaning = meaning
+        self._prior_doubt = np.diag([1.0] + [_DOUBT] * (len(PRIOR) - 1))
+        self.forget()
+        self.use(pages)
+
+    def forget(self) -> None:
+        """Go back to the prior."""
+        self.weights: Floats = np.array(list(PRIOR.values()))
+        self._doubt = self._prior_doubt.copy()
+        self.outcomes = Tallies(4)
+        self._words = Tallies(2)
+        self._word_totals = np.zeros(2)
+        self._fetched_and_found = np.zeros(2)
+        self.histogram: Floats = np.zeros(threshold.BINS)
+
+    def use(self, pages: PageModel) -> None:
+        """Take the samples' words from a page model. They are kept apart, so a retrained one replaces them."""
+        self._sample_words = Tallies(2)
+        sides: tuple[Vocabulary, ...] = pages.positive_mass, pages.negative_mass
+        for side, mass in zip(np.eye(2, dtype=np.float32), sides, strict=True):
+            self._sample_words.add(mass.ids.astype(np.uint32), np.outer(mass.values, side).astype(np.float32))
+        self._sample_totals = np.array([mass.values.sum() for mass in sides])
+
+    def promise(self, evidence: Evidence) -> Floats:
+        """What fetching each link is worth, from 0 to 1."""
+        tallies = self.outcomes[evidence.keys]
+        chance = _sigmoid(self._features(evidence, tallies) @ self.weights)
+        return np.asarray((chance + (1 - chance) * self._lead(tallies)) * _freshness(evidence, tallies))
+
+    def adjustments(self, evidence: Evidence) -> tuple[float, float]:
+        """For one link: the credit for what such links led to, and the factor by which traps sink it."""
+        tallies = self.outcomes[evidence.keys]
+        return float(self._lead(tallies)[0]), float(_freshness(evidence, tallies)[0])
+
+    def _lead(self, tallies: Amounts) -> Amounts:
+        """What off-topic pages behind such links went on to yield. It matters less the richer the crawl is."""
+        misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0)
+        rates = np.maximum.reduceat(tallies[..., LED_ON] / (misses + _PSEUDO_FETCHES), _STARTS, 1)
+        return np.asarray(_LEAD * (1 - self._harvest) ** 2 * np.minimum(rates, 1).mean(1))
+
+    @property
+    def _harvest(self) -> float:
+        fetched, found = self._fetched_and_found.tolist()
+        return float((found + _HOPE) / (fetched + 1))
+
+    def features(self, evidence: Evidence) -> Amounts:
+        return self._features(evidence, self.outcomes[evidence.keys])
+
+    def _features(self, evidence: Evidence, tallies: Amounts) -> Amounts:
+        sums = evidence.sums
+        out = np.empty((len(evidence), len(PRIOR)), np.float32)
+        parents = np.maximum(sums[:, ev.PARENTS], 1)
+        out[:, 0] = 1
+        out[:, 1] = sums[:, ev.BEST_PARENT] - 1
+        out[:, 2] = np.log1p(sums[:, ev.ON_TOPIC_PARENTS])
+        out[:, 3] = np.log1p(np.maximum(sums[:, ev.PARENTS] - sums[:, ev.ON_TOPIC_PARENTS], 0))
+        out[:, 4] = sums[:, ev.CROWDING] / parents - 4
+        out[:, 5] = sums[:, ev.ANCHOR] / parents
+        out[:, 6] = sums[:, ev.CONTEXT] / parents
+        out[:, 7] = sums[:, ev.ADDRESS]
+        out[:, 8] = self._meaning.of_links(evidence) if self._meaning else sums[:, ev.MEANING] / parents
+        out[:, 9:13] = self._word_features(evidence)
+        out[:, 13] = sums[:, ev.COMMONNESS]
+
+        # How links that share each key turned out, as log odds against the crawl's own harvest.
+        harvest = max(self._harvest, _HOPE)
+        hits = np.maximum(tallies[..., ON_TOPIC], 0) + _PSEUDO_FETCHES * harvest
+        misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0) + _PSEUDO_FETCHES * (1 - harvest)
+        odds = np.log(hits / misses * ((1 - harvest) / harvest))
+        used = evidence.keys != 0
+        means = np.add.reduceat(odds, _STARTS, 1) / np.maximum(np.add.reduceat(used, _STARTS, 1, np.float32), 1)
+        best = np.maximum.reduceat(np.where(used, odds, -9)[:, : ev.NEIGHBOURS.stop], _STARTS[:2], 1)
+        out[:, 14] = means[:, 0]
+        out[:, 15:17] = best * used[:, :1]
+        out[:, 17:] = means[:, 2:]
+        return out
+
+    def _word_features(self, evidence: Evidence) -> Amounts:
+        """How the anchor's words are used on the pages seen so far, and in the samples."""
+        keys = evidence.keys[:, ev.WORDS]
+        # An empty place repeats the first word, which changes no minimum.
+        keys = np.where(keys == 0, keys[:, :1], keys)
+        mass = self._words[keys] + self._sample_words[keys]
+        on = mass[..., 0]
+        off = mass[..., 1]
+        total_on, total_off = (self._word_totals + self._sample_totals + 1).tolist()
+        share = total_on / (total_on + total_off)
+        lean = np.log((on + share) / (off + 1 - share) * (total_off / total_on))
+        # Past one word in a thousand, a word is everywhere, and being seen more says nothing.
+        seen = np.minimum((on + off).min(1), (total_on + total_off) / 1000)
+        return np.stack([np.log1p(on.min(1)), np.log1p(off.min(1)), np.log1p(seen), lean.mean(1)], 1)
+
+    def learn(self, lesson: Lesson) -> None:
+        self.outcomes.add(lesson.keys, lesson.amounts)
+        sides = np.array([lesson.value, 1 - lesson.value], np.float32)
+        self._words.add(lesson.words, np.outer(lesson.word_weights, sides))
+        self._word_totals += sides * lesson.word_weights.sum()
+        if not math.isnan(lesson.relevance):
+            self.histogram[threshold.bin_of(lesson.relevance)] += 1
+        if len(lesson.features):
+            self._fetched_and_found += (1, lesson.value)
+            features = lesson.features.astype(np.float64)
+            chance = float(_sigmoid(features @ self.weights))
+            spread = self._doubt @ features
+            curvature = chance * (1 - chance) + 0.02
+            self._doubt -= np.outer(spread, spread) * curvature / (1 + curvature * features @ spread)
+            self.weights += self._doubt @ features * (lesson.value - chance)
+            self._doubt += _DRIFT * (self._prior_doubt - self._doubt)
+
+    _ARRAYS = ("weights", "_doubt", "_word_totals", "_fetched_and_found", "histogram")
+
+    def snapshot(self) -> bytes:
+        buffer = io.BytesIO()
+        arrays = [getattr(self, name) for name in self._ARRAYS]
+        np.savez(buffer, *arrays, *self.outcomes.contents(), *self._words.contents())
+        return buffer.getvalue()
+
+    def restore(self, snapshot: bytes) -> None:
+        *arrays, outcome_keys, outcomes, word_keys, words = np.load(io.BytesIO(snapshot), allow_pickle=False).values()
+        for name, array in zip(self._ARRAYS, arrays, strict=True):
+            setattr(self, name, array)
+        self.outcomes = Tallies(4)
+        self._words = Tallies(2)
+        self.outcomes.add(outcome_keys, outcomes)
+        self._words.add(word_keys, words)
+
+
+def _sigmoid(odds: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-np.maximum(odds, -40))))
+
+
+def _freshness(evidence: Evidence, tallies: Amounts) -> Amounts:
+    """Falls towards 0 for a URL pattern whose pages bring nothing new, and along a chain of such pages."""
+    fetched = tallies[:, ev.PATTERN.start, FETCHED]
+    stale = tallies[:, ev.PATTERN.start, STALE]
+    return np.asarray(((fetched - stale + 2) / (fetched + 2)) ** 2 * 0.5 ** np.minimum(evidence.sums[:, ev.COST], 60))

@@ -1,0 +1,85 @@
+"""A page model on disk: model.json, and the arrays that it names. Replacing model.json is the one step of a save."""
+
+import io
+import json
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from focused.errors import FocusedError
+from focused.models.categories import Categories
+from focused.models.documents import segment_with
+from focused.models.lexicon import Lexicon
+from focused.models.page_model import PageModel, Vocabulary
+
+FORMAT = 2
+
+
+def save_model(model: PageModel, folder: Path) -> None:
+    arrays: dict[str, Any] = {}
+    for name, value in ((field.name, getattr(model, field.name)) for field in fields(model)):
+        if isinstance(value, Vocabulary | Categories):
+            arrays |= {f"{name}.{part}": column for part, column in vars(value).items()}
+        elif isinstance(value, Lexicon):
+            arrays[name] = json.dumps(value.entries).encode()
+        elif name != "fingerprint" and value is not None:
+            arrays[name] = value
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    name = f"arrays-{xxh3_64_hexdigest(buffer.getvalue())}.npz"
+    header = {"format": FORMAT, "samples": model.fingerprint, "arrays": name}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _write_whole(folder / name, buffer.getvalue())
+        _write_whole(folder / "model.json", json.dumps(header, indent=1).encode())
+        for old in set(folder.glob("arrays-*.npz")) - {folder / name}:
+            old.unlink(missing_ok=True)
+    except OSError as error:
+        raise FocusedError(f"Cannot save the model in {folder}: {error.strerror}.") from None
+
+
+def load_model(folder: Path) -> PageModel | None:
+    """The model in a folder, or None if there is none. Text is segmented with its keywords from then on."""
+    if not (folder / "model.json").exists():
+        return None
+    try:
+        header = json.loads((folder / "model.json").read_bytes())
+        if header["format"] > FORMAT:
+            raise FocusedError(f"The model in {folder} has a newer format than this release reads; upgrade focused.")
+        content = (folder / header["arrays"]).read_bytes()
+        if xxh3_64_hexdigest(content) not in header["arrays"]:
+            raise ValueError("wrong checksum")
+        arrays = np.load(io.BytesIO(content), allow_pickle=False)
+        values: dict[str, Any] = {"fingerprint": header["samples"]}
+        for name, _, part in (key.partition(".") for key in arrays):
+            if part == "ids":
+                values[name] = Vocabulary(
+                    arrays[f"{name}.ids"], arrays[f"{name}.values"], float(arrays[f"{name}.default"])
+                )
+            elif part == "names":
+                columns = (arrays[f"{name}.{column}"] for column in ("terms", "numbers", "weights"))
+                values[name] = Categories(arrays[f"{name}.names"].tolist(), *columns)
+            elif name == "lexicon":
+                values[name] = Lexicon(json.loads(arrays[name].item()))
+            elif not part:
+                values[name] = arrays[name].item()
+        segment_with(values.get("lexicon", Lexicon()).terms)
+        return PageModel(**values)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise FocusedError(f"The model in {folder} is damaged; run `focused train` or delete that folder.") from None
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,227 @@
+"""Joining a crawl in Redis: the checks that come first, and what a data folder brings along."""
+
+import json
+import logging
+import os
+import secrets
+import socket
+import sqlite3
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from redis import Redis, exceptions
+from xxhash import xxh3_64_hexdigest
+
+from focused import urls
+from focused.engine.copies import Wording
+from focused.errors import FocusedError
+from focused.frontier.entries import RateLimits
+from focused.frontier.ledger import Ledger, at_rest
+from focused.frontier.redis.connection import RedisConnection
+from focused.frontier.redis.records import link_of, or_false
+from focused.frontier.redis.state import RedisFacts
+from focused.frontier.state import Facts, Lessons
+from focused.modes.crawl import Crawl
+from focused.modes.distributed.shared_copies import SharedOriginals
+from focused.modes.merge import SHARED_FACTS, reading
+from focused.records import Outcome
+from focused.storage.folder import DataFolder
+from focused.storage.pages import PageStore
+from focused.topic.files import read_lines
+from focused.topic.options import read_options
+from focused.topic.pattern import read_pattern
+
+logger = logging.getLogger(__name__)
+
+
+FORMAT = 1
+
+_EACH_WORKER_S_OWN = {"max_pages", "max_items", "max_time"}
+_SAMPLES = "samples"
+_AT_A_TIME = 500
+
+
+@dataclass(frozen=True)
+class RedisSettings:
+    """Where workers meet. The Scrapy settings fill this in."""
+
+    client: Redis
+    start_urls_key: str = "%(name)s:start_urls"
+    timeout: float = 30.0
+    """A worker that is silent for this long counts as dead."""
+    wait: float = 3_600.0
+    """For a server that is away."""
+    idle: float = 0.0
+    """How long to wait for start URLs when no link is left."""
+
+
+class Membership:
+    def __init__(self, crawl: Crawl, redis_settings: RedisSettings, limits: RateLimits) -> None:
+        """Joins the crawl, or starts it. Raises FocusedError if the server or the topic won't do."""
+        self._crawl = crawl
+        self._notes = Facts(crawl.db)
+        self.connection = connection = RedisConnection(
+            redis_settings.client, crawl.name or crawl.topic.name, limits, redis_settings.wait
+        )
+        self._check_server()
+        topic = json.dumps(_topic_parts(crawl), sort_keys=True)
+        new = {"format": FORMAT, "id": secrets.token_hex(8), "topic": topic}
+        answer = connection.ask(
+            "join", self.card(), new, self._notes.get("member of", ""), self._notes.get("token", ""), writes=True
+        )
+        if b"joined" not in answer:
+            raise self._refusal(answer[b"about"], json.loads(topic))
+        connection.crawl = answer[b"about"][b"id"].decode()
+        self.alone = answer[b"alone"]
+        if self._notes.get("anew") and connection.attempted and self._notes.get("member of") != connection.crawl:
+            connection.ask("resign", writes=True)
+            raise FocusedError(
+                f"Redis at {connection.address} holds an earlier crawl named {connection.name!r}, whose pages "
+                "would not be fetched again; give --fresh another with -a name=NAME."
+            )
+        self._notes.put("token", connection.token)
+        self._notes.put("member of", connection.crawl)
+        if self._notes.get("in step with") != connection.crawl:
+            _upload(crawl.db, connection)
+            self._notes.put("in step with", connection.crawl)
+        crawl.db.commit()
+
+    def card(self, **figures: Any) -> dict[str, Any]:
+        """What others are told of this worker."""
+        name = f"{socket.gethostname()}:{self._crawl.folder.path.resolve()}"
+        return {
+            "name": name,
+            "pid": os.getpid(),
+            "timeout": self.connection.limits.lease_time,
+            "pages": 0,
+            "items": 0,
+            "leases": 0,
+        } | figures
+
+    def _check_server(self) -> None:
+        connection = self.connection
+        info = connection.send(_info, connection.client)
+        if (policy := str(info.get("maxmemory_policy", ""))).startswith("allkeys"):
+            raise FocusedError(
+                f"Redis at {connection.address} has maxmemory-policy {policy}, so it could drop the frontier; "
+                "set that to noeviction."
+            )
+        if info.get("aof_enabled") == 0 and "path" not in connection.client.get_connection_kwargs():
+            logger.warning(
+                "Redis at %s has appendonly off, so a restart of it would stop the crawl.", connection.address
+            )
+
+    def _refusal(self, about: dict[bytes, Any], own: dict[str, str]) -> FocusedError:
+        crawl = f"The crawl {self.connection.name!r} in Redis at {self.connection.address}"
+        if about[b"format"] > FORMAT:
+            return FocusedError(f"{crawl} has a newer format than this release reads; upgrade focused.")
+        theirs = json.loads(about[b"topic"])
+        differing = [part for part in {**own, **theirs} if own.get(part) != theirs.get(part)]
+        # The samples' digest covers the files that go into the model.
+        if {"keywords.txt", "pattern.toml"} & set(differing):
+            differing = [part for part in differing if part != _SAMPLES]
+        return FocusedError(
+            f"{crawl} runs on another topic than {self._crawl.topic.path}: they differ in {', '.join(differing)}. "
+            "Copy the topic's folder from one of its workers and give the same options, or start another crawl with "
+            "-a name=NAME. To change the topic, stop all workers, and start one of them first with the new files."
+        )
+
+
+def _info(client: Redis) -> Any:
+    try:
+        return client.info()
+    except exceptions.NoPermissionError:
+        logger.warning("This Redis user may not run INFO, so check yourself that its maxmemory-policy is noeviction.")
+        return {}
+
+
+def _topic_parts(crawl: Crawl) -> dict[str, str]:
+    """A digest of each thing that workers must agree on. It is of what a file says, however that was saved."""
+    topic = crawl.topic
+    keywords = crawl.topic.keywords_file
+    written = read_options(topic.options_file, {}).model_dump(exclude_defaults=True)
+    given = crawl.options.model_dump(exclude=_EACH_WORKER_S_OWN, exclude_defaults=True)
+    parts = {
+        _SAMPLES: topic.fingerprint(verdicts=False),
+        "seeds.txt": topic.seeds(),
+        "topic.toml": written,
+        "keywords.txt": [connection for _, connection in read_lines(keywords)] if keywords.exists() else [],
+        "pattern.toml": read_pattern(topic.pattern_file),
+        **{f"the option {name}": value for name, value in given.items()},
+    }
+    return {name: xxh3_64_hexdigest(json.dumps(value).encode()) for name, value in parts.items()}
+
+
+def _upload(db: sqlite3.Connection, connection: RedisConnection) -> None:
+    """Add what a folder has crawled on its own, or with a Redis that is gone."""
+    ledger = Ledger(db)
+    own = Facts(db)
+    shared = RedisFacts(connection)
+    connection.tell("restore_attempted", own.get("attempted", 0))
+    snapshot, lessons = Lessons(db).unseen()
+    connection.tell("restore_lessons", snapshot or False, lessons)
+    entries = ledger.entries()
+    while links := list(map(link_of, islice(entries, _AT_A_TIME))):
+        for _, record, _ in links:
+            record[3] = at_rest(record[3])
+        connection.ask("restore", links, writes=True)
+    for host in ledger.hosts():
+        known = host.pages, host.delay, host.hold_until, or_false(host.paused), or_false(host.last_good)
+        connection.tell("restore_host", host.name, urls.domain(host.name), *known)
+    for start in SHARED_FACTS:
+        for rest, value in own.under(start).items():
+            shared.put(start + rest, value, only_if_new=True)
+    store = PageStore(db)
+    originals = SharedOriginals(db, connection)
+    for row in store.pages():
+        originals.note(row)
+        if row.outcome == Outcome.KEPT and row.copy_of is None:
+            originals.share(row, Wording.of_item(store, row.key))
+    connection.flush()
+
+
+def crawl_name(given: str) -> str:
+    """The name of the crawl that a worker's folder is in. Anything else is taken as a name, or a topic's path."""
+    with reading(DataFolder(Path(given))) as db:
+        team = db and Facts(db).get("team")
+    return str(json.loads(team)["name"]) if team else Path(given).name if Path(given).is_dir() else given
+
+
+def ask_about(client: Redis, name: str) -> dict[str, Any]:
+    """The overview of a crawl, for one who is no worker in it."""
+    connection = RedisConnection(client, name, RateLimits())
+    if not (found := overview(connection))["workers"] and not found["pages"]:
+        raise FocusedError(f"Redis at {connection.address} has no crawl named {name!r}.")
+    return found
+
+
+def overview(connection: RedisConnection) -> dict[str, Any]:
+    answer = connection.ask("overview")
+    counts = zip(answer[b"counts"][::2], map(int, answer[b"counts"][1::2]), strict=True)
+    outcomes = {name[8:].decode(): count for name, count in counts if name.startswith(b"outcome ") and count}
+    workers = [
+        {
+            "name": worker[b"name"].decode(),
+            "state": "running" if worker.get(b"alive") else "left" if worker.get(b"left") else "dead",
+            **{name: worker[name.encode()] for name in ("pid", "pages", "items", "leases")},
+            "seen_at": _moment(worker[b"seen"]),
+        }
+        for worker in answer[b"workers"]
+    ]
+    # The time comes first, so that the later of two overviews is the greater as JSON.
+    return {
+        "as_of": _moment(connection.now()),
+        "name": connection.name,
+        "pages": connection.attempted,
+        "items": connection.kept,
+        "waiting": outcomes.pop("waiting", 0),
+        "outcomes": dict(sorted(outcomes.items(), key=lambda pair: -pair[1])),
+        "workers": sorted(workers, key=lambda worker: worker["name"]),
+    }
+
+
+def _moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,67 @@
+"""Every worker's pages, as far as finding copies takes: each one's row, and an item's wording. No text is shared."""
+
+import sqlite3
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from focused.engine.copies import CANDIDATES, Originals, Wording
+from focused.frontier.redis.connection import RedisConnection, as_dict
+from focused.frontier.redis.records import to_bytes, to_key
+from focused.records import Outcome
+from focused.storage import shingles
+from focused.storage.pages import StoredPage
+
+_LIMITS = {"indexed": shingles.INDEXED, "per_shingle": shingles.PER_SHINGLE, "fewest_shared": shingles.FEWEST_SHARED}
+
+
+class SharedOriginals(Originals):
+    def __init__(self, db: sqlite3.Connection, connection: RedisConnection) -> None:
+        super().__init__(db)
+        self._connection = connection
+        self._just_shared: int | None = None
+
+    def get(self, key: int) -> StoredPage | None:
+        packed = self._connection.ask("page", to_bytes(key))
+        return _unpacked(packed) if packed else None
+
+    def with_digest(self, digest: int) -> list[StoredPage]:
+        rows = map(_unpacked, self._connection.ask("with_digest", to_bytes(digest)))
+        originals = (row for row in rows if row.digest == digest and row.copy_of is None)
+        return sorted(originals, key=lambda row: row.outcome != Outcome.KEPT)
+
+    def wording(self, key: int) -> Wording:
+        packed = self._connection.ask("wording", to_bytes(key)) or bytes(8)
+        return Wording(np.frombuffer(packed[8:], "<u4"), [], to_key(packed[:8]))
+
+    def similar(self, row: StoredPage, wording: Wording) -> list[int]:
+        votes = as_dict(self._connection.ask("similar", *_described(row, wording), writes=True))
+        self._just_shared = None if votes else row.key
+        return list(map(to_key, sorted(votes, key=votes.__getitem__, reverse=True)[:CANDIDATES]))
+
+    def index(self, row: StoredPage, wording: Wording) -> None:
+        super().index(row, wording)
+        if row.key != self._just_shared:
+            self.share(row, wording)
+
+    def share(self, row: StoredPage, wording: Wording) -> None:
+        self._connection.tell("index_page", *_described(row, wording))
+
+    def note(self, row: StoredPage) -> None:
+        is_original = row.digest is not None and row.copy_of is None
+        self._connection.tell("note_page", to_bytes(row.key), _packed(row), is_original and to_bytes(row.digest or 0))
+
+
+def _described(row: StoredPage, wording: Wording) -> tuple[Any, ...]:
+    packed = to_bytes(wording.fields) + wording.runs.astype("<u4").tobytes()
+    return to_bytes(row.key), _packed(row), packed, list(map(to_bytes, wording.sketch)), _LIMITS
+
+
+def _packed(row: StoredPage) -> bytes:
+    slim = row._replace(reason="", parent_url=None, anchor="", canonical_url=None, author=None, signals=b"")
+    return bytes(msgpack.packb(slim, unicode_errors="replace"))
+
+
+def _unpacked(packed: bytes) -> StoredPage:
+    return StoredPage._make(msgpack.unpackb(packed))

@@ -1,0 +1,135 @@
+"""`--fresh`: collects anew in a folder inside the old one, and then replaces the old database in one transaction."""
+
+import logging
+import secrets
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from focused.engine.change_detection import are_the_same
+from focused.engine.dispatcher import MAY_PASS, Ending
+from focused.errors import FocusedError
+from focused.frontier import queries, sqlite
+from focused.frontier.state import Facts, Lessons
+from focused.http.responses import UNREACHABLE
+from focused.models.model_files import load_model, save_model
+from focused.modes.merge import reading
+from focused.modes.summary import Summary
+from focused.project import paths
+from focused.records import Outcome
+from focused.search import index
+from focused.storage import pages
+from focused.storage.folder import DataFolder
+from focused.storage.history import LEFT_OUT, Change, History
+from focused.storage.pages import PageStore
+from focused.topic.folder import Topic
+
+logger = logging.getLogger(__name__)
+
+_SCHEMAS = sqlite.SCHEMA, pages.SCHEMA, index.SCHEMA
+
+
+def collect_anew(arguments: Mapping[str, str], crawl: Callable[[dict[str, str]], Summary]) -> Summary:
+    """`crawl` runs with the arguments that it is given. An unfinished new collection is taken up where it stopped."""
+    topic = Topic.find(arguments.get("topic", ""))
+    old = paths.data_folder(topic, arguments.get("data"))
+    if not old.database.exists():
+        return crawl(dict(arguments))
+    new = DataFolder(old.path / "fresh")
+    with ExitStack() as resources, old.errors():
+        resources.callback(old.claim(topic.path).release)
+        db = resources.enter_context(closing(old.connect(*_SCHEMAS)))
+        _prepare(db, old, new, topic)
+        summary = replace(crawl({**arguments, "data": str(new.path)}), data=str(old.path))
+        if summary.stopped == Ending.INTERRUPTED:
+            return replace(summary, replaced=False, data=str(new.path))
+        before = PageStore(db).count_items()
+        if before and not summary.items:
+            shutil.rmtree(new.path)
+            raise FocusedError(f"The new collection has no items, so the old one, of {before}, stays.")
+        if 2 * summary.items < before and (cause := _hindrance(summary, db, new)):
+            raise FocusedError(
+                f"The new collection has {summary.items} items and {cause}, so the old one, of {before}, stays. "
+                f"Run the same command to go on, or delete {new.path} to start over."
+            )
+        _replace(db, old, new)
+    return replace(summary, replaced=True, advice=[*summary.advice, f"The old collection had {before} items."])
+
+
+def _hindrance(summary: Summary, db: sqlite3.Connection, new: DataFolder) -> str | None:
+    """What may have kept the new collection from the old one's items."""
+    if summary.expired_logins:
+        return "a login has expired"
+    if summary.stopped in (Ending.HOSTS_PAUSED, Ending.TIME):
+        return str(summary.stopped)
+    with closing(new.connect()) as fresh:
+        failed = {entry.url: entry for entry in queries.with_outcome(fresh, [*MAY_PASS, *UNREACHABLE], 10**6)}
+    items = [row for row in PageStore(db).pages() if row.outcome == Outcome.KEPT]
+    missed = [entry for row in items if (entry := failed.get(row.parent_url or "") or failed.get(row.url))]
+    telling = [entry for entry in failed.values() if not entry.depth] + missed * (10 * len(missed) > len(items))
+    return f"{telling[0].url} failed ({telling[0].reason})" if telling else None
+
+
+def _prepare(db: sqlite3.Connection, old: DataFolder, new: DataFolder, topic: Topic) -> None:
+    with reading(new) as begun:
+        edition, began = (begun and Facts(begun).get(name) for name in ("collection", "began"))
+    # A kill just after the last replacement leaves a folder that has been used.
+    if edition and edition != Facts(db).get("collection"):
+        if next(History(db).changes(began or 0), None) is None:
+            return
+        logger.info("Starting the new collection over, since the old one has changed since it was begun.")
+    shutil.rmtree(new.path, ignore_errors=True)
+    new.claim(topic.path).release()
+    _copy_models(old, new)
+    with closing(new.connect(*_SCHEMAS)) as fresh, fresh:
+        snapshot, lessons = Lessons(db).unseen()
+        Lessons(fresh).checkpoint(snapshot or b"")
+        for lesson in lessons:
+            Lessons(fresh).log(lesson)
+        Facts(fresh).put("collection", secrets.token_hex(8))
+        Facts(fresh).put("anew", True)
+        Facts(fresh).put("began", time.time())
+
+
+def _copy_models(source: DataFolder, target: DataFolder) -> None:
+    for name in ("model", paths.refitted_model(source).name):
+        if model := load_model(source.path / name):
+            save_model(model, target.path / name)
+
+
+def _replace(db: sqlite3.Connection, old: DataFolder, new: DataFolder) -> None:
+    with closing(new.connect()) as fresh:
+        with fresh:
+            _carry_history(db, fresh)
+            Facts(fresh).take("anew")
+            Facts(fresh).put("edition", max(Facts(each).get("edition", 0) for each in (db, fresh)) + 1)
+        # Readers see the old collection until this commits, and a kill rolls it back.
+        fresh.backup(db)
+    _copy_models(new, old)
+    for leftover in (new.path, old.workers):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _carry_history(db: sqlite3.Connection, fresh: sqlite3.Connection) -> None:
+    """So that `export --since` gives the difference between the two collections, as of now."""
+    now = time.time()
+    stores = (PageStore(db), PageStore(fresh))
+    past = History(db)
+    history = History(fresh)
+    for row in stores[1].pages():
+        history.forget(row.key)
+        if row.outcome == Outcome.KEPT:
+            history.put_change(Change(row.key, row.url, now, now, None))
+        if checks := past.checks(row.key):
+            history.put_checks(checks._replace(checked_at=now))
+    for change in past.changes(0):
+        before, after = (store.get(change.key) for store in stores)
+        if not (after and after.outcome == Outcome.KEPT):
+            gone = change._replace(changed_at=now, removed=LEFT_OUT)
+            history.put_change(change if change.removed else gone)
+        elif before and not change.removed:
+            same = are_the_same(stores[0], before, stores[1], after)
+            history.put_change(change if same else change._replace(changed_at=now))

@@ -1,0 +1,68 @@
+"""`focused merge`: finds the folders and their topic, and has the result take them in."""
+
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from focused.errors import FocusedError
+from focused.frontier.state import Facts
+from focused.http.settings import FetchSettings
+from focused.modes.crawl import Crawl
+from focused.modes.merge import reading
+from focused.project import paths
+from focused.storage.folder import DataFolder
+from focused.topic.folder import Topic
+
+
+def merge_folders(out: Path, sources: list[str], topic_name: str | None = None) -> dict[str, Any]:
+    result = DataFolder(out.expanduser())
+    folders = [folder for folder in map(paths.find_crawl, sources) if folder.path.resolve() != result.path.resolve()]
+    if not folders:
+        raise FocusedError(f"Name at least one folder besides {out} to merge into it.")
+    known = [result] * result.holds_crawl() + folders
+    notes = {folder: _notes(folder) for folder in known}
+    for folder in known[1:]:
+        crawls = notes[folder].get("member of"), notes[known[0]].get("member of")
+        if folder.topic_path().name != known[0].topic_path().name and (crawls[0] or 0) != crawls[1]:
+            raise FocusedError(
+                f"{folder.path} holds a crawl of {folder.topic_path().name}, and {known[0].path} one of "
+                f"{known[0].topic_path().name}; only crawls of one topic can be merged."
+            )
+    topic = Topic.find(topic_name) if topic_name else _topic_of(known)
+    if not result.holds_crawl():
+        result.claim(topic.path).release()
+        if (model := paths.model_of(folders[0])).exists() and not topic.in_project:
+            shutil.copytree(model, result.path / "model", dirs_exist_ok=True)
+        elif not topic.in_project:
+            (result.path / "model").mkdir(exist_ok=True)
+    arguments = json.loads(next((found["arguments"] for found in notes.values() if found.get("arguments")), "{}"))
+    opened = Crawl(arguments | {"topic": topic.path.resolve(), "data": result.path}, FetchSettings(), fetching=False)
+    with closing(opened) as crawl, result.errors():
+        before = crawl.store.count_pages()
+        crawl.merger.take(folders)
+        crawl.reload()
+        crawl.maintenance.catch_up()
+        crawl.commit()
+        judged = crawl.store.count_pages()
+        pages = crawl.frontier.attempted
+        return {
+            "data": str(result.path),
+            "pages": pages,
+            "judged": judged,
+            "items": crawl.items,
+            "new": judged - before,
+        }
+
+
+def _notes(folder: DataFolder) -> dict[str, Any]:
+    with reading(folder) as db:
+        return {name: Facts(db).get(name) for name in ("member of", "arguments")} if db else {}
+
+
+def _topic_of(folders: list[DataFolder]) -> Topic:
+    for folder in folders:
+        if folder.topic_path().is_dir():
+            return Topic(folder.topic_path())
+    raise FocusedError(f"The topic {folders[0].topic_path()} is not on this machine; say where it is with --topic.")

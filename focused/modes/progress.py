@@ -1,0 +1,59 @@
+"""Shows how a crawl is going: a bar on a terminal, and otherwise a line now and then. All of it on standard error."""
+
+import logging
+import sys
+import time
+from datetime import timedelta
+
+from focused.modes.crawl import Crawl
+
+logger = logging.getLogger(__name__)
+
+_LINE_EVERY = 10.0
+
+
+class Meter:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
+        self._began = self._last_line = time.monotonic()
+        self._bar = None
+        if sys.stderr.isatty():
+            from rich.console import Console  # Loading rich takes as long as thirty pages do.
+            from rich.progress import BarColumn, Progress, TextColumn
+
+            self._bar = Progress(
+                BarColumn(20),
+                TextColumn("{task.description}"),
+                console=Console(stderr=True),
+                transient=True,
+                auto_refresh=False,
+                redirect_stdout=False,
+            )
+            self._task = self._bar.add_task("", total=None if crawl.refreshing else crawl.options.max_pages)
+            self._bar.start()
+
+    def show(self, pages: int | None = None) -> None:
+        """`pages` are those attempted, where workers have got ahead of the crawl's own frontier."""
+        pages = pages or self._crawl.frontier.attempted
+        if self._bar:
+            self._bar.update(self._task, description=self._line(pages), completed=pages, refresh=True)
+        elif time.monotonic() - self._last_line >= _LINE_EVERY:
+            self._last_line = time.monotonic()
+            logger.info("%s %s", time.strftime("%H:%M:%S"), self._line(pages))
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def _line(self, pages: int) -> str:
+        crawl = self._crawl
+        elapsed = max(time.monotonic() - self._began, 1e-3)
+        if crawl.refreshing:
+            return f"{crawl.revisits.count} pages checked, {pages - crawl.attempted_at_start} new, {crawl.items} items"
+        options = crawl.options
+        rate = (pages - crawl.attempted_at_start) / elapsed
+        limits = [(options.max_pages - pages) / rate] if rate > 0 else []
+        limits += [options.max_time - elapsed] if options.max_time else []
+        left = timedelta(seconds=round(min(max(min(limits), 0), 1e9))) if limits else "?"
+        kept = f"{crawl.items} items, harvest {crawl.items / max(pages, crawl.items, 1):.0%}"
+        return f"{pages}/{options.max_pages} pages, {kept}, {rate:.1f}/s, {left} left"

@@ -1,0 +1,73 @@
+"""What a run says at its end: why it stopped, what it kept, where that is, and what to type next."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from focused.engine.dispatcher import Ending
+from focused.http.login_watch import ADVICE
+from focused.modes.crawl import Crawl
+
+UNRENDERED = "seemed to need JavaScript, and had no browser"
+"""A page's note."""
+HOW_TO_RENDER = "install the render extra (pip install '.[render]') and put Chromium on the PATH (apt install chromium)"
+
+_REPLACED = {
+    True: "This collection has replaced the old one.",
+    False: "The old collection stands until this one is done.",
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    topic: str
+    data: str
+    stopped: Ending
+    pages: int
+    items: int
+    paused_hosts: dict[str, str]
+    own_items: int | None = None
+    """For a worker, whose other figures are of the whole crawl: the items in its own folder."""
+    unrendered: int = 0
+    """The pages that seemed to need JavaScript when there was no browser."""
+    expired_logins: Sequence[str] = ()
+    advice: Sequence[str] = ()
+    replaced: bool | None = None
+    """With `--fresh`: whether the new collection has taken the place of an old one."""
+
+    @classmethod
+    def of(cls, crawl: Crawl, ending: Ending, expired_logins: Sequence[str] = ()) -> "Summary":
+        paused = {host.name: host.paused or "" for host in crawl.frontier.hosts.paused()}
+        pages = crawl.frontier.attempted
+        own = crawl.item_store.count if crawl.shared else None
+        advice = [f"The login to {host} seems to have expired: {ADVICE}." for host in expired_logins]
+        if unrendered := crawl.frontier.facts.get(f"note {UNRENDERED}", 0):
+            count = f"{unrendered} page{'s' * (unrendered > 1)}"
+            advice.append(f"{count} seemed to need JavaScript. To render such pages, {HOW_TO_RENDER}.")
+        topic = crawl.topic.name
+        data = str(crawl.folder.path)
+        return cls(topic, data, ending, pages, crawl.items, paused, own, unrendered, expired_logins, advice)
+
+    def __str__(self) -> str:
+        data = shlex.quote(self.data)
+        where = f" in {self.data}" if self.own_items is None else f"; {self.own_items} of them are in {self.data}"
+        lines = [
+            f"Stopped because {self.stopped}.",
+            f"Kept {self.items} of {self.pages} pages (harvest {self.items / max(self.pages, 1):.0%}){where}.",
+            *(f"Paused {host}: {why}." for host, why in list(self.paused_hosts.items())[:5]),
+            *self.advice,
+            *([] if self.replaced is None else [_REPLACED[self.replaced]]),
+            "Next:",
+            f"  focused status {data}",
+            f"  focused export {data} -o items.jsonl"
+            if self.own_items is None
+            else f"  focused merge OUT {data} ... with each worker's folder, to join them",
+        ]
+        same = "  the same command" + ", less --fresh," * bool(self.replaced)
+        if self.stopped == Ending.BUDGET:
+            lines.append(f"{same} with -a max_pages={2 * self.pages}, to go on")
+        elif self.stopped == Ending.ITEMS:
+            lines.append(f"{same} with -a max_items={2 * self.items}, to go on")
+        elif self.stopped != Ending.NO_LINKS:
+            lines.append(f"{same} again, to go on")
+        return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Where a project keeps its topics, models and crawls, and how a stored crawl is opened."""

@@ -1,0 +1,57 @@
+"""Where a topic's model and crawl are kept."""
+
+from pathlib import Path
+
+from xxhash import xxh32_hexdigest
+
+from focused.errors import FocusedError
+from focused.storage.folder import DataFolder
+from focused.topic.folder import Topic, project_root
+
+
+def data_folder(topic: Topic, given: str | Path | None = None) -> DataFolder:
+    """data/NAME by default, or a longer name if another topic of that name was there first."""
+    if given:
+        return DataFolder(Path(given).expanduser())
+    usual = DataFolder(project_root() / "data" / topic.name)
+    apart = DataFolder(usual.path.with_name(f"{topic.name}-{xxh32_hexdigest(bytes(topic.path.resolve()))}"))
+    return apart if apart.holds_crawl() or not usual.serves(topic.path) else usual
+
+
+def model_folder(topic: Topic, data: DataFolder) -> Path:
+    if topic.in_project:
+        return project_root() / "models" / topic.name
+    data.check_serves(topic.path)
+    return data.path / "model"
+
+
+def model_of(data: DataFolder) -> Path:
+    """The model of a crawl, from whichever folder we are in."""
+    topic = data.topic_path()
+    own = data.path / "model"
+    return own if own.exists() else topic.parent.parent / "models" / topic.name
+
+
+def refitted_model(data: DataFolder) -> Path:
+    return data.path / "refitted"
+
+
+def find_crawl(data_or_topic: str | Path) -> DataFolder:
+    """The crawl that a data folder's path, or a topic's name or path, stands for."""
+    given = Path(data_or_topic).expanduser()
+    home = project_root() / "data"
+    if DataFolder(given).holds_crawl():
+        return DataFolder(given)
+    try:
+        folder = data_folder(Topic.find(data_or_topic))
+    except FocusedError:
+        folder = DataFolder(home / given)
+    if folder.holds_crawl():
+        return folder
+    known = sorted(path.parent.name for path in home.glob("*/crawl.json"))
+    choice = (
+        f"the crawls in {home} are {', '.join(known)}"
+        if known
+        else "give its data folder, or run `focused crawl` first"
+    )
+    raise FocusedError(f"There is no crawl of {str(data_or_topic)!r}; {choice}.")

@@ -1,0 +1,56 @@
+"""Opens a crawl for reading, whether or not it is running."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from focused import urls
+from focused.analysis.kinds import UnreadableError
+from focused.analysis.page import analyse
+from focused.errors import FocusedError
+from focused.frontier.entries import Entry, sitemap_request
+from focused.frontier.sqlite import SqliteFrontier
+from focused.project.paths import find_crawl
+from focused.records import Page, Response
+from focused.storage.folder import DataFolder
+from focused.storage.pages import PageStore, StoredPage
+
+
+@dataclass(frozen=True)
+class StoredCrawl:
+    folder: DataFolder
+    db: sqlite3.Connection
+    frontier: SqliteFrontier
+    store: PageStore
+
+    def entry(self, typed_url: str) -> Entry:
+        try:
+            url = urls.from_typed(typed_url)
+        except ValueError as cause:
+            raise FocusedError(f"{urls.without_credentials(typed_url)!r} is not a URL: {cause}.") from None
+        spellings = [url] if "://" in typed_url else [url, url.replace("http:", "https:", 1)]
+        keys = (key for spelling in spellings for key in (urls.key(spelling), sitemap_request(spelling).key))
+        entry = next(filter(None, map(self.frontier.entry, keys)), None)
+        if entry is None:
+            raise FocusedError(f"The crawl in {self.folder.path} has met no link to {url}.")
+        return entry
+
+
+@contextmanager
+def open_stored(data_or_topic: str | Path) -> Iterator[StoredCrawl]:
+    """All reads see the crawl as it was at one moment."""
+    folder = find_crawl(data_or_topic)
+    with folder.errors(), closing(folder.connect()) as db:
+        db.execute("BEGIN")
+        yield StoredCrawl(folder, db, SqliteFrontier(db), PageStore(db))
+
+
+def reread(store: PageStore, row: StoredPage, agent: str = "focused") -> tuple[Response, Page] | None:
+    """Analyse a stored page again. None if no body was kept, or if a PDF that was once read in time no longer is."""
+    response = store.response(row.key)
+    try:
+        return (response, analyse(response.body, response.headers, row.url, agent)) if response else None
+    except UnreadableError:
+        return None

@@ -1,0 +1,73 @@
+"""What only some items have: a category, a data pattern's fields, and media. The caller owns the transaction."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from focused.errors import FocusedError, unknown
+from focused.records import Medium
+from focused.text import fold
+
+
+class Details(NamedTuple):
+    category: str | None
+    fields: dict[str, Any]
+
+
+class DetailStore:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, number: int, details: Details, media: list[Medium]) -> None:
+        """They go when the item's text does."""
+        if details.category:
+            self._db.execute("INSERT INTO item_categories VALUES (?, ?)", (number, details.category))
+        if details.fields:
+            fields = json.dumps(details.fields, ensure_ascii=False)
+            self._db.execute("INSERT INTO item_fields VALUES (?, ?)", (number, fields))
+        if media:
+            self._db.execute("INSERT INTO item_media VALUES (?, ?)", (number, json.dumps(media, ensure_ascii=False)))
+
+    def get(self, key: int) -> Details:
+        query = """SELECT category, fields FROM pages LEFT JOIN item_categories c ON c.page = id
+            LEFT JOIN item_fields f ON f.page = id WHERE key = ?"""
+        category, fields = self._db.execute(query, (key,)).fetchone() or (None, None)
+        return Details(category, json.loads(fields) if fields else {})
+
+    def media(self, key: int) -> list[Medium]:
+        row = self._db.execute("SELECT media FROM pages JOIN item_media ON page = id WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else []
+
+    def categories(self) -> dict[str, int]:
+        """With the number of items in each, not counting those of its descendants."""
+        return dict(self._db.execute("SELECT category, count(*) FROM item_categories GROUP BY 1 ORDER BY 1"))
+
+
+def lineage(category: str) -> list[str]:
+    """A category and then those above it: a/b/c, a/b, a."""
+    parts = category.split("/")
+    return ["/".join(parts[:length]) for length in range(len(parts), 0, -1)]
+
+
+def covered(typed: Iterable[str], categories: Collection[str]) -> set[str]:
+    """Those of the categories that are at or below any of the paths that a user typed."""
+    paths = {path for category in categories for path in lineage(category)}
+    found = set()
+    for text in typed:
+        if not (meant := {path for path in paths if _plain(path) == _plain(text)}):
+            raise _no_such(text, paths)
+        found |= {category for category in categories if meant.intersection(lineage(category))}
+    return found
+
+
+def _plain(path: str) -> list[str]:
+    return [" ".join(part.split()) for part in fold(path).replace("\\", "/").split("/") if part.strip()]
+
+
+def _no_such(text: str, paths: set[str]) -> FocusedError:
+    if not paths:
+        return FocusedError(f"Unknown category {text!r}; no item of this crawl has a category.")
+    if whole := sorted(path for path in paths if _plain(path)[-1:] == _plain(text)):
+        return FocusedError(f"Unknown category {text!r}; did you mean {whole[0]!r}?")
+    return unknown("category", text, paths)

@@ -1,0 +1,166 @@
+"""A data folder: one SQLite file, a note of its topic and format, and a lock for the crawl that writes to it."""
+
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from focused.errors import FocusedError, FolderInUseError
+
+FORMAT = 2
+
+_ADDED = files(__package__).joinpath("added.sql").read_text()
+_ADDED_TABLES = dict(re.findall(r"(?ms)^CREATE TABLE IF NOT EXISTS (\w+) (.*?;)$", _ADDED))
+
+_OF_THE_DISK = (
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_BUSY,
+)
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    path: Path
+
+    @property
+    def database(self) -> Path:
+        return self.path / "crawl.sqlite"
+
+    @property
+    def _note(self) -> Path:
+        return self.path / "crawl.json"
+
+    @property
+    def workers(self) -> Path:
+        """Holds the folders of local workers, until they are merged into this one."""
+        return self.path / "workers"
+
+    def holds_crawl(self) -> bool:
+        return self._note.is_file()
+
+    def topic_path(self) -> Path:
+        """Where the topic was. If it is gone from there, the same place relative to this folder."""
+        note = self._read_note()
+        moved_along = Path(os.path.normpath(self.path.resolve() / note["topic_from_here"]))
+        return Path(note["topic"]) if Path(note["topic"]).is_dir() or not moved_along.is_dir() else moved_along
+
+    def serves(self, topic: Path) -> bool:
+        """Whether this folder is new or this topic's, though either of them may have moved."""
+        if not self.holds_crawl():
+            return True
+        known = self.topic_path()
+        topic = topic.resolve()
+        copied_along = (self.path.resolve() / self._read_note()["topic_from_here"]).resolve()
+        return topic in (known.resolve(), copied_along) or (not known.exists() and known.name == topic.name)
+
+    def check_serves(self, topic: Path) -> None:
+        if not self.serves(topic):
+            raise FocusedError(
+                f"{self.path} holds a crawl of another topic, {self.topic_path()}; name another data folder."
+            )
+
+    def claim(self, topic: Path) -> BaseFileLock:
+        """Take the folder for one crawl of a topic. The lock goes with the process, however that ends."""
+        self.check_serves(topic)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.path / "lock", timeout=0.5, thread_local=False)
+            lock.acquire()
+            topic = topic.resolve()
+            note = {
+                "format": FORMAT,
+                "topic": str(topic),
+                "topic_from_here": os.path.relpath(topic, self.path.resolve()),
+            }
+            if not self.holds_crawl() or self._read_note() != note:
+                partial = self._note.with_suffix(".partial")
+                partial.write_text(json.dumps(note, indent=1))
+                partial.replace(self._note)
+        except Timeout:
+            raise FolderInUseError(
+                f"Another crawl is using {self.path}; stop it, or name another data folder."
+            ) from None
+        except OSError as error:
+            raise FocusedError(f"Cannot use {self.path} as the data folder: {error.strerror}.") from None
+        return lock
+
+    def in_use(self) -> bool:
+        with suppress(OSError):
+            try:
+                # Another probe holds the lock for an instant, and must not pass for a crawl.
+                with FileLock(self.path / "lock", timeout=0.2, poll_interval=0.01):
+                    return False
+            except Timeout:
+                return True
+        return False
+
+    def wait_until_free(self) -> None:
+        """For the workers of a killed command, which take a moment to stop."""
+        try:
+            with FileLock(self.path / "lock", timeout=60):
+                pass
+        except Timeout:
+            raise FolderInUseError(f"A worker is still using {self.path}; stop it, and run again.") from None
+
+    def connect(self, *schemas: str) -> sqlite3.Connection:
+        """A connection that may write. With no schema to apply, the crawl must already be there."""
+        self._read_note()
+        if not schemas and not self.database.exists():
+            raise FocusedError(f"{self.path} holds no pages yet; run the crawl first.")
+        db = sqlite3.connect(self.database, timeout=30, isolation_level="IMMEDIATE", check_same_thread=False)
+        db.execute("PRAGMA foreign_keys = ON")
+        if schemas:
+            # In WAL mode readers never wait, and a power cut can cost the last commits but not the file.
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 10000; PRAGMA cache_size = -20000")
+            db.executescript(f"BEGIN; {''.join(schemas)} {_ADDED} COMMIT;")
+        else:
+            # Only the lock's holder writes to the file, so a reader of an older format gets empty tables of its own.
+            for name in _ADDED_TABLES.keys() - {name for (name,) in db.execute("SELECT name FROM sqlite_master")}:
+                db.execute(f"CREATE TEMP TABLE {name} {_ADDED_TABLES[name]}")
+        db.execute("PRAGMA synchronous = NORMAL")
+        return db
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Turns a failure of the disk or the file into a sentence."""
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise FocusedError(
+                    f"{self.database} is damaged ({error}); restore it, or name another data folder."
+                ) from None
+            if code not in _OF_THE_DISK:
+                raise
+            cause = f"{error}; is the disk full?" if code == sqlite3.SQLITE_IOERR else error
+            raise FocusedError(
+                f"Cannot write to {self.path} ({cause}); what is stored is whole, so put that right and run again."
+            ) from None
+
+    def _read_note(self) -> dict[str, str]:
+        try:
+            note = json.loads(self._note.read_bytes())
+            if note["format"] > FORMAT:
+                raise FocusedError(
+                    f"{self.path} has a newer format ({note['format']}) than this release reads; upgrade focused."
+                )
+            return {
+                "format": note["format"],
+                "topic": str(note["topic"]),
+                "topic_from_here": str(note["topic_from_here"]),
+            }
+        except (OSError, ValueError, KeyError, TypeError):
+            raise FocusedError(
+                f"{self._note} is missing or damaged, so {self.path} can't be read as a crawl."
+            ) from None

@@ -1,0 +1,110 @@
+"""When each page was last checked and how often it had changed, and each item's latest change.
+
+Both outlast the page, so that a removal can be exported and merged. The caller owns the transaction.
+"""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+LEFT_OUT = "it is not in the new collection"
+"""The reason for a removal by `--fresh`."""
+
+_FADE = 0.95
+"""Each check makes the earlier ones count less, since a page's pace changes too."""
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Found(StrEnum):
+    """What a check found. These values are stored."""
+
+    SAME = "unchanged"
+    CHANGED = "changed"
+    GONE = "gone"
+    FAILED = "failed"
+
+
+class Checks(NamedTuple):
+    """A row of `checks`; added.sql explains the columns."""
+
+    key: int
+    first_at: float
+    checked_at: float
+    visits: int = 0
+    changes: float = 0.0
+    changing: float = 0.0
+    still: float = 0.0
+    found: str = Found.SAME
+    reason: str = ""
+
+    def after(self, at: float, found: str, reason: str = "") -> Self:
+        latest = self._replace(checked_at=at, visits=self.visits + 1, found=found, reason=reason)
+        if found == Found.FAILED:
+            return latest
+        waited = max(at - self.checked_at, 1e-3)
+        changed = found == Found.CHANGED or (found == Found.GONE and self.found != Found.GONE)
+        return latest._replace(
+            changes=_FADE * self.changes + changed,
+            changing=_FADE * self.changing + waited * changed,
+            still=_FADE * self.still + waited * (not changed),
+        )
+
+
+class Change(NamedTuple):
+    key: int
+    url: str
+    added_at: float
+    changed_at: float
+    removed: str | None
+    """Why, if it was."""
+
+    def kind(self, since: float) -> str:
+        """As someone sees it who last looked at that time."""
+        return "removed" if self.removed else "added" if self.added_at >= since else "changed"
+
+
+class History:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def checks(self, key: int) -> Checks | None:
+        row = self._db.execute("SELECT * FROM checks WHERE key = ?", (key,)).fetchone()
+        return Checks(*row) if row else None
+
+    def checked(self, since: float = 0.0) -> Iterator[Checks]:
+        return map(Checks._make, self._db.execute("SELECT * FROM checks WHERE checked_at >= ?", (since,)))
+
+    def put_checks(self, checks: Checks) -> None:
+        self._db.execute("INSERT OR REPLACE INTO checks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", checks)
+
+    def forget(self, key: int) -> None:
+        for table in ("checks", "changes"):
+            self._db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+
+    def log(self, key: int, url: str, was_item: bool, removed: str | None = None) -> None:
+        """An item was added, changed or removed just now."""
+        now = time.time()
+        known = self.change(key) if was_item else None
+        self.put_change(Change(key, url, (known.added_at if known else 0.0) if was_item else now, now, removed))
+
+    def change(self, key: int) -> Change | None:
+        row = self._db.execute("SELECT * FROM changes WHERE key = ?", (key,)).fetchone()
+        return Change(*row) if row else None
+
+    def put_change(self, change: Change) -> None:
+        self._db.execute("INSERT OR REPLACE INTO changes VALUES (?, ?, ?, ?, ?)", change)
+
+    def changes(self, since: float) -> Iterator[Change]:
+        """In order of time. An item from before there was a log counts as added when it was fetched."""
+        query = """SELECT * FROM (
+                SELECT * FROM changes UNION ALL
+                SELECT key, url, 0 + strftime('%s', fetched_at), 0 + strftime('%s', fetched_at), NULL FROM pages
+                WHERE outcome = 'kept' AND key NOT IN (SELECT key FROM changes))
+            WHERE changed_at >= ? ORDER BY changed_at"""
+        return map(Change._make, self._db.execute(query, (since,)))

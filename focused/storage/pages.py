@@ -1,0 +1,261 @@
+"""Every judged page, with its body, its links and the reason for its outcome. The caller owns the transaction."""
+
+import json
+import sqlite3
+from array import array
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import fields
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+import zstandard
+
+from focused.records import Item, Link, Medium, Outcome, Response
+from focused.storage.details import Details, DetailStore
+
+SCHEMA = files(__package__).joinpath("schema.sql").read_text()
+
+# Cookies and authentication challenges can hold credentials, and the body is stored decoded.
+_UNSTORED_HEADERS = frozenset(
+    "set-cookie set-cookie2 cookie authorization proxy-authorization "
+    "content-encoding content-length transfer-encoding".split()
+)
+_CONTENT = ("bodies", "validators", "links")
+
+CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+"""Each validator, and the header in which a conditional request sends it back."""
+
+
+class StoredPage(NamedTuple):
+    """A row of `pages`; schema.sql explains the columns."""
+
+    key: int
+    url: str
+    host: str
+    outcome: str
+    reason: str
+    score: float
+    threshold: float
+    relevance: float
+    attempted: int
+    depth: int
+    parent_url: str | None
+    anchor: str
+    fetched_at: str
+    title: str
+    language: str
+    encoding: str
+    canonical_url: str | None
+    author: str | None
+    published: str | None
+    digest: int | None
+    shown: int
+    copy_of: int | None
+    stale: bool
+    signals: bytes
+
+    def item(self, text: str, details: Details, media: list[Medium]) -> Item:
+        return Item(text=text, media=media, **details._asdict(), **{name: getattr(self, name) for name in _IN_ITEMS})
+
+
+_COLUMNS = ", ".join(StoredPage._fields)
+_IN_ITEMS = [field.name for field in fields(Item) if field.name in StoredPage._fields]
+_JUDGED = ("outcome", "reason", "score", "threshold", "relevance", "copy_of", "digest", "stale")
+
+
+class PageStore:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self.details = DetailStore(db)
+        self._compress = zstandard.ZstdCompressor(level=2).compress
+
+    def put(
+        self, page: StoredPage, response: Response | None, links: Mapping[int, Link], with_body: bool = True
+    ) -> None:
+        """Store a page in place of any with its key."""
+        self._put_content(self._put_row(page), response, links, with_body)
+
+    def renew(self, key: int, response: Response, links: Mapping[int, Link], shown: int) -> None:
+        """Store the latest response of a page that still says the same."""
+        number = self.id_of(key)
+        self._db.execute("UPDATE pages SET shown = ? WHERE id = ?", (shown, number))
+        gone = [self._db.execute(f"DELETE FROM {table} WHERE page = ?", (number,)).rowcount for table in _CONTENT]
+        self._put_content(number, response, links, with_body=bool(gone[0]))
+
+    def remove(self, key: int) -> None:
+        self._db.execute("DELETE FROM pages WHERE key = ?", (key,))
+
+    def _put_row(self, page: StoredPage) -> int:
+        self.remove(page.key)
+        query = f"INSERT INTO pages ({_COLUMNS}) VALUES (?{', ?' * (len(page) - 1)})"
+        return int(self._db.execute(query, page).lastrowid or 0)
+
+    def _put_content(self, number: int, response: Response | None, links: Mapping[int, Link], with_body: bool) -> None:
+        if response and with_body:
+            headers = {name: value for name, value in response.headers.items() if name not in _UNSTORED_HEADERS}
+            self._db.execute(
+                "INSERT INTO bodies VALUES (?, ?, ?)", (number, json.dumps(headers), self._compress(response.body))
+            )
+        elif response and (
+            headers := {name: response.headers[name] for name in CONDITIONS if name in response.headers}
+        ):
+            self._db.execute("INSERT INTO validators VALUES (?, ?)", (number, json.dumps(headers)))
+        anchors = "\n".join([f"{link.url} {link.anchor}" for link in links.values()]).encode("utf-8", "replace")
+        self._db.execute(
+            "INSERT INTO links VALUES (?, ?, ?)", (number, array("q", links).tobytes(), self._compress(anchors))
+        )
+
+    def copy_from(self, other: "PageStore", number: int, page: StoredPage) -> int:
+        """Store a page with the body and the links that it has under this id in another store. Gives its id here."""
+        row = self._put_row(page)
+        for table in _CONTENT:
+            for _, *columns in other._db.execute(f"SELECT * FROM {table} WHERE page = ?", (number,)):
+                self._db.execute(f"INSERT INTO {table} VALUES (?{', ?' * len(columns)})", (row, *columns))
+        return row
+
+    def after(self, number: int) -> Iterator[tuple[int, StoredPage]]:
+        """The pages stored after the one with this id, each with its own."""
+        rows = self._db.execute(f"SELECT id, {_COLUMNS} FROM pages WHERE id > ? ORDER BY id", (number,))
+        return ((row[0], StoredPage._make(row[1:])) for row in rows)
+
+    def orphans(self) -> list[int]:
+        """The keys of the copies whose original is no item."""
+        query = """SELECT key FROM pages c WHERE outcome = 'copy'
+            AND NOT EXISTS (SELECT 1 FROM pages WHERE key = c.copy_of AND outcome = 'kept')"""
+        return [key for (key,) in self._db.execute(query)]
+
+    def update(self, page: StoredPage) -> None:
+        """Store a new judgement of a page."""
+        self._db.execute(
+            f"UPDATE pages SET {' = ?, '.join(_JUDGED)} = ? WHERE key = ?",
+            [getattr(page, name) for name in (*_JUDGED, "key")],
+        )
+
+    def put_text(self, number: int, text: str) -> None:
+        self._db.execute("INSERT INTO texts VALUES (?, ?)", (number, text))
+
+    def remove_text(self, number: int) -> int:
+        """Gives 1 if there was any."""
+        return self._db.execute("DELETE FROM texts WHERE page = ?", (number,)).rowcount
+
+    def id_of(self, key: int) -> int:
+        return int(self._db.execute("SELECT id FROM pages WHERE key = ?", (key,)).fetchone()[0])
+
+    def last_id(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0])
+
+    def by_id(self, number: int) -> StoredPage:
+        return next(self._pages("WHERE id = ?", number))
+
+    def pages_up_to(self, last: int) -> Iterator[StoredPage]:
+        """Each row is read when its turn comes, so the store may be written to meanwhile."""
+        for number in range(1, last + 1):
+            yield from list(self._pages("WHERE id = ?", number))
+
+    def nearest_to(self, relevance: float, count: int) -> list[StoredPage]:
+        """The pages, kept or dropped for their score, whose relevance is nearest to this."""
+        where = """WHERE outcome IN ('kept', 'off topic') AND copy_of IS NULL AND digest IS NOT NULL AND NOT stale
+            AND EXISTS (SELECT 1 FROM bodies WHERE page = id) ORDER BY abs(relevance - ?), id LIMIT ?"""
+        return list(self._pages(where, relevance, count))
+
+    def anchors(self, number: int) -> Iterator[tuple[int, str]]:
+        """The key and the anchor of each of a page's links."""
+        for targets, anchors in self._db.execute(
+            "SELECT targets, anchors FROM links WHERE page = ?", (number,)
+        ).fetchall():
+            lines = zstandard.decompress(anchors).decode().split("\n")
+            yield from zip(array("q", targets), (line.partition(" ")[2] for line in lines), strict=False)
+
+    def get(self, key: int) -> StoredPage | None:
+        return next(self._pages("WHERE key = ?", key), None)
+
+    def with_digest(self, digest: int) -> list[StoredPage]:
+        """The pages with this text that are no copies themselves, items first."""
+        return list(self._pages("WHERE digest = ? AND copy_of IS NULL ORDER BY outcome != 'kept', id LIMIT 4", digest))
+
+    def copies_of(self, key: int) -> list[StoredPage]:
+        return list(self._pages("WHERE copy_of = ? ORDER BY id", key))
+
+    def recent(self, host: str, count: int, within: int = 2_000) -> list[StoredPage]:
+        """A host's latest pages with text, from among the last `within` of the crawl."""
+        where = (
+            "WHERE id > (SELECT max(id) FROM pages) - ? AND host = ? AND digest IS NOT NULL ORDER BY id DESC LIMIT ?"
+        )
+        return list(self._pages(where, within, host, count))
+
+    def latest_titles(self, count: int) -> dict[str, float]:
+        """With their pages' relevance."""
+        query = "SELECT title, relevance FROM pages WHERE title != '' ORDER BY id DESC LIMIT ?"
+        return dict(self._db.execute(query, (count,)))
+
+    def pages(self) -> Iterator[StoredPage]:
+        return self._pages("ORDER BY id")
+
+    def _pages(self, clause: str, *values: object) -> Iterator[StoredPage]:
+        return map(StoredPage._make, self._db.execute(f"SELECT {_COLUMNS} FROM pages {clause}", values))
+
+    def text(self, key: int) -> str | None:
+        row = self._db.execute("SELECT text FROM pages JOIN texts ON page = id WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def response(self, key: int) -> Response | None:
+        row = self._db.execute(
+            "SELECT headers, body FROM pages JOIN bodies ON page = id WHERE key = ?", (key,)
+        ).fetchone()
+        return Response(200, json.loads(row[0]), zstandard.decompress(row[1])) if row else None
+
+    def headers(self, key: int) -> dict[str, str]:
+        """Only the validators, if the body was not kept."""
+        query = """SELECT coalesce(b.headers, v.headers, '{}') FROM pages
+            LEFT JOIN bodies b ON b.page = id LEFT JOIN validators v ON v.page = id WHERE key = ?"""
+        row = self._db.execute(query, (key,)).fetchone()
+        return json.loads(row[0]) if row else {}
+
+    def links(self, key: int) -> list[Link]:
+        row = self._db.execute("SELECT anchors FROM pages JOIN links ON page = id WHERE key = ?", (key,)).fetchone()
+        lines = zstandard.decompress(row[0]).decode().split("\n") if row else []
+        return [Link(line.partition(" ")[0], line.partition(" ")[2]) for line in lines if line]
+
+    def linking_to(self, keys: Collection[int], most: int) -> dict[int, list[str]]:
+        """The URLs of the first pages that link to each key. This reads every link of the crawl."""
+        sources: dict[int, list[str]] = {key: [] for key in keys}
+        wanted = set(keys)
+        for url, targets in self._db.execute("SELECT url, targets FROM links JOIN pages ON id = page"):
+            if not wanted:
+                break
+            for key in wanted.intersection(np.frombuffer(targets, np.int64).tolist()):
+                sources[key].append(url)
+                if len(sources[key]) == most:
+                    wanted.remove(key)
+        return sources
+
+    def item(self, page: StoredPage) -> Item:
+        return page.item(self.text(page.key) or "", self.details.get(page.key), self.details.media(page.key))
+
+    def items(self) -> Iterator[Item]:
+        return map(self.item, self._pages("JOIN texts ON id = page ORDER BY page"))
+
+    def count_items(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM texts").fetchone()[0])
+
+    def count_pages(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM pages").fetchone()[0])
+
+    def has_readable_page(self) -> bool:
+        return (
+            self._db.execute("SELECT 1 FROM pages WHERE outcome != ? LIMIT 1", (Outcome.CHALLENGE,)).fetchone()
+            is not None
+        )
+
+    def harvest_curve(self) -> list[tuple[int, int]]:
+        """The pages attempted and the items kept, at each page judged."""
+        return self._db.execute("SELECT attempted, sum(outcome = 'kept') OVER (ORDER BY id) FROM pages").fetchall()
+
+    def stale_urls(self) -> Iterator[tuple[str, bool]]:
+        return self._db.execute("SELECT url, stale FROM pages WHERE host IN (SELECT host FROM pages WHERE stale)")
+
+    def top_hosts(self, count: int) -> list[tuple[str, int, int]]:
+        """Host, pages judged and items."""
+        query = "SELECT host, count(*), sum(outcome = 'kept') FROM pages GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1 LIMIT ?"
+        return self._db.execute(query, (count,)).fetchall()

@@ -1,0 +1,40 @@
+"""An index that finds texts with much wording in common.
+
+A shingle is a run of three tokens, hashed. Texts that share most shingles share most of their smallest hashes too
+(Broder's bottom-k sketch), so those few are all that the index holds.
+"""
+
+import sqlite3
+from collections import Counter
+
+import numpy as np
+
+from focused.text import Ids
+
+INDEXED = 16
+LOOKED_UP = 32
+FEWEST_SHARED = 4
+PER_SHINGLE = 20
+_MIX = np.int64(0x1E3779B97F4A7C15)
+
+
+def shingles(tokens: Ids) -> Ids:
+    """One for each position, in order."""
+    return ((tokens[:-2] * _MIX + tokens[1:-1]) * _MIX + tokens[2:]) * _MIX
+
+
+class ShingleIndex:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, key: int, smallest: list[int]) -> None:
+        """Index a page by its smallest shingles, in order."""
+        self._db.executemany("INSERT OR IGNORE INTO shingles VALUES (?, ?)", [(s, key) for s in smallest[:INDEXED]])
+
+    def similar(self, smallest: list[int], most: int, but: int) -> list[int]:
+        """The keys of the pages that are most likely to be copies."""
+        votes: Counter[int] = Counter()
+        query = f"SELECT key FROM shingles WHERE shingle = ? AND key != ? LIMIT {PER_SHINGLE}"
+        for shingle in smallest:
+            votes.update(key for (key,) in self._db.execute(query, (shingle, but)))
+        return [key for key, count in votes.most_common(most) if count >= FEWEST_SHARED]

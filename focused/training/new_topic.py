@@ -1,0 +1,115 @@
+"""Makes a topic: writes its folder, fetches its sample URLs and trains it."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from focused.errors import FocusedError
+from focused.project import paths
+from focused.topic.draft import Draft, Materials
+from focused.topic.folder import Topic, project_root
+from focused.training.sample_files import read_sample
+from focused.training.sample_urls import fetch_samples
+from focused.training.samples import seeds_if_any, warn_of
+from focused.training.train import train_and_report
+
+
+class Creation:
+    def __init__(self, name_or_path: str | Path, materials: Materials) -> None:
+        """Checks the input. Nothing is written or fetched yet."""
+        self.topic = Topic(_free_path(name_or_path))
+        self._draft = draft = Draft(materials)
+        self.to_fetch = [source for source in draft.listing.sources if source.needs_fetch]
+        named = {Path(value) for value in (*materials.like, *materials.unlike)}
+        for file in (source.file for source in draft.listing.sources if source.file in named):
+            if file and read_sample(file) is None:
+                raise FocusedError(f"{file} is neither HTML nor text; save it as a web page or as plain text.")
+        if not any(source.on_topic for source in draft.listing.sources) and draft.files.keys().isdisjoint(
+            ["keywords.txt", "pattern.toml"]
+        ):
+            warn_of(draft.listing.skipped)
+            raise FocusedError(
+                "Nothing says what is on topic: give --like, --keywords, a --table with on-topic rows, --taxonomy, "
+                "--bookmarks, --history, --schema, --field or --regex."
+            )
+        paths.model_folder(self.topic, paths.data_folder(self.topic))
+        # Training warns of whatever else is skipped, but never sees the browser's files.
+        warn_of(draft.passed_over)
+
+    def preview(self) -> dict[str, Any]:
+        sources = self._draft.listing.sources
+        warn_of(self._draft.listing.skipped)
+        return {
+            "path": str(self.topic.path),
+            "positive": sum(source.on_topic for source in sources),
+            "negative": sum(not source.on_topic for source in sources),
+            "chosen": [source.as_chosen() for source in self.to_fetch],
+        }
+
+    def run(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        made = [parent for parent in self.topic.path.parents if not parent.exists()]
+        failed: list[dict[str, str]] = []
+        try:
+            self._write()
+        except BaseException:
+            _remove_if_empty(made)
+            raise
+        try:
+            tried = fetch_samples(self.topic, settings, announce=False)
+            failed = [{"url": url, "reason": reason} for url, reason in tried.items() if reason]
+            report = train_and_report(self.topic, None)
+        except FocusedError as error:
+            if any(source.on_topic and self.topic.fetched.has(source.url) for source in self.to_fetch):
+                raise FocusedError(f"{error} What was fetched is kept in {self.topic.path}.") from None
+            shutil.rmtree(self.topic.path)
+            _remove_if_empty(made)
+            if failed and str(self.topic.path) in str(error):
+                first = "{url}: {reason}".format_map(failed[0])
+                raise FocusedError(f"No on-topic sample gave a page ({first}), so no topic was made.") from None
+            raise FocusedError(f"{error} No topic was made.") from None
+        failed += [{"url": one.url, "reason": one.cause} for one in self._draft.listing.skipped if one.url]
+        return report | {"path": str(self.topic.path), "seeds": seeds_if_any(self.topic), "failed": failed}
+
+    def _write(self) -> None:
+        """The folder appears whole or not at all, and a rename can't replace one that has files."""
+        path = self.topic.path
+        partial = path.with_name(f".new-{os.getpid()}")
+        try:
+            partial.mkdir(parents=True)
+            try:
+                for name, content in self._draft.files.items():
+                    (partial / name).parent.mkdir(parents=True, exist_ok=True)
+                    if isinstance(content, Path):
+                        shutil.copyfile(content, partial / name)
+                    else:
+                        (partial / name).write_bytes(content.encode(errors="replace"))
+                partial.rename(path)
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
+        except OSError as error:
+            raise FocusedError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _free_path(name_or_path: str | Path) -> Path:
+    given = str(name_or_path)
+    path = Path(given).expanduser()
+    if not given.strip() or "://" in given or not given.isprintable() or path.name.startswith(".") or not path.name:
+        raise FocusedError(f"{given[:100]!r} can't be a topic's name; give one such as batteries, or a new folder.")
+    if path.name == given and not isinstance(name_or_path, Path):
+        path = project_root() / "topics" / given
+    try:
+        taken = path.is_symlink() or (path.exists() and (not path.is_dir() or any(path.iterdir())))
+    except OSError as error:
+        raise FocusedError(f"Cannot write {path}: {error.strerror}.") from None
+    if taken:
+        raise FocusedError(f"{path} is there already; add to its files and run `focused train`, or take another name.")
+    return path
+
+
+def _remove_if_empty(folders: list[Path]) -> None:
+    with suppress(OSError):
+        for folder in folders:
+            folder.rmdir()
