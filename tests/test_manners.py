@@ -20,11 +20,11 @@ def gaps(requests):
 
 def test_nothing_is_fetched_while_robots_txt_is_slow(work, serve):
     server = serve(
-        {"http://a.test/robotstxt.txt": Reply("User-agent: *\nDisallow: /no", wait=1.5), "http://a.test/yes": page(1)}
+        {"http://a.test/robots.txt": Reply("User-agent: *\nDisallow: /no", wait=1.5), "http://a.test/yes": page(1)}
     )
     work.seeds(*(f"a.test/no{n}" for n in range(30)), "a.test/yes").crawl(server, max_pages=1, **BUSY)
-    assert [request.path for request in server.log] == ["/robotstxt.txt", "/yes"]
-    assert gaps(server.log)[0] >= 1.5 and work.status()["outcomes"]["robotstxt.txt"] == 30
+    assert [request.path for request in server.log] == ["/robots.txt", "/yes"]
+    assert gaps(server.log)[0] >= 1.5 and work.status()["outcomes"]["robots.txt"] == 30
 
 
 def test_the_delay_holds_for_redirects_retries_and_robots_txt(work, serve):
@@ -32,7 +32,7 @@ def test_the_delay_holds_for_redirects_retries_and_robots_txt(work, serve):
 
     def answer(request):
         again, _ = request.url in asked, asked.add(request.url)
-        if request.path == "/robotstxt.txt":
+        if request.path == "/robots.txt":
             return {
                 "a.test": Reply(status=301, headers={"Location": "http://b.test/rules"}),
                 "slow.test": "User-agent: *\nCrawl-delay: 0.7",
@@ -75,8 +75,8 @@ RULES = (
         ("# padding\n" * 50_000 + "User-agent: *\nDisallow: /p", {"/a", "/x.php?y", "/%E7%94%B5%E6%B1%A0"}),
         ("#" * robotstxt.MAX_SIZE + "\nUser-agent: *\nDisallow: /", "all"),
         (Response(403), "all"),
-        (Response(302, {"location": "/robotstxt.txt"}), "all"),
-        (Response(302, {"location": "http://b.test/robotstxt.txt"}), {"/a"}),
+        (Response(302, {"location": "/robots.txt"}), "all"),
+        (Response(302, {"location": "http://b.test/robots.txt"}), {"/a"}),
         (Response(500), set()),
     ],
     ids=["groups", "large", "past the limit", "4xx", "redirect loop", "redirect", "5xx"],
@@ -87,8 +87,8 @@ def test_robots_txt_by_rfc_9309(work, answer, fetched):
         "http://h0.test/0": page(0, *(f"http://a.test{path}" for path in wanted))
     }
     web |= {
-        "http://a.test/robotstxt.txt": answer,
-        "http://b.test/robotstxt.txt": "User-agent: *\nDisallow: /\nAllow: /a",
+        "http://a.test/robots.txt": answer,
+        "http://b.test/robots.txt": "User-agent: *\nDisallow: /\nAllow: /a",
     }
     assert {url.removeprefix("http://a.test") for url in work.replay(web)[1:]} == (
         wanted if fetched == "all" else fetched
@@ -98,10 +98,10 @@ def test_robots_txt_by_rfc_9309(work, answer, fetched):
 
 def test_rules_expire(work, serve):
     web, rules = tree(3), ["User-agent: *\nDisallow: /1", "User-agent: *\nDisallow: /2"]
-    server = serve(lambda request: rules.pop(0) if request.path == "/robotstxt.txt" else web(request))
+    server = serve(lambda request: rules.pop(0) if request.path == "/robots.txt" else web(request))
     work.crawl(server, max_pages=1)
     work.crawl(server, FOCUSED_ROBOTS_EXPIRY=0.1)
-    assert [request.path for request in server.log] == ["/robotstxt.txt", "/0", "/robotstxt.txt", "/1"]
+    assert [request.path for request in server.log] == ["/robots.txt", "/0", "/robots.txt", "/1"]
 
 
 def test_a_long_retry_after_outlasts_the_run(work):
@@ -160,7 +160,7 @@ def answering(default, **by_path):
 
     def answer(url):
         path = url.split("/", 3)[3]
-        fixed = {"robotstxt.txt": None, "0": page(0, *(f"/{n}" for n in range(1, 41))), "": page("home")} | by_path
+        fixed = {"robots.txt": None, "0": page(0, *(f"/{n}" for n in range(1, 41))), "": page("home")} | by_path
         return fixed[path] if path in fixed else default(int(path))
 
     return answer
@@ -183,8 +183,8 @@ def test_a_wordy_login_wall_pauses_the_host_and_nothing_is_lost(work):
 
 
 def test_robots_txt_that_redirects_to_a_failure_pauses_the_host(work):
-    web = {"http://h0.test/0": page(0, "http://a.test/"), "https://a.test/robotstxt.txt": Response(503)}
-    work.replay(web | {"http://a.test/robotstxt.txt": Response(301, {"location": "https://a.test/robotstxt.txt"})})
+    web = {"http://h0.test/0": page(0, "http://a.test/"), "https://a.test/robots.txt": Response(503)}
+    work.replay(web | {"http://a.test/robots.txt": Response(301, {"location": "https://a.test/robots.txt"})})
     assert work.status()["paused_hosts"][0]["host"] == "a.test"
 
 
@@ -193,7 +193,7 @@ def test_the_group_of_a_robot_with_a_shorter_name_is_not_ours(work):
     assert (
         len(
             work.replay(
-                {"http://h0.test/robotstxt.txt": rules, "http://h0.test/0": page(0, "/1"), "http://h0.test/1": page(1)}
+                {"http://h0.test/robots.txt": rules, "http://h0.test/0": page(0, "/1"), "http://h0.test/1": page(1)}
             )
         )
         == 1

@@ -31,7 +31,7 @@ COMMON = {
         "latest": "Latest|Recently updated|Featured",
         "partners": "Elsewhere|Links|Partner sites",
         "service": "About us|Contact|Privacy|Terms of use",
-        "site": "Post|Digest|LinkFeatures|Online|Review|Bulletin",
+        "site": "Post|Digest|Observer|Online|Review|Bulletin",
     },
     "zh": {
         "place": "北京|上海|广州|成都|武汉|西安|南京|杭州|合肥|长沙|青岛|厦门|昆明|沈阳|兰州|宁波|福州|郑州",

@@ -77,7 +77,7 @@ class ResponsePolicy:
             if entry.kind != Kind.SITEMAP:
                 self.refusals.refused(entry, f"HTTP {status}", now)
             return None
-        # A redirect says nothing yet of the robotstxt.txt that it leads to, which may be what keeps failing.
+        # A redirect says nothing yet of the robots.txt that it leads to, which may be what keeps failing.
         if not (target and entry.kind == Kind.ROBOTS):
             self.backoff.answered(entry.host, now, response.latency)
         if entry.kind == Kind.ROBOTS:
@@ -123,7 +123,7 @@ class ResponsePolicy:
 
     def _receive_robots(self, entry: Entry, response: Response, target: str | None, now: float) -> None:
         if target and not self._guard.allows(urls.hostname(urls.split(target).host)):
-            self.robots.give_up(entry, (Outcome.PRIVATE, "its robotstxt.txt redirects to a private address"), now)
+            self.robots.give_up(entry, (Outcome.PRIVATE, "its robots.txt redirects to a private address"), now)
         elif target and len(entry.via) < robotstxt.MAX_REDIRECTS:
             self.robots.redirect(entry, target)
         else:
@@ -164,7 +164,7 @@ class ResponsePolicy:
                 # One broken script can fail many links in a row.
                 self.refusals.probe(last_good)
             elif failures >= (_ROBOTS_FAILURES_TO_PAUSE if is_robots else _FAILURES_TO_PAUSE):
-                self.backoff.pause(host, now, f"{'its robotstxt.txt' if is_robots else 'it'} keeps failing ({reason})")
+                self.backoff.pause(host, now, f"{'its robots.txt' if is_robots else 'it'} keeps failing ({reason})")
         if asked is not None:
             self.backoff.asked_to_wait(entry.host, now, asked)
         if is_robots:

@@ -157,7 +157,7 @@ class PageLoad:
         async with shared.turn(origin, 1):
             if (rules := shared.rules.get(origin)) and rules.expires > now:
                 return rules
-            _, response = await self._follow(f"{origin}/robotstxt.txt", {}, robotstxt.MAX_SIZE, is_rules=True)
+            _, response = await self._follow(f"{origin}/robots.txt", {}, robotstxt.MAX_SIZE, is_rules=True)
             if response is None or response.status in (408, 429) or response.status >= 500:
                 rules = robotstxt.Rules(now + _NO_RULES_FOR, unreachable=(Outcome.FORBIDDEN, "its rules are unknown"))
                 # Having run out of requests is this page's trouble alone.
