@@ -60,6 +60,15 @@ def resolve(href: str, base: str = "", encoding: str = "utf-8") -> str | None:
     return _CREDENTIALS.sub("", url, 1) if "@" in split(url).host else url
 
 
+def fetchable(href: str, base: str = "", encoding: str = "utf-8") -> str | None:
+    """As `resolve`, but None for every link that can't be fetched: malformed, not http or https, or too long."""
+    try:
+        url = resolve(href, base, encoding or "utf-8")
+    except ValueError:
+        return None
+    return url if url and len(url) <= MAX_URL_LENGTH else None
+
+
 def from_typed(text: str) -> str:
     """The URL that a user meant, who may have left out the scheme. Raises ValueError with the cause."""
     text = text.strip()

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property
 from html import escape
 from itertools import islice
@@ -42,9 +41,7 @@ class _Reader:
     def __init__(self, page: Page) -> None:
         self._page = page
         self._tree = Selector(text=page.markup or f"<p>{escape(page.text)}".replace("\n", "<br>"), type="html")
-        self._base = page.url
-        with suppress(ValueError):
-            self._base = urls.resolve(self._tree.xpath("//base/@href").get(""), page.url) or page.url
+        self._base = urls.fetchable(self._tree.xpath("//base/@href").get(""), page.url) or page.url
 
     def read(self, pattern: DataPattern) -> tuple[dict[str, Any], str]:
         fields: dict[str, Any] = {}
@@ -84,9 +81,7 @@ class _Reader:
         return self._address(text) if re.search(r"@(?:href|src)\s*$", found._expr or "") else text
 
     def _address(self, href: str) -> str:
-        with suppress(ValueError):
-            return (href.strip() and urls.resolve(href, self._base)) or href
-        return href
+        return (href.strip() and urls.fetchable(href, self._base)) or href
 
 
 def _visible(root: Any) -> str:

@@ -9,7 +9,7 @@ from resiliparse.parse.encoding import map_encoding_to_html5
 from resiliparse.parse.html import HTMLTree
 
 from focused import urls
-from focused.analysis.heads import base_of, resolved, says_nofollow
+from focused.analysis.heads import base_of, says_nofollow
 from focused.records import Page
 
 _FORM = re.compile(r"<(?:form|FORM)\b")
@@ -42,7 +42,7 @@ class SearchForm(NamedTuple):
         if term.encode(self.encoding, "ignore").decode(self.encoding) != term:
             return None
         pairs = ((name, term if name == self.field else value) for name, value in self.fields)
-        return resolved(f"{self.action}?{'&'.join('='.join(map(self._escaped, pair)) for pair in pairs)}", "")
+        return urls.fetchable(f"{self.action}?{'&'.join('='.join(map(self._escaped, pair)) for pair in pairs)}", "")
 
     def term_in(self, url: str) -> str | None:
         """What was searched for, if a URL is of one of the form's own result pages."""
@@ -69,7 +69,7 @@ def search_form(page: Page) -> SearchForm | None:
 
 def _read(form: Any, base: str, page: Page) -> SearchForm | None:
     href = (form.getattr("action") or "").strip()
-    action = resolved(href, base, page.encoding) if href else page.url
+    action = urls.fetchable(href, base, page.encoding) if href else page.url
     if (form.getattr("method") or "get").strip().lower() != "get" or not action or href.startswith("#"):
         return None
     # Many a search box leads to a web search engine.

@@ -25,7 +25,7 @@ def announced_sitemaps(page: Page) -> list[str]:
         rel = link.getattr("rel").lower().split()
         kind = (link.getattr("type") or "").strip().lower()
         if "sitemap" in rel or (kind in _FEEDS and ("alternate" in rel or "feed" in rel)):
-            url = resolved(link.getattr("href"), base, page.encoding)
+            url = urls.fetchable(link.getattr("href"), base, page.encoding)
             if url and not _OF_COMMENTS.search(f"{link.getattr('title') or ''} {' '.join(urls.split(url)[2:])}"):
                 found.append(url)
     return [] if says_nofollow(document) else found
@@ -38,13 +38,4 @@ def says_nofollow(document: Any) -> bool:
 
 def base_of(document: Any, page: Page) -> str:
     base = document.query_selector("base[href]")
-    return (base is not None and resolved(base.getattr("href"), page.url, page.encoding)) or page.url
-
-
-def resolved(href: str, base: str, encoding: str = "utf-8") -> str | None:
-    """None for what can't be fetched."""
-    try:
-        url = urls.resolve(href, base, encoding or "utf-8")
-    except ValueError:
-        return None
-    return url if url and len(url) <= urls.MAX_URL_LENGTH else None
+    return (base is not None and urls.fetchable(base.getattr("href"), page.url, page.encoding)) or page.url

@@ -60,15 +60,6 @@ def extract_links(document: Any, base: str, encoding: str, text: str, notes: Cou
     return links
 
 
-def resolved(href: str, base: str, encoding: str = "utf-8") -> str | None:
-    """None for a link that can't be fetched."""
-    try:
-        url = urls.resolve(href, base, encoding)
-    except ValueError:
-        return None
-    return url if url and len(url) <= urls.MAX_URL_LENGTH else None
-
-
 def _label(element: Any) -> str:
     """What stands for the anchor of a link that has no text."""
     image = element.first_element_child

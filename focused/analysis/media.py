@@ -7,7 +7,7 @@ from typing import Any
 
 from resiliparse.parse.html import HTMLTree
 
-from focused.analysis.links import resolved
+from focused import urls
 from focused.records import Medium, Page
 
 MAX_MEDIA = 100
@@ -47,7 +47,7 @@ def extract_media(page: Page) -> list[Medium]:
         return []
     document: Any = HTMLTree.parse(page.markup).document
     tag = document.query_selector("base[href]")
-    base = (tag is not None and resolved(tag.getattr("href"), page.url, page.encoding)) or page.url
+    base = (tag is not None and urls.fetchable(tag.getattr("href"), page.url, page.encoding)) or page.url
     links = "".join(f', a[href*=".{ending}" i]' for ending in _endings_in(page.markup))
     found: dict[str, Medium] = {}
     known: dict[Any, bool] = {}
@@ -57,7 +57,9 @@ def extract_media(page: Page) -> list[Medium]:
             break
         if not (kind := _kind(element)) or _in_furniture(element, known):
             continue
-        url = next(filter(None, (resolved(href, base, page.encoding) for href in _sources(element) if href)), None)
+        url = next(
+            filter(None, (urls.fetchable(href, base, page.encoding) for href in _sources(element) if href)), None
+        )
         if not url or url == page.url or (kind == "image" and _is_ornament(element, url)):
             continue
         if url not in found or not found[url]["caption"]:

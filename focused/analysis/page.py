@@ -11,11 +11,12 @@ from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from resiliparse.parse.html import HTMLTree
 
+from focused import urls
 from focused.analysis import directives, kinds
 from focused.analysis.byline import byline
 from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT, within_limits
-from focused.analysis.links import extract_links, resolved
+from focused.analysis.links import extract_links
 from focused.analysis.pdf import parse_pdf
 from focused.analysis.plain import parse_served_text
 from focused.records import Link, Page
@@ -58,7 +59,7 @@ def _as_headers_ask(page: Page, headers: Mapping[str, str], agent: str) -> Page:
     return replace(
         page,
         links=() if "nofollow" in asked else page.links,
-        canonical=resolved(canonical, page.url) if canonical else None,
+        canonical=urls.fetchable(canonical, page.url) if canonical else None,
         noindex="noindex" in asked,
     )
 
@@ -84,7 +85,7 @@ def parse_markup(
     meta: dict[str, str] = {}
     for tag in document.query_selector_all("meta, base[href], link[rel][href]")[:]:
         if tag.tag == "base":
-            base = base or resolved(tag.getattr("href"), url, encoding)
+            base = base or urls.fetchable(tag.getattr("href"), url, encoding)
         elif tag.tag == "link":
             if "canonical" in tag.getattr("rel").lower().split():
                 canonical = canonical or tag.getattr("href")
@@ -101,7 +102,7 @@ def parse_markup(
     links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
 
     little = len(text.encode()) < _LITTLE_TEXT
-    target = resolved(refresh[1], base, encoding) if refresh else None
+    target = urls.fetchable(refresh[1], base, encoding) if refresh else None
     if refresh and target and not (little and len(links) < _FEW_LINKS and refresh[0] <= directives.MAX_REFRESH_DELAY):
         # A page with something to read is kept, and its refresh is only a link.
         links += [] if "nofollow" in asked else [Link(target)]
@@ -115,7 +116,7 @@ def parse_markup(
         author=author,
         published=published,
         links=tuple(links),
-        canonical=resolved(canonical, base, encoding) if canonical else None,
+        canonical=urls.fetchable(canonical, base, encoding) if canonical else None,
         refresh=target,
         noindex="noindex" in asked,
         challenge=little

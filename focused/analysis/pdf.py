@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from itertools import takewhile
 
+from focused import urls
 from focused.analysis.byline import day_in
 from focused.analysis.child import Child, NoAnswerError
 from focused.analysis.kinds import UnreadableError
 from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT
-from focused.analysis.links import CONTEXT_CHARS, resolved
+from focused.analysis.links import CONTEXT_CHARS
 from focused.analysis.reflow import alike, body_lines, clean, reflow
 from focused.analysis.typeset import Line, Typeset
 from focused.records import Link, Page
@@ -83,7 +84,7 @@ def _links(found: Typeset, url: str, text: str) -> list[Link]:
     cursor = 0
     for href, words, page in found.links:
         href = href.strip()
-        if not (target := resolved(f"http://{href}" if href.startswith("www.") else href, url)):
+        if not (target := urls.fetchable(f"http://{href}" if href.startswith("www.") else href, url)):
             continue
         anchor = clean(words)
         context = ""

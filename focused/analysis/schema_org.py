@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from html import unescape
 from typing import Any
+from urllib.parse import urlsplit
 
 from extruct import JsonLdExtractor, MicrodataExtractor
 
@@ -92,7 +93,7 @@ def _microdata(root: Any, base: str) -> list[Any]:
             node.set("itemprop", node.get("property"))
         # extruct would give up on the page at one malformed address.
         for address in root.xpath("//*[@itemprop]/@*[name() = 'href' or name() = 'src']"):
-            address.getparent().set(address.attrname, _resolved(str(address), base) or "")
+            address.getparent().set(address.attrname, urls.fetchable(address, base) or _if_well_formed(address))
         return [_as_json_ld(item) for item in MicrodataExtractor().extract_items(root, "")]
     return []
 
@@ -171,14 +172,15 @@ def _plain(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _resolved(href: str, base: str) -> str | None:
+def _if_well_formed(href: str) -> str:
+    """A mailto: or tel: link is a value too, as is a relative one in a file that has no URL."""
     try:
-        return urls.resolve(href, base) or href
+        urlsplit(href)
     except ValueError:
-        return None if base else href
+        return ""
+    return href
 
 
 def _key(href: str, base: str) -> int | None:
-    with suppress(ValueError):
-        return urls.key(urls.resolve(href, base) or "")
-    return None
+    url = urls.fetchable(href, base)
+    return urls.key(url) if url else None

@@ -1,7 +1,7 @@
 """Which sitemaps and feeds are fetched, and when. They cost no budget, so a site must earn more than its first few."""
 
 from focused import urls
-from focused.analysis.heads import announced_sitemaps, resolved
+from focused.analysis.heads import announced_sitemaps
 from focused.engine.dispatcher import Dispatcher
 from focused.frontier.entries import Entry, sitemap_request
 from focused.records import Page
@@ -46,7 +46,9 @@ class SitemapQueue:
     def open(self, origin: str, depth: int) -> None:
         """Ask for the listings that a site has announced, unless that has been done."""
         if self._max_depth is None or depth < self._max_depth:
-            named = filter(None, (resolved(href, origin) for href in self._robots.sitemaps(origin)[:_FROM_ROBOTS]))
+            named = filter(
+                None, (urls.fetchable(href, origin) for href in self._robots.sitemaps(origin)[:_FROM_ROBOTS])
+            )
             self.add([*self._facts.get(f"listing heads {origin}", "").split(), *named], site_of(origin), depth, 2)
 
     def add(self, wanted: list[str], site: str, depth: int, at_least: int, index: Entry | None = None) -> None:

@@ -4,7 +4,6 @@ import logging
 from functools import partial
 
 from focused import urls
-from focused.analysis.heads import resolved
 from focused.analysis.sitemaps import Sitemap
 from focused.discovery.shortlist import Pick, Shortlist, as_links
 from focused.discovery.sitemap_queue import SitemapQueue, site_of
@@ -154,5 +153,5 @@ class Sitemaps:
 
 
 def _resolve(base: str, picks: list[Pick]) -> list[Pick]:
-    found = ((pick, resolved(pick.listed.href, base)) for pick in picks)
+    found = ((pick, urls.fetchable(pick.listed.href, base)) for pick in picks)
     return [pick._replace(listed=pick.listed._replace(href=url)) for pick, url in found if url]

@@ -3,7 +3,6 @@
 import email
 import email.policy
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,9 +59,8 @@ def page_of_text(text: str, title: str = "") -> Page:
 
 def _located(page: Page, location: str = "") -> Page:
     saved_from = _SAVED_FROM.search(page.markup[:5_000])
-    with suppress(ValueError):
-        if url := urls.resolve(location or (saved_from[1] if saved_from else "")):
-            return replace(page, url=url)
+    if url := urls.fetchable(location or (saved_from[1] if saved_from else "")):
+        return replace(page, url=url)
     # The URL may become a seed, and a page's author has no say in which private hosts a crawl may reach.
     if page.canonical and Guard().allows(urls.hostname(urls.split(page.canonical).host)):
         return replace(page, url=page.canonical)
