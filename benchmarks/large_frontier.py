@@ -33,17 +33,17 @@ def address(number: int, size: int) -> str:
 
 def fill(folder: Path, size: int) -> None:
     topical.generate(1).write_topic(folder / "topic")
-    with closing(Replay({"topic": folder / "topic", "data": folder / "data"}, lambda url: None).crawl) as crawl:
+    with closing(Replay({"topic": folder / "topic", "data": folder / "data"}, lambda url: None)) as crawl:
         for start in range(0, size, BATCH):
             links = [Link(address(n, size), ANCHORS[n % 5]) for n in range(start, start + BATCH)]
             parent = Parent(links[0].url, 0.5, 0.5, 0, LINKS)
             evidence = Evidence.blank(BATCH)
             evidence.pool(
-                crawl.prioritizer.link_features.describe(
+                crawl.engine.prioritizer.link_features.describe(
                     parent, links, place_keys(parent.url, list(np.arange(BATCH) // 10)), [True] * BATCH
                 )
             )
-            scored = zip(links, crawl.learner.model.promise(evidence).tolist(), evidence.pack(), strict=True)
+            scored = zip(links, crawl.engine.learner.model.promise(evidence).tolist(), evidence.pack(), strict=True)
             crawl.frontier.add(
                 [Candidate(urls.key(link.url), link.url, p, 1, None, link.anchor, record) for link, p, record in scored]
             )
@@ -65,10 +65,10 @@ def measure(folder: Path, size: int) -> tuple[float, float]:
         return Response(200, body=rng.choice(bodies) + f"<ul>{links}</ul>".encode()) if "/story/" in url else None
 
     replay = Replay({"topic": folder / "topic", "data": folder / "data", "max_pages": 10**6}, source)
-    with closing(replay.crawl):
+    with closing(replay):
         began = time.perf_counter()
         for _ in itertools.islice(replay.run(), PAGES):
-            replay.crawl.commit()
+            replay.commit()
         return (time.perf_counter() - began) / PAGES, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

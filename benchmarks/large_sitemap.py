@@ -77,7 +77,7 @@ def measure(folder: Path, seed: str) -> str:
 
     (folder / "topic" / "seeds.txt").write_text(f"{SITE}/{seed}")
     replay = Replay({"topic": folder / "topic", "data": folder / f"data {seed}", "max_pages": BUDGET}, source)
-    with closing(replay.crawl) as crawl:
+    with closing(replay) as crawl:
         began = time.perf_counter()
         found = sum(is_wanted(int(item.url.rpartition("/")[2])) for _, item in replay.run() if item)
         seconds, megabytes = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

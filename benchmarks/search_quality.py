@@ -16,7 +16,7 @@ from resiliparse.parse.html import HTMLTree
 from benchmarks.laboratory import Variant, replayed
 from benchmarks.recorded import BENCH, load_harvest
 from focused.analysis.page import analyse
-from focused.analysis.thorough import with_thorough_text
+from focused.analysis.thorough import ThoroughExtractor
 from focused.api import Collection
 from focused.records import Response
 from focused.text import words
@@ -63,9 +63,9 @@ def extractors(web: Any) -> None:
     figures, seconds = {"fast": [], "thorough": []}, Counter()
     for url in Random(1).sample(sorted(url for url in web.pages if "/doc-" in url), 200):
         began = time.process_time()
-        fast = analyse(body := web.pages[url], {}, url)
+        fast = analyse(web.pages[url], {}, url)
         seconds["fast"] += (middle := time.process_time()) - began
-        thorough = with_thorough_text(fast, body)
+        thorough = ThoroughExtractor().extract(fast)
         seconds["thorough"] += time.process_time() - middle if figures["fast"] else 0
         paragraphs = HTMLTree.parse(bytes_to_str(body, fast.encoding)).document.query_selector_all(
             "#artibody p, #article p"

@@ -55,7 +55,7 @@ def vocabularies() -> list[tuple[np.ndarray, np.ndarray, str]]:
 def fill(folder: Path, size: int) -> None:
     topical.generate(1).write_topic(folder / "topic")
     rng, languages = np.random.default_rng(1), vocabularies()
-    with closing(Replay({"topic": folder / "topic", "data": folder / "data"}, lambda url: None).crawl) as crawl:
+    with closing(Replay({"topic": folder / "topic", "data": folder / "data"}, lambda url: None)) as crawl:
         index = Index(crawl.db)
         for n in range(1, size + 1):
             words, shares, space = languages[n % 2]

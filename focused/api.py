@@ -1,8 +1,5 @@
 """The Python API, which docs/api.md describes. The names in `__all__` are public; all other modules are internal."""
 
-import json
-import subprocess
-import sys
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -13,6 +10,7 @@ from focused.analysis.plain import parse_text
 from focused.collection import classifier
 from focused.collection.collection import Collection
 from focused.errors import FocusedError, unknown
+from focused.jobs import Job
 from focused.project import paths
 from focused.records import Item
 from focused.topic.draft import Materials
@@ -69,19 +67,10 @@ def crawl(
     """Crawl until a limit is reached. It runs in a process of its own, since Scrapy starts only once in each."""
     found = Topic.find(topic)
     folder = paths.data_folder(found, data).path
-    words = [f"--set={name}={_as_text(name, value)}" for name, value in (settings or {}).items()]
-    words += [f"--workers={workers}"] * (workers is not None)
-    for name, value in options.items():
-        words += [] if value is None else ["-a", f"{name}={_as_text(name, value)}"]
-    command = [sys.executable, "-m", "focused", "crawl", "--data", str(folder), *words, "--", str(found.path.resolve())]
-    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
-    if done.returncode:
-        raise FocusedError(done.stderr.strip().rpartition("\n")[2].removeprefix("Error: "))
+    arguments = {name: value for name, value in options.items() if value is not None}
+    arguments |= {name: str(value) for name, value in arguments.items() if isinstance(value, Path)}
+    arguments |= {"topic": str(found.path.resolve()), "data": str(folder)}
+    count = None if workers is None else str(workers)
+    with Job("focused.scrapy_app.launch:crawl_job", arguments, dict(settings or {}), count, quiet=True) as job:
+        job.result()
     return Collection(folder)
-
-
-def _as_text(name: str, value: Any) -> str:
-    if not isinstance(value, list | tuple):
-        return json.dumps(value) if isinstance(value, dict) else str(value)
-    # On the command line, a pattern option is one expression.
-    return "|".join(f"(?:{pattern})" for pattern in value) if name.endswith("_urls") else ",".join(value)

@@ -5,12 +5,19 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, TypedDict
 
-NOT_RENDERED = "not rendered"
-PARTLY_RENDERED = "rendered in part"
-"""How the notes start of the pages that a browser failed on."""
+
+class Rendering(StrEnum):
+    """What a browser made of a page that needs one. These values are stored."""
+
+    WHOLE = "rendered"
+    PARTIAL = "rendered in part"
+    FAILED = "not rendered"
+    NO_BROWSER = "seemed to need JavaScript, and had no browser"
 
 
 class Link(NamedTuple):
+    """A link as it stands on a page."""
+
     url: str
     anchor: str = ""
     context: str = ""
@@ -23,6 +30,8 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """What analysis finds in a response."""
+
     url: str
     title: str = ""
     text: str = ""
@@ -43,9 +52,12 @@ class Page:
     """Counts of what was malformed or past a limit."""
     markup: str = field(default="", repr=False)
     """Empty for a PDF or plain text."""
+    rendering: Rendering | None = None
 
 
 class Medium(TypedDict):
+    """An image, a sound or a video that belongs to an item."""
+
     type: str
     """Either image, audio or video."""
     url: str
@@ -71,6 +83,8 @@ class DataPattern(NamedTuple):
 
 
 class Extraction(NamedTuple):
+    """What a data pattern found in a page."""
+
     fields: dict[str, Any]
     mismatch: str = ""
     """Why the page doesn't match its data pattern, or "" if it does."""
@@ -94,6 +108,7 @@ class Outcome(StrEnum):
     PRIVATE = "private address"
     MIRROR = "mirror"
     NOT_RECORDED = "not recorded"
+    DROPPED = "dropped"
 
     GONE = "not found"
     REFUSED = "refused"
@@ -111,6 +126,8 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Response:
+    """An HTTP response with its body decompressed, whether it came from Scrapy, an archive or the store."""
+
     status: int
     headers: Mapping[str, str] = field(default_factory=dict)
     """Names in lower case; the values of a repeated header are joined by newlines."""
@@ -118,13 +135,17 @@ class Response:
     latency: float = 0.0
     recorded_at: str | None = None
     """When an archived response was fetched."""
+    cached: bool = False
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """What the user's own spider took from it, as JSON values."""
 
 
 class FetchError(Exception):
     """A fetch that gave no usable response."""
 
-    def __init__(self, outcome: Outcome, reason: str) -> None:
+    def __init__(self, outcome: Outcome, reason: str, content_type: str = "") -> None:
         super().__init__(reason)
+        self.content_type = content_type
         # A reason may quote a header, whose bytes need not be text.
         self.outcome = outcome
         self.reason = reason.encode(errors="replace").decode()
@@ -148,7 +169,7 @@ class Item:
     category: str | None = None
     """Its path in the topic's taxonomy."""
     fields: dict[str, Any] = field(default_factory=dict, hash=False)
-    """What the topic's data pattern found in it, as JSON values."""
+    """What the topic's data pattern and the user's own spider found in it, as JSON values."""
     media: list[Medium] = field(default_factory=list, hash=False)
 
 

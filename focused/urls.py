@@ -7,6 +7,7 @@ never fetched. Both are idempotent.
 import functools
 import ipaddress
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
@@ -189,3 +190,11 @@ def within(host: str, domains: Iterable[str]) -> bool:
     """A domain covers its subdomains, and every port unless it names one."""
     spellings = f".{host}", "." + re.sub(r"\.?(:\d+)?$", "", host)
     return any(spelling.endswith(f".{domain}") for domain in domains for spelling in spellings)
+
+
+def loops(url: str) -> int:
+    """How many of a path's segments repeat earlier ones, past the one repeat that ordinary paths have."""
+    segments = [segment for segment in split(url).path.split("/") if segment and not segment.isdigit()]
+    if len(segments) < 3:
+        return 0
+    return max(sum(count - 1 for count in Counter(segments).values()) - 1, 0)

@@ -12,7 +12,7 @@ from benchmarks.server import Reply
 from focused.errors import FocusedError
 from focused.project import paths
 from focused.scrapy_app.fetch_settings import read_fetch_settings
-from focused.scrapy_app.launch import settings_with
+from focused.scrapy_app.opening import settings_with
 from focused.storage.folder import DataFolder
 from focused.topic.folder import Topic
 from tests.pages import tree

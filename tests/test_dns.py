@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from benchmarks.server import Reply
-from focused.http.dns import Names
+from focused.http.dns import Resolver
 from focused.records import FetchError
 from tests.names import NameServer
 from tests.pages import page, tree
@@ -12,7 +12,7 @@ from tests.pages import page, tree
 def test_answers_are_shared_cached_bounded_and_expire():
     async def scenario(dns):
         now = 0
-        names = Names([dns.address], size=2, clock=lambda: now)
+        names = Resolver([dns.address], size=2, clock=lambda: now)
         assert await asyncio.gather(*(names.addresses("a.test") for _ in range(5))) == [["127.0.0.1"]] * 5
         for _ in range(2):
             with pytest.raises(FetchError, match=r"gone\.test"):
@@ -31,7 +31,7 @@ def test_answers_are_shared_cached_bounded_and_expire():
 
 def test_an_answer_is_asked_for_again_after_its_lifetime_and_a_failing_server_is_passed_over():
     async def scenario(broken, working):
-        names = Names([broken.address, working.address])
+        names = Resolver([broken.address, working.address])
         await names.addresses("a.test")
         working.records["a.test"] = "127.0.0.2"
         await asyncio.sleep(2.1)

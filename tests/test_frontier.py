@@ -200,7 +200,7 @@ def test_a_paused_host_is_work_only_on_request(frontier_of):
 
 
 def test_facts_keep_their_types(frontier_of):
-    facts = frontier_of({}).facts
+    facts = frontier_of({}).state.store
     for name, value in {"a [1] text": "电池", "a [1] bytes": b"\xff", "a 1 other": 0.5}.items():
         facts.put(name, value)
     facts.count("a [1] count", 2)
@@ -249,7 +249,7 @@ def test_each_worker_hears_each_lesson_of_the_others_once(workers):
 def test_a_request_whose_reply_was_lost_is_applied_once(start_redis, monkeypatch):
     line = RedisConnection(start_redis().client, "crawl", RateLimits())
     monkeypatch.setattr(line, "send", lambda command, *arguments: [command(*arguments) for _ in range(2)][1])
-    facts = RedisFrontier(line, database()).facts
+    facts = RedisFrontier(line, database()).state.store
     facts.count("pages")
     assert facts.get("pages") == 1
 
@@ -259,6 +259,6 @@ def test_a_refresh_gets_its_revisits_with_their_reasons_and_no_ordinary_link(fro
     frontier.add([Candidate(key("a.test/new"), "http://a.test/new", urgency=Urgency.FIRST)])
     frontier.finish(entry := frontier.lease(), "kept", value=0.8)
     assert entry.url == "http://a.test/new" and not frontier.has_work()
-    frontier.requeue(entry.heir(entry.url, Urgency.OWED)._replace(reason="to check it"))
+    frontier.requeue(entry.successor(entry.url, Urgency.OWED)._replace(reason="to check it"))
     again = frontier.lease()
     assert (again.reason, again.value, frontier.attempted, frontier.lease()) == ("to check it", 0.8, 1, None)

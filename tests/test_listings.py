@@ -222,7 +222,7 @@ def test_listings_that_are_fetched_again_give_only_what_is_new(work):
         "/1.xml": sitemap("/a/2"),
     }
     work.seeds(f"{SITE}/").replay(site(pages))
-    with closing(Replay({"topic": work.topic, "data": work.data}, site(pages)).crawl) as crawl:
+    with closing(Replay({"topic": work.topic, "data": work.data}, site(pages))) as crawl:
         for (key,) in crawl.db.execute("SELECT key FROM urls WHERE kind = ?", (Kind.SITEMAP,)).fetchall():
             crawl.frontier.requeue(sitemap_request_again(crawl.frontier.entry(key)), only=ENDED)
         crawl.commit()

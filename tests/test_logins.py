@@ -14,8 +14,8 @@ from focused.frontier.entries import Candidate, RateLimits
 from focused.frontier.sqlite import SCHEMA, SqliteFrontier
 from focused.http.login_files import Cookie, Site, read_cookies, read_headers
 from focused.http.login_signs import logs_out, says_log_out
-from focused.http.login_watch import LoginWatch
 from focused.http.logins import Logins
+from focused.http.responses import ResponsePolicy
 from focused.http.scope import Scope
 from focused.http.settings import FetchSettings
 from focused.records import Outcome, Response
@@ -189,7 +189,9 @@ class Visits:
 
     def start(self, sites=(Site("a.test", False, True),)):  # noqa: B008
         fetch_settings = FetchSettings(obey_robots=False, logins=Logins(sites))
-        self.watch = LoginWatch(Dispatcher(self.frontier, Scope(Options(), []), fetch_settings))
+        scope = Scope(Options(), [], fetch_settings)
+        responses = ResponsePolicy(self.frontier, fetch_settings, scope.guard)
+        self.dispatcher = Dispatcher(self.frontier, scope, responses, lambda entry: None)
 
     def __call__(self, path, response):
         """The outcome, or "page" if the crawl would get one to judge."""
@@ -199,14 +201,14 @@ class Visits:
             self.frontier.finish(entry, Outcome.CHECKED)
         self.frontier.hosts.arrived(entry.host)
         response = Response(200, body=response.encode()) if isinstance(response, str) else response
-        if (seen := self.watch.receive(entry, response)) and self.watch.vet(entry, seen):
+        if (seen := self.dispatcher.receive(entry, response)) and self.dispatcher.vet(entry, seen):
             self.frontier.finish(entry, Outcome.KEPT)
             return "page"
         return self.frontier.entry(entry.key).outcome
 
     def expired(self):
-        self.watch.finish()
-        return self.watch.news(self.frontier.facts)
+        self.dispatcher.logins.finish()
+        return self.dispatcher.logins.news(self.frontier.state)
 
 
 @pytest.fixture

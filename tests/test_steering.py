@@ -99,13 +99,13 @@ def test_what_was_learnt_survives_a_resume(work, clean):
             lambda url: Response(200, body=web[url].encode()) if url in web else None,
         )
 
-    with closing((replay := opened()).crawl) as crawl:
-        prior = crawl.learner.model.weights.copy()
+    with closing((replay := opened())) as crawl:
+        prior = crawl.engine.learner.model.weights.copy()
         list(replay.run())
         crawl.finish(crawl.ending()) if clean else crawl.commit()
-    with closing(opened().crawl) as resumed:
-        assert resumed.learner.model.snapshot() == crawl.learner.model.snapshot()
-        assert not np.allclose(resumed.learner.model.weights, prior)
+    with closing(opened()) as resumed:
+        assert resumed.engine.learner.model.snapshot() == crawl.engine.learner.model.snapshot()
+        assert not np.allclose(resumed.engine.learner.model.weights, prior)
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ class Workspace:
             return Response(200, body=found.encode()) if isinstance(found, str) else found
 
         replay = Replay({"topic": self.topic, "data": self.data} | options, source)
-        with closing(replay.crawl) as crawl:
+        with closing(replay) as crawl:
             list(replay.run())
             crawl.finish(crawl.ending())
         return fetched

@@ -2,16 +2,15 @@
 
 from dataclasses import replace
 
-from resiliparse.parse.encoding import bytes_to_str
+import trafilatura
 
-from focused.analysis.limits import MAX_TEXT, within_limits
+from focused.analysis.limits import MAX_TEXT
 from focused.records import Page
 
 
-def with_thorough_text(page: Page, body: bytes) -> Page:
-    if not page.markup:
-        return page
-    import trafilatura  # Slow to load, and most crawls never need it.
+class ThoroughExtractor:
+    """The `Extractor` that `extractor = "thorough"` chooses."""
 
-    html, _ = within_limits(bytes_to_str(body, page.encoding, errors="replace"))
-    return replace(page, text=(trafilatura.extract(html, fast=True, include_comments=False) or page.text)[:MAX_TEXT])
+    def extract(self, page: Page) -> Page:
+        text = page.markup and trafilatura.extract(page.markup, fast=True, include_comments=False)
+        return replace(page, text=text[:MAX_TEXT]) if text else page

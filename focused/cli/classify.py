@@ -27,7 +27,7 @@ def classify(
     found = Topic.find(topic)
     overrides = pairs("-s", settings)
     fetch_samples(found, overrides)
-    classifier = Classifier(found, data)
+    classifier = Classifier(found, data, overrides)
     pages = _read(sources, overrides)
     for source in sources:
         page = pages[source]

@@ -46,7 +46,7 @@ def crawl(
 
     from focused.scrapy_app import launch
 
-    launch.crawl(
+    launch.scrapy_crawl(
         [
             *(word for name, value in given.items() for word in ("-a", f"{name}={value}")),
             *(f"--set={name}={value}" for name, value in overrides.items()),

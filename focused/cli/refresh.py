@@ -1,8 +1,8 @@
 import shlex
 import signal
-import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -12,6 +12,7 @@ from focused import console
 from focused.cli.options import Arguments, AsJson, CrawlName, Settings, Workers, pairs
 from focused.cli.output import show, show_json
 from focused.errors import FocusedError, unknown
+from focused.jobs import Job
 
 _FAVOURS = ("changes", "freshness")
 
@@ -28,27 +29,21 @@ def refresh(
     as_json: AsJson = False,
 ) -> None:
     """Find new pages, update changed ones and remove those that are gone."""
-    from focused.modes.refresh import Order, arguments_of
-
     if favour not in _FAVOURS:
         raise unknown("favour", favour, _FAVOURS)
-    own = pairs("-a", arguments)
+    given = pairs("-a", arguments)
     overrides = pairs("-s", settings)
-    if "max_pages" in own:
+    if "max_pages" in given:
         raise FocusedError("The budget of a refresh is given with --max-pages.")
-    given = arguments_of(data) | own
     if every is not None:
-        words = [f"--max-pages={max_pages}", f"--favour={favour}", *["--all"] * everything, *["--json"] * as_json]
-        words += [f"--workers={workers}"] * (workers is not None)
-        words += [
-            word for flag, values in (("-a", arguments), ("-s", settings)) for v in values or () for word in (flag, v)
-        ]
-        return _repeat([sys.executable, "-m", "focused", "refresh", *words, "--", given["data"]], every)
+        once = data, everything, max_pages, favour, None, workers, arguments, settings, as_json
+        return _repeat(lambda: Job(f"{__name__}:refresh", *once), every)
 
-    from focused.scrapy_app.refreshing import run_refresh
+    from focused.modes.refresh import RefreshOptions
+    from focused.scrapy_app import launch
 
-    order = Order(max_pages, everything, "changes" if favour == "changes" else "freshness")
-    run_refresh(given, overrides, order, workers, show_json if as_json else _show)
+    options = RefreshOptions(max_pages, everything, "changes" if favour == "changes" else "freshness")
+    launch.refresh(data, given, overrides, options, workers, show_json if as_json else _show)
 
 
 def _show(report: dict[str, Any]) -> None:
@@ -68,8 +63,8 @@ def _show(report: dict[str, Any]) -> None:
         console.say(f"Next: focused export {shlex.quote(report['data'])} --since {report['since']}")
 
 
-def _repeat(command: list[str], every: str) -> None:
-    """Each round is a process, since Scrapy starts only once in each. Between them the folder is free."""
+def _repeat(start: Callable[[], Job], every: str) -> None:
+    """Between rounds the folder is free."""
     from focused.topic.options import duration
 
     try:
@@ -81,13 +76,13 @@ def _repeat(command: list[str], every: str) -> None:
     with suppress(KeyboardInterrupt):
         while True:
             began = time.monotonic()
-            with subprocess.Popen(command, start_new_session=True) as round_:
+            with start() as job:
                 try:
+                    job.result()
+                except FocusedError as error:
                     # A first failure is likely bad input; a later one may pass, as when the network is down.
-                    if round_.wait() and first:
-                        sys.exit(round_.returncode)
-                finally:
-                    round_.terminate()
-                    round_.wait()
+                    if first:
+                        raise
+                    console.say(f"Error: {error}")
             first = False
             time.sleep(max(began + seconds - time.monotonic(), 0))

@@ -2,9 +2,10 @@
 
 import itertools
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+from focused import plugins
 from focused.engine.dispatcher import Ending
 from focused.errors import FocusedError
 from focused.export.files import writing
@@ -16,7 +17,7 @@ from focused.modes.progress import Meter
 from focused.modes.replay import Archive, Replay
 from focused.modes.summary import Summary
 from focused.scrapy_app.fetch_settings import read_fetch_settings
-from focused.scrapy_app.launch import settings_with
+from focused.scrapy_app.opening import settings_with
 
 
 def run_replay(
@@ -26,24 +27,26 @@ def run_replay(
         raise FocusedError("With --replay, -o appends to JSON Lines only; use -O for other formats.")
     formats = {name: format_of(name) for name in overwrite}
     fetch_settings = read_fetch_settings(settings_with(settings))
-    with closing(Archive(file)) as archive:
-        replay = Replay(arguments, archive.get, fetch_settings)
-        with closing(replay.crawl) as crawl, crawl.folder.errors():
-            earlier = crawl.items
-            shown = 0.0
-            with closing(Meter(crawl)) as meter:
-                for _ in replay.run():
-                    if time.monotonic() - shown > 0.25:
-                        shown = time.monotonic()
-                        meter.show()
-            ending = crawl.ending() or Ending.INTERRUPTED
-            crawl.finish(ending)
-            for name, kind in formats.items():
-                write(crawl.store, Selection(), kind, _path(name), redirect_hops(crawl.db))
-            for name in append:
-                with writing(_path(name), append=True) as out:
-                    write_jsonl(itertools.islice(crawl.store.items(), earlier, None), out)
-            return Summary.of(crawl, ending)
+    with ExitStack() as resources:
+        archive = resources.enter_context(closing(Archive(file)))
+        crawl = resources.enter_context(
+            closing(Replay(plugins.chosen_in(settings) | arguments, archive.get, fetch_settings))
+        )
+        resources.enter_context(crawl.folder.errors())
+        earlier = crawl.items
+        shown = 0.0
+        with closing(Meter(crawl)) as meter:
+            for _ in crawl.run():
+                if time.monotonic() - shown > 0.25:
+                    shown = time.monotonic()
+                    meter.show()
+        summary = crawl.finish(crawl.ending() or Ending.INTERRUPTED)
+        for name, kind in formats.items():
+            write(crawl.store, Selection(), kind, _path(name), redirect_hops(crawl.db))
+        for name in append:
+            with writing(_path(name), append=True) as out:
+                write_jsonl(itertools.islice(crawl.store.items(), earlier, None), out)
+        return summary
 
 
 def _path(name: str) -> Path | None:

@@ -28,9 +28,7 @@ def status(
         with open_stored(name) as crawl:
             state = report.status(crawl, top)
             if plot:
-                curves[f"{crawl.folder.path.name} ({crawl.frontier.facts.get('strategy')})", number] = (
-                    crawl.store.harvest_curve()
-                )
+                curves[f"{crawl.folder.path.name} ({crawl.state.strategy})", number] = crawl.store.harvest_curve()
         if as_json:
             show_json(state)
         else:
@@ -46,7 +44,7 @@ def _ask_redis(names: list[str], overrides: dict[str, str], as_json: bool) -> No
     """Each name is of a crawl in Redis, or of a folder of one."""
     from focused.collection.status import whole_crawl
     from focused.modes.distributed.membership import ask_about, crawl_name
-    from focused.scrapy_app.launch import settings_with
+    from focused.scrapy_app.opening import settings_with
     from focused.scrapy_app.redis_settings import names_redis, read_redis_settings
 
     if not names_redis(settings := settings_with(overrides)):

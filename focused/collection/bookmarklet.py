@@ -27,6 +27,8 @@ _writing = threading.Lock()
 
 
 class Marks:
+    """Reads and stores the marks that the bookmarklet gives."""
+
     def __init__(self, topic: Topic, collection: Collection | None) -> None:
         self._topic = topic
         self._collection = collection

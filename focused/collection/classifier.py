@@ -1,38 +1,37 @@
 """A topic's judge on its own, for pages that come from anywhere."""
 
-from contextlib import closing
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from focused import plugins
 from focused.engine.judge import Judge
-from focused.frontier.state import Facts
-from focused.models.page_model import PageModel
 from focused.project import paths
+from focused.project.stored_crawl import open_if_begun
 from focused.records import Page
-from focused.storage.folder import DataFolder
 from focused.topic.folder import Topic
 from focused.topic.options import read_options
 from focused.training import train
 from focused.training.bootstrap import refitted
 
 
-def _bar_of_the_crawl(folder: DataFolder, model: PageModel) -> float | None:
-    if not folder.database.exists():
-        return None
-    with folder.errors(), closing(folder.connect()) as db:
-        facts = Facts(db)
-        return facts.get("bar") if facts.get("judged by", "").startswith(f"{model.fingerprint} {{") else None
-
-
 class Classifier:
-    def __init__(self, topic: Topic, data: str | Path | None = None) -> None:
-        options = read_options(topic.options_file, {})
+    """Judges pages as the topic's crawl would: with its refitted model, its threshold and any plug-in."""
+
+    def __init__(self, topic: Topic, data: str | Path | None = None, settings: Mapping[str, Any] | None = None) -> None:
         folder = paths.data_folder(topic, data)
         model = train.current_model(topic, paths.model_folder(topic, folder))
         model = refitted(model, paths.refitted_model(folder))
-        if options.threshold is None and (bar := _bar_of_the_crawl(folder, model)) is not None:
+        chosen = plugins.chosen_in(settings or {})
+        bar = None
+        with open_if_begun(folder) as crawl:
+            if crawl and crawl.state.judged_by.startswith(f"{model.fingerprint} {{"):
+                bar = crawl.state.bar
+                chosen = {name: value for name, value in crawl.state.arguments.items() if name == "classifier"} | chosen
+        options = read_options(topic.options_file, chosen)
+        if options.threshold is None and bar is not None and not options.classifier:
             options = options.model_copy(update={"threshold": model.score(bar)})
-        self._judge = Judge.of(topic, model, options, train.meaning_of(topic, options.semantic))
+        self._judge = Judge(topic, model, options, train.meaning_of(topic, options.semantic))
 
     def __call__(self, page: Page) -> dict[str, Any]:
         judgement = self._judge(page)

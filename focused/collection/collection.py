@@ -1,7 +1,6 @@
 """A crawl's collection, for searching, reading and correcting. The commands and the browser UI are built on this."""
 
 import itertools
-import json
 import math
 import re
 import threading
@@ -13,12 +12,12 @@ from typing import Any, Literal
 
 from focused import urls
 from focused.collection import explain, status
+from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError, FolderInUseError
 from focused.export import selection
 from focused.export.changes import changes
 from focused.frontier.contract import destination
-from focused.http.settings import FetchSettings
-from focused.modes.crawl import Crawl
+from focused.modes.mode import FolderMode
 from focused.project.paths import find_crawl
 from focused.project.stored_crawl import StoredCrawl, open_stored, reread
 from focused.records import Item, field_texts
@@ -39,7 +38,7 @@ _CURVE_POINTS = 200
 
 
 class Collection:
-    """Each call sees the crawl as it is then, and may come from any thread."""
+    """A stored crawl, to search, read and correct. Each call sees it as it is then, from any thread."""
 
     def __init__(self, data_or_topic: str | Path) -> None:
         folder = find_crawl(data_or_topic)
@@ -95,7 +94,7 @@ class Collection:
         verdicts = self._verdicts.all()
         marker = Marker(asked.wanted)
         with self._lock, open_stored(self.path) as crawl:
-            self._catalogue.update(crawl.db, (crawl.folder.database.stat().st_ino, crawl.frontier.facts.get("edition")))
+            self._catalogue.update(crawl.db, (crawl.folder.database.stat().st_ino, crawl.state.edition))
             left_out = {but: False} if but else {}
             ids, ranks, category = ranking.rank(crawl.db, self._catalogue, asked, verdicts | left_out)
             first = min((page - 1) * count, len(ids))
@@ -112,7 +111,7 @@ class Collection:
             shown = columns(
                 row, "url title outcome reason score threshold language encoding author published fetched_at"
             )
-            shown |= crawl.store.details.get(row.key)._asdict() | {"media": crawl.store.details.media(row.key)}
+            shown |= crawl.store.details.shown(row.key)._asdict() | {"media": crawl.store.details.media(row.key)}
             verdict = VERDICT_NAMES[self._verdicts.all().get(row.key)]
             return shown | {"text": text_of(crawl, row), "keywords": keywords, "copies": copies, "verdict": verdict}
 
@@ -135,7 +134,9 @@ class Collection:
         with open_stored(self.path) as crawl:
             rows = [
                 row
-                for row in crawl.store.nearest_to(crawl.frontier.facts.get("bar", 0.5), count + len(verdicts))
+                for row in crawl.store.nearest_to(
+                    0.5 if crawl.state.bar is None else crawl.state.bar, count + len(verdicts)
+                )
                 if row.key not in verdicts
             ]
             pages = [
@@ -161,12 +162,11 @@ class Collection:
         with open_stored(self.path) as stored:
             if stored.folder.in_use():
                 return False
-            arguments = json.loads(stored.frontier.facts.get("arguments"))
+            arguments = stored.state.arguments
         try:
-            crawl = Crawl(arguments | {"topic": self._topic.path, "data": self.path}, FetchSettings(), fetching=False)
+            FolderMode(CrawlConfig.read(arguments | {"topic": self._topic.path, "data": self.path})).close()
         except FolderInUseError:
             return False
-        crawl.close()
         return True
 
 
@@ -184,8 +184,8 @@ _EXCERPT = 600
 def text_of(crawl: StoredCrawl, row: StoredPage) -> str:
     if (text := crawl.store.text(row.key)) is not None:
         return text
-    read = reread(crawl.store, row)
-    return read[1].text if read else ""
+    page = reread(crawl.store, row)
+    return page.text if page else ""
 
 
 def shortened(text: str) -> str:
@@ -205,7 +205,7 @@ def _below_heading(text: str, title: str) -> str:
 def hit(crawl: StoredCrawl, number: int, marker: Marker, verdicts: Mapping[int, bool]) -> dict[str, Any]:
     row = crawl.store.by_id(number)
     text = crawl.store.text(row.key) or ""
-    details = crawl.store.details.get(row.key)
+    details = crawl.store.details.shown(row.key)
     snippet, marks = marker.snippet(_below_heading(text, row.title))
     if not marks:
         values = [*field_texts(details.fields), *(medium["caption"] for medium in crawl.store.details.media(row.key))]

@@ -30,7 +30,7 @@ def explain(crawl: StoredCrawl, typed_url: str) -> dict[str, Any]:
         "url": entry.url,
         "outcome": entry.outcome or _STATES[State(entry.state)],
         "reason": entry.reason or _why_waiting(crawl, entry),
-        "strategy": crawl.frontier.facts.get("strategy"),
+        "strategy": crawl.state.strategy or None,
         "priority": round(entry.priority, 4),
         "depth": entry.depth,
         "in_links": int(evidence.sums[0, ev.PARENTS]),
@@ -79,9 +79,8 @@ def _signals(values: list[float], weights: list[float]) -> list[dict[str, Any]]:
 
 def _about_page(crawl: StoredCrawl, page: StoredPage, model: PageModel | None) -> dict[str, Any]:
     words = []
-    if model and (read := reread(crawl.store, page)):
-        parsed = read[1]
+    if model and (parsed := reread(crawl.store, page)):
         words = [{"word": word, "effect": round(part, 3)} for word, part in model.reasons(document_of(parsed), parsed)]
     copies = [copy.url for copy in crawl.store.copies_of(page.key)]
     about = {"title": page.title, "score": page.score, "threshold": page.threshold, "words": words, "copies": copies}
-    return about | crawl.store.details.get(page.key)._asdict()
+    return about | crawl.store.details.shown(page.key)._asdict()

@@ -1,6 +1,5 @@
 """The state of a crawl, as plain data."""
 
-import json
 from collections import Counter
 from typing import Any
 
@@ -20,22 +19,22 @@ _TRAP_PAGES = 5
 def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
     """`top` bounds each list."""
     db = crawl.db
-    facts = crawl.frontier.facts
+    known = crawl.state
     store = crawl.store
     outcomes = queries.outcomes(db)
     pages = crawl.frontier.attempted
     items = store.count_items()
     dead = queries.with_outcome(db, list(_DEAD), top)
     # Pages link to the start of a chain of redirects.
-    linked = [urls.key(entry.via[0]) if entry.via else entry.key for entry in dead]
+    linked = [urls.key(entry.first_url) for entry in dead]
     sources = store.linking_to(linked, most=top)
     state = {
         "topic": crawl.folder.topic_path().name,
         "data": str(crawl.folder.path),
         "running": crawl.folder.in_use(),
-        "stopped": facts.get("ending") or None,
+        "stopped": known.ending or None,
         "pages": pages,
-        "max_pages": facts.get("max_pages"),
+        "max_pages": known.max_pages,
         "judged": store.count_pages(),
         "items": items,
         "harvest": round(items / max(pages, 1), 4),
@@ -43,7 +42,7 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
         "categories": store.details.categories(),
         "outcomes": outcomes,
         "errors": {kind: count for kind, count in outcomes.items() if kind in ERRORS},
-        "notes": facts.under("note "),
+        "notes": known.page_notes.all(),
         "hosts": [{"host": host, "pages": judged, "items": kept} for host, judged, kept in store.top_hosts(top)],
         "best_links": [
             {"url": entry.url, "priority": round(entry.priority, 4), "depth": entry.depth, "anchor": entry.anchor}
@@ -57,14 +56,14 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
             {"host": host.name, "reason": host.paused, "waiting": queries.waiting_on(db, host.name)}
             for host in crawl.frontier.hosts.paused()[:top]
         ],
-        "mirrors": [{"mirror": mirror, "of": main} for mirror, main in facts.under("mirror ").items()][:top],
+        "mirrors": [{"mirror": mirror, "of": main} for mirror, main in known.mirror_of.all().items()][:top],
         "traps": _traps(crawl)[:top],
         "team": None,
     }
     # A worker's folder has only its own share, and so has that of local workers until they have ended.
-    if team := json.loads(facts.get("team", "null")):
+    if team := known.overview:
         state["team"] = {name: team[name] for name in ("name", "as_of", "workers")}
-        if facts.get("in step with"):
+        if known.in_step_with:
             state |= whole_crawl(team)
     return state
 

@@ -1,6 +1,8 @@
-"""Decides which sites are worth more than their links, and has their listings read and their search forms filled."""
+"""Decides which sites are worth more than their links, and has their sitemaps read and their search forms filled."""
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 from cachetools import LRUCache
 
@@ -10,10 +12,12 @@ from focused.analysis.forms import has_form
 from focused.discovery.search_forms import SearchForms
 from focused.discovery.sitemap_queue import PAGES_FOR_ONE, SitemapQueue, site_of
 from focused.discovery.sitemaps import Sitemaps
-from focused.engine.dispatcher import Dispatcher
-from focused.engine.judge import Judge, Judgement
-from focused.frontier.contract import Facts
-from focused.frontier.entries import Entry
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import Entry, Kind, sitemap_request
+from focused.frontier.leases import SetAside
+from focused.frontier.state import FolderState
+from focused.http.responses import ResponsePolicy
+from focused.http.scope import Scope
 from focused.links.prioritizer import LinkPrioritizer
 from focused.project.stored_crawl import reread
 from focused.records import Outcome, Page, Response
@@ -24,6 +28,8 @@ _PROMISING = 2
 """On-topic pages. One is enough if it is a seed."""
 _LOOKS = 12
 """A site's feeds and search box are in its template, so its first pages show them."""
+_SURELY_A_SITEMAP = re.compile(r"(?i)\.(?:xml|txt)\.gz$|sitemap[^/]*\.(?:xml|txt|gz)$")
+_MAYBE_A_SITEMAP = re.compile(r"(?i)feed|rss|atom|xml|sitemap")
 
 
 @dataclass
@@ -35,46 +41,72 @@ class _Site:
 
 
 class Discovery:
-    def __init__(self, dispatcher: Dispatcher, prioritizer: LinkPrioritizer, judge: Judge, options: Options) -> None:
-        self._dispatcher = dispatcher
-        self._facts = dispatcher.frontier.facts
+    """Watches each site's pages, and opens its sitemaps, feeds and search form once it looks on topic."""
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        scope: Scope,
+        responses: ResponsePolicy,
+        prioritizer: LinkPrioritizer,
+        options: Options,
+    ) -> None:
+        self._frontier = frontier
+        self._state = frontier.state
+        self._scope = scope
         self._options = options
-        self._queue = SitemapQueue(dispatcher, options)
-        self.forms = SearchForms(dispatcher, prioritizer, judge)
-        self.listings = Sitemaps(dispatcher, prioritizer, self._queue, options)
+        self._agent = responses.settings.agent
+        self._queue = SitemapQueue(frontier, scope, responses.robots, options.max_depth)
+        self._forms = SearchForms(frontier, scope, prioritizer)
+        self.sitemaps = Sitemaps(frontier, scope, prioritizer, self._queue, options.sitemaps)
         self._sites: LRUCache[str, _Site] = LRUCache(10_000)
         self._idle_at: tuple[int, int] | None = None
         # An earlier run's searches may have left pages of results in the frontier.
-        self._screening = options.search_forms or bool(self._facts.get("form used"))
-        if self._screening and not options.search_forms:
-            dispatcher.is_unwanted_search = self.forms.is_search
+        self._unwanted_searches = self._state.searched and not options.search_forms
 
-    def catch_up(self, store: PageStore, notes: Facts) -> None:
+    @property
+    def signature(self) -> str:
+        """Changes when a URL that `rejection` turned away may be wanted."""
+        return " without listings" * (not self._options.sitemaps) + " without searches" * self._unwanted_searches
+
+    def rejection(self, entry: Entry) -> SetAside | None:
+        """The scope's, unless the entry is a sitemap or a search that is not wanted."""
+        if entry.kind == Kind.SITEMAP and not self._options.sitemaps:
+            return SetAside(Outcome.OUT_OF_SCOPE, "sitemaps is off")
+        if entry.kind == Kind.PAGE and entry.depth and _MAYBE_A_SITEMAP.search(entry.url):
+            read = self._frontier.entry(sitemap_request(entry.url).key)
+            if read and read.outcome == Outcome.CHECKED:
+                return SetAside(Outcome.CHECKED, "it was read as a sitemap or a feed")
+        if entry.depth and self._unwanted_searches and self._forms.is_search(entry.url):
+            return SetAside(Outcome.OUT_OF_SCOPE, "search_forms is off")
+        # Like a seed, a sitemap is a way in, even where it isn't among the pages wanted.
+        return self._scope.rejection(entry.url, 0 if entry.kind == Kind.SITEMAP else entry.depth)
+
+    def is_sitemap_seed(self, url: str) -> bool:
+        return self._options.sitemaps and _SURELY_A_SITEMAP.search(urls.split(url).path) is not None
+
+    def lists_search_results(self, entry: Entry) -> bool:
+        return (self._options.search_forms or self._unwanted_searches) and self._forms.gave(entry)
+
+    def catch_up(self, store: PageStore, folder: FolderState) -> None:
         """Where an option has been turned on since the last run, look at the sites whose pages came before."""
-        wanted = {name for name in ("sitemaps", "search_forms") if getattr(self._options, name)}
-        before = set(notes.get("discovering by", "").split())
-        notes.put("discovering by", " ".join(sorted(wanted)))
+        wanted = [name for name in ("search_forms", "sitemaps") if getattr(self._options, name)]
+        turned_on = set(wanted) - set(folder.discovering_by)
+        folder.discovering_by = wanted
         telling: dict[str, list[StoredPage]] = {}
-        for row in store.pages() if wanted - before else []:
+        for row in store.pages() if turned_on else []:
             if row.outcome == Outcome.KEPT or not row.depth:
                 rows = telling.setdefault(urls.origin(row.url), [])
-                rows += [row] * (len(rows) < _PROMISING)
+                if len(rows) < _PROMISING:
+                    rows.append(row)
         for origin, rows in telling.items():
-            for response, page in filter(
-                None, (reread(store, row, self._dispatcher.fetch_settings.agent) for row in rows)
-            ):
-                self._look(_Site(), response, page)
+            for row in rows:
+                if page := reread(store, row, self._agent):
+                    self._look(_Site(), store.headers(row.key), page)
             promise = sum(row.outcome == Outcome.KEPT for row in rows) + any(not row.depth for row in rows)
-            self._note_promise(origin, max(promise - self._promise(origin), 0), min(row.depth for row in rows))
+            self._note_promise(origin, max(promise - self._state.promise[origin], 0), min(row.depth for row in rows))
             if promise >= _PROMISING:
                 self._open(origin)
-
-    def screen(self, entry: Entry, page: Page, judgement: Judgement) -> tuple[Page, Judgement]:
-        """A page of search results is followed, but is no item. With no body stored, it can't become one later."""
-        if not (self._screening and self.forms.gave(entry)) or judgement.outcome == Outcome.CHALLENGE:
-            return page, judgement
-        judgement = replace(judgement, outcome=Outcome.NOINDEX, reason="it lists search results", sways_threshold=False)
-        return replace(page, noindex=True), judgement
 
     def observe(self, entry: Entry, response: Response, page: Page, kept: bool) -> None:
         """Call before the page's lease is ended, so that a kill loses nothing of this."""
@@ -83,67 +115,58 @@ class Discovery:
         if not (options.sitemaps or options.search_forms):
             return
         site = self._sites.get(origin) or self._sites.setdefault(origin, _Site())
-        news = self._look(site, response, page)
+        news = self._look(site, response.headers, page)
         if kept and options.search_forms:
-            self.forms.credit(entry, page)
+            self._forms.credit(entry, page)
         if not site.opened and (kept or news or not entry.depth):
-            promise = self._promise(origin)
-            gain = kept + (not entry.depth and (kept or not promise))
+            gain = kept + (not entry.depth and (kept or not self._state.promise[origin]))
             self._note_promise(origin, gain, entry.depth)
             # Read again, since another worker may have counted a page meanwhile.
-            site.opened = news = self._promise(origin) >= _PROMISING
+            site.opened = news = self._state.promise[origin] >= _PROMISING
         if site.opened and news:
             self._open(origin, page.text)
         site.kept += kept
         if kept and options.sitemaps and site.kept % PAGES_FOR_ONE == 0:
             self._queue.reward(site_of(origin))
 
-    def _promise(self, origin: str) -> int:
-        return int(self._facts.get(f"listing promise {origin}", 0))
-
     def _note_promise(self, origin: str, gain: int, depth: int) -> None:
         if gain:
-            self._facts.count(f"listing promise {origin}", gain)
-            self._facts.put(name := f"listing depth {origin}", min(depth, self._facts.get(name, depth)))
+            self._state.promise.add(origin, gain)
+            known = self._state.promise_depth[origin]
+            self._state.promise_depth[origin] = depth if known is None else min(depth, known)
 
-    def _look(self, site: _Site, response: Response, page: Page) -> bool:
+    def _look(self, site: _Site, headers: Mapping[str, str], page: Page) -> bool:
         """Note a page's feeds and search form. Gives whether any is new."""
-        robots = response.headers.get("x-robots-tag")
+        robots = headers.get("x-robots-tag")
         news = False
-        if robots and "nofollow" in directives.robots_directives(
-            robots.split("\n"), self._dispatcher.fetch_settings.agent
-        ):
+        if robots and "nofollow" in directives.robots_directives(robots.split("\n"), self._agent):
             return False
         if self._options.sitemaps and site.looks_at_heads < _LOOKS:
             site.looks_at_heads += 1
             news = self._queue.note(page)
         if self._options.search_forms and site.looks_at_forms < _LOOKS and has_form(page):
-            found = self.forms.note(page)
+            found = self._forms.note(page)
             site.looks_at_forms += _LOOKS if found else 1
             news = news or found
         return news
 
     def _open(self, origin: str, text: str = "") -> None:
-        depth = self._facts.get(f"listing depth {origin}", 0)
+        depth = self._state.promise_depth[origin] or 0
         if self._options.sitemaps:
             self._queue.open(origin, depth)
         if self._options.search_forms:
-            self.forms.open(origin, depth, text)
+            self._forms.open(origin, depth, text)
 
-    def last_resort(self) -> bool:
-        """No link is left, so try what was not worth it while there were. Gives whether that has made work."""
+    def last_resort(self, has_work: Callable[[], bool]) -> None:
+        """No link is left, so try what was not worth it while there were, until that has made work."""
         # A worker may ask again and again while it waits for start URLs.
-        if self._idle_at == (progress := (self._dispatcher.frontier.attempted, self.listings.read)):
-            return False
-        steps = [self._open_doubtful, *[self._queue.go_on, self.listings.read_on] * self._options.sitemaps]
-        for step in steps:
-            step()
-            if self._dispatcher.ending() is None:
-                return True
-        self._idle_at = progress
-        return False
-
-    def _open_doubtful(self) -> None:
-        """The sites of off-topic seeds, and those with one on-topic page."""
-        for origin in self._facts.under("listing promise "):
+        if self._idle_at == (progress := (self._frontier.attempted, self.sitemaps.read)):
+            return
+        # These are the sites of off-topic seeds, and those with one on-topic page.
+        for origin in self._state.promise.all():
             self._open(origin)
+        for step in (self._queue.go_on, self.sitemaps.read_on):
+            if self._options.sitemaps and not has_work():
+                step()
+        if not has_work():
+            self._idle_at = progress

@@ -1,15 +1,14 @@
 """Asks a site's search form for the topic's terms, a few at a time, and for more while those find on-topic pages."""
 
-import json
 import re
 from itertools import islice
 from urllib.parse import unquote_plus
 
 from focused import urls
 from focused.analysis.forms import SearchForm, search_form
-from focused.engine.dispatcher import Dispatcher
-from focused.engine.judge import Judge
+from focused.frontier.contract import Frontier
 from focused.frontier.entries import OPEN, Entry
+from focused.http.scope import Scope
 from focused.links.prioritizer import LinkPrioritizer
 from focused.models.queries import best_terms
 from focused.records import Page
@@ -23,27 +22,26 @@ _PARTS = re.compile(r"[/?&=]")
 
 
 class SearchForms:
-    """Its facts are "form on" the site that shows a form, and "form at" and "form asked" the site that answers it."""
+    """Keeps each site's search form, and the searches made with it so far."""
 
-    def __init__(self, dispatcher: Dispatcher, prioritizer: LinkPrioritizer, judge: Judge) -> None:
-        self._frontier = dispatcher.frontier
-        self._facts = dispatcher.frontier.facts
-        self._scope = dispatcher.scope
+    def __init__(self, frontier: Frontier, scope: Scope, prioritizer: LinkPrioritizer) -> None:
+        self._frontier = frontier
+        self._state = frontier.state
+        self._scope = scope
         self._prioritizer = prioritizer
-        self._judge = judge
 
     def note(self, page: Page) -> bool:
         """Gives whether the page has a search form that may be used."""
         form = search_form(page)
         if form is None or self._scope.rejection(form.url("a") or form.action, 1):
             return False
-        self._facts.put(f"form on {urls.origin(page.url)}", urls.origin(form.action))
+        self._state.form_origin[urls.origin(page.url)] = urls.origin(form.action)
         if self._form_at(form.action) is None:
-            self._facts.put(f"form at {urls.origin(form.action)}", json.dumps(form))
+            self._state.forms[urls.origin(form.action)] = list(form)
         return True
 
     def open(self, origin: str, depth: int, text: str) -> None:
-        if (at := self._facts.get(f"form on {origin}")) and not self._asked(at) and (form := self._form_at(at)):
+        if (at := self._state.form_origin[origin]) and not self._asked(at) and (form := self._form_at(at)):
             self._ask(form, depth + 1, text)
 
     def gave(self, entry: Entry) -> bool:
@@ -69,7 +67,7 @@ class SearchForms:
         for _ in range(_PAGES_OF_RESULTS + 1):
             if step is None:
                 return
-            first = step.via[0] if step.via else step.url
+            first = step.first_url
             if "?" in first and first in self._asked(first)[-_AT_A_TIME:] and (form := self._form_at(first)):
                 self._ask(form, step.depth, page.text)
                 return
@@ -83,20 +81,20 @@ class SearchForms:
             return
         # A word may be spelt otherwise this time.
         said = {_stems(form.term_in(url) or "") for url in asked}
-        terms = best_terms(self._judge.model, form.language, _MOST_TERMS, text)
+        terms = best_terms(self._prioritizer.link_features.model, form.language, _MOST_TERMS, text)
         new = list(islice(filter(None, (form.url(term) for term in terms if _stems(term) not in said)), room))
         for url in new:
             self._frontier.requeue(self._prioritizer.seed(url)._replace(depth=depth), only=OPEN)
         if new:
-            self._facts.put(f"form asked {urls.origin(form.action)}", " ".join(asked + new))
-            self._facts.put("form used", 1)
+            self._state.searches[urls.origin(form.action)] = asked + new
+            self._state.searched = True
 
     def _asked(self, url: str) -> list[str]:
-        return str(self._facts.get(f"form asked {urls.origin(url)}", "")).split()
+        return self._state.searches[urls.origin(url)]
 
     def _form_at(self, url: str) -> SearchForm | None:
-        stored = self._facts.get(f"form at {urls.origin(url)}")
-        return SearchForm(*json.loads(stored)) if stored else None
+        stored = self._state.forms[urls.origin(url)]
+        return SearchForm(*stored) if stored else None
 
 
 def _stems(term: str) -> str:

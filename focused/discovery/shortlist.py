@@ -1,4 +1,4 @@
-"""Picks the best of a listing's URLs in one pass, in memory that doesn't grow with their number."""
+"""Picks the best of a sitemap's URLs in one pass, in memory that doesn't grow with their number."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -17,6 +17,8 @@ _AGES = (2, 7, 30, 365)
 
 
 class Pick(NamedTuple):
+    """A sitemap's entry, behind what ranks it."""
+
     lean: float
     """Towards the topic, in steps so coarse that the date decides between near equals."""
     date: str
@@ -25,6 +27,8 @@ class Pick(NamedTuple):
 
 
 class Shortlist:
+    """The best entries so far."""
+
     def __init__(self, most: int, lean: Callable[[str], float], sift: Callable[[list[Pick]], list[Pick]]) -> None:
         """`sift` drops what can't be used. It costs much more than `lean`, so it sees only contenders."""
         self._most = most
@@ -64,7 +68,7 @@ class Shortlist:
 
 
 def as_links(picks: Iterable[Pick], form: str) -> tuple[list[Link], dict[str, float]]:
-    """The links, and the freshness of those with a date: from 1 for the listing's newest down to -1."""
+    """The links, and the freshness of those with a date: from 1 for the sitemap's newest down to -1."""
     listed = [pick.listed for pick in picks]
     today = datetime.now(UTC).toordinal()
     days = [moment.toordinal() if (moment := read_moment(one.date)) else None for one in listed]

@@ -7,77 +7,70 @@ from focused import urls
 from focused.analysis.sitemaps import Sitemap
 from focused.discovery.shortlist import Pick, Shortlist, as_links
 from focused.discovery.sitemap_queue import SitemapQueue, site_of
-from focused.engine.dispatcher import Dispatcher
+from focused.frontier.contract import Frontier
 from focused.frontier.entries import ENDED, Entry, Kind, State, sitemap_request, sitemap_request_again
+from focused.frontier.leases import Done, LeaseEnd, SetAside
 from focused.http import content
+from focused.http.responses import Miss
+from focused.http.scope import Scope
 from focused.links.outlinks import Outlinks
 from focused.links.prioritizer import LinkPrioritizer
 from focused.records import Outcome, Page
-from focused.topic.options import Options
 
 logger = logging.getLogger(__name__)
 
 _LINKED = 20
-"""Of a site's listings that links lead to. A blog may link to a feed for each post."""
+"""Of a site's sitemaps that links lead to. A blog may link to a feed for each post."""
 _OF_AN_INDEX = 500
 _NEW_IN_AN_INDEX = 3
 _NESTING = 3
 _AT_A_TIME = 2_000
 _AT_LEAST = 100
 _PLENTY = 10_000
-"""Pages taken from a site's listings; from each one after that; and how many if they lean towards the topic."""
+"""Pages taken from a site's sitemaps; from each one after that; and how many if they lean towards the topic."""
 _LEANS = 0.2
 _TURNED_OFF = "it is a sitemap or a feed, and sitemaps is off"
 
 
 class Sitemaps:
+    """Reads sitemaps and feeds, which are treated alike. A site has only so many of their URLs taken."""
+
     def __init__(
-        self, dispatcher: Dispatcher, prioritizer: LinkPrioritizer, queue: SitemapQueue, options: Options
+        self, frontier: Frontier, scope: Scope, prioritizer: LinkPrioritizer, queue: SitemapQueue, wanted: bool
     ) -> None:
-        self._frontier = dispatcher.frontier
-        self._facts = dispatcher.frontier.facts
-        self._scope = dispatcher.scope
+        self._frontier = frontier
+        self._state = frontier.state
+        self._scope = scope
         self._prioritizer = prioritizer
         self._queue = queue
-        self._options = options
+        self._wanted = wanted
         self.read = 0
 
-    def take(self, entry: Entry, body: bytes) -> None:
-        """Read a listing, and end its lease. It may have been asked for as a page."""
+    def take(self, entry: Entry, body: bytes) -> LeaseEnd:
+        """One that was asked for as a page costs no budget after all."""
         if entry.kind == Kind.SITEMAP:
-            self._frontier.finish(entry, *self._read(entry, body))
-            return
-        request = sitemap_request(entry.url, entry.depth)
-        count = f"listing linked {entry.host}"
-        if not (self._options.sitemaps or entry.depth):
-            self._refund(entry, Outcome.OUT_OF_SCOPE, _TURNED_OFF)
-        elif not self._options.sitemaps:
-            self._frontier.finish(entry, Outcome.NOT_A_PAGE, _TURNED_OFF, 0.0)
-        elif entry.depth and self._facts.get(count, 0) >= _LINKED:
-            self._frontier.finish(entry, Outcome.NOT_A_PAGE, "it is one more of this site's many feeds", 0.0)
-        else:
-            outcome, reason = self._read(entry, body)
-            self._facts.count(count)
-            self._frontier.add([request._replace(outcome=outcome, reason=reason)])
-            self._refund(entry, outcome, reason)
+            return Done(*self._read(entry, body))
+        if not (self._wanted or entry.depth):
+            return SetAside(Outcome.OUT_OF_SCOPE, _TURNED_OFF, was_sent=True)
+        if not self._wanted:
+            return Done(Outcome.NOT_A_PAGE, _TURNED_OFF, 0.0)
+        if entry.depth and self._state.sitemaps_linked[entry.host] >= _LINKED:
+            return Done(Outcome.NOT_A_PAGE, "it is one more of this site's many feeds", 0.0)
+        outcome, reason = self._read(entry, body)
+        self._state.sitemaps_linked.add(entry.host)
+        self._frontier.add([sitemap_request(entry.url, entry.depth)._replace(outcome=outcome, reason=reason)])
+        return SetAside(outcome, reason, was_sent=True)
 
-    def missed(self, entry: Entry, outcome: Outcome, reason: str) -> bool:
-        """Told of each fetch that gave nothing. Gives True if it has ended the lease."""
+    def missed(self, entry: Entry, miss: Miss) -> SetAside | None:
+        """Told of each fetch that gave nothing. A seed may have been too large or too packed to be a page."""
         if entry.kind == Kind.SITEMAP:
-            self._warn(entry, reason)
-        elif self._options.sitemaps and entry.kind == Kind.PAGE and not entry.depth:
-            packed = outcome == Outcome.NOT_A_PAGE and "gzip" in reason
-            if packed or (outcome == Outcome.TOO_LARGE and urls.split(entry.url).path.endswith((".xml", ".txt"))):
+            self._warn(entry, miss.reason)
+        elif self._wanted and entry.kind == Kind.PAGE and not entry.depth:
+            large = miss.outcome == Outcome.TOO_LARGE and urls.split(entry.url).path.endswith((".xml", ".txt"))
+            if large or "gzip" in miss.content_type:
                 self._frontier.add([sitemap_request(entry.url)])
-                self._refund(entry, Outcome.CHECKED, "it was asked for again, as a sitemap")
-                return True
-        return False
-
-    def _refund(self, entry: Entry, outcome: Outcome, reason: str) -> None:
-        """End the lease of what was taken for a page, at no cost to the budget. The delays still run."""
-        self._frontier.hosts.arrived(entry.host)
-        self._frontier.set_aside(entry, outcome, reason)
-        self._frontier.hosts.arrived(entry.host)
+                return SetAside(Outcome.CHECKED, "it was asked for again, as a sitemap", was_sent=True)
+        return None
 
     def _read(self, entry: Entry, body: bytes) -> tuple[Outcome, str]:
         self.read += 1
@@ -106,7 +99,7 @@ class Sitemaps:
         )
 
     def _wanted_pages(self, entry: Entry, first: bool, picks: list[Pick]) -> list[Pick]:
-        """A link that waits already gains the listing's evidence, but only once."""
+        """A link that waits already gains the sitemap's evidence, but only once."""
         picks = [pick for pick in _resolve(entry.url, picks) if not self._scope.rejection(pick.listed.href, 1)]
         keys = [urls.key(pick.listed.href) for pick in picks]
         had = {known.key for known in self._frontier.standings(keys) if not (first and known.state == State.WAITING)}
@@ -114,41 +107,43 @@ class Sitemaps:
 
     def _offer(self, entry: Entry, site: str, form: str, pages: Shortlist) -> int:
         best = pages.best()
-        before = self._facts.get(f"listing taken {site}", 0)
+        before = self._state.sitemap_pages_taken[site]
         leaning = sum(pick.lean >= _LEANS for pick in best) if before < _PLENTY else 0
         picks = best[: max(_AT_A_TIME - before, leaning, _AT_LEAST)]
         links, freshness = as_links(picks, form)
-        self._prioritizer.offer_listed(entry, Outlinks(Page(entry.url, links=tuple(links)), self._frontier), freshness)
-        self._facts.count(f"listing taken {site}", len(picks))
+        self._prioritizer.offer_from_sitemap(
+            entry, Outlinks(Page(entry.url, links=tuple(links)), self._frontier), freshness
+        )
+        self._state.sitemap_pages_taken.add(site, len(picks))
         if pages.overflowed or len(picks) < len(best):
-            self._facts.put(f"listing rest {entry.key}", site)
+            self._state.sitemaps_with_more[entry.key] = site
         return len(picks)
 
     def read_on(self) -> None:
-        """No link is left. Fetch again a listing of each site that had more, if what was taken was any good."""
+        """No link is left. Fetch again a sitemap of each site that had more, if what was taken was any good."""
         served = set()
-        for key, site in self._facts.under("listing rest ").items():
+        for key, site in self._state.sitemaps_with_more.all().items():
             if site in served:
                 continue
-            self._facts.take(f"listing rest {key}")
+            self._state.sitemaps_with_more.pop(key)
             entry = self._frontier.entry(int(key))
             taken = self._frontier.standings(self._frontier.children(int(key)))
             if entry and any((known.value or 0) > 0.5 for known in taken):
                 served.add(site)
-                self._facts.put(f"listing taken {site}", 0)
+                self._state.sitemap_pages_taken[site] = 0
                 self._frontier.requeue(sitemap_request_again(entry), only=ENDED)
 
     def _root(self, entry: Entry) -> tuple[str, int]:
-        """The site whose allowance a listing uses, and the number of indexes that led to it."""
+        """The site whose allowance a sitemap uses, and the number of indexes that led to it."""
         nesting = 0
         while entry.kind == Kind.SITEMAP and entry.parent is not None and nesting < _NESTING:
             entry = self._frontier.entry(entry.parent) or entry
             nesting = nesting + 1
-        return site_of(entry.via[0] if entry.via else entry.url), nesting
+        return site_of(entry.first_url), nesting
 
     def _warn(self, entry: Entry, fault: str) -> None:
-        if not self._facts.get(name := f"listing warned {entry.host}"):
-            self._facts.put(name, 1)
+        if not self._state.sitemap_warned[entry.host]:
+            self._state.sitemap_warned[entry.host] = True
             logger.warning("Sitemap or feed %s: %s. Other faults on this site won't be shown.", entry.url, fault)
 
 

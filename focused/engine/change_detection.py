@@ -38,13 +38,15 @@ def say_the_same(old: Page, new: Page) -> bool:
 
 def are_the_same(store: PageStore, old: StoredPage, other: PageStore, new: StoredPage) -> bool:
     """Two versions of a page, each in a store of its own."""
+    if store.details.spider_fields(old.key) != other.details.spider_fields(new.key):
+        return False
     if old.digest == new.digest:
         return True
     if store.details.get(old.key).fields != other.details.get(new.key).fields:
         return False
     before = reread(store, old)
     after = reread(other, new)
-    return before is not None and after is not None and say_the_same(before[1], after[1])
+    return before is not None and after is not None and say_the_same(before, after)
 
 
 def stands_in_for_the_site(page: Page) -> bool:

@@ -1,4 +1,4 @@
-"""The pages that a new one is compared with: those of the data folder, or for a worker, those of all workers."""
+"""Finds the page that a new one repeats, word for word or nearly."""
 
 import json
 import re
@@ -17,6 +17,10 @@ from focused.storage.shingles import LOOKED_UP, ShingleIndex, shingles
 from focused.text import Ids, fingerprint, token_ids
 
 CANDIDATES = 2
+_CONTAINED = 0.7
+_RESEMBLANCE = 0.5
+_OWN_WORDS = 12
+_OWN_WORDS_UNDER_ONE_TITLE = 30
 
 _FEWEST_SHINGLES = 20
 _ORIGIN = re.compile(r'"https?://[^/"]*')
@@ -33,6 +37,8 @@ def shortened(runs: Ids) -> NDArray[np.uint32]:
 
 
 class Wording(NamedTuple):
+    """What is compared of two texts."""
+
     runs: NDArray[np.uint32]
     """The distinct shingles, shortened."""
     sketch: list[int]
@@ -52,6 +58,8 @@ class Wording(NamedTuple):
 
 
 class Originals:
+    """The pages that a new one is compared with: those of the data folder, or for a worker, of all workers."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._store = PageStore(db)
         self._index = ShingleIndex(db)
@@ -79,46 +87,33 @@ class Originals:
         """Hears how each page was judged. The store has that anyway."""
 
 
-_CONTAINED = 0.7
-_RESEMBLANCE = 0.5
-_OWN_WORDS = 12
-_OWN_WORDS_UNDER_ONE_TITLE = 30
-
-
-class Copy(NamedTuple):
-    original: StoredPage
-    reason: str
-
-
-def digest(page: Page) -> int | None:
-    return fingerprint(f"{page.title}\n{page.text}") if page.text else None
+def digest(page: Page, fields: Mapping[str, Any]) -> int | None:
+    """Pages with the same text are no copies if their fields differ."""
+    text = page.text + gist(fields) if fields else page.text
+    return fingerprint(f"{page.title}\n{text}") if text else None
 
 
 def shown(page: Page) -> int:
     return fingerprint("\n".join([link.anchor for link in page.links]))
 
 
-class Copies:
-    def __init__(self, originals: Originals) -> None:
-        self._originals = originals
+def exact_copy(originals: Originals, key: int, found: int | None) -> StoredPage | None:
+    """Another page with the digest that was `found`."""
+    return next((other for other in originals.with_digest(found) if other.key != key), None) if found else None
 
-    def exact(self, found: int | None, key: int) -> Copy | None:
-        """Takes the page's digest."""
-        others = [other for other in self._originals.with_digest(found) if other.key != key] if found else []
-        return Copy(others[0], f"the same text as {others[0].url}") if others else None
 
-    def near(self, row: StoredPage, text: str, own: Wording) -> Copy | None:
-        """The item that a page nearly repeats. If there is none, the page is indexed for those that follow."""
-        candidates = self._originals.similar(row, own)
-        if row.canonical_url:
-            candidates.append(urls.key(row.canonical_url))
-        for other in filter(None, map(self._originals.get, dict.fromkeys(candidates))):
-            if other.key != row.key and other.outcome == Outcome.KEPT:
-                theirs = self._originals.wording(other.key)
-                if own.fields in (0, theirs.fields) and (shared := _shared(row, text, own, other, theirs)):
-                    return Copy(other, f"{shared:.0%} of its text is in {other.url}")
-        self._originals.index(row, own)
-        return None
+def near_copy(originals: Originals, row: StoredPage, text: str, own: Wording) -> tuple[StoredPage | None, float]:
+    """The item that a page nearly repeats, and how much of it. If there is none, it is indexed for those to come."""
+    candidates = originals.similar(row, own)
+    if row.canonical_url:
+        candidates.append(urls.key(row.canonical_url))
+    for other in filter(None, map(originals.get, dict.fromkeys(candidates))):
+        if other.key != row.key and other.outcome == Outcome.KEPT:
+            theirs = originals.wording(other.key)
+            if own.fields in (0, theirs.fields) and (shared := _shared(row, text, own, other, theirs)):
+                return other, shared
+    originals.index(row, own)
+    return None, 0.0
 
 
 def _shared(row: StoredPage, text: str, own: Wording, other: StoredPage, theirs: Wording) -> float:

@@ -1,36 +1,25 @@
-"""Hands out the next URL that scope and robots.txt allow, takes what came of it, and says when there is no more.
+"""Where every lease begins and ends. It does no input or output of its own, so Scrapy and a replay drive it alike."""
 
-It does no input or output of its own, so Scrapy and a WARC replay drive it alike.
-"""
-
-import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
 from enum import StrEnum
 
 from focused import urls
-from focused.engine import mirrors
 from focused.frontier.contract import Frontier, destination
 from focused.frontier.entries import OPEN, Candidate, Entry, Kind, Urgency, sitemap_request
-from focused.http.responses import UNREACHABLE, ResponsePolicy
-from focused.http.scope import Rejection, Scope
-from focused.http.settings import FetchSettings
+from focused.frontier.leases import Done, GiveBack, LeaseEnd, Requeue, Retry, SetAside
+from focused.http.login_watch import LoginWatch
+from focused.http.responses import UNREACHABLE, WORTH_ANOTHER_TRY, ResponsePolicy
+from focused.http.scope import LOGOUT, Scope
 from focused.records import FetchError, Outcome, Page, Response
 
-MAY_PASS = (
-    Outcome.TIMEOUT,
-    Outcome.BROKEN,
-    Outcome.HTTP_ERROR,
-    Outcome.REFUSED,
-    Outcome.CHALLENGE,
-    Outcome.REDIRECT_LOOP,
-)
 # Lets the reactor run while a long run of URLs is set aside.
 _SKIPS_AT_A_TIME = 200
-_SURELY_A_LISTING = re.compile(r"(?i)\.(?:xml|txt)\.gz$|sitemap[^/]*\.(?:xml|txt|gz)$")
-_MAYBE_A_LISTING = re.compile(r"(?i)feed|rss|atom|xml|sitemap")
 
 
 class Ending(StrEnum):
+    """Why a run stopped. These values are stored."""
+
     BUDGET = "the page budget is spent"
     ITEMS = "max_items was reached"
     TIME = "max_time has passed"
@@ -41,130 +30,147 @@ class Ending(StrEnum):
 
 
 class Dispatcher:
-    def __init__(self, frontier: Frontier, scope: Scope, fetch_settings: FetchSettings) -> None:
+    """Hands out the next URL that may be fetched, takes what came of it, and says when there is no more."""
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        scope: Scope,
+        responses: ResponsePolicy,
+        reject: Callable[[Entry], SetAside | None],
+        review: Callable[[Entry, LeaseEnd], LeaseEnd] = lambda entry, end: end,
+    ) -> None:
+        """`reject` sees each URL before robots.txt does. `review` has the last word on how a lease ends."""
         self.frontier = frontier
         self.scope = scope
-        self.fetch_settings = fetch_settings
-        self.clock = frontier.now
-        self.responses = ResponsePolicy(frontier, fetch_settings, scope.guard)
+        self.responses = responses
+        self.settings = responses.settings
+        self.logins = LoginWatch(frontier, responses)
+        self._reject = reject
+        self._review = review
         self._on_the_way: set[int] = set()
-        self.wants_listings = False
-        self.is_unwanted_search: Callable[[str], bool] | None = None
+        self.outcomes = Counter[str]()
+        """Of the pages whose leases this run has ended."""
         self.call_again = False
         """`next` gave nothing only to let the reactor run."""
 
-    def start(self, seeds: Sequence[Candidate]) -> None:
-        frontier = self.frontier
-        if begins := frontier.recover():
-            frontier.reopen([*UNREACHABLE, Outcome.FORBIDDEN, Outcome.NOT_RECORDED])
+    def start(self, seeds: list[Candidate], scope_signature: str) -> None:
+        if begins := self.frontier.recover():
+            self.frontier.reopen([*UNREACHABLE, Outcome.FORBIDDEN, Outcome.NOT_RECORDED, Outcome.DROPPED])
             self.responses.refusals.start()
-        signature = self.scope.signature + " without listings" * (not self.wants_listings)
-        signature += " without searches" * bool(self.is_unwanted_search)
-        if frontier.facts.get("scope") != signature:
-            frontier.facts.put("scope", signature)
-            frontier.reopen([Outcome.OUT_OF_SCOPE])
+        if self.frontier.state.scope != scope_signature:
+            self.frontier.state.scope = scope_signature
+            self.frontier.reopen([Outcome.OUT_OF_SCOPE])
         for seed in seeds:
-            self.sow(seed, retry=begins)
+            self.add_seed(seed, retry=begins)
 
-    def sow(self, seed: Candidate, retry: bool = False) -> None:
+    def add_seed(self, seed: Candidate, retry: bool = False) -> None:
         """With `retry`, a seed that failed is asked for again. Or a bad first run would end the crawl for good."""
-        if self.wants_listings and _SURELY_A_LISTING.search(urls.split(seed.url).path):
-            seed = sitemap_request(seed.url)
         known = self.frontier.entry(seed.key)
-        if retry and known and (end := destination(self.frontier, known)).outcome in MAY_PASS:
+        if retry and known and (last := destination(self.frontier, known)).outcome in WORTH_ANOTHER_TRY:
             # With a login, the seed may no longer lead to the form.
-            again = known if end.outcome == Outcome.CHALLENGE else end
-            self.frontier.requeue(again.heir(again.url, Urgency.OWED))
+            again = known if last.outcome == Outcome.CHALLENGE else last
+            self.frontier.requeue(again.successor(again.url, Urgency.OWED))
         elif known and known.outcome is None and known.value is not None:
             return  # It waits for a revisit, whose conditions would be lost.
         elif known is None or known.outcome in (None, Outcome.OUT_OF_SCOPE, Outcome.PRIVATE):
             self.frontier.requeue(seed, known.via if known else (), only=OPEN)
 
     def next(self) -> Entry | None:
-        now = self.clock()
+        now = self.frontier.now()
         self.call_again = False
         if now < self.responses.outage.quiet_until:
             return None
         for _ in range(_SKIPS_AT_A_TIME):
-            entry = self.frontier.lease()
-            if entry is None:
+            if (entry := self.frontier.lease()) is None:
                 return None
-            if entry.kind == Kind.ROBOTS or self._clear(entry, now):
+            if entry.kind == Kind.ROBOTS or (obstacle := self._obstacle(entry, now)) is None:
                 self._on_the_way.add(entry.key)
                 return entry
+            self.end(entry, obstacle)
         self.call_again = True
         return None
 
-    def _clear(self, entry: Entry, now: float) -> bool:
-        """Whether an entry may be fetched. If not, its lease is ended."""
-        robots = self.responses.robots
+    def _obstacle(self, entry: Entry, now: float) -> LeaseEnd | None:
+        """What keeps an entry from being fetched now."""
+        if rejection := self._reject(entry) or (LOGOUT if self.logins.logs_out(entry) else None):
+            return rejection
         origin = urls.origin(entry.url)
-        rejection = self._rejection(entry)
-        if not rejection and entry.urgency == Urgency.NORMAL:
-            rejection = mirrors.divert(self.frontier, entry)
-        if not rejection:
-            if (rules := robots.rules(origin, now)) is None:
-                self.frontier.give_back(entry)
-                robots.ask(origin, entry.priority)
-                return False
-            rejection = robots.rejection(rules, entry.url)
-        if rejection:
-            self.frontier.set_aside(entry, *rejection)
-        elif entry.kind == Kind.SITEMAP and entry.urgency < Urgency.OWED:
+        if (rules := self.responses.robots.rules(origin, now)) is None:
+            self.responses.robots.ask(origin, entry.priority)
+            return GiveBack()
+        if rejection := rules.rejection(entry.url):
+            return rejection
+        if entry.kind == Kind.SITEMAP and entry.urgency < Urgency.OWED:
             # It has waited like a page, so that a spent budget stops it. As one that is owed, it costs nothing.
-            self.frontier.give_back(entry)
-            self.frontier.requeue(entry.heir(entry.url, Urgency.OWED), entry.via, only=OPEN)
-            return False
-        return not rejection
+            return GiveBack(then=Requeue(entry.successor(entry.url, Urgency.OWED), entry.via, OPEN))
+        return None
 
-    def _rejection(self, entry: Entry) -> Rejection | None:
-        if entry.kind == Kind.SITEMAP:
-            # Like a seed, it is a way in, even where it isn't among the pages wanted.
-            return (
-                self.scope.rejection(entry.url, 0) if self.wants_listings else (Outcome.OUT_OF_SCOPE, "sitemaps is off")
-            )
-        if entry.kind == Kind.PAGE and entry.depth and _MAYBE_A_LISTING.search(entry.url):
-            read = self.frontier.entry(sitemap_request(entry.url).key)
-            if read and read.outcome == Outcome.CHECKED:
-                return Outcome.CHECKED, "it was read as a sitemap or a feed"
-        if entry.depth and self.is_unwanted_search and self.is_unwanted_search(entry.url):
-            return Outcome.OUT_OF_SCOPE, "search_forms is off"
-        return self.scope.rejection(entry.url, entry.depth)
-
-    def arrived(self, entry: Entry) -> None:
+    def arrived(self, entry: Entry, cached: bool = False) -> None:
         """The server has the request by now. Its answer says so too, but later."""
         if entry.key in self._on_the_way:
             self._on_the_way.remove(entry.key)
-            self.frontier.hosts.arrived(entry.host)
+            self.frontier.hosts.arrived(entry.host, cached)
 
     def receive(self, entry: Entry, response: Response) -> Page | None:
-        self.arrived(entry)
-        return self.responses.receive(entry, response, self.clock())
+        """The page, if there is one to judge. Otherwise the lease is ended."""
+        self.arrived(entry, response.cached)
+        return self._page_or_end(entry, self.logins.receive(entry, response, self.frontier.now()))
+
+    def vet(self, entry: Entry, page: Page) -> Page | None:
+        """Likewise, for a page as it is after any rendering, from a host that has a login."""
+        return self._page_or_end(entry, self.logins.vet(entry, page))
+
+    def _page_or_end(self, entry: Entry, result: Page | LeaseEnd) -> Page | None:
+        if isinstance(result, Page):
+            return result
+        self.end(entry, result)
+        return None
 
     def fail(self, entry: Entry, error: FetchError) -> None:
         self.arrived(entry)
-        self.responses.fail(entry, error, self.clock())
+        self.end(entry, self.responses.fail(entry, error, self.frontier.now()))
 
     def abandon(self, entry: Entry) -> None:
         """The crawl is stopping, so the next run makes this request again."""
         self.arrived(entry)
-        self.frontier.retry(entry, self.clock(), "interrupted", counts=False)
+        self.end(entry, Retry(self.frontier.now(), "interrupted", counts=False))
+
+    def end(self, entry: Entry, proposed: LeaseEnd) -> None:
+        """The one place that ends a lease."""
+        frontier = self.frontier
+        self._on_the_way.discard(entry.key)
+        match end := self._review(entry, proposed):
+            case Done():
+                frontier.finish(entry, end.outcome, end.reason, end.value)
+            case SetAside():
+                frontier.set_aside(entry, end.outcome, end.reason)
+                if end.was_sent:
+                    frontier.hosts.arrived(entry.host)
+            case Retry():
+                frontier.retry(entry, end.due, end.reason, end.counts)
+            case GiveBack():
+                frontier.give_back(entry, end.unsent)
+        if end.then:
+            frontier.requeue(*end.then)
+        if isinstance(end, Done | SetAside) and entry.kind == Kind.PAGE:
+            self.outcomes[end.outcome] += 1
 
     def wait(self) -> float | None:
         """The seconds until `next` may have something, if only time passes."""
-        now = self.clock()
-        quiet_until = self.responses.outage.quiet_until
         if self.call_again:
             return 0.0
+        now = self.frontier.now()
+        quiet_until = self.responses.outage.quiet_until
         ready = quiet_until if quiet_until > now else self.frontier.next_ready()
         return None if ready is None else max(ready - now, 0.0)
 
     def ending(self) -> Ending | None:
-        now = self.clock()
+        now = self.frontier.now()
         down_since = self.responses.outage.since
-        if down_since is not None and now - down_since > self.fetch_settings.outage_wait:
+        if down_since is not None and now - down_since > self.settings.outage_wait:
             return Ending.OUTAGE
-        if self.frontier.has_work(by=now + self.fetch_settings.max_wait):
+        if self.frontier.has_work(by=now + self.settings.max_wait):
             return None
         if self.frontier.attempted >= self.frontier.limits.max_pages:
             return Ending.BUDGET

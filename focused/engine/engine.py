@@ -1,150 +1,202 @@
-"""Takes in a judged page: stores it, learns from it and offers its links, all in the caller's transaction."""
+"""The way of one page: judged, stored, learnt from, its links offered and its lease ended, in one transaction.
+
+A driver loops over `dispatcher.next`, fetches the entry, and passes the response to `step`. Scrapy makes the same
+three calls as `step` does, from its spider and its pipelines.
+"""
 
 import math
+import sqlite3
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-import numpy as np
-from cachetools import LRUCache
-
-from focused import urls
 from focused.discovery.discovery import Discovery
-from focused.engine import copies, traps
-from focused.engine.copies import gist
+from focused.engine import copies
+from focused.engine.config import CrawlConfig
+from focused.engine.copies import Originals
 from focused.engine.dispatcher import Dispatcher
 from focused.engine.item_store import ItemStore
-from focused.engine.judge import Judgement
+from focused.engine.judge import Judge, Judgement
 from focused.engine.mirrors import Mirrors
 from focused.engine.revisits import Revisits
-from focused.frontier.entries import Entry
+from focused.engine.traps import Traps
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import Candidate, Entry, Kind, Urgency, sitemap_request
+from focused.frontier.leases import Done, LeaseEnd, SetAside
+from focused.http.responses import Miss, Redirect, ResponsePolicy, SitemapFound
+from focused.http.scope import Scope
 from focused.links.learning import LinkLearner
 from focused.links.outlinks import Outlinks
 from focused.links.prioritizer import LinkPrioritizer
-from focused.models.link_features import pattern_key
-from focused.models.memory import FETCHED, STALE
+from focused.models.link_features import LinkFeatures
+from focused.models.link_model import LinkModel
+from focused.models.page_model import PageModel
 from focused.records import Item, Outcome, Page, Response
 from focused.storage.pages import StoredPage
+from focused.training.train import meaning_of
+
+# What embeddings taught is not stored, since the next run may name another model.
+_TITLES_RELEARNT = 1_000
 
 
-class Collector:
+@dataclass
+class Visit:
+    """A fetched page on its way through the engine."""
+
+    entry: Entry
+    response: Response
+    page: Page
+    judgement: Judgement
+    outcome: str = ""
+    """Once it is taken in. Only then is it known whether the page is a copy."""
+
+    def leave_out(self, outcome: Outcome, reason: str) -> None:
+        """Its links are followed, but it is no item. With no body stored, it can't become one later."""
+        if self.judgement.outcome != Outcome.CHALLENGE:
+            self.page = replace(self.page, noindex=True)
+            self.judgement = replace(self.judgement, outcome=outcome, reason=reason, sways_threshold=False)
+
+
+class Engine:
+    """Puts the parts of a crawl together, and is the only place that knows their order."""
+
     def __init__(
         self,
-        dispatcher: Dispatcher,
-        item_store: ItemStore,
-        learner: LinkLearner,
-        prioritizer: LinkPrioritizer,
-        discovery: Discovery,
-        revisits: Revisits,
+        config: CrawlConfig,
+        db: sqlite3.Connection,
+        frontier: Frontier,
+        originals: Originals,
+        model: PageModel,
+        seeds: list[str],
     ) -> None:
-        self._discovery = discovery
-        self._revisits = revisits
-        self._dispatcher = dispatcher
-        self._frontier = dispatcher.frontier
-        self._learner = learner
-        self._prioritizer = prioritizer
-        self._item_store = item_store
-        self._store = item_store.store
-        self.mirrors = Mirrors(self._frontier, item_store.originals)
-        self._novelty = traps.Novelty()
-        self._data_seen: LRUCache[int, bool] = LRUCache(10_000)
+        options = config.options
+        scope = Scope(options, [*seeds, *frontier.state.pushed_seeds.all()], config.settings)
+        responses = ResponsePolicy(frontier, config.settings, scope.guard)
+        self.frontier = frontier
+        self._meaning = meaning = meaning_of(config.topic, options.semantic)
+        self.learner = LinkLearner(frontier, LinkModel(model, meaning))
+        self.prioritizer = LinkPrioritizer(frontier, scope, self.learner, LinkFeatures(model, meaning), options)
+        self.judge = Judge(config.topic, model, options, meaning, lambda: self.learner.model.histogram)
+        self.item_store = ItemStore(db, config, model.commonness, originals)
+        self.revisits = Revisits(frontier, self.item_store, self.judge)
+        self.discovery = Discovery(frontier, scope, responses, self.prioritizer, options)
+        self.dispatcher = Dispatcher(frontier, scope, responses, self._rejection, self._review)
+        self._mirrors = Mirrors(frontier, originals)
+        self._traps = Traps(self.learner.model, originals)
+        if meaning:
+            latest = self.item_store.pages.latest_titles(_TITLES_RELEARNT)
+            meaning.learn(list(latest), list(latest.values()))
 
-    def collect(self, entry: Entry, response: Response, page: Page, judgement: Judgement) -> Item | None:
-        """Ends the entry's lease. Gives the item, if the page is one."""
-        self._learner.listen()
-        page, judgement = self._discovery.screen(entry, page, judgement)
-        if old := self._revisits.earlier(entry):
-            return self._collect_again(entry, old, response, page, self._revisits.judged(old, page, judgement))
-        exact = self._item_store.exact_copy(entry.key, page, judgement)
-        outlinks = Outlinks(page, self._frontier)
-        row = self._item_store.decide(self._row(entry, response, page), page, judgement, exact)
-        self._discovery.observe(entry, response, page, row.outcome == Outcome.KEPT)
-        stale = self._is_stale(page, outlinks, distinct=row.outcome == Outcome.KEPT and row.copy_of is None)
-        stale = not self._has_new_data(judgement) and stale
-        value = judgement.value * (not stale and row.outcome != Outcome.COPY)
-        # Repeats would count one page many times over, towards the threshold and the words of the topic.
-        relevance, tokens = (math.nan, None) if stale or exact else (judgement.relevance, judgement.document.tokens)
-        relevance = relevance if judgement.sways_threshold else math.nan
-        new_links = 0 if stale else len(outlinks.new())
-        signals = self._learner.learn(entry, value, relevance, stale, new_links, tokens, outlinks.fetched())
-        row = row._replace(stale=stale, signals=signals.tobytes())
+    def start(self, seeds: list[str]) -> None:
+        self.dispatcher.start(list(map(self.seed, seeds)), self.dispatcher.scope.signature + self.discovery.signature)
 
-        self._put(row, response, page, outlinks)
-        item = (
-            self._item_store.place(row, page, response.body, judgement.details) if row.outcome == Outcome.KEPT else None
-        )
-        notes = (f"{note} ({count})" for note, count in page.notes.items())
-        self._frontier.finish(entry, row.outcome, "; ".join([row.reason, *notes]), value)
-        for note, count in page.notes.items():
-            self._frontier.facts.count(f"note {note}", count)
+    def seed(self, url: str) -> Candidate:
+        return sitemap_request(url) if self.discovery.is_sitemap_seed(url) else self.prioritizer.seed(url)
 
-        if (row.outcome == Outcome.SOFT_404 and entry.depth) or (exact and self._is_everywhere(row, exact.original)):
-            # Its relative links would lead ever deeper.
-            outlinks.drop_below(page.url)
-        self._prioritizer.offer(entry, row, value, outlinks)
-        self.mirrors.observe(row, exact.original if exact else None)
-        self._watch_host(entry, row.outcome, repeated_challenge=page.challenge and exact is not None)
-        return item
+    def use(self, model: PageModel) -> None:
+        """Go on with another page model."""
+        self.judge.model = model
+        self.prioritizer.link_features = LinkFeatures(model, self._meaning)
+        self.learner.model.use(model)
 
-    def _collect_again(
-        self, entry: Entry, old: StoredPage, response: Response, page: Page, judgement: Judgement
-    ) -> Item | None:
-        """The page and its links have taught and counted once, so only the links that are new are offered."""
-        outlinks = Outlinks(page, self._frontier)
-        row = old
-        value = entry.value or 0.0
-        item = None
-        if self._revisits.is_news(entry, old, response, page, judgement, outlinks):
-            exact = self._item_store.exact_copy(entry.key, page, judgement)
-            row = self._item_store.decide(self._row(entry, response, page), page, judgement, exact)
-            row, value = row._replace(signals=old.signals), judgement.value * (row.outcome != Outcome.COPY)
-            own = self._store.get(entry.key)
-            self._put(row, response, page, outlinks)
-            item = self._item_store.replace(row, page, response.body, judgement.details, own)
-            self._frontier.finish(entry, row.outcome, row.reason, value)
-        if judgement.outcome != Outcome.CHALLENGE:
-            outlinks.drop_known()
-            self._prioritizer.offer(entry, row, value, outlinks)
-        self._watch_host(entry, judgement.outcome, repeated_challenge=False)
-        return item
+    def step(self, entry: Entry, response: Response) -> Item | None:
+        page = self.dispatcher.receive(entry, response)
+        return self.take(self.visit(entry, response, page)) if page else None
 
-    def _put(self, row: StoredPage, response: Response, page: Page, outlinks: Outlinks) -> None:
-        worth_keeping = row.outcome == Outcome.KEPT or row.score >= self._dispatcher.fetch_settings.min_body_score
-        self._store.put(row, response, outlinks.links, with_body=worth_keeping and not page.noindex)
+    def visit(self, entry: Entry, response: Response, page: Page) -> Visit:
+        """Judge a page. This changes nothing."""
+        visit = Visit(entry, response, page, self.judge(page, entry.key))
+        if self.discovery.lists_search_results(entry):
+            visit.leave_out(Outcome.NOINDEX, "it lists search results")
+        return visit
 
-    def _is_everywhere(self, row: StoredPage, original: StoredPage) -> bool:
-        """Whether a site gives this page at any address. Two sections may well have the same index, side by side."""
-        if (original.host, original.shown) != (row.host, row.shown):
-            return False
-        parent = self._item_store.originals.get(urls.key(row.parent_url)) if row.parent_url else None
-        return parent is not None and parent.digest == row.digest
-
-    def _is_stale(self, page: Page, outlinks: Outlinks, distinct: bool) -> bool:
-        """Whether a page brings nothing new: no sentences, and no links of a kind that has proved worth fetching."""
-        if not self._novelty.is_repetitive(page) or (distinct and not traps.looks_generated(page.url)):
-            return False
-        patterns = {pattern_key(link.url) for link in outlinks.new()} - {pattern_key(page.url)}
-        tallies = self._learner.model.outcomes[np.array(list(patterns), np.uint32)]
-        return not (tallies[:, FETCHED] > 2 * tallies[:, STALE] + 1).any()
-
-    def _has_new_data(self, judgement: Judgement) -> bool:
-        """Pages of one template may differ in nothing but a number, which is then what the user is after."""
-        if judgement.outcome != Outcome.KEPT or not judgement.details.fields:
-            return False
-        seen = (data := hash(gist(judgement.details.fields))) in self._data_seen
-        self._data_seen[data] = True
-        return not seen
-
-    def _watch_host(self, entry: Entry, outcome: str, repeated_challenge: bool) -> None:
-        responses = self._dispatcher.responses
-        now = self._dispatcher.clock()
-        if outcome == Outcome.CHALLENGE or repeated_challenge:
-            responses.refusals.refused(entry, Outcome.CHALLENGE, now)
+    def take(self, visit: Visit) -> Item | None:
+        """Take in a page, new or revisited, and end its lease. Gives the item, if the page is one."""
+        entry = visit.entry
+        page = visit.page
+        self.learner.listen()
+        outlinks = Outlinks(page, self.frontier)
+        item = exact = None
+        if old := self.revisits.earlier(entry):
+            visit.judgement = self.revisits.judged(old, page, visit.judgement)
+        if old and (end := self.revisits.unchanged(entry, old, visit.response, page, visit.judgement, outlinks)):
+            row = old
         else:
-            responses.refusals.served(entry.host)
-            self._frontier.hosts.answered(entry.host, entry.url)
+            row, exact = self.item_store.decide(self._row(visit), page, visit.judgement)
+            # A page and its links teach and count only once.
+            row = row._replace(signals=old.signals) if old else self._learn(visit, row, exact, outlinks)
+            item = self.item_store.put(row, visit.response, page, visit.judgement.details, outlinks.links)
+            notes = (f"{note} ({count})" for note, count in page.notes.items() if not old)
+            end = Done(row.outcome, "; ".join([row.reason, *notes]), visit.judgement.worth(row))
+        if old:
+            outlinks.drop_known()
+        elif self._traps.leads_ever_deeper(row, exact):
+            outlinks.drop_below(page.url)
+        challenge = visit.judgement.outcome == Outcome.CHALLENGE
+        if not (old and challenge):
+            self.prioritizer.offer(entry, row, end.value or 0.0, outlinks)
+        self.dispatcher.end(entry, end)
+        visit.outcome = end.outcome
+        if not old:
+            self._mirrors.observe(row, exact)
+        self._watch_host(entry, refused=challenge or (page.challenge and exact is not None and not old))
+        return item
 
-    def _row(self, entry: Entry, response: Response, page: Page) -> StoredPage:
+    def _learn(self, visit: Visit, row: StoredPage, exact: StoredPage | None, outlinks: Outlinks) -> StoredPage:
+        """From a page's first visit. Gives its row, with what the link promised and whether it is stale."""
+        page = visit.page
+        judgement = visit.judgement
+        if self._meaning and page.title:
+            self._meaning.learn([page.title], [judgement.relevance])
+        self.discovery.observe(visit.entry, visit.response, page, row.outcome == Outcome.KEPT)
+        for note, count in page.notes.items():
+            self.frontier.state.page_notes.add(note, count)
+        row = row._replace(stale=self._traps.is_stale(row, page, judgement.details.fields, outlinks))
+        # Repeats would count one page many times over, towards the threshold and the words of the topic.
+        repeats = row.stale or exact is not None
+        signals = self.learner.learn(
+            visit.entry,
+            judgement.worth(row),
+            relevance=judgement.relevance if judgement.sways_threshold and not repeats else math.nan,
+            stale=row.stale,
+            new_links=0 if row.stale else len(outlinks.new()),
+            tokens=None if repeats else judgement.document.tokens,
+            known_targets=outlinks.fetched(),
+        )
+        return row._replace(signals=signals.tobytes())
+
+    def _rejection(self, entry: Entry) -> SetAside | None:
+        rejection = self.discovery.rejection(entry)
+        return rejection or (self._mirrors.divert(entry) if entry.urgency == Urgency.NORMAL else None)
+
+    def _review(self, entry: Entry, end: LeaseEnd) -> LeaseEnd:
+        """What a fetch that gave no page means for the rest of the crawl."""
+        match end:
+            case SitemapFound():
+                return self.discovery.sitemaps.take(entry, end.body)
+            case Redirect():
+                self.revisits.redirected(entry, end)
+            case Miss() if other := self.revisits.missed(entry, end) or self.discovery.sitemaps.missed(entry, end):
+                return other
+            case Miss() if entry.kind == Kind.PAGE:
+                self.learner.learn(entry, 0.0)
+                if end.outcome == Outcome.GONE:
+                    self._mirrors.missing(entry.url)
+        return end
+
+    def _watch_host(self, entry: Entry, refused: bool) -> None:
+        refusals = self.dispatcher.responses.refusals
+        if refused:
+            refusals.refused(entry, Outcome.CHALLENGE, self.frontier.now())
+        else:
+            refusals.served(entry.host)
+            self.frontier.hosts.answered(entry.host, entry.url)
+
+    def _row(self, visit: Visit) -> StoredPage:
         """Without a judgement yet."""
-        parent = self._frontier.entry(entry.parent) if entry.parent is not None else None
+        entry = visit.entry
+        page = visit.page
+        parent = self.frontier.entry(entry.parent) if entry.parent is not None else None
+        now = datetime.fromtimestamp(self.frontier.now(), UTC)
         return StoredPage(
             key=entry.key,
             url=entry.url,
@@ -154,21 +206,16 @@ class Collector:
             score=0.0,
             threshold=0.0,
             relevance=0.0,
-            attempted=self._frontier.attempted,
+            attempted=self.frontier.attempted,
             depth=entry.depth,
             parent_url=parent.url if parent else None,
             anchor=entry.anchor,
-            fetched_at=response.recorded_at
-            or datetime.fromtimestamp(self._dispatcher.clock(), UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            fetched_at=visit.response.recorded_at or f"{now:%Y-%m-%dT%H:%M:%SZ}",
             title=page.title,
             language=page.language,
             encoding=page.encoding,
             canonical_url=page.canonical,
             author=page.author,
             published=page.published,
-            digest=None,
             shown=copies.shown(page),
-            copy_of=None,
-            stale=False,
-            signals=b"",
         )

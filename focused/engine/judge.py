@@ -3,18 +3,20 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
+from focused import plugins
 from focused.analysis.data_pattern import extract
 from focused.engine import traps
+from focused.interfaces import PageClassifier
 from focused.models import threshold
 from focused.models.documents import Document, document_of
 from focused.models.meaning import Meaning
 from focused.models.page_model import PageModel
-from focused.records import DataPattern, Outcome, Page
+from focused.records import Outcome, Page
 from focused.storage.details import Details
+from focused.storage.pages import StoredPage
 from focused.text import Floats
 from focused.topic.folder import Topic
 from focused.topic.options import Options
@@ -28,6 +30,8 @@ _MEANING_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Judgement:
+    """A page's score and outcome, before it is compared with other pages."""
+
     document: Document
     relevance: float
     score: float
@@ -43,46 +47,44 @@ class Judgement:
     sways_threshold: bool
     """A page that only lacks the data is no sign that the crawl has strayed from the subject."""
 
+    def worth(self, row: StoredPage) -> float:
+        """The value of the fetch, which is nothing for a copy or a stale page."""
+        return 0.0 if row.stale or row.outcome == Outcome.COPY else self.value
+
 
 class Judge:
-    USER_REASONS: ClassVar = {True: "you marked it on topic", False: "you marked it off topic"}
+    """Weighs the page model, the data pattern and the user's verdict, and gives a page its outcome."""
 
     def __init__(
         self,
-        model: PageModel,
-        options: Options,
-        meaning: Meaning | None = None,
-        histogram: Callable[[], Floats] = lambda: np.zeros(threshold.BINS),
-        pattern: DataPattern | None = None,
-    ) -> None:
-        """`histogram` counts the pages that the crawl has met, by relevance."""
-        self.model = model
-        self._options = options
-        self._meaning = meaning
-        self._histogram = histogram
-        self.pattern = pattern
-        self.verdicts: Mapping[int, bool] = {}
-
-    @classmethod
-    def of(
-        cls,
         topic: Topic,
         model: PageModel,
         options: Options,
         meaning: Meaning | None = None,
         histogram: Callable[[], Floats] = lambda: np.zeros(threshold.BINS),
-    ) -> "Judge":
-        return cls(model, options, meaning, histogram, read_pattern(topic.pattern_file))
+    ) -> None:
+        """`histogram` counts the pages that the crawl has met, by relevance."""
+        self.model = model
+        self.pattern = read_pattern(topic.pattern_file)
+        self.verdicts: Mapping[int, bool] = {}
+        self._meaning = meaning
+        self._histogram = histogram
+        self._classifier: PageClassifier | None = plugins.load("classifier", options.classifier)
+        # The automatic threshold rests on the built-in model's scale.
+        unset = self._classifier and options.threshold is None
+        self._options = options.model_copy(update={"threshold": 0.5}) if unset else options
 
     @property
     def signature(self) -> str:
         """Changes when stored pages may be judged otherwise."""
         options = self._options.model_dump_json(include={"threshold", "languages", "copies", "semantic"})
-        return f"{self.model.fingerprint} {options}" + (f" {self.pattern}" if self.pattern else "")
+        return " ".join(
+            str(part) for part in (self.model.fingerprint, options, self.pattern, self._options.classifier) if part
+        )
 
     @property
     def _by_pattern_alone(self) -> bool:
-        return self.pattern is not None and not self.model.describes_topic
+        return self.pattern is not None and not (self.model.describes_topic or self._classifier)
 
     def bar(self) -> float:
         """The threshold as a relevance."""
@@ -113,7 +115,7 @@ class Judge:
 
         if verdict is not None and not page.noindex:
             outcome = Outcome.KEPT if verdict else Outcome.OFF_TOPIC
-            reason = self.USER_REASONS[verdict]
+            reason = f"you marked it {'on' if verdict else 'off'} topic"
             value = float(verdict)
         elif page.challenge and score < least:
             outcome = Outcome.CHALLENGE
@@ -150,5 +152,11 @@ class Judge:
         relevance = self.model.relevance(document)
         if self._meaning:
             relevance += _MEANING_SHARE * (self._meaning.of_page(page) - relevance)
+        score = self.model.score(relevance)
+        if self._classifier:
+            with plugins.falling_back(self._classifier, page.url):
+                score = plugins.checked(self._classifier.score_page(page, score))
+            # Links and the review queue go by relevance, which for a classifier's 0 or 1 would be far off the scale.
+            return min(max(self.model.relevance_at(score), 0.0), 1.3), score, score
         value = 0.5 + 0.5 * math.tanh(_SHARPNESS * (relevance - (self.model.floor + self.bar()) / 2) / 2)
-        return relevance, self.model.score(relevance), value
+        return relevance, score, value

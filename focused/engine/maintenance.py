@@ -7,16 +7,15 @@ import logging
 import math
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from focused.engine.judge import Judge
+from focused.engine.engine import Engine
 from focused.engine.rejudge import Rejudge
 from focused.errors import FocusedError
 from focused.frontier import queries
-from focused.frontier.state import Facts
+from focused.frontier.state import FolderState
 from focused.models.page_model import PageModel
-from focused.storage.pages import PageStore
 from focused.topic.verdicts import Verdicts
 from focused.training.bootstrap import Bootstrap
 
@@ -30,31 +29,34 @@ _EARLY = 500
 
 
 class Maintenance:
+    """Works through one chore at a time, in steps short enough to run between fetches."""
+
     def __init__(
         self,
         db: sqlite3.Connection,
-        judge: Judge,
-        rejudge: Rejudge,
-        verdicts: Verdicts,
+        engine: Engine,
         bootstrap: Bootstrap,
         retrain: Callable[[], PageModel],
-        adopt: Callable[[PageModel], None],
+        verdicts: Mapping[int, bool],
     ) -> None:
+        """`verdicts` are those that the engine's model was trained on."""
         self._db = db
-        self._facts = Facts(db)
-        self._store = PageStore(db)
-        self._judge = judge
-        self._rejudge = rejudge
-        self._verdicts = verdicts
-        self._retrain = retrain
-        self._adopt = adopt
+        self._state = FolderState(db)
+        self._store = engine.item_store.pages
+        self._engine = engine
+        self._judge = engine.judge
+        self._judge.verdicts = verdicts
         self._bootstrap = bootstrap
+        self._retrain = retrain
         self._refitting = False
         self._chore: Iterator[None] | None = None
         self._training: Future[PageModel] | None = None
         self._untrained = False
         self._looked = time.monotonic()
         self._trainer = ThreadPoolExecutor(1)
+        self.rejudge = Rejudge(engine)
+        self.refits = 0
+        """How often this run has gone on with a new page model."""
 
     @property
     def pressing(self) -> bool:
@@ -64,7 +66,7 @@ class Maintenance:
     @property
     def judging(self) -> bool:
         """Whether the stored pages are about to be judged again."""
-        return bool(self._training) or self._bootstrap.due() or self._facts.get("judged by") != self._judge.signature
+        return bool(self._training) or self._bootstrap.due() or self._state.judged_by != self._judge.signature
 
     def step(self, seconds: float) -> None:
         """Work for about this long, if there is anything to do."""
@@ -90,7 +92,7 @@ class Maintenance:
             for steps, _ in enumerate(chore):
                 if steps % 200 == 0:
                     self._db.commit()
-        self._facts.put("bar", self._judge.bar())
+        self._state.bar = self._judge.bar()
 
     def close(self) -> None:
         self._trainer.shutdown(cancel_futures=True)
@@ -98,11 +100,11 @@ class Maintenance:
     def _look(self) -> None:
         self._looked = time.monotonic()
         before = self._judge.verdicts
-        now = self._verdicts.all()
+        now = Verdicts(self._bootstrap.topic).all()
         if now != before:
             self._judge.verdicts = now
             self._untrained = True
-            list(self._rejudge.these({key for key, _ in now.items() ^ before.items()}))
+            list(self.rejudge.these({key for key, _ in now.items() ^ before.items()}))
         self._train_if_due()
 
     def _train_if_due(self) -> None:
@@ -123,13 +125,20 @@ class Maintenance:
             logger.warning("The verdicts stand, but the model could not learn from them: %s", error)
         self._train_if_due()
 
+    def _adopt(self, model: PageModel) -> None:
+        self._engine.use(model)
+        self.refits += 1
+
     def _next_chore(self, growth: float, fewest: int) -> Iterator[None] | None:
         if self._bootstrap.due():
             return self._refit()
-        if self._facts.get("judged by") != self._judge.signature:
+        if self._state.judged_by != self._judge.signature:
             return self._judge_again()
-        analysed = self._facts.get("analysed", 0)
-        return self._analyse() if self._store.last_id() >= max(math.floor(analysed * growth) + 1, fewest) else None
+        return (
+            self._analyse()
+            if self._store.last_id() >= max(math.floor(self._state.analysed * growth) + 1, fewest)
+            else None
+        )
 
     def _refit(self) -> Iterator[None]:
         self._refitting = True
@@ -143,16 +152,16 @@ class Maintenance:
         if self._store.last_id():
             logger.log(level, "Judging the stored pages again, since the samples or the options have changed.")
             # Until it is done, the pages are judged by neither model.
-            self._facts.put("judged by", "")
-            yield from self._rejudge.everything()
+            self._state.judged_by = ""
+            yield from self.rejudge.everything()
             logger.log(level, "There were %d items; now there are %d.", before, self._store.count_items())
-        self._facts.put("judged by", signature)
-        self._facts.put("analysed", 0)
+        self._state.judged_by = signature
+        self._state.analysed = 0
 
     def _analyse(self) -> Iterator[None]:
         from focused.search.link_analysis import analyse_links  # SciPy is slow to load.
 
         last = self._store.last_id()
         yield from analyse_links(self._db, queries.redirects(self._db))
-        self._facts.put("analysed", last)
-        self._facts.count("edition")
+        self._state.analysed = last
+        self._state.edition += 1

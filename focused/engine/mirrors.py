@@ -6,7 +6,7 @@ from focused import urls
 from focused.engine.copies import Originals
 from focused.frontier.contract import Frontier
 from focused.frontier.entries import Candidate, Entry, State, Urgency
-from focused.http.scope import Rejection
+from focused.frontier.leases import SetAside
 from focused.records import Outcome
 from focused.storage.pages import StoredPage
 
@@ -14,6 +14,8 @@ _MATCHES = 3
 
 
 class Mirrors:
+    """Suspects a mirror at the first shared page, and settles it by fetching a few more."""
+
     def __init__(self, frontier: Frontier, store: Originals) -> None:
         self._frontier = frontier
         self._store = store
@@ -59,27 +61,26 @@ class Mirrors:
         self._suspects.setdefault(origin, {})[other] = self._suspects.setdefault(other, {})[origin] = matches
 
     def _confirm(self, origin: str, other: str) -> None:
-        facts = self._frontier.facts
-        pair = {facts.get(f"mirror {site}", site) for site in (origin, other)}
+        state = self._frontier.state
+        pair = {state.mirror_of[site] or site for site in (origin, other)}
         if len(pair) == 2:
             main, mirror = sorted(pair, key=lambda site: (_is_address(site), site.startswith("http:"), len(site), site))
-            aliases = [*facts.get(f"aliases {main}", "").split(), mirror, *facts.get(f"aliases {mirror}", "").split()]
-            facts.put(f"aliases {main}", " ".join(aliases))
+            state.aliases[main] = aliases = [*state.aliases[main], mirror, *state.aliases[mirror]]
             for alias in aliases:
-                facts.put(f"mirror {alias}", main)
+                state.mirror_of[alias] = main
 
-
-def divert(frontier: Frontier, entry: Entry) -> Rejection | None:
-    """Turn away a URL whose page is had under another name, and see that it will be."""
-    origin = urls.origin(entry.url)
-    path = entry.url.removeprefix(origin)
-    if main := frontier.facts.get(f"mirror {origin}"):
-        frontier.add([entry.heir(main + path, entry.urgency)])
-        return Outcome.MIRROR, f"{origin} mirrors {main}"
-    for alias in frontier.facts.get(f"aliases {origin}", "").split():
-        if (twin := frontier.entry(urls.key(alias + path))) and twin.outcome in (Outcome.KEPT, Outcome.OFF_TOPIC):
-            return Outcome.MIRROR, f"it was fetched as {twin.url}"
-    return None
+    def divert(self, entry: Entry) -> SetAside | None:
+        """Turn away a URL whose page is had under another name, and see that it will be."""
+        origin = urls.origin(entry.url)
+        path = entry.url.removeprefix(origin)
+        if main := self._frontier.state.mirror_of[origin]:
+            self._frontier.add([entry.successor(main + path, entry.urgency)])
+            return SetAside(Outcome.MIRROR, f"{origin} mirrors {main}")
+        for alias in self._frontier.state.aliases[origin]:
+            twin = self._frontier.entry(urls.key(alias + path))
+            if twin and twin.outcome in (Outcome.KEPT, Outcome.OFF_TOPIC):
+                return SetAside(Outcome.MIRROR, f"it was fetched as {twin.url}")
+        return None
 
 
 def _is_address(origin: str) -> bool:

@@ -4,12 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from focused.engine.item_store import ItemStore, digest_of
-from focused.engine.judge import Judge, Judgement
-from focused.frontier.contract import Frontier
-from focused.links.learning import LinkLearner
+from focused.engine.copies import digest
+from focused.engine.engine import Engine
+from focused.engine.judge import Judgement
 from focused.links.outlinks import Outlinks
-from focused.links.prioritizer import LinkPrioritizer
 from focused.models import threshold
 from focused.project.stored_crawl import reread
 from focused.records import Outcome, Page
@@ -19,22 +17,13 @@ _BY_SCORE = (Outcome.KEPT, Outcome.COPY, Outcome.OFF_TOPIC, Outcome.OTHER_LANGUA
 
 
 class Rejudge:
-    def __init__(
-        self,
-        frontier: Frontier,
-        item_store: ItemStore,
-        judge: Judge,
-        learner: LinkLearner,
-        prioritizer: LinkPrioritizer,
-        agent: str,
-    ) -> None:
-        self._frontier = frontier
-        self._item_store = item_store
-        self._store = item_store.store
-        self._judge = judge
-        self._learner = learner
-        self._prioritizer = prioritizer
-        self._agent = agent
+    """Brings scores, outcomes and link evidence in line with a new model, verdict or option."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._store = engine.item_store.pages
+        self._judge = engine.judge
+        self._agent = engine.dispatcher.settings.agent
 
     def these(self, keys: Iterable[int]) -> Iterator[None]:
         for row in filter(None, map(self._store.get, keys)):
@@ -46,16 +35,16 @@ class Rejudge:
         histogram = np.zeros(threshold.BINS)
         last = self._store.last_id()
         unsettled = bytearray(last)
-        self._prioritizer.start_afresh()
+        self._engine.prioritizer.start_afresh()
         for row in self._store.pages_up_to(last):
-            if read := reread(self._store, row, self._agent):
-                judgement = self._judge(read[1], row.key)
-                self._rescore(row, read[1], judgement)
+            if page := reread(self._store, row, self._agent):
+                judgement = self._judge(page, row.key)
+                self._rescore(row, page, judgement)
                 unsettled[self._store.id_of(row.key) - 1] = self._has_changed(row, judgement)
                 if judgement.sways_threshold and not row.stale and (row.copy_of is None or row.outcome == Outcome.KEPT):
                     histogram[threshold.bin_of(judgement.relevance)] += 1
             yield
-        self._learner.replace_histogram(histogram)
+        self._engine.learner.replace_histogram(histogram)
         for row in self._store.pages_up_to(last):
             least = self._judge.threshold()
             if unsettled[self._store.id_of(row.key) - 1] or self._in_doubt(row, least):
@@ -63,20 +52,20 @@ class Rejudge:
             else:
                 self._store.update(row._replace(threshold=round(least, 6)))
             yield
-        yield from self._prioritizer.rescore_all()
+        yield from self._engine.prioritizer.rescore_all()
 
     def _rescore(self, row: StoredPage, page: Page, judgement: Judgement) -> None:
         fields = judgement.details.fields
         row = row._replace(score=round(judgement.score, 6), relevance=judgement.relevance)
-        if (digest := digest_of(page, judgement)) != row.digest:
-            row = row._replace(digest=digest, stale=row.stale and not (fields and judgement.outcome == Outcome.KEPT))
+        if (found := digest(page, fields)) != row.digest:
+            row = row._replace(digest=found, stale=row.stale and not (fields and judgement.outcome == Outcome.KEPT))
         self._store.update(row)
-        if entry := self._frontier.entry(row.key):
-            value = judgement.value * (not row.stale and row.outcome != Outcome.COPY)
-            self._learner.correct(entry, value)
-            outlinks = Outlinks(page, self._frontier)
+        if entry := self._engine.frontier.entry(row.key):
+            value = judgement.worth(row)
+            self._engine.learner.correct(entry, value)
+            outlinks = Outlinks(page, self._engine.frontier)
             outlinks.drop_new()
-            self._prioritizer.offer(entry, row, value, outlinks)
+            self._engine.prioritizer.offer(entry, row, value, outlinks)
 
     def _has_changed(self, row: StoredPage, judgement: Judgement) -> bool:
         """Whether the reason for a page's outcome, or an item's category or fields, are no longer those stored."""
@@ -86,25 +75,21 @@ class Rejudge:
 
     def _in_doubt(self, row: StoredPage, least: float) -> bool:
         """Whether a page's outcome may have changed, which takes its body to settle."""
-        if row.key in self._judge.verdicts or row.reason in Judge.USER_REASONS.values() or row.copy_of is not None:
+        if row.key in self._judge.verdicts or row.copy_of is not None:
             return True
         return row.outcome in _BY_SCORE and (row.outcome == Outcome.KEPT) != (
             row.score >= least and self._judge.speaks(row.language)
         )
 
     def _decide_again(self, row: StoredPage) -> None:
-        if not (read := reread(self._store, row, self._agent)):
+        if not (page := reread(self._store, row, self._agent)):
             return
-        response, page = read
         # To mark a page off topic is to mark its copies so too.
         inherits = row.key not in self._judge.verdicts and self._judge.verdicts.get(row.copy_of or 0) is False
         judgement = self._judge(page, row.copy_of if inherits else row.key)
-        exact = self._item_store.exact_copy(row.key, page, judgement)
-        decided = self._item_store.decide(row, page, judgement, exact)
+        decided, _ = self._engine.item_store.decide(row, page, judgement)
         self._store.update(decided._replace(copy_of=row.copy_of) if inherits else decided)
-        self._frontier.set_outcome(row.key, decided.outcome, decided.reason)
+        self._engine.frontier.set_outcome(row.key, decided.outcome, decided.reason)
         kept = decided.outcome == Outcome.KEPT
         if kept != (row.outcome == Outcome.KEPT) or (kept and judgement.details != self._store.details.get(row.key)):
-            self._item_store.revise(
-                decided, page, response.body, judgement.details, was_item=row.outcome == Outcome.KEPT
-            )
+            self._engine.item_store.revise(decided, page, judgement.details, was_item=row.outcome == Outcome.KEPT)

@@ -8,29 +8,23 @@ from datetime import datetime
 from itertools import takewhile
 
 from focused.engine.change_detection import say_the_same, stands_in_for_the_site
-from focused.engine.copies import shown
-from focused.engine.dispatcher import MAY_PASS
-from focused.engine.item_store import ItemStore, digest_of
+from focused.engine.copies import digest, exact_copy, shown
+from focused.engine.item_store import ItemStore
 from focused.engine.judge import Judge, Judgement
 from focused.frontier.contract import Frontier
-from focused.frontier.entries import Entry, Kind, Urgency
+from focused.frontier.entries import Entry, Kind, Urgency, pack_conditions
+from focused.frontier.leases import Done
+from focused.http.responses import WORTH_ANOTHER_TRY, Miss, Redirect
 from focused.links.outlinks import Outlinks
 from focused.project.stored_crawl import reread
-from focused.records import NOT_RENDERED, PARTLY_RENDERED, Outcome, Page, Response
+from focused.records import Outcome, Page, Rendering, Response
 from focused.storage.history import Checks, Found
 from focused.storage.pages import CONDITIONS, StoredPage
 
-_ASKED = "it is to be checked for changes"
 _MENUS = 30
 """A page with this many links is a part of the site."""
 _WORKERS_START_WITHIN = 10.0
 _SENDABLE = re.compile(r"[ -~]{1,500}")
-
-
-def conditions(entry: Entry) -> dict[str, str]:
-    """The headers of a conditional request. They travel in the entry's reason, so any worker can make it."""
-    first, *lines = entry.reason.split("\n")
-    return {name: value for name, _, value in (line.partition(": ") for line in lines)} if first == _ASKED else {}
 
 
 def fetched_at(row: StoredPage) -> float:
@@ -38,23 +32,25 @@ def fetched_at(row: StoredPage) -> float:
 
 
 class Revisits:
+    """Asks for stored pages again, and tells a changed page from one that stands, is gone or could not be checked."""
+
     def __init__(self, frontier: Frontier, item_store: ItemStore, judge: Judge) -> None:
         self._frontier = frontier
         self._item_store = item_store
         self._judge = judge
-        self._store = item_store.store
+        self._store = item_store.pages
         self._history = item_store.history
         self._began = frontier.now() - _WORKERS_START_WITHIN
         self.count = 0
-        """`count` is of the checks in this run."""
+        """Of the checks in this run."""
 
     def ask(self, key: int) -> None:
         """It is owed, as a page that the budget has paid for once."""
         if entry := self._frontier.entry(key):
             headers = self._store.headers(key)
             values = {condition: headers.get(name, "").partition("\n")[0] for name, condition in CONDITIONS.items()}
-            lines = [f"{name}: {value}" for name, value in values.items() if _SENDABLE.fullmatch(value)]
-            again = entry.heir(entry.url, Urgency.OWED)._replace(key=key, reason="\n".join([_ASKED, *lines]))
+            packed = pack_conditions({name: value for name, value in values.items() if _SENDABLE.fullmatch(value)})
+            again = entry.successor(entry.url, Urgency.OWED)._replace(key=key, reason=packed)
             # A site that once sent it round to set a cookie will do so again, which is no loop.
             self._frontier.requeue(again, list(takewhile(entry.url.__ne__, entry.via)))
 
@@ -63,28 +59,26 @@ class Revisits:
         old = self._item_store.originals.get(entry.key) if entry.value is not None and entry.kind == Kind.PAGE else None
         return old if old and old.outcome not in (Outcome.CHALLENGE, Outcome.GONE) else None
 
-    def missed(self, entry: Entry, outcome: Outcome, reason: str) -> bool:
-        """Takes a visit that gave no page. Gives True if it was a revisit, whose lease has now been ended."""
+    def missed(self, entry: Entry, miss: Miss) -> Done | None:
+        """Takes a visit that gave no page. If it was a revisit, gives how it ends."""
         old = self.earlier(entry)
         checks = self._history.checks(entry.key)
-        if old and outcome != Outcome.GONE:
-            self._stands(entry, old, Found.SAME if reason == "HTTP 304" else Found.FAILED, reason)
-            return True
-        if old or (checks and (checks.found == Found.GONE or outcome not in MAY_PASS)):
-            self._gone(entry.key, old, reason)
-            self._frontier.finish(entry, outcome, reason, 0.0)
-            return True
+        if old and miss.outcome != Outcome.GONE:
+            return self._stands(entry, old, Found.SAME if miss.status == 304 else Found.FAILED, miss.reason)
+        if old or (checks and (checks.found == Found.GONE or miss.outcome not in WORTH_ANOTHER_TRY)):
+            self._gone(entry.key, old, miss.reason)
+            return miss
         # A page that is new to a refresh may be where an item has moved to, so later ones try it again.
-        if self._frontier.limits.least_urgency and entry.kind == Kind.PAGE and outcome in MAY_PASS:
-            self.record(entry.key, None, Found.FAILED, reason)
-        return False
+        if self._frontier.limits.only_new_links and entry.kind == Kind.PAGE and miss.outcome in WORTH_ANOTHER_TRY:
+            self.record(entry.key, None, Found.FAILED, miss.reason)
+        return None
 
-    def redirected(self, entry: Entry, target: str, for_good: bool) -> None:
+    def redirected(self, entry: Entry, redirect: Redirect) -> None:
         """The page that it leads to is judged on its own."""
-        if (old := self.earlier(entry)) and for_good:
-            self._gone(entry.key, old, f"it has moved to {target}")
+        if (old := self.earlier(entry)) and redirect.permanent:
+            self._gone(entry.key, old, f"it has moved to {redirect.target}")
         elif old:
-            self.record(entry.key, old, Found.FAILED, f"it redirects to {target}")
+            self.record(entry.key, old, Found.FAILED, f"it redirects to {redirect.target}")
 
     def _gone(self, key: int, old: StoredPage | None, reason: str) -> None:
         self.record(key, old, Found.GONE, reason)
@@ -93,42 +87,46 @@ class Revisits:
 
     def judged(self, old: StoredPage, page: Page, judgement: Judgement) -> Judgement:
         """An item has not drifted off topic if only the threshold has risen."""
-        doubtful = old.outcome == Outcome.KEPT and old.threshold <= judgement.score < judgement.threshold
+        doubtful = (
+            old.outcome == Outcome.KEPT and not page.noindex and old.threshold <= judgement.score < judgement.threshold
+        )
         return self._judge(page, old.key, enough=old.threshold) if doubtful else judgement
 
-    def is_news(
+    def unchanged(
         self, entry: Entry, old: StoredPage, response: Response, page: Page, judgement: Judgement, links: Outlinks
-    ) -> bool:
-        """Whether a page takes the place of its earlier version. If not, the lease has been ended."""
+    ) -> Done | None:
+        """How the visit ends if the earlier version stands, or None if the page takes its place."""
         own = self._store.get(entry.key)
-        same = digest_of(page, judgement) == old.digest
+        same = digest(page, judgement.details.fields) == old.digest
         at_stake = old.outcome in (Outcome.KEPT, Outcome.COPY) and not same
+        if judgement.outcome == Outcome.DROPPED:
+            return self._stands(entry, old, Found.FAILED, judgement.reason)
         if judgement.outcome == Outcome.CHALLENGE or (at_stake and self._stands_in(old, page, judgement)):
-            self._stands(entry, old, Found.FAILED, "it gave a notice, a login form or a shell in place of the page")
-            return False
+            return self._stands(
+                entry, old, Found.FAILED, "it gave a notice, a login form or a shell in place of the page"
+            )
         if own and not same and judgement.details.fields == self._store.details.get(own.key).fields:
-            same = (before := reread(self._store, own)) is not None and say_the_same(before[1], page)
+            same = (before := reread(self._store, own)) is not None and say_the_same(before, page)
+        same = same and response.fields == self._store.details.spider_fields(entry.key)
         # Only its holder can take the new validators and links of an unchanged page, so that one is stored too.
         if not same or not own or is_hidden(old) != (judgement.outcome == Outcome.NOINDEX):
             self.record(entry.key, old, Found.CHANGED)
-            return True
+            return None
         self._store.renew(entry.key, response, links.links, shown(page))
-        self._stands(entry, old, what_was_found(old, new_links=bool(links.new())))
-        return False
+        return self._stands(entry, old, what_was_found(old, new_links=bool(links.new())))
 
     def _stands_in(self, old: StoredPage, page: Page, judgement: Judgement) -> bool:
         """Whether a page that differs from an item says nothing of it, since the site or the browser is in trouble."""
-        if any(note.startswith(NOT_RENDERED) for note in page.notes):
+        kept = judgement.outcome == Outcome.KEPT
+        if page.rendering == Rendering.FAILED or (page.rendering == Rendering.PARTIAL and not kept):
             return True
-        if PARTLY_RENDERED in page.notes and judgement.outcome != Outcome.KEPT:
-            return True
-        if stands_in_for_the_site(page) and not (judgement.outcome == Outcome.KEPT and judgement.details.fields):
+        if stands_in_for_the_site(page) and not (kept and judgement.details.fields):
             before = reread(self._store, old)
-            return not (before and stands_in_for_the_site(before[1]))
+            return not (before and stands_in_for_the_site(before))
         # A default or a parking page has no telling words, but takes the place of one page after another.
         bare = judgement.outcome != Outcome.SOFT_404 and len(page.links) < _MENUS
-        same = self._item_store.exact_copy(old.key, page, judgement) if bare else None
-        return same is not None and same.original.host == old.host and self._has_changed(same.original)
+        same = exact_copy(self._item_store.originals, old.key, digest(page, judgement.details.fields)) if bare else None
+        return same is not None and same.host == old.host and self._has_changed(same)
 
     def _has_changed(self, row: StoredPage) -> bool:
         if self._store.get(row.key):
@@ -136,10 +134,10 @@ class Revisits:
         # Only its row is shared, which has a new date if a worker has just stored it again.
         return fetched_at(row) >= self._began
 
-    def _stands(self, entry: Entry, old: StoredPage, found: Found, reason: str = "") -> None:
+    def _stands(self, entry: Entry, old: StoredPage, found: Found, reason: str = "") -> Done:
         self.record(entry.key, old, found, reason)
         said = f"the last check failed ({reason})" if found == Found.FAILED else old.reason or "it has not changed"
-        self._frontier.finish(entry, old.outcome, said, entry.value)
+        return Done(old.outcome, said, entry.value)
 
     def record(self, key: int, old: StoredPage | None, found: str, reason: str = "", at: float = 0.0) -> None:
         at = at or self._frontier.now()

@@ -1,10 +1,20 @@
 """Tells pages that bring nothing new, and URLs that look endless. Neither is banned: their links cost more."""
 
 import re
-from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
 
 from focused import urls
-from focused.records import Page
+from focused.engine.copies import Originals, gist
+from focused.links.outlinks import Outlinks
+from focused.models.link_features import pattern_key
+from focused.models.link_model import LinkModel
+from focused.models.memory import FETCHED, STALE
+from focused.records import Outcome, Page
+from focused.storage.pages import StoredPage
 
 _REMEMBERED = 100_000
 _NEW_BYTES = 150
@@ -22,14 +32,45 @@ _NOT_FOUND = re.compile(
 _DATE = re.compile(r"(?i)(?<!\d)(?:19|2\d)\d\d(?:[/-]\d\d?){0,2}/?$|[?&](?:date|day|week|month|year)=")
 
 
-class Novelty:
+class Traps:
     """Remembers recent sentences, in two generations so that memory is bounded. A new run starts afresh."""
 
-    def __init__(self) -> None:
+    def __init__(self, link_model: LinkModel, originals: Originals) -> None:
+        self._link_model = link_model
+        self._originals = originals
         self._recent: set[int] = set()
         self._older: set[int] = set()
+        self._data_seen: LRUCache[int, bool] = LRUCache(10_000)
 
-    def is_repetitive(self, page: Page) -> bool:
+    def is_stale(self, row: StoredPage, page: Page, fields: Mapping[str, Any], outlinks: Outlinks) -> bool:
+        """Whether a page brings nothing new: no sentences, no data, and no links of a kind that has paid."""
+        repetitive = self._is_repetitive(page)
+        # Pages of one template may differ in nothing but a number, which is then what the user is after.
+        if fields and row.outcome in (Outcome.KEPT, Outcome.COPY) and self._is_new_data(fields):
+            return False
+        distinct = row.outcome == Outcome.KEPT and row.copy_of is None
+        if not repetitive or (distinct and not looks_generated(page.url)):
+            return False
+        patterns = {pattern_key(link.url) for link in outlinks.new()} - {pattern_key(page.url)}
+        tallies = self._link_model.outcomes[np.array(list(patterns), np.uint32)]
+        return not (tallies[:, FETCHED] > 2 * tallies[:, STALE] + 1).any()
+
+    def leads_ever_deeper(self, row: StoredPage, same_text: StoredPage | None) -> bool:
+        """Whether a site gives this page at any address, so that its relative links would never end."""
+        if row.outcome == Outcome.SOFT_404 and row.depth:
+            return True
+        if same_text is None or (same_text.host, same_text.shown) != (row.host, row.shown):
+            return False
+        # Two sections may well have the same index, side by side.
+        parent = self._originals.get(urls.key(row.parent_url)) if row.parent_url else None
+        return parent is not None and parent.digest == row.digest
+
+    def _is_new_data(self, fields: Mapping[str, Any]) -> bool:
+        seen = (data := hash(gist(fields))) in self._data_seen
+        self._data_seen[data] = True
+        return not seen
+
+    def _is_repetitive(self, page: Page) -> bool:
         """Whether nearly all of a page has been seen before. Its sentences count as seen from now on."""
         shown = "\n".join([page.text[:_READ], *[link.anchor for link in page.links[:_ANCHORS_READ]]])
         sentences = set(_SENTENCE_END.split(_VARIABLE.sub("", shown)))
@@ -50,12 +91,4 @@ def is_soft_404(page: Page) -> bool:
 
 def looks_generated(url: str) -> bool:
     """Whether a URL is of a kind that programs make without end: a date, a set of filters, a loop."""
-    return "&" in url or _DATE.search(url) is not None or loops(url) > 0
-
-
-def loops(url: str) -> int:
-    """How many of a path's segments repeat earlier ones, past the one repeat that ordinary paths have."""
-    segments = [segment for segment in urls.split(url).path.split("/") if segment and not segment.isdigit()]
-    if len(segments) < 3:
-        return 0
-    return max(sum(count - 1 for count in Counter(segments).values()) - 1, 0)
+    return "&" in url or _DATE.search(url) is not None or urls.loops(url) > 0

@@ -6,10 +6,21 @@ A URL is leased, and then finished or put back. A page is counted against the bu
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 from focused import urls
-from focused.frontier.entries import UNLEASED, Candidate, Entry, Host, RateLimits, Revision, Standing, State
+from focused.frontier.entries import (
+    UNLEASED,
+    Candidate,
+    Entry,
+    Host,
+    RateLimits,
+    Revision,
+    Standing,
+    State,
+    redirect_target,
+)
+from focused.frontier.state import CrawlState
 from focused.records import Outcome
 
 Clock = Callable[[], float]
@@ -23,13 +34,15 @@ MOMENT = 1.0
 
 
 class Hosts(Protocol):
+    """The delay, the back-off and the turn of each host."""
+
     def get(self, name: str) -> Host: ...
 
     def leading(self, count: int) -> list[str]:
         """The hosts with the best URLs, ready or not, unless they are paused."""
 
-    def arrived(self, name: str) -> None:
-        """The server has the request by now, so the delay starts. Jitter only adds to it."""
+    def arrived(self, name: str, cached: bool = False) -> None:
+        """The server has the request by now, so the delay starts. An answer from a cache costs no delay."""
 
     def set_closed(self, name: str, closed: bool) -> None:
         """A closed host hands out nothing but the request for its rules."""
@@ -51,20 +64,6 @@ class Hosts(Protocol):
         """End the back-off of a host whose URLs will now be set aside without a request."""
 
 
-class Facts(Protocol):
-    """What a crawl knows besides URLs, such as a site's robots rules."""
-
-    def get(self, name: str, default: Any = None) -> Any: ...
-    def put(self, name: str, value: str | bytes | float) -> None: ...
-    def count(self, name: str, amount: int = 1) -> None: ...
-
-    def take(self, name: str) -> Any:
-        """Get a fact, and forget it."""
-
-    def under(self, prefix: str) -> dict[str, Any]:
-        """The facts whose names start with a prefix, by the rest of their names."""
-
-
 class Lessons(Protocol):
     """What the link model has learnt: a snapshot of it, and a log of the lessons since."""
 
@@ -78,12 +77,14 @@ class Lessons(Protocol):
 
 
 class Frontier(Protocol):
+    """The URLs of a crawl, handed out best first, within each host's limits and the budget."""
+
     limits: RateLimits
 
     @property
     def hosts(self) -> Hosts: ...
     @property
-    def facts(self) -> Facts: ...
+    def state(self) -> CrawlState: ...
     @property
     def lessons(self) -> Lessons: ...
 
@@ -156,12 +157,7 @@ class Frontier(Protocol):
 def destination(frontier: Frontier, entry: Entry) -> Entry:
     """The entry at the end of an entry's redirects."""
     seen = {entry.key}
-    while entry.outcome == Outcome.REDIRECT and (key := target_of(entry.reason)) not in seen:
+    while entry.outcome == Outcome.REDIRECT and (key := urls.key(redirect_target(entry.reason))) not in seen:
         seen.add(key)
         entry = frontier.entry(key) or entry
     return entry
-
-
-def target_of(reason: str) -> int:
-    """The key of a redirect's target, which its reason names."""
-    return urls.key(reason.removeprefix("to "))

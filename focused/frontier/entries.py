@@ -1,5 +1,6 @@
 """What goes into a frontier and what comes out. The numbers of the enums are stored."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,8 +8,12 @@ from typing import NamedTuple
 from focused import urls
 from focused.text import fingerprint
 
+_REVISIT = "it is to be checked for changes"
+
 
 class State(IntEnum):
+    """Where a URL is in its life."""
+
     WAITING = 0
     LEASED = 1
     DEFERRED = 2
@@ -36,6 +41,8 @@ class Urgency(IntEnum):
 
 
 class Kind(IntEnum):
+    """What a URL is fetched for."""
+
     PAGE = 0
     ROBOTS = 1
     PROBE = 2
@@ -80,6 +87,8 @@ class Standing(NamedTuple):
 
 
 class Revision(NamedTuple):
+    """New evidence about a known URL, and the priority that follows from it."""
+
     priority: float
     depth: int
     evidence: bytes
@@ -90,6 +99,8 @@ class Revision(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """A URL in the frontier, with all that is known of it."""
+
     key: int
     url: str
     host: str
@@ -109,7 +120,12 @@ class Entry:
     value: float | None
     """From 0 to 1, once fetched: how surely it was worth it."""
 
-    def heir(self, url: str, urgency: int) -> Candidate:
+    @property
+    def first_url(self) -> str:
+        """The one that was linked to, before any redirect."""
+        return self.via[0] if self.via else self.url
+
+    def successor(self, url: str, urgency: int) -> Candidate:
         """Another URL for the same page, which takes over all that is known of it."""
         if self.kind == Kind.SITEMAP:
             return sitemap_request(url, self.depth)._replace(key=self.key, urgency=urgency)
@@ -119,11 +135,35 @@ class Entry:
 
 
 def sitemap_request_again(read: Entry) -> Candidate:
-    """A request to fetch a listing once more, at its first address, since a redirect may not last."""
+    """A request to fetch a sitemap once more, at its first address, since a redirect may not last."""
     return sitemap_request(read.via[0] if read.via and read.kind == Kind.SITEMAP else read.url, read.depth)
 
 
+# The stored formats have no column for a redirect's target or a revisit's conditions, so they are packed into
+# `reason`. These four functions are all that knows how.
+
+
+def pack_redirect(target: str) -> str:
+    return f"to {target}"
+
+
+def redirect_target(packed: str) -> str:
+    return packed.removeprefix("to ")
+
+
+def pack_conditions(headers: Mapping[str, str]) -> str:
+    return "\n".join([_REVISIT, *(f"{name}: {value}" for name, value in headers.items())])
+
+
+def conditions(entry: Entry) -> dict[str, str]:
+    """The headers of a revisit's conditional request. They travel in the entry, so any worker can make it."""
+    first, *lines = entry.reason.split("\n")
+    return {name: value for name, _, value in (line.partition(": ") for line in lines)} if first == _REVISIT else {}
+
+
 class Host(NamedTuple):
+    """How a host has fared."""
+
     name: str
     pages: int
     failures: int
@@ -155,3 +195,7 @@ class RateLimits:
     """Workers leave this to their frontier, since none knows what the others have in flight."""
     least_urgency: int = Urgency.NORMAL
     """A refresh raises this, and so leaves the links that the crawl had passed over."""
+
+    @property
+    def only_new_links(self) -> bool:
+        return self.least_urgency > Urgency.NORMAL

@@ -27,7 +27,9 @@ def add_hosts(db: sqlite3.Connection, names: Iterable[str]) -> set[str]:
     return distinct
 
 
-class Hosts:
+class SqliteHosts:
+    """The `Hosts` of a data folder."""
+
     def __init__(self, db: sqlite3.Connection, limits: RateLimits, clock: Clock) -> None:
         self._db = db
         self._limits = limits
@@ -110,9 +112,9 @@ class Hosts:
         )
         self._touched.add(name)
 
-    def arrived(self, name: str) -> None:
+    def arrived(self, name: str, cached: bool = False) -> None:
         now = self._clock()
-        stretch = 1 + random.random() * self._limits.jitter
+        stretch = 0 if cached else 1 + random.random() * self._limits.jitter
         self._db.execute(
             "UPDATE hosts SET starting = 0, ready_at = ? + max(delay, ?) * ? WHERE name = ? AND starting",
             (now, self._limits.delay, stretch, name),

@@ -1,10 +1,10 @@
-"""Counts and lists for reports. These read the whole frontier, so a crawl doesn't call them for each page."""
+"""Queries over a data folder's whole frontier, for reports and refreshes. A crawl calls none for each page."""
 
 import sqlite3
 from collections.abc import Iterator
 
-from focused.frontier.contract import target_of
-from focused.frontier.entries import Entry, Kind
+from focused import urls
+from focused.frontier.entries import Entry, Kind, redirect_target
 from focused.frontier.sqlite import ENTRY, to_entry
 from focused.records import Outcome
 
@@ -31,15 +31,15 @@ def waiting_on(db: sqlite3.Connection, host: str) -> int:
 
 def redirect_hops(db: sqlite3.Connection) -> Iterator[tuple[str, str]]:
     """Each page's URL that redirected, with its target."""
-    query = "SELECT url, reason FROM urls WHERE outcome = 'redirect' AND kind = 0 AND reason LIKE 'to %' ORDER BY id"
+    query = "SELECT url, reason FROM urls WHERE outcome = 'redirect' AND kind = 0 AND reason != '' ORDER BY id"
     for url, reason in db.execute(query):
-        yield url, reason.removeprefix("to ")
+        yield url, redirect_target(reason)
 
 
 def redirects(db: sqlite3.Connection) -> dict[int, int]:
     """The key of each URL that redirects, and that of the URL at the end."""
     hops = {
-        key: target_of(reason)
+        key: urls.key(redirect_target(reason))
         for key, reason in db.execute("SELECT key, reason FROM urls WHERE outcome = 'redirect' AND kind = 0")
     }
     # Each round doubles the hops that are covered.
@@ -48,7 +48,7 @@ def redirects(db: sqlite3.Connection) -> dict[int, int]:
     return hops
 
 
-def listings(db: sqlite3.Connection) -> list[Entry]:
+def sitemaps(db: sqlite3.Connection) -> list[Entry]:
     """The sitemaps and feeds that have been read or tried."""
     query = f"{ENTRY} WHERE kind = {Kind.SITEMAP:d} AND state IN (3, 4) AND outcome != '{Outcome.OUT_OF_SCOPE}'"
     return list(map(to_entry, db.execute(query)))

@@ -13,8 +13,8 @@ from typing import Any
 from focused import urls
 from focused.frontier.contract import MOMENT, NEARLY_AS_GOOD, Clock
 from focused.frontier.entries import UNLEASED, Candidate, Entry, RateLimits, Revision, Standing, State, Urgency
-from focused.frontier.hosts import Hosts
-from focused.frontier.state import Facts, Lessons
+from focused.frontier.hosts import SqliteHosts
+from focused.frontier.state import FolderState, SqliteLessons
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -24,14 +24,16 @@ _BEST_OF_HOST = "WHERE host = ? AND state = 0 ORDER BY urgency DESC, priority DE
 
 
 class SqliteFrontier:
+    """The `Frontier` in a data folder's database."""
+
     def __init__(self, db: sqlite3.Connection, limits: RateLimits | None = None, clock: Clock = time.time) -> None:
         self._db = db
         self.limits = limits or RateLimits()
         self._clock = clock
-        self.hosts = Hosts(db, self.limits, clock)
-        self.facts = Facts(db)
-        self.lessons = Lessons(db)
-        self.attempted: int = self.facts.get("attempted", 0)
+        self.hosts = SqliteHosts(db, self.limits, clock)
+        self.state = FolderState(db)
+        self.lessons = SqliteLessons(db)
+        self.attempted = self.state.attempted
         self._swept = 0
         self._host_of: dict[int, str] = {}
 
@@ -212,7 +214,7 @@ class SqliteFrontier:
     def _charge(self, pages: int) -> None:
         if pages:
             self.attempted += pages
-            self.facts.put("attempted", self.attempted)
+            self.state.attempted = self.attempted
 
 
 def to_entry(row: Sequence[Any]) -> Entry:

@@ -1,10 +1,169 @@
-"""A data folder's named facts, and its log of lessons."""
+"""What a crawl knows besides URLs and pages. The names under which it is stored are part of the format."""
 
+import json
 import sqlite3
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+T = TypeVar("T")
+
+_SHARED = "robots ,mirror ,aliases ,refused ,pushed ,note ,login ,listing ,form ,evidence edition,scope".split(",")
+"""How the names start that go along when a folder is merged or joins workers. A merge keeps the greater value."""
 
 
-class Facts:
+class StateStore(Protocol):
+    """Plain values by name, in SQLite or in Redis. The rest of the crawl reads them through `CrawlState`."""
+
+    def get(self, name: str, default: Any = None) -> Any: ...
+
+    def put(self, name: str, value: str | bytes | float) -> None: ...
+
+    def count(self, name: str, amount: int = 1) -> None: ...
+
+    def take(self, name: str) -> Any:
+        """Get a value, and forget it."""
+
+    def under(self, prefix: str) -> dict[str, Any]:
+        """The values whose names start with a prefix, by the rest of their names."""
+
+
+class _Codec(NamedTuple):
+    load: Callable[[Any], Any]
+    dump: Callable[[Any], Any]
+
+
+_PLAIN = _Codec(lambda stored: stored, lambda value: value)
+_WORDS = _Codec(str.split, " ".join)
+_LINES = _Codec(str.splitlines, "\n".join)
+_JSON = _Codec(json.loads, partial(json.dumps, default=str))
+
+
+class Value(Generic[T]):
+    """An attribute that reads and writes one stored value."""
+
+    def __init__(self, name: str, default: T, codec: _Codec = _PLAIN) -> None:
+        self._name = name
+        self._default = default
+        self._codec = codec
+
+    def __get__(self, state: "CrawlState", owner: type) -> T:
+        return self._load(state.store.get(self._name))
+
+    def __set__(self, state: "CrawlState", value: T) -> None:
+        state.store.put(self._name, self._codec.dump(value))
+
+    def __delete__(self, state: "CrawlState") -> None:
+        state.store.take(self._name)
+
+    def _load(self, stored: Any) -> T:
+        return self._default if stored is None else self._codec.load(stored)
+
+
+class Table(Value[T]):
+    """A stored value for each host, site or URL. One that was never set reads as the default."""
+
+    def __init__(self, store: StateStore, prefix: str, default: T, codec: _Codec = _PLAIN) -> None:
+        super().__init__(prefix, default, codec)
+        self._store = store
+
+    def __getitem__(self, key: object) -> T:
+        return self._load(self._store.get(f"{self._name}{key}"))
+
+    def __setitem__(self, key: object, value: T) -> None:
+        self._store.put(f"{self._name}{key}", self._codec.dump(value))
+
+    def add(self, key: object, amount: int = 1) -> None:
+        """Add to a count in one step, so that no other worker's addition is lost."""
+        self._store.count(f"{self._name}{key}", amount)
+
+    def pop(self, key: object) -> T:
+        return self._load(self._store.take(f"{self._name}{key}"))
+
+    def all(self) -> dict[str, T]:
+        return {key: self._load(stored) for key, stored in self._store.under(self._name).items()}
+
+
+class CrawlState:
+    """What all the workers of a crawl know. Tables are by origin, unless they say otherwise."""
+
+    scope = Value("scope", "")
+    strategy = Value("strategy", "")
+    evidence_edition = Value("evidence edition", 0)
+    """Grows with each new page model, whose evidence about links replaces the last one's."""
+    searched = Value("form used", False)
+
+    def __init__(self, store: StateStore) -> None:
+        self.store = store
+        self.robots = Table[tuple[float, str] | None](store, "robots ", None, _JSON)  # When fetched, and the text.
+        self.mirror_of = Table(store, "mirror ", "")
+        self.aliases = Table[list[str]](store, "aliases ", [], _WORDS)
+        self.refused = Table[list[str]](store, "refused ", [], _WORDS)  # By host, to ask for when it serves again.
+        self.pushed_seeds = Table(store, "pushed ", False)
+        self.page_notes = Table(store, "note ", 0)  # By note.
+        self.login_expiries = Table(store, "login expired on ", 0)  # By host.
+        self.login_used = Table(store, "login used on ", False)  # By host.
+        self.login_looks = Table(store, "login page looked ", 0)  # By the page's key.
+        self.logout_links = Table(store, "login ends at ", False)  # By the link's key.
+        self.promise = Table(store, "listing promise ", 0)  # The pages that speak for reading its sitemaps.
+        self.promise_depth = Table[int | None](store, "listing depth ", None)
+        self.announced_sitemaps = Table[list[str]](store, "listing heads ", [], _WORDS)
+        self.sitemap_queue = Table[list[str]](store, "listing line ", [], _LINES)  # By site, as are the next four.
+        self.sitemap_queue_position = Table(store, "listing turn ", 0)
+        self.sitemaps_requested = Table(store, "listing count ", 0)
+        self.sitemaps_earned = Table(store, "listing earned ", 0)
+        self.sitemap_pages_taken = Table(store, "listing taken ", 0)
+        self.sitemaps_linked = Table(store, "listing linked ", 0)  # By host.
+        self.sitemap_warned = Table(store, "listing warned ", False)  # By host.
+        self.sitemaps_with_more = Table(store, "listing rest ", "")  # The site, by the sitemap's key.
+        self.form_origin = Table(store, "form on ", "")  # The origin that answers this one's search form.
+        self.forms = Table[list[Any] | None](store, "form at ", None, _JSON)
+        self.searches = Table[list[str]](store, "form asked ", [], _WORDS)
+
+    def shared(self) -> dict[str, Any]:
+        """As stored, by their whole names."""
+        return {start + rest: value for start in _SHARED for rest, value in self.store.under(start).items()}
+
+
+class FolderState(CrawlState):
+    """What one data folder knows. For a crawl that runs alone, that includes all of `CrawlState`."""
+
+    attempted = Value("attempted", 0)
+    max_pages = Value[int | None]("max_pages", None)
+    arguments = Value[dict[str, Any]]("arguments", {}, _JSON)
+    spider = Value("spider", "")
+    """The last crawl's, if it ran in a Scrapy project of the user's own."""
+    spider_arguments = Value[Mapping[str, Any]]("spider_arguments", {}, _JSON)
+    ending = Value("ending", "")
+    bar = Value[float | None]("bar", None)
+    """The threshold, as a relevance."""
+    judged_by = Value("judged by", "")
+    analysed = Value("analysed", 0)
+    """The pages that the last link analysis covered."""
+    edition = Value("edition", 0)
+    """Grows when stored items change, which has searches read them anew."""
+    discovering_by = Value[list[str]]("discovering by", [], _WORDS)
+    refreshed = Value("refreshed", False)
+    # Of the folder in which `--fresh` collects.
+    collection_id = Value("collection", "")
+    collecting_anew = Value("anew", False)
+    began = Value("began", 0.0)
+    # Of a worker's folder. The two ids are of crawls in Redis.
+    member_of = Value("member of", "")
+    in_step_with = Value("in step with", "")
+    worker_token = Value("token", "")
+    overview = Value[dict[str, Any]]("team", {}, _JSON)
+    agreed_verdicts = Value[tuple[str, list[tuple[int, bool]]]]("verdicts agreed", ("", []), _JSON)
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        super().__init__(store := SqliteStateStore(db))
+        self.sitemap_read_at = Table(store, "read again ", 0.0)  # By the sitemap's key.
+        self.expiries_told = Table(store, "told of ", 0)  # By host.
+
+
+class SqliteStateStore:
+    """The `StateStore` of a data folder."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -32,10 +191,12 @@ class Facts:
         return {name.removeprefix(prefix): value for name, value in rows}
 
 
-class Lessons:
+class SqliteLessons:
+    """The `Lessons` of a data folder."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._facts = Facts(db)
+        self._store = SqliteStateStore(db)
         self._read = False
 
     def log(self, lesson: bytes) -> None:
@@ -46,8 +207,8 @@ class Lessons:
             return None, []
         self._read = True
         logged = self._db.execute("SELECT lesson FROM lessons ORDER BY id")
-        return self._facts.get("link model"), [lesson for (lesson,) in logged]
+        return self._store.get("link model"), [lesson for (lesson,) in logged]
 
     def checkpoint(self, snapshot: bytes) -> None:
-        self._facts.put("link model", snapshot)
+        self._store.put("link model", snapshot)
         self._db.execute("DELETE FROM lessons")

@@ -5,8 +5,12 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+from cachetools import LRUCache
+
 from focused import urls
 from focused.frontier.contract import Hosts
+from focused.http.settings import FetchSettings
+from focused.records import Response
 
 logger = logging.getLogger(__name__)
 
@@ -38,14 +42,24 @@ def retry_after(headers: Mapping[str, str], now: float) -> float | None:
 
 
 class Backoff:
-    def __init__(self, hosts: Hosts, max_wait: float) -> None:
-        self._hosts = hosts
-        self._max_wait = max_wait
+    """Holds a host back after a slow answer, a failure or a Retry-After."""
 
-    def answered(self, host: str, now: float, latency: float, good_url: str | None = None) -> None:
-        self._hosts.answered(host, good_url)
-        if latency > _SLOW:
-            self._hosts.hold(host, now + min(latency, _LONGEST_STEP))
+    def __init__(self, hosts: Hosts, settings: FetchSettings) -> None:
+        self._hosts = hosts
+        self._settings = settings
+        self._throttled: LRUCache[str, float] = LRUCache(10_000)
+
+    def answered(self, host: str, now: float, response: Response) -> None:
+        self._hosts.answered(host)
+        if response.latency > _SLOW:
+            self._hosts.hold(host, now + min(response.latency, _LONGEST_STEP))
+        if (throttle := self._settings.throttle) and not response.cached:
+            # Scrapy's rule: halfway to the target when speeding up, and never faster after an error.
+            before = self._throttled.get(host, throttle.start_delay)
+            target = response.latency / throttle.target_concurrency
+            delay = min(max((before + target) / 2 if response.status == 200 else before, target), throttle.max_delay)
+            self._throttled[host] = delay
+            self._hosts.hold(host, now - response.latency + delay)
 
     def failed(self, host: str, now: float, grace: int = 0) -> int:
         """Hold a host twice as long as last time, once `grace` failures have passed. Gives the failures in a row."""
@@ -57,7 +71,7 @@ class Backoff:
         return failures
 
     def asked_to_wait(self, host: str, now: float, seconds: float) -> None:
-        if seconds > self._max_wait:
+        if seconds > self._settings.max_wait:
             self._pause(host, now + seconds, f"it asked for {seconds:.0f} s with Retry-After", failures=0)
         else:
             self._hosts.hold(host, now + seconds)

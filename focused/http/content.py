@@ -11,7 +11,7 @@ MAX_SITEMAP_SIZE = 50 * 2**20
 """As the sitemaps protocol has it."""
 
 _PAGES = kinds.HTML | kinds.PDF | kinds.TEXT | kinds.DOWNLOADS
-LISTINGS = frozenset(
+_SITEMAPS = frozenset(
     ["text/xml", "application/xml", "application/rss+xml", "application/atom+xml", "application/rdf+xml"]
 )
 # Browsers look at the bytes when the type is one of these.
@@ -22,8 +22,8 @@ _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 
 def check_headers(headers: Mapping[str, str], max_size: int) -> None:
     kind = kinds.declared_type(headers)
-    if kind not in _PAGES | LISTINGS | _UNTOLD:
-        raise FetchError(Outcome.NOT_A_PAGE, f"its type is {kind[:100]}")
+    if kind not in _PAGES | _SITEMAPS | _UNTOLD:
+        raise FetchError(Outcome.NOT_A_PAGE, f"its type is {kind[:100]}", kind)
     if (length := headers.get("content-length", "")).isdecimal():
         check_size(int(length), max_size)
 

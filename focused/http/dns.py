@@ -19,7 +19,9 @@ Answer = list[str] | str
 """The addresses, or why there are none."""
 
 
-class Names:
+class Resolver:
+    """Gives the addresses of a host name."""
+
     def __init__(
         self,
         servers: Sequence[str] = (),

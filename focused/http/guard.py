@@ -24,6 +24,8 @@ def is_public(address: Address) -> bool:
 
 
 class Guard:
+    """Allows public addresses, and those private ones that the user has named."""
+
     def __init__(self, named: Iterable[str] = ()) -> None:
         """`named` are the host names, addresses and networks that may be private."""
         self._names: set[str] = set()

@@ -24,6 +24,8 @@ _NOT_OF_A_LOGIN = re.compile(
 
 @dataclass(frozen=True)
 class Cookie:
+    """A line of a cookies.txt."""
+
     domain: str
     subdomains: bool
     path: str

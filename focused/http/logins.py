@@ -15,6 +15,8 @@ _OF_A_SESSION = re.compile(r"(?i)(?!_hj|_uet|.*[cx]srf).*(?:sess|auth|token|log(
 
 @dataclass(frozen=True, repr=False)
 class Logins:
+    """The cookies and headers that the user has given, and the sites that get them."""
+
     sites: tuple[Site, ...] = ()
     cookies: tuple[Cookie, ...] = ()
     headers: Mapping[Site, Mapping[str, str]] = field(default_factory=dict)

@@ -5,6 +5,7 @@ for, and the host is paused if that is refused too. The refused URLs are tried a
 """
 
 import re
+from collections.abc import Iterable
 
 from cachetools import LRUCache
 
@@ -26,6 +27,8 @@ def looks_like_a_gate(url: str) -> bool:
 
 
 class Refusals:
+    """Counts each host's refusals in a row."""
+
     def __init__(self, frontier: Frontier, backoff: Backoff) -> None:
         self._frontier = frontier
         self._backoff = backoff
@@ -33,27 +36,28 @@ class Refusals:
 
     def start(self) -> None:
         """A paused host may have no other link to show that it is back, so one refused URL is tried at once."""
-        for refused in self._frontier.facts.under("refused ").values():
-            self._requeue(refused.split()[:1])
+        for refused in self._frontier.state.refused.all().values():
+            self._requeue(refused[:1])
 
     def served(self, host: str) -> None:
         self._streaks.pop(host, None)
-        if refused := self._frontier.facts.take(f"refused {host}"):
-            self._requeue(refused.split())
+        self._requeue(self._frontier.state.refused.pop(host))
 
     def refused(self, entry: Entry, how: str, now: float) -> None:
-        """Call once the entry is finished."""
-        url = entry.via[0] if entry.via else entry.url
+        url = entry.first_url
         host = self._frontier.hosts.get(urls.split(url).host)
         streak = self._streaks.setdefault(host.name, [])
-        streak += [url] * (entry.kind == Kind.PAGE)
+        if entry.kind == Kind.PAGE:
+            streak.append(url)
         if entry.kind == Kind.PROBE or len(streak) >= _WITHOUT_A_PROBE or (host.paused and host.hold_until > now):
             self._backoff.pause(host.name, now, f"it refuses the crawler ({how})")
-            earlier = self._frontier.facts.get(f"refused {host.name}", "").split()
-            refused = list(dict.fromkeys(earlier + self._streaks.pop(host.name)))
-            self._frontier.facts.put(f"refused {host.name}", " ".join(refused[:_REMEMBERED]))
+            self.remember(host.name, self._streaks.pop(host.name), _REMEMBERED)
         elif len(streak) % _IN_A_ROW == 0:
             self.probe(host.last_good or f"{urls.origin(url)}/")
+
+    def remember(self, host: str, refused: Iterable[str], most: int) -> None:
+        table = self._frontier.state.refused
+        table[host] = list(dict.fromkeys([*table[host], *refused]))[:most]
 
     def probe(self, url: str) -> None:
         key = fingerprint(f"probe {urls.split(url).host}")
@@ -63,4 +67,4 @@ class Refusals:
         for url in refused:
             entry = self._frontier.entry(urls.key(url))
             if entry and destination(self._frontier, entry).outcome != Outcome.KEPT:
-                self._frontier.requeue(entry.heir(url, Urgency.OWED))
+                self._frontier.requeue(entry.successor(url, Urgency.OWED))

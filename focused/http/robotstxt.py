@@ -4,7 +4,6 @@ While a site's rules are unknown its host is closed, and hands out nothing but t
 goes through the frontier like any other, so it and its redirects keep to each host's delay.
 """
 
-import json
 import math
 import re
 from dataclasses import dataclass, replace
@@ -15,9 +14,9 @@ from protego import Protego
 from focused import urls
 from focused.frontier.contract import Frontier
 from focused.frontier.entries import ENDED, Candidate, Entry, Kind, Urgency
-from focused.http.scope import Rejection
+from focused.frontier.leases import Done, Requeue, SetAside
 from focused.http.settings import FetchSettings
-from focused.records import Outcome
+from focused.records import Outcome, Response
 from focused.text import fingerprint
 
 MAX_SIZE = 512 * 1024
@@ -29,41 +28,62 @@ _UNREACHABLE_FOR = 3_600.0
 
 @dataclass(frozen=True)
 class Rules:
+    """What one site's robots.txt asks of this crawler."""
+
     expires: float
+    text: str = ""
     parsed: Protego | None = None
     agent: str = "*"
-    unreachable: Rejection | None = None
+    unreachable: SetAside | None = None
 
     @property
     def delay(self) -> float:
         return min((self.parsed and self.parsed.crawl_delay(self.agent)) or 0.0, _MAX_CRAWL_DELAY)
 
+    def rejection(self, url: str) -> SetAside | None:
+        if self.parsed and not self.parsed.can_fetch(url, self.agent):
+            return SetAside(Outcome.FORBIDDEN, f"{urls.origin(url)}/robots.txt forbids it")
+        return self.unreachable
+
 
 class Robots:
-    def __init__(self, frontier: Frontier, fetch_settings: FetchSettings) -> None:
+    """Asks for each site's rules, and keeps them until they expire."""
+
+    def __init__(self, frontier: Frontier, settings: FetchSettings) -> None:
         self._frontier = frontier
-        self._fetch_settings = fetch_settings
+        self._settings = settings
         self._cache: LRUCache[str, Rules] = LRUCache(1_000)
 
     def rules(self, origin: str, now: float) -> Rules | None:
-        if not self._fetch_settings.obey_robots:
+        """None if they have to be fetched first."""
+        if not self._settings.obey_robots:
             return Rules(now)
         rules = self._cache.get(origin)
         # Another worker may have renewed them.
-        if not (rules and rules.expires > now) and (stored := self._frontier.facts.get(f"robots {origin}")):
-            fetched, text = json.loads(stored)
-            rules = self._parse(text, fetched)
-            rules = self._cache[origin] = replace(rules, expires=fetched + self._lifetime(rules.delay))
+        if not (rules and rules.expires > now) and (stored := self._frontier.state.robots[origin]):
+            rules = self._cache[origin] = self._parse(*stored)
         return rules if rules and rules.expires > now else None
+
+    def read(self, response: Response, now: float) -> Rules:
+        """The rules in a site's final answer. One that is no success means that it has none."""
+        body = response.body if 200 <= response.status < 300 else b""
+        if len(body) > MAX_SIZE:
+            # Half a line could forbid or allow more than the whole one does.
+            body = body[:MAX_SIZE].rpartition(b"\n")[0]
+        return self._parse(now, body.decode("utf-8-sig", "replace"))
+
+    def _parse(self, fetched: float, text: str) -> Rules:
+        agent = self._settings.agent
+        # Protego would also take the group of a robot whose name is only part of ours.
+        named = re.search(
+            rf"(?im)^[ \t]*user[- ]?agent[ \t]*:[ \t]*{re.escape(agent)}(?![\w-])", text.replace("\r", "\n")
+        )
+        rules = Rules(fetched, text, Protego.parse(text) if text else None, agent if named else "*")
+        return replace(rules, expires=fetched + self._lifetime(rules.delay))
 
     def _lifetime(self, delay: float) -> float:
         """However short the expiry, rules last until the host's next turn."""
-        return max(self._fetch_settings.robots_expiry, 2 * max(delay, self._fetch_settings.limits.delay) + 1)
-
-    def rejection(self, rules: Rules, url: str) -> Rejection | None:
-        if rules.parsed and not rules.parsed.can_fetch(url, rules.agent):
-            return Outcome.FORBIDDEN, f"{urls.origin(url)}/robots.txt forbids it"
-        return rules.unreachable
+        return max(self._settings.robots_expiry, 2 * max(delay, self._settings.limits.delay) + 1)
 
     def sitemaps(self, origin: str) -> list[str]:
         """As a site's latest rules name them, even if those have expired."""
@@ -72,62 +92,41 @@ class Robots:
 
     def ask(self, origin: str, priority: float = 0.0, close: bool = True) -> None:
         """`priority` is that of the link that waits for the rules."""
-        request = _request(origin)._replace(priority=priority)
-        self._frontier.requeue(request, only=ENDED)
+        self._frontier.requeue(_request(origin)._replace(priority=priority), only=ENDED)
         if close:
             self._frontier.hosts.set_closed(urls.split(origin).host, True)
 
-    def ask_again(self, entry: Entry) -> None:
+    def ask_again(self, entry: Entry) -> Done:
         """Start over after a failure, which may have been at the end of a redirect."""
-        self._frontier.finish(entry, Outcome.CHECKED)
-        self._frontier.requeue(_request(origin_of(entry)))
+        return Done(Outcome.CHECKED, then=Requeue(_request(urls.origin(entry.first_url))))
 
-    def redirect(self, entry: Entry, target: str) -> None:
-        self._frontier.finish(entry, Outcome.REDIRECT)
-        self._frontier.requeue(_request(origin_of(entry))._replace(url=target), (*entry.via, entry.url))
+    def redirect(self, entry: Entry, target: str) -> Done:
+        request = _request(urls.origin(entry.first_url))._replace(url=target)
+        return Done(Outcome.REDIRECT, then=Requeue(request, (*entry.via, entry.url)))
 
-    def learn(self, entry: Entry, body: bytes, now: float) -> None:
-        """Take a site's rules; an empty body means that it has none."""
-        origin = origin_of(entry)
-        if len(body) > MAX_SIZE:
-            # Half a line could forbid or allow more than the whole one does.
-            body = body[:MAX_SIZE].rpartition(b"\n")[0]
-        text = body.decode("utf-8-sig", "replace")
-        self._frontier.facts.put(f"robots {origin}", json.dumps([now, text]))
-        rules = self._parse(text, now)
+    def learn(self, entry: Entry, response: Response, now: float) -> Done:
+        origin = urls.origin(entry.first_url)
         host = urls.split(origin).host
+        rules = self.read(response, now)
+        self._frontier.state.robots[origin] = now, rules.text
         # Rules are for one scheme, but both are the same server.
         twin = self.rules(f"{'https' if origin.startswith('http:') else 'http'}://{host}", -math.inf)
         delay = max(rules.delay, twin.delay if twin else 0.0)
         self._frontier.hosts.set_delay(host, delay)
-        self._open(entry, replace(rules, expires=now + self._lifetime(delay)))
+        return self._open(entry, replace(rules, expires=now + self._lifetime(delay)))
 
-    def _parse(self, text: str, expires: float) -> Rules:
-        # Protego would also take the group of a robot whose name is only part of ours.
-        named = re.search(
-            rf"(?im)^[ \t]*user[- ]?agent[ \t]*:[ \t]*{re.escape(self._fetch_settings.agent)}(?![\w-])",
-            text.replace("\r", "\n"),
-        )
-        return Rules(expires, Protego.parse(text) if text else None, self._fetch_settings.agent if named else "*")
-
-    def give_up(self, entry: Entry, cause: Rejection, now: float) -> None:
-        """The site can't be reached. This isn't stored, so the next run tries again."""
-        self._open(entry, Rules(now + _UNREACHABLE_FOR, unreachable=cause))
+    def give_up(self, entry: Entry, cause: SetAside, now: float) -> Done:
+        """The rules can't be had, so the site's URLs are set aside. This isn't stored, so the next run tries again."""
+        return self._open(entry, Rules(now + _UNREACHABLE_FOR, unreachable=cause))
 
     def forget_unreachable(self) -> None:
         for origin in [origin for origin, rules in self._cache.items() if rules.unreachable]:
             del self._cache[origin]
 
-    def _open(self, entry: Entry, rules: Rules) -> None:
-        origin = origin_of(entry)
-        self._cache[origin] = rules
-        self._frontier.finish(entry, Outcome.CHECKED)
-        self._frontier.hosts.set_closed(urls.split(origin).host, False)
-
-
-def origin_of(entry: Entry) -> str:
-    """The site whose rules a request is for, wherever it has been redirected to."""
-    return urls.origin(entry.via[0] if entry.via else entry.url)
+    def _open(self, entry: Entry, rules: Rules) -> Done:
+        self._cache[urls.origin(entry.first_url)] = rules
+        self._frontier.hosts.set_closed(urls.split(entry.first_url).host, False)
+        return Done(Outcome.CHECKED)
 
 
 def _request(origin: str) -> Candidate:

@@ -5,15 +5,14 @@ import re
 from collections.abc import Iterable, Sequence
 
 from focused import urls
+from focused.frontier.leases import SetAside
 from focused.http.guard import Guard
 from focused.http.login_signs import logs_out
-from focused.http.logins import Logins
+from focused.http.settings import FetchSettings
 from focused.records import Outcome
 from focused.topic.options import Options
 
-Rejection = tuple[Outcome, str]
-
-LOGOUT: Rejection = Outcome.OUT_OF_SCOPE, "it would end the login"
+LOGOUT = SetAside(Outcome.OUT_OF_SCOPE, "it would end the login")
 
 _NOT_A_PAGE = re.compile(
     r"(?i)\.(jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|wav|flac|ogg|avi|mov|mkv|webm|wmv|flv|swf|m3u8"
@@ -22,10 +21,12 @@ _NOT_A_PAGE = re.compile(
 
 
 class Scope:
-    def __init__(self, options: Options, seeds: Sequence[str], private_hosts: Iterable[str] = ()) -> None:
+    """Applies the options that limit a crawl by domain, URL and depth."""
+
+    def __init__(self, options: Options, seeds: Sequence[str], settings: FetchSettings) -> None:
         self._options = options
-        self.guard = Guard([*map(urls.hostname, options.allowed_domains), *private_hosts])
-        self.logins = Logins()
+        self.guard = Guard([*map(urls.hostname, options.allowed_domains), *settings.private_hosts])
+        self.logins = settings.logins
         self.plain_domains: set[str] = set()
         """Those that a seed names with http://."""
         self._sites: set[str] = set()
@@ -50,20 +51,20 @@ class Scope:
         rules = {"max_depth", "allowed_domains", "denied_domains", "allowed_urls", "denied_urls"}
         return f"{self._options.model_dump_json(include=rules)} {sorted(self._sites)}"
 
-    def rejection(self, url: str, depth: int) -> Rejection | None:
+    def rejection(self, url: str, depth: int) -> SetAside | None:
         _, host, path, _ = urls.split(url)
         if rejection := self._host_rejection(host):
             return rejection
         if self._options.max_depth is not None and depth > self._options.max_depth:
-            return Outcome.OUT_OF_SCOPE, f"deeper than max_depth {self._options.max_depth}"
+            return SetAside(Outcome.OUT_OF_SCOPE, f"deeper than max_depth {self._options.max_depth}")
         if rejection := self._denial(url, host):
             return rejection
         # A seed is the way in, even where it isn't among the pages wanted.
         if depth and self._allowed_urls and not any(pattern.search(url) for pattern in self._allowed_urls):
-            return Outcome.OUT_OF_SCOPE, "matches none of allowed_urls"
+            return SetAside(Outcome.OUT_OF_SCOPE, "matches none of allowed_urls")
         # A colon marks a wiki's page about a file.
         if depth and ":" not in path and (extension := _NOT_A_PAGE.search(path)):
-            return Outcome.OUT_OF_SCOPE, f"a {extension[0].lower()} file"
+            return SetAside(Outcome.OUT_OF_SCOPE, f"a {extension[0].lower()} file")
         return None
 
     def allows_resource(self, url: str) -> bool:
@@ -72,22 +73,22 @@ class Scope:
         denied = urls.within(host, self._options.denied_domains) or self._denial(url, host)
         return not denied and self.guard.allows(urls.hostname(host))
 
-    def _denial(self, url: str, host: str) -> Rejection | None:
+    def _denial(self, url: str, host: str) -> SetAside | None:
         for pattern in self._denied_urls:
             if pattern.search(url):
-                return Outcome.OUT_OF_SCOPE, f"matches {pattern.pattern!r} of denied_urls"
+                return SetAside(Outcome.OUT_OF_SCOPE, f"matches {pattern.pattern!r} of denied_urls")
         return LOGOUT if self.logins.sites and self.logins.covers(host) and logs_out(url) else None
 
     def allows_host(self, host: str) -> bool:
         return self._host_rejection(host) is None
 
-    def _judge_host(self, host: str) -> Rejection | None:
+    def _judge_host(self, host: str) -> SetAside | None:
         if not self.guard.allows(urls.hostname(host)):
-            return Outcome.PRIVATE, "no seed or setting names this host"
+            return SetAside(Outcome.PRIVATE, "no seed or setting names this host")
         if urls.within(host, self._options.denied_domains):
-            return Outcome.OUT_OF_SCOPE, "in denied_domains"
+            return SetAside(Outcome.OUT_OF_SCOPE, "in denied_domains")
         if (self._options.allowed_domains or self._sites) and not urls.within(
             host, {*self._options.allowed_domains, *self._sites}
         ):
-            return Outcome.OUT_OF_SCOPE, "not on a seed's site" if self._sites else "not in allowed_domains"
+            return SetAside(Outcome.OUT_OF_SCOPE, "not on a seed's site" if self._sites else "not in allowed_domains")
         return None

@@ -7,7 +7,18 @@ from focused.http.logins import Logins
 
 
 @dataclass(frozen=True)
+class Throttle:
+    """Scrapy's AUTOTHROTTLE settings: a delay for each host that follows its latency."""
+
+    start_delay: float
+    max_delay: float
+    target_concurrency: float
+
+
+@dataclass(frozen=True)
 class FetchSettings:
+    """How fast a crawl fetches, under which name, and how long it keeps trying."""
+
     limits: RateLimits = field(default_factory=RateLimits)
     agent: str = "focused"
     """The name that robots.txt and robots tags address."""
@@ -21,3 +32,4 @@ class FetchSettings:
     private_hosts: tuple[str, ...] = ()
     min_body_score: float = 0.0
     logins: Logins = field(default_factory=Logins)
+    throttle: Throttle | None = None

@@ -23,6 +23,8 @@ _CHECKPOINT_EVERY = 2_000
 
 
 class LinkLearner:
+    """Teaches the link model, and logs each lesson for other workers and later runs."""
+
     def __init__(self, frontier: Frontier, model: LinkModel) -> None:
         self._frontier = frontier
         self.model = model

@@ -9,7 +9,10 @@ from focused.records import Link, Page
 
 
 class Outlinks:
+    """The links of one page, on their way into the frontier."""
+
     def __init__(self, page: Page, frontier: Frontier) -> None:
+        self.page = page
         self.links: dict[int, Link] = {}
         for link in page.links:
             # Of a picture, a headline and a "more" that lead to one page, the headline says most.

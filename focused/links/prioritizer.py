@@ -6,18 +6,19 @@ the queue, until what stands there is fresh. A slow round over the whole frontie
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from focused import urls
-from focused.engine import traps
+from focused import plugins, urls
 from focused.frontier.contract import Frontier
-from focused.frontier.entries import Candidate, Entry, Kind, Revision, Standing, State, Urgency
+from focused.frontier.entries import Candidate, Entry, Revision, Standing, State, Urgency
 from focused.http.scope import Scope
+from focused.interfaces import LinkScorer
 from focused.links.learning import LinkLearner
 from focused.links.outlinks import Outlinks
 from focused.models import evidence as ev
 from focused.models.evidence import Evidence
 from focused.models.link_features import LinkFeatures, Parent
-from focused.records import Link, Outcome
+from focused.records import Link, Outcome, Page
 from focused.storage.pages import StoredPage
+from focused.topic.options import Options
 
 _SIBLINGS = 40
 _HEAD = 24
@@ -28,33 +29,35 @@ _WORTH_A_REFRESH = 0.25
 _LISTED = 0.6
 _FRESH = 0.2
 _CROWD = 100
-"""A listing counts as a page this relevant, give or take so much for an entry's date, with at most so many links."""
+"""A sitemap counts as a page this relevant, give or take so much for an entry's date, with at most so many links."""
 
 
 class LinkPrioritizer:
+    """Gives each waiting link its priority, by the strategy or by the user's `LinkScorer`."""
+
     def __init__(
-        self, frontier: Frontier, scope: Scope, learner: LinkLearner, link_features: LinkFeatures, strategy: str
+        self, frontier: Frontier, scope: Scope, learner: LinkLearner, link_features: LinkFeatures, options: Options
     ) -> None:
         self._frontier = frontier
         self._scope = scope
         self._learner = learner
-        self._strategy = strategy
+        self._scorer: LinkScorer | None = plugins.load("link_scorer", options.link_scorer)
+        self._strategy = options.link_scorer or options.strategy
         self.link_features = link_features
-        self._edition: int = frontier.facts.get("evidence edition", 0)
-        if frontier.facts.get("strategy", strategy) != strategy:
+        self._edition = frontier.state.evidence_edition
+        if frontier.state.strategy not in ("", self._strategy):
             list(self.rescore_all())
-        frontier.facts.put("strategy", strategy)
+        frontier.state.strategy = self._strategy
 
     def catch_up(self) -> None:
         """With the evidence that other workers have left."""
-        self._edition = max(self._edition, self._frontier.facts.get("evidence edition", 0))
+        self._edition = max(self._edition, self._frontier.state.evidence_edition)
 
     def start_afresh(self) -> None:
         """The page model has changed. Each link's evidence starts over when the link is next offered."""
         # Workers that meet the same change one after another arrive at the same edition.
-        latest = self._frontier.facts.get("evidence edition", 0)
-        self._edition = max(self._edition + 1, latest)
-        self._frontier.facts.put("evidence edition", self._edition)
+        self._edition = max(self._edition + 1, self._frontier.state.evidence_edition)
+        self._frontier.state.evidence_edition = self._edition
 
     def seed(self, url: str) -> Candidate:
         return Candidate(
@@ -67,7 +70,7 @@ class LinkPrioritizer:
         relevance = 0.0 if page.stale or page.outcome in (Outcome.OTHER_LANGUAGE, Outcome.SOFT_404) else page.relevance
         self._offer(entry, Parent(page.url, relevance, value, cost, len(outlinks.keys)), outlinks, {})
 
-    def offer_listed(self, entry: Entry, outlinks: Outlinks, freshness: Mapping[str, float]) -> None:
+    def offer_from_sitemap(self, entry: Entry, outlinks: Outlinks, freshness: Mapping[str, float]) -> None:
         """Pool the URLs of a sitemap or a feed."""
         self._offer(entry, Parent(entry.url, _LISTED, 0.5, 0.0, min(len(outlinks.keys), _CROWD)), outlinks, freshness)
 
@@ -80,19 +83,29 @@ class LinkPrioritizer:
         unread = [not (known and known.evidence) or self._edition > 0 for known in before]
         features = self.link_features.describe(parent, links, outlinks.places[rows], unread)
         features.sums[:, ev.EDITION] = self._edition
-        features.sums[:, ev.COST] += [traps.loops(link.url) for link in links]
+        features.sums[:, ev.COST] += [urls.loops(link.url) for link in links]
         if freshness:
             features.sums[:, ev.BEST_PARENT] += [_FRESH * freshness.get(link.url, 0.0) for link in links]
+        if self._scorer:
+            # Its scores are kept where the best parent's would be, since that is pooled as a maximum.
+            features.sums[:, ev.BEST_PARENT] = self._plugin_scores(self._scorer, outlinks.page, links, features)
         self._frontier.set_children(entry.key, keys)
-        # A refresh follows the new links of what it has revisited, of listings and of on-topic pages.
+        # A refresh follows the new links of what it has revisited, of sitemaps and of on-topic pages.
         leads_on = entry.value is not None or parent.value >= 0.5
-        # Where another worker got in first, the sighting is pooled with what that one left.
+        # Where another worker got in first, this evidence is pooled with what that one left.
         while overtaken := {known.key: known for known in self._pool(entry, keys, links, before, features, leads_on)}:
             rows = [row for row, key in enumerate(keys) if key in overtaken]
             keys = [keys[row] for row in rows]
             links = [links[row] for row in rows]
             before = [overtaken[key] for key in keys]
             features = Evidence(features.rows[rows])
+
+    def _plugin_scores(self, scorer: LinkScorer, page: Page, links: list[Link], features: Evidence) -> list[float]:
+        built_in: list[float] = self._learner.model.promise(features).tolist()
+        with plugins.falling_back(scorer, page.url):
+            scores = zip(links, scorer.score_links(page, tuple(links), tuple(built_in)), strict=True)
+            return [plugins.checked(score) for _, score in scores]
+        return built_in
 
     def _pool(
         self,
@@ -112,23 +125,12 @@ class LinkPrioritizer:
             keys, links, before, depths, self._priorities(evidence, depths), evidence.pack(), strict=True
         ):
             if known is None:
-                outcome, reason = self._scope.rejection(link.url, depth) or (None, "")
-                urgency = self._frontier.limits.least_urgency if leads_on or priority >= _WORTH_A_REFRESH else 0
-                new.append(
-                    Candidate(
-                        key,
-                        link.url,
-                        priority,
-                        depth,
-                        entry.key,
-                        link.anchor,
-                        record,
-                        urgency,
-                        Kind.PAGE,
-                        outcome,
-                        reason,
-                    )
-                )
+                wanted = leads_on or priority >= _WORTH_A_REFRESH
+                urgency = self._frontier.limits.least_urgency if wanted else Urgency.NORMAL
+                candidate = Candidate(key, link.url, priority, depth, entry.key, link.anchor, record, urgency)
+                if rejection := self._scope.rejection(link.url, depth):
+                    candidate = candidate._replace(outcome=rejection.outcome, reason=rejection.reason)
+                new.append(candidate)
                 continue
             in_line = self._strategy == "bfs" and depth == known.depth
             revised.append(Revision(known.priority if in_line else priority, depth, record, key, known.evidence))
@@ -181,7 +183,7 @@ class LinkPrioritizer:
     def _priorities(self, evidence: Evidence, depths: Sequence[int]) -> list[float]:
         if self._strategy == "adaptive":
             return list(self._learner.model.promise(evidence).tolist())
-        if self._strategy == "best-first":
+        if self._scorer or self._strategy == "best-first":
             return list(evidence.sums[:, ev.BEST_PARENT].tolist())
         # The fraction puts links of one depth in order of discovery, whatever their hosts.
         sign = 1 if self._strategy == "dfs" else -1

@@ -24,6 +24,8 @@ _EXTENSION = re.compile(r"\.\w{2,5}$")
 
 
 class Parent(NamedTuple):
+    """The page that a link stands on."""
+
     url: str
     relevance: float
     value: float
@@ -45,7 +47,10 @@ def place_keys(page_url: str, groups: Sequence[int]) -> Keys:
 
 
 class LinkFeatures:
+    """Describes links by their words, their place on the page and their address."""
+
     def __init__(self, model: PageModel, meaning: Meaning | None = None) -> None:
+        self.model = model
         self._meaning = meaning
         self._phrase = Memo(model.phrase_relevance, 20_000)
         self._anchor = Memo(self._describe_anchor, 20_000)

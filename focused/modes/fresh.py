@@ -10,26 +10,23 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from focused.engine.change_detection import are_the_same
-from focused.engine.dispatcher import MAY_PASS, Ending
+from focused.engine.dispatcher import Ending
 from focused.errors import FocusedError
-from focused.frontier import queries, sqlite
-from focused.frontier.state import Facts, Lessons
-from focused.http.responses import UNREACHABLE
+from focused.frontier import queries
+from focused.frontier.state import FolderState, SqliteLessons
+from focused.http.responses import UNREACHABLE, WORTH_ANOTHER_TRY
 from focused.models.model_files import load_model, save_model
-from focused.modes.merge import reading
+from focused.modes.mode import SCHEMAS
 from focused.modes.summary import Summary
 from focused.project import paths
+from focused.project.stored_crawl import open_if_begun
 from focused.records import Outcome
-from focused.search import index
-from focused.storage import pages
 from focused.storage.folder import DataFolder
 from focused.storage.history import LEFT_OUT, Change, History
 from focused.storage.pages import PageStore
 from focused.topic.folder import Topic
 
 logger = logging.getLogger(__name__)
-
-_SCHEMAS = sqlite.SCHEMA, pages.SCHEMA, index.SCHEMA
 
 
 def collect_anew(arguments: Mapping[str, str], crawl: Callable[[dict[str, str]], Summary]) -> Summary:
@@ -41,7 +38,7 @@ def collect_anew(arguments: Mapping[str, str], crawl: Callable[[dict[str, str]],
     new = DataFolder(old.path / "fresh")
     with ExitStack() as resources, old.errors():
         resources.callback(old.claim(topic.path).release)
-        db = resources.enter_context(closing(old.connect(*_SCHEMAS)))
+        db = resources.enter_context(closing(old.connect(*SCHEMAS)))
         _prepare(db, old, new, topic)
         summary = replace(crawl({**arguments, "data": str(new.path)}), data=str(old.path))
         if summary.stopped == Ending.INTERRUPTED:
@@ -66,7 +63,7 @@ def _hindrance(summary: Summary, db: sqlite3.Connection, new: DataFolder) -> str
     if summary.stopped in (Ending.HOSTS_PAUSED, Ending.TIME):
         return str(summary.stopped)
     with closing(new.connect()) as fresh:
-        failed = {entry.url: entry for entry in queries.with_outcome(fresh, [*MAY_PASS, *UNREACHABLE], 10**6)}
+        failed = {entry.url: entry for entry in queries.with_outcome(fresh, [*WORTH_ANOTHER_TRY, *UNREACHABLE], 10**6)}
     items = [row for row in PageStore(db).pages() if row.outcome == Outcome.KEPT]
     missed = [entry for row in items if (entry := failed.get(row.parent_url or "") or failed.get(row.url))]
     telling = [entry for entry in failed.values() if not entry.depth] + missed * (10 * len(missed) > len(items))
@@ -74,24 +71,23 @@ def _hindrance(summary: Summary, db: sqlite3.Connection, new: DataFolder) -> str
 
 
 def _prepare(db: sqlite3.Connection, old: DataFolder, new: DataFolder, topic: Topic) -> None:
-    with reading(new) as begun:
-        edition, began = (begun and Facts(begun).get(name) for name in ("collection", "began"))
-    # A kill just after the last replacement leaves a folder that has been used.
-    if edition and edition != Facts(db).get("collection"):
-        if next(History(db).changes(began or 0), None) is None:
-            return
-        logger.info("Starting the new collection over, since the old one has changed since it was begun.")
+    with open_if_begun(new) as begun:
+        # A kill just after the last replacement leaves a folder that has been used.
+        if begun and begun.state.collection_id not in ("", FolderState(db).collection_id):
+            if next(History(db).changes(begun.state.began), None) is None:
+                return
+            logger.info("Starting the new collection over, since the old one has changed since it was begun.")
     shutil.rmtree(new.path, ignore_errors=True)
     new.claim(topic.path).release()
     _copy_models(old, new)
-    with closing(new.connect(*_SCHEMAS)) as fresh, fresh:
-        snapshot, lessons = Lessons(db).unseen()
-        Lessons(fresh).checkpoint(snapshot or b"")
+    with closing(new.connect(*SCHEMAS)) as fresh, fresh:
+        snapshot, lessons = SqliteLessons(db).unseen()
+        SqliteLessons(fresh).checkpoint(snapshot or b"")
         for lesson in lessons:
-            Lessons(fresh).log(lesson)
-        Facts(fresh).put("collection", secrets.token_hex(8))
-        Facts(fresh).put("anew", True)
-        Facts(fresh).put("began", time.time())
+            SqliteLessons(fresh).log(lesson)
+        FolderState(fresh).collection_id = secrets.token_hex(8)
+        FolderState(fresh).collecting_anew = True
+        FolderState(fresh).began = time.time()
 
 
 def _copy_models(source: DataFolder, target: DataFolder) -> None:
@@ -104,8 +100,8 @@ def _replace(db: sqlite3.Connection, old: DataFolder, new: DataFolder) -> None:
     with closing(new.connect()) as fresh:
         with fresh:
             _carry_history(db, fresh)
-            Facts(fresh).take("anew")
-            Facts(fresh).put("edition", max(Facts(each).get("edition", 0) for each in (db, fresh)) + 1)
+            del FolderState(fresh).collecting_anew
+            FolderState(fresh).edition = max(FolderState(each).edition for each in (db, fresh)) + 1
         # Readers see the old collection until this commits, and a kill rolls it back.
         fresh.backup(db)
     _copy_models(new, old)

@@ -1,17 +1,15 @@
 """`focused merge`: finds the folders and their topic, and has the result take them in."""
 
-import json
 import shutil
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError
-from focused.frontier.state import Facts
-from focused.http.settings import FetchSettings
-from focused.modes.crawl import Crawl
-from focused.modes.merge import reading
+from focused.modes.mode import FolderMode
 from focused.project import paths
+from focused.project.stored_crawl import open_if_begun
 from focused.storage.folder import DataFolder
 from focused.topic.folder import Topic
 
@@ -21,11 +19,15 @@ def merge_folders(out: Path, sources: list[str], topic_name: str | None = None) 
     folders = [folder for folder in map(paths.find_crawl, sources) if folder.path.resolve() != result.path.resolve()]
     if not folders:
         raise FocusedError(f"Name at least one folder besides {out} to merge into it.")
-    known = [result] * result.holds_crawl() + folders
-    notes = {folder: _notes(folder) for folder in known}
-    for folder in known[1:]:
-        crawls = notes[folder].get("member of"), notes[known[0]].get("member of")
-        if folder.topic_path().name != known[0].topic_path().name and (crawls[0] or 0) != crawls[1]:
+    known = [result, *folders] if result.holds_crawl() else folders
+    crawl_ids = {}
+    arguments: dict[str, Any] = {}
+    for folder in known:
+        with open_if_begun(folder) as stored:
+            crawl_ids[folder] = stored and stored.state.member_of
+            arguments = arguments or (stored.state.arguments if stored else {})
+        same_crawl = crawl_ids[folder] and crawl_ids[folder] == crawl_ids[known[0]]
+        if folder.topic_path().name != known[0].topic_path().name and not same_crawl:
             raise FocusedError(
                 f"{folder.path} holds a crawl of {folder.topic_path().name}, and {known[0].path} one of "
                 f"{known[0].topic_path().name}; only crawls of one topic can be merged."
@@ -37,12 +39,10 @@ def merge_folders(out: Path, sources: list[str], topic_name: str | None = None) 
             shutil.copytree(model, result.path / "model", dirs_exist_ok=True)
         elif not topic.in_project:
             (result.path / "model").mkdir(exist_ok=True)
-    arguments = json.loads(next((found["arguments"] for found in notes.values() if found.get("arguments")), "{}"))
-    opened = Crawl(arguments | {"topic": topic.path.resolve(), "data": result.path}, FetchSettings(), fetching=False)
+    opened = FolderMode(CrawlConfig.read(arguments | {"topic": topic.path.resolve(), "data": result.path}))
     with closing(opened) as crawl, result.errors():
         before = crawl.store.count_pages()
         crawl.merger.take(folders)
-        crawl.reload()
         crawl.maintenance.catch_up()
         crawl.commit()
         judged = crawl.store.count_pages()
@@ -54,11 +54,6 @@ def merge_folders(out: Path, sources: list[str], topic_name: str | None = None) 
             "items": crawl.items,
             "new": judged - before,
         }
-
-
-def _notes(folder: DataFolder) -> dict[str, Any]:
-    with reading(folder) as db:
-        return {name: Facts(db).get(name) for name in ("member of", "arguments")} if db else {}
 
 
 def _topic_of(folders: list[DataFolder]) -> Topic:

@@ -5,7 +5,7 @@ import sys
 import time
 from datetime import timedelta
 
-from focused.modes.crawl import Crawl
+from focused.modes.mode import FolderMode
 
 logger = logging.getLogger(__name__)
 
@@ -13,10 +13,14 @@ _LINE_EVERY = 10.0
 
 
 class Meter:
-    def __init__(self, crawl: Crawl) -> None:
+    """Shows the pages, the items and the time left."""
+
+    def __init__(self, crawl: FolderMode) -> None:
         self._crawl = crawl
         self._began = self._last_line = time.monotonic()
         self._bar = None
+        self._limits = crawl.frontier.limits
+        self._attempted_at_start = crawl.frontier.attempted
         if sys.stderr.isatty():
             from rich.console import Console  # Loading rich takes as long as thirty pages do.
             from rich.progress import BarColumn, Progress, TextColumn
@@ -29,7 +33,7 @@ class Meter:
                 auto_refresh=False,
                 redirect_stdout=False,
             )
-            self._task = self._bar.add_task("", total=None if crawl.refreshing else crawl.options.max_pages)
+            self._task = self._bar.add_task("", total=None if self._limits.only_new_links else self._limits.max_pages)
             self._bar.start()
 
     def show(self, pages: int | None = None) -> None:
@@ -48,10 +52,11 @@ class Meter:
     def _line(self, pages: int) -> str:
         crawl = self._crawl
         elapsed = max(time.monotonic() - self._began, 1e-3)
-        if crawl.refreshing:
-            return f"{crawl.revisits.count} pages checked, {pages - crawl.attempted_at_start} new, {crawl.items} items"
-        options = crawl.options
-        rate = (pages - crawl.attempted_at_start) / elapsed
+        new = pages - self._attempted_at_start
+        if self._limits.only_new_links:
+            return f"{crawl.engine.revisits.count} pages checked, {new} new, {crawl.items} items"
+        options = crawl.config.options
+        rate = new / elapsed
         limits = [(options.max_pages - pages) / rate] if rate > 0 else []
         limits += [options.max_time - elapsed] if options.max_time else []
         left = timedelta(seconds=round(min(max(min(limits), 0), 1e9))) if limits else "?"

@@ -15,8 +15,10 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 
 from focused import urls
+from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry, Kind, RateLimits
+from focused.frontier.leases import SetAside
 from focused.http import content
 from focused.http.settings import FetchSettings
 from focused.modes.crawl import Crawl
@@ -25,38 +27,39 @@ from focused.records import FetchError, Item, Outcome, Response
 Source = Callable[[str], Response | None]
 
 _COMMIT_EVERY = 50
+_OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7": lzma.open}
 
 
-class Replay:
-    def __init__(
-        self, arguments: Mapping[str, Any], source: Source, fetch_settings: FetchSettings | None = None
-    ) -> None:
+class Replay(Crawl):
+    """A crawl that drives itself, with responses from a function in place of the web."""
+
+    def __init__(self, arguments: Mapping[str, Any], source: Source, settings: FetchSettings | None = None) -> None:
         self._source = source
-        self._now = 0.0
+        self._time = 0.0
         # A recording's answers never change, and nobody is there to be polite to.
-        fetch_settings = replace(fetch_settings or FetchSettings(), limits=RateLimits(), retries=0)
-        self.crawl = Crawl(arguments, fetch_settings, lambda: self._now)
+        settings = replace(settings or FetchSettings(), limits=RateLimits(), retries=0, throttle=None)
+        super().__init__(CrawlConfig.read(arguments, settings))
+
+    def _now(self) -> float:
+        return self._time
 
     def run(self) -> Iterator[tuple[Entry, Item | None]]:
         """Yields each page attempted, with its item if it is one."""
-        crawl = self.crawl
-        while not crawl.ending():
-            if (entry := crawl.next()) is None:
-                self._now += crawl.dispatcher.wait() or 0.0
+        while not self.ending():
+            if (entry := self.next()) is None:
+                self._time += self.dispatcher.wait() or 0.0
                 continue
             item = self._fetch(entry)
-            if crawl.frontier.attempted % _COMMIT_EVERY == 0:
-                crawl.commit()
+            if self.frontier.attempted % _COMMIT_EVERY == 0:
+                self.commit()
             if entry.kind == Kind.PAGE:
                 yield entry, item
 
     def _fetch(self, entry: Entry) -> Item | None:
-        crawl = self.crawl
         response = self._source(entry.url)
         if response is None and entry.kind in (Kind.PAGE, Kind.SITEMAP):
             # Most links lead out of a recording, and charging for those would measure the recording.
-            crawl.dispatcher.arrived(entry)
-            crawl.frontier.set_aside(entry, Outcome.NOT_RECORDED, "it is not in the WARC file")
+            self.dispatcher.end(entry, SetAside(Outcome.NOT_RECORDED, "it is not in the WARC file"))
             return None
         response = response or Response(404)
         try:
@@ -65,16 +68,14 @@ class Replay:
                 content.check_size(len(response.body), content.MAX_SIZE)
                 content.check_opening(response.body)
         except FetchError as error:
-            crawl.dispatcher.fail(entry, error)
+            self.dispatcher.fail(entry, error)
             return None
-        page = crawl.dispatcher.receive(entry, response)
-        return crawl.collect(entry, response, page, crawl.judge(page, entry.key)) if page else None
-
-
-_OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7": lzma.open}
+        return self.engine.step(entry, response)
 
 
 class Archive:
+    """The responses in a WARC file, by URL. They are unpacked into a scratch database, so any size fits in memory."""
+
     def __init__(self, path: Path) -> None:
         self._db = sqlite3.connect("")
         self._db.execute(
@@ -97,7 +98,7 @@ class Archive:
         compress = zstandard.ZstdCompressor(level=1).compress
         for record in ArchiveIterator(stream):
             try:
-                url = urls.resolve((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
+                url = urls.fetchable((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
                 if url is None or record.rec_type not in ("response", "resource"):
                     continue
                 http = record.http_headers

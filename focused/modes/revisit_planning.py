@@ -1,4 +1,4 @@
-"""Which stored pages and listings to visit again, best first."""
+"""Which stored pages and sitemaps to visit again, best first."""
 
 import math
 import sqlite3
@@ -66,7 +66,7 @@ def best_to_read_again(db: sqlite3.Connection, now: float, read_at: Mapping[str,
     def worth(entry: Entry) -> float:
         return (now - read_at.get(str(entry.key), 0.0)) * (1 + math.log1p(items.get(entry.key, 0)))
 
-    return sorted(queries.listings(db), key=worth, reverse=True)
+    return sorted(queries.sitemaps(db), key=worth, reverse=True)
 
 
 def _scaled(values: np.ndarray) -> np.ndarray:
@@ -83,7 +83,12 @@ _AT_A_TIME = 20_000
 
 
 def gains(changes: Floats, changing: Floats, still: Floats, ages: Floats, favour: Favour) -> Floats:
-    """The first three are as in `Checks`, and `ages` are the seconds since each page's last check."""
+    """What a visit to each page is worth. The first three are as in `Checks`; `ages` are since the last check.
+
+    Changes are taken to come at random, at a rate of the page's own. A check says only whether there was any, so each
+    page has a posterior over a grid of rates. The prior is fitted to the collection, so a new page is expected to
+    behave like the others, at whatever pace the user refreshes.
+    """
     checked = np.flatnonzero(changing + still)
     sample = checked[:: len(checked) // _FITTED_ON + 1]
     likelihoods = _likelihoods(changes[sample], changing[sample], still[sample])

@@ -6,10 +6,7 @@ from dataclasses import dataclass
 
 from focused.engine.dispatcher import Ending
 from focused.http.login_watch import ADVICE
-from focused.modes.crawl import Crawl
 
-UNRENDERED = "seemed to need JavaScript, and had no browser"
-"""A page's note."""
 HOW_TO_RENDER = "install the render extra (pip install '.[render]') and put Chromium on the PATH (apt install chromium)"
 
 _REPLACED = {
@@ -20,6 +17,8 @@ _REPLACED = {
 
 @dataclass(frozen=True)
 class Summary:
+    """How a run ended. `--json` prints its fields."""
+
     topic: str
     data: str
     stopped: Ending
@@ -34,19 +33,6 @@ class Summary:
     advice: Sequence[str] = ()
     replaced: bool | None = None
     """With `--fresh`: whether the new collection has taken the place of an old one."""
-
-    @classmethod
-    def of(cls, crawl: Crawl, ending: Ending, expired_logins: Sequence[str] = ()) -> "Summary":
-        paused = {host.name: host.paused or "" for host in crawl.frontier.hosts.paused()}
-        pages = crawl.frontier.attempted
-        own = crawl.item_store.count if crawl.shared else None
-        advice = [f"The login to {host} seems to have expired: {ADVICE}." for host in expired_logins]
-        if unrendered := crawl.frontier.facts.get(f"note {UNRENDERED}", 0):
-            count = f"{unrendered} page{'s' * (unrendered > 1)}"
-            advice.append(f"{count} seemed to need JavaScript. To render such pages, {HOW_TO_RENDER}.")
-        topic = crawl.topic.name
-        data = str(crawl.folder.path)
-        return cls(topic, data, ending, pages, crawl.items, paused, own, unrendered, expired_logins, advice)
 
     def __str__(self) -> str:
         data = shlex.quote(self.data)
@@ -71,3 +57,11 @@ class Summary:
         elif self.stopped != Ending.NO_LINKS:
             lines.append(f"{same} again, to go on")
         return "\n".join(lines)
+
+
+def advice(expired_logins: Sequence[str], unrendered: int) -> list[str]:
+    lines = [f"The login to {host} seems to have expired: {ADVICE}." for host in expired_logins]
+    if unrendered:
+        count = f"{unrendered} page{'s' * (unrendered > 1)}"
+        lines.append(f"{count} seemed to need JavaScript. To render such pages, {HOW_TO_RENDER}.")
+    return lines

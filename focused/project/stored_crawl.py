@@ -12,18 +12,25 @@ from focused.analysis.page import analyse
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry, sitemap_request
 from focused.frontier.sqlite import SqliteFrontier
+from focused.frontier.state import FolderState
 from focused.project.paths import find_crawl
-from focused.records import Page, Response
+from focused.records import Page
 from focused.storage.folder import DataFolder
 from focused.storage.pages import PageStore, StoredPage
 
 
 @dataclass(frozen=True)
 class StoredCrawl:
+    """A crawl that is open for reading."""
+
     folder: DataFolder
     db: sqlite3.Connection
     frontier: SqliteFrontier
     store: PageStore
+
+    @property
+    def state(self) -> FolderState:
+        return self.frontier.state
 
     def entry(self, typed_url: str) -> Entry:
         try:
@@ -47,10 +54,22 @@ def open_stored(data_or_topic: str | Path) -> Iterator[StoredCrawl]:
         yield StoredCrawl(folder, db, SqliteFrontier(db), PageStore(db))
 
 
-def reread(store: PageStore, row: StoredPage, agent: str = "focused") -> tuple[Response, Page] | None:
+@contextmanager
+def open_if_begun(folder: DataFolder) -> Iterator[StoredCrawl | None]:
+    """Gives None for a folder with no tables yet, such as that of a worker that died before it had begun."""
+    if not (folder.holds_crawl() and folder.database.exists()):
+        yield None
+        return
+    with folder.errors(), closing(folder.connect()) as db:
+        db.execute("BEGIN")
+        begun = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'facts'").fetchone()
+        yield StoredCrawl(folder, db, SqliteFrontier(db), PageStore(db)) if begun else None
+
+
+def reread(store: PageStore, row: StoredPage, agent: str = "focused") -> Page | None:
     """Analyse a stored page again. None if no body was kept, or if a PDF that was once read in time no longer is."""
     response = store.response(row.key)
     try:
-        return (response, analyse(response.body, response.headers, row.url, agent)) if response else None
+        return analyse(response.body, response.headers, row.url, agent) if response else None
     except UnreadableError:
         return None

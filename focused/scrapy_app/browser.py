@@ -53,6 +53,8 @@ class BrowserError(Exception):
 
 
 class Chromium:
+    """A browser that starts when it is first needed, and again after it has died."""
+
     def __init__(self, program: str, settings: BaseSettings) -> None:
         given = settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
         options = {

@@ -8,15 +8,18 @@ import certifi
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from focused import urls
-from focused.http.dns import Names
+from focused.http.dns import Resolver
 from focused.http.guard import Guard
 from focused.records import FetchError, Outcome
+from focused.scrapy_app.private_api import never_repeat_requests
 
 _LONGEST_HEADER = 2**16
 
 
 class GuardedResolver(AbstractResolver):
-    def __init__(self, names: Names, guard: Guard) -> None:
+    """Gives aiohttp only those addresses of a name that the guard allows."""
+
+    def __init__(self, names: Resolver, guard: Guard) -> None:
         self._names = names
         self._guard = guard
 
@@ -66,6 +69,5 @@ def open_session(
         max_line_size=_LONGEST_HEADER,
         max_field_size=_LONGEST_HEADER,
     )
-    # aiohttp would repeat a dropped request at once, inside the host's delay. It has no public switch for that.
-    session._retry_connection = False
+    never_repeat_requests(session)
     return session

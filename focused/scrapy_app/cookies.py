@@ -2,48 +2,42 @@
 
 import http.cookiejar
 from collections.abc import Iterable
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from cachetools import LRUCache
-from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
-from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from focused.http.login_files import Cookie
-from focused.scrapy_app.spiders import FetchingSpider
+from focused.scrapy_app.private_api import DiscreetCookies
+from focused.scrapy_app.run import run_of
 
 LOGIN_JAR = "the user's logins"
 
 
 class _Jars(LRUCache[Any, CookieJar]):
-    logins: CookieJar
+    def __init__(self, logins: CookieJar) -> None:
+        super().__init__(5_000)
+        self._logins = logins
 
     def __missing__(self, key: Any) -> CookieJar:
         # It stays out of the cache, which would forget it in a wide crawl.
         if key == LOGIN_JAR:
-            return self.logins
+            return self._logins
         jar = self[key] = CookieJar()
         return jar
 
 
-class BoundedCookies(CookiesMiddleware):
+class BoundedCookies(DiscreetCookies):
+    """Scrapy's cookies middleware, with a limit on its jars."""
+
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         middleware = super().from_crawler(crawler)
-        jars = _Jars(5_000)
-        jars.logins = _jar_of(cast(FetchingSpider, crawler.spider).run.job.dispatcher.fetch_settings.logins.cookies)
-        middleware.jars = jars  # type: ignore[assignment]
+        logins = run_of(crawler).dispatcher.settings.logins
+        middleware.jars = _Jars(_jar_of(logins.cookies))  # type: ignore[assignment]
+        middleware.has_secrets = bool(logins.sites)
         return middleware
-
-    def _debug_cookie(self, request: Request) -> None:
-        if request.meta.get("cookiejar") != LOGIN_JAR:
-            super()._debug_cookie(request)
-
-    def _debug_set_cookie(self, response: Response) -> None:
-        if not self.jars.logins:  # type: ignore[attr-defined]
-            super()._debug_set_cookie(response)
 
 
 def _jar_of(cookies: Iterable[Cookie]) -> CookieJar:

@@ -8,8 +8,6 @@ import asyncio
 import time
 from functools import partial
 from types import SimpleNamespace
-from typing import cast
-from urllib.request import getproxies
 
 import aiohttp
 from scrapy import Request
@@ -21,10 +19,11 @@ from yarl import URL
 from focused import urls
 from focused.frontier.entries import Entry, Kind
 from focused.http import content, robotstxt
-from focused.http.dns import Names
+from focused.http.dns import Resolver
 from focused.records import FetchError, Outcome
 from focused.scrapy_app import connections
-from focused.scrapy_app.spiders import AbandonedError, FetchingSpider
+from focused.scrapy_app.responses import scrapy_response
+from focused.scrapy_app.run import lease_of, run_of
 
 # A request that has been sent is taken to have arrived after this long, unless its answer comes sooner.
 _TRANSIT = 0.1
@@ -36,20 +35,26 @@ _NO_PAGES: dict[int, int] = {Kind.ROBOTS: robotstxt.MAX_SIZE, Kind.SITEMAP: cont
 """These may be of any type, and are cut off at their size."""
 
 
+class AbandonedError(Exception):
+    """A download was cut short because the crawl is stopping."""
+
+
 class GuardedHandler(BaseDownloadHandler):
+    """Downloads from the addresses that the guard allows, and stops early at what is no page."""
+
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         settings = crawler.settings
-        self._run = cast(FetchingSpider, crawler.spider).run
+        self._run = run_of(crawler)
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
-        self._names = Names(
+        self._names = Resolver(
             settings.getlist("FOCUSED_DNS_SERVERS"), settings.getint("DNSCACHE_SIZE"), settings.getfloat("DNS_TIMEOUT")
         )
-        self._guard = self._run.job.dispatcher.scope.guard
-        self._prefetching = not (settings.getbool("HTTPPROXY_ENABLED") and getproxies().keys() & {"http", "https"})
+        self._guard = self._run.dispatcher.scope.guard
+        self._prefetching: bool | None = None
         trace = aiohttp.TraceConfig()
         context = connections.tls(settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"))
         trace.on_request_headers_sent.append(self._sent)
@@ -60,7 +65,10 @@ class GuardedHandler(BaseDownloadHandler):
         self._watcher = asyncio.create_task(self._watch())
 
     async def download_request(self, request: Request) -> Response:
-        attempt = SimpleNamespace(entry=request.cb_kwargs.get("entry"), sent_at=None, timer=None)
+        lease = lease_of(request)
+        # Looking up names would tell the resolver what goes through a proxy.
+        self._prefetching = not request.meta.get("proxy") and self._prefetching is not False
+        attempt = SimpleNamespace(entry=lease and lease.entry, sent_at=None, timer=None)
         if not self._guard.allows(urls.hostname(urls.split(request.url).host)):
             raise FetchError(Outcome.PRIVATE, "no seed or setting names this host")
         # The browser ends its own requests when it is done with their page.
@@ -102,7 +110,7 @@ class GuardedHandler(BaseDownloadHandler):
             received = Headers()
             for name, value in answer.raw_headers:
                 received.appendlist(name, value)
-            return Response(request.url, answer.status, received, body, request=request)
+            return scrapy_response(request, answer.status, received, body)
 
     async def _read(self, answer: aiohttp.ClientResponse, entry: Entry | None, cut_off_at: int | None) -> bytes:
         """The body, which aiohttp decompresses piece by piece, so that a bomb is stopped at the limit."""
@@ -164,7 +172,7 @@ class GuardedHandler(BaseDownloadHandler):
                     if not deadline.expired():
                         deadline.reschedule(0)
             elif self._prefetching and not rounds_stopping:
-                self._run.submit(partial(self._run.job.dispatcher.upcoming_hosts, _PREFETCH), self._prefetch)
+                self._run.submit(partial(self._run.dispatcher.upcoming_hosts, _PREFETCH), self._prefetch)
 
     def _prefetch(self, hosts: list[str]) -> None:
         for name in map(urls.hostname, hosts):

@@ -17,6 +17,8 @@ from focused.errors import FocusedError
 from focused.export.escaping import flat, spreadsheet_safe
 from focused.project.stored_crawl import open_stored
 from focused.records import Item
+from focused.scrapy_app import private_api
+from focused.scrapy_app.run import run_of
 from focused.scrapy_app.spiders import FocusedSpider
 
 
@@ -31,6 +33,8 @@ def check_feeds(settings: BaseSettings) -> None:
 
 
 class SpreadsheetSafeCsv(CsvItemExporter):
+    """Writes no cell that a spreadsheet would run as a formula."""
+
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
         return spreadsheet_safe(super().serialize_field(field, name, flat(value)))
 
@@ -43,15 +47,17 @@ class FlatXml(XmlItemExporter):
 
 
 class ResumingFeeds(FeedExporter):
+    """Scrapy's feed exporter, but that it ends the crawl when it can't write."""
+
     def open_spider(self, spider: Spider) -> None:
         self.exporters |= {name: FlatXml for name, kind in self.exporters.items() if kind is XmlItemExporter}
         super().open_spider(spider)
-        crawl = cast(FocusedSpider, spider).crawl
-        with cast(FocusedSpider, spider).run.guarded():
+        items = cast(FocusedSpider, spider).focused_mode.engine.item_store
+        with run_of(self.crawler).guarded():
             # The undelivered ones come through the pipelines.
-            earlier = (item for item in crawl.store.items() if urls.key(item.url) not in crawl.item_store.undelivered)
+            earlier = (item for item in items.pages.items() if urls.key(item.url) not in items.undelivered)
             self._write(earlier, [slot for slot in self.slots if slot.feed_options.get("overwrite")], spider)
-        crawl.item_store.withdrawn.clear()
+        items.withdrawn.clear()
 
     def _write(self, items: Iterable[Item], slots: list[FeedSlot], spider: Spider) -> None:
         others = [slot for slot in self.slots if slot not in slots]
@@ -67,23 +73,22 @@ class ResumingFeeds(FeedExporter):
             options = slot.feed_options
             # What went to standard output or into an earlier batch can't be taken back.
             if options.get("overwrite") and slot.batch_id == 1 and not isinstance(slot.storage, StdoutFeedStorage):
-                if slot.file:
-                    self._get_file(slot).close()
                 self.slots.remove(slot)
-                again.append(self._start_new_batch(1, slot.uri, options, spider, slot.uri_template))
-        with spider.run.guarded(), open_stored(spider.crawl.folder.path) as crawl:
+                again.append(private_api.start_feed_over(self, slot, spider))
+        with spider.focused_run.guarded(), open_stored(spider.focused_mode.folder.path) as crawl:
             self._write(crawl.store.items(), again, spider)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         try:
             super().item_scraped(item, spider)
         except OSError as error:
-            self._fail(spider, error)
+            self._fail(error)
 
     async def close_spider(self, spider: Spider) -> None:
         assert isinstance(spider, FocusedSpider)
-        await spider.finished.wait()
-        if not spider.run.error and (spider.crawl.item_store.withdrawn or spider.crawl.item_store.undelivered):
+        await spider.focused_run.finished.wait()
+        items = spider.focused_mode.engine.item_store
+        if not spider.focused_run.error and (items.withdrawn or items.undelivered):
             self._write_again(spider)
         for slot in list(self.slots):
             try:
@@ -91,12 +96,12 @@ class ResumingFeeds(FeedExporter):
                     slot.file.flush()
             except OSError as error:
                 self.slots.remove(slot)
-                self._fail(spider, error)
+                self._fail(error)
         await super().close_spider(spider)
         if any(name.startswith("feedexport/failed_count") for name in self.crawler.stats.get_stats()):
-            self._fail(spider, OSError(0, "see the log above"))
+            self._fail(OSError(0, "see the log above"))
 
-    def _fail(self, spider: Spider, error: OSError) -> None:
+    def _fail(self, error: OSError) -> None:
         files = ", ".join(self.feeds)
         message = f"Cannot write the items to {files} ({error.strerror}); `focused export` has all that is stored."
-        cast(FocusedSpider, spider).run.fail(FocusedError(message))
+        run_of(self.crawler).fail(FocusedError(message))

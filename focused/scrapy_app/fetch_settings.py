@@ -13,7 +13,7 @@ from focused.errors import FocusedError, unknown
 from focused.frontier.entries import RateLimits
 from focused.http.login_files import Site
 from focused.http.logins import Logins
-from focused.http.settings import FetchSettings
+from focused.http.settings import FetchSettings, Throttle
 from focused.scrapy_app import settings as defaults
 
 logger = logging.getLogger(__name__)
@@ -76,6 +76,15 @@ def read_fetch_settings(settings: BaseSettings) -> FetchSettings:
         private_hosts=tuple(name.strip() for name in settings.getlist("FOCUSED_PRIVATE_HOSTS")),
         min_body_score=number(settings, "FOCUSED_MIN_BODY_SCORE"),
         logins=_logins(settings),
+        throttle=_throttle(settings) if _flag(settings, "AUTOTHROTTLE_ENABLED") else None,
+    )
+
+
+def _throttle(settings: BaseSettings) -> Throttle:
+    return Throttle(
+        number(settings, "AUTOTHROTTLE_START_DELAY"),
+        number(settings, "AUTOTHROTTLE_MAX_DELAY"),
+        number(settings, "AUTOTHROTTLE_TARGET_CONCURRENCY", least=0.001),
     )
 
 
@@ -100,6 +109,7 @@ def leave_pacing_to_the_frontier(settings: BaseSettings) -> None:
     """A request that waited in Scrapy's downloader too could not be re-scored, and would block other hosts."""
     settings.set("DOWNLOAD_DELAY", 0, "cmdline")
     settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", 2**20, "cmdline")
+    settings.set("AUTOTHROTTLE_ENABLED", False, "cmdline")
 
 
 def number(settings: BaseSettings, name: str, unset: float = 0.0, least: float = 0.0) -> float:

@@ -1,43 +1,107 @@
-"""Starts Scrapy for the `focused` command, in any folder."""
+"""Runs a crawl, a refresh or a batch of URLs under Scrapy, for the commands and for jobs. A process can do one."""
 
+import gc
+import logging
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 from scrapy import cmdline
-from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.settings import BaseSettings, Settings
+from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
+from scrapy.settings import Settings
+from scrapy.utils.project import get_project_settings
 
+from focused import console, jobs
+from focused.engine.config import CrawlConfig
+from focused.engine.dispatcher import Ending
+from focused.errors import FocusedError
+from focused.modes.crawl import Crawl
+from focused.modes.fresh import collect_anew
+from focused.modes.mode import FolderMode
+from focused.modes.refresh import Refresh, RefreshOptions, last_crawl
+from focused.modes.summary import Summary
 from focused.modes.url_batch import OnPage, UrlBatch
+from focused.records import Outcome, Page
+from focused.scrapy_app import settings as defaults
+from focused.scrapy_app.feeds import check_feeds
 from focused.scrapy_app.fetch_settings import read_fetch_settings
+from focused.scrapy_app.opening import open_crawl, prepare, settings_with
+from focused.scrapy_app.redis_settings import names_redis
 from focused.scrapy_app.rendering import check_renderable
-from focused.scrapy_app.spiders import UrlBatchSpider
-from focused.topic.options import Options
+from focused.scrapy_app.run import Run, run_of
+from focused.scrapy_app.spiders import FocusedSpider, UrlBatchSpider
+from focused.scrapy_app.workers import count_workers, supervise
+from focused.topic.folder import Topic
+from focused.topic.options import Options, read_options
 
-SETTINGS = "focused.scrapy_app.settings"
-
-
-def settings_with(overrides: Mapping[str, Any]) -> Settings:
-    settings = Settings()
-    settings.setmodule(SETTINGS, "project")
-    settings.setdict(dict(overrides), "cmdline")
-    return settings
-
-
-def overrides_in(settings: BaseSettings) -> dict[str, Any]:
-    """What `-s` or a project's own module has changed, for another process to take up."""
-    usual = settings_with({}).copy_to_dict()
-    return {
-        str(name): value
-        for name, value in settings.copy_to_dict().items()
-        if value != usual.get(name) and name not in ("FEEDS", "JOBDIR")
-    }
+# Nobody is watching a refresh, and what it leaves undone is first in line next time.
+_IMPATIENT = {"FOCUSED_MAX_WAIT": 60, "FOCUSED_OUTAGE_WAIT": 20}
+# Long enough for the usual Crawl-delay, and short enough for someone who is waiting.
+_WAIT_FOR_SAMPLES = 30
 
 
-def crawl(arguments: Sequence[str]) -> None:
-    """Run `scrapy crawl focused` with these arguments, and exit as it does."""
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", SETTINGS)
-    cmdline.execute(["scrapy", "crawl", "focused", *arguments])
+def scrapy_crawl(words: Sequence[str]) -> None:
+    """Run `scrapy crawl focused` with these words after it, in any folder, and exit as it does."""
+    cmdline.execute(["scrapy", "crawl", "focused", *words], _project_settings({}))
+
+
+def crawl(
+    process: CrawlerProcessBase,
+    spider: type[FocusedSpider],
+    arguments: Mapping[str, Any],
+    workers: str | None,
+    fresh: bool,
+) -> Summary:
+    crawler = process.create_crawler(spider)
+    check_feeds(crawler.settings)
+    count = 0 if workers is None else count_workers(workers, crawler.settings)
+    if fresh and not count and names_redis(crawler.settings):
+        raise FocusedError("One worker holds only a part of a collection, so with Redis, --fresh needs --workers.")
+
+    def collect(arguments: Mapping[str, Any]) -> Summary:
+        config = prepare(spider, arguments, crawler.settings)
+        return _run_mode(process, crawler, Crawl(config) if count else open_crawl(config, crawler.settings), count)
+
+    where = {name: getattr(spider, name) for name in ("topic", "data") if hasattr(spider, name)}
+    return collect_anew({**where, **arguments}, collect) if fresh else collect(arguments)
+
+
+def crawl_job(arguments: Mapping[str, Any], overrides: Mapping[str, Any], workers: str | None) -> None:
+    crawl(AsyncCrawlerProcess(_project_settings(overrides)), FocusedSpider, arguments, workers, fresh=False)
+
+
+def worker_job(spider: type[FocusedSpider], config: CrawlConfig, settings: Settings) -> Ending:
+    # The parent shows the progress and writes the feeds.
+    for extension in ("progress.Progress", "feeds.ResumingFeeds"):
+        settings["EXTENSIONS"].set(f"focused.scrapy_app.{extension}", None, "cmdline")
+    process = AsyncCrawlerProcess(settings)
+    console.show_messages(logging.WARNING)
+    return _run_mode(process, process.create_crawler(spider), open_crawl(config, settings)).stopped
+
+
+def refresh(
+    data: str,
+    arguments: Mapping[str, Any],
+    overrides: Mapping[str, Any],
+    options: RefreshOptions,
+    workers: str | None,
+    report: Callable[[dict[str, Any]], None],
+) -> None:
+    """What was done is reported even if the refresh then fails."""
+    earlier, name = last_crawl(data)
+    process = AsyncCrawlerProcess(_project_settings(_IMPATIENT | dict(overrides), users_own=bool(name)))
+    if name not in ("", FocusedSpider.name, *process.spider_loader.list()):
+        raise FocusedError(f"{data} was crawled by the spider {name!r}; refresh it from that spider's Scrapy project.")
+    crawler = process.create_crawler(name if name in process.spider_loader.list() else FocusedSpider)
+    # The folder that holds the pages must take in what workers find, so it can't be one of them.
+    count = count_workers(workers or "1", crawler.settings) if workers or names_redis(crawler.settings) else 0
+    mode = Refresh(prepare(crawler.spidercls, earlier | dict(arguments), crawler.settings), options)
+    try:
+        _run_mode(process, crawler, mode, count)
+    finally:
+        if mode.report:
+            report(mode.report)
 
 
 def fetch(
@@ -47,16 +111,61 @@ def fetch(
     max_wait: float = 10,
     options: Options | None = None,
 ) -> UrlBatch:
-    """Fetch these URLs with a crawl's manners. A process can do this once. `options` say what to render."""
+    """Fetch these URLs as politely as a crawl does. `options` say what to render."""
     check_renderable(options := options or Options())
     settings = settings_with(overrides)
-    settings.setdict({"ITEM_PIPELINES": {}, "EXTENSIONS": {}, "FEEDS": {}}, "cmdline")
     settings.setdict({"FOCUSED_MAX_WAIT": max_wait, "FOCUSED_OUTAGE_WAIT": 10}, "project")
     batch = UrlBatch(wanted, read_fetch_settings(settings), on_page)
     process = AsyncCrawlerProcess(settings)
-    crawler = process.create_crawler(UrlBatchSpider)
-    process.crawl(crawler, batch=batch, options=options)
-    process.start()
-    if error := cast(UrlBatchSpider, crawler.spider).run.error:
-        raise error
+    _run(process, process.create_crawler(UrlBatchSpider), batch=batch, options=options)
     return batch
+
+
+def samples_job(topic_path: Path, wanted: Sequence[str], overrides: Mapping[str, Any]) -> None:
+    """Keeps each page with the topic, and reports each URL with why it gave none, or None."""
+    topic = Topic(topic_path)
+    waiting = dict.fromkeys(wanted)
+
+    def settle(url: str, result: Page | str) -> None:
+        if isinstance(result, Page) and result.challenge:
+            result = f"{Outcome.CHALLENGE}; save the page from a browser instead"
+        if isinstance(result, Page):
+            topic.fetched.keep(url, result)
+        waiting.pop(url, None)
+        jobs.report([url, result if isinstance(result, str) else None])
+
+    batch = fetch(wanted, overrides, settle, _WAIT_FOR_SAMPLES, read_options(topic.options_file, {}))
+    for url in list(waiting):
+        settle(url, batch.result(url))
+
+
+def _project_settings(overrides: Mapping[str, Any], users_own: bool = False) -> Settings:
+    """As `scrapy crawl` would have them with these `-s`: in the user's own project, or else in this one."""
+    if not users_own:
+        os.environ.setdefault("SCRAPY_SETTINGS_MODULE", defaults.__name__)
+    settings = get_project_settings()
+    settings.set("LOG_LEVEL", defaults.LOG_LEVEL, "addon")
+    settings.setdict(dict(overrides), "cmdline")
+    return settings
+
+
+def _run_mode(process: CrawlerProcessBase, crawler: Crawler, mode: FolderMode, workers: int = 0) -> Summary:
+    ended = supervise(mode, workers, crawler) if workers else None
+    if (summary := _run(process, crawler, opened=mode, ended=ended).summary) is None:
+        raise KeyboardInterrupt
+    return summary
+
+
+def _run(process: CrawlerProcessBase, crawler: Crawler, **arguments: Any) -> Run:
+    # Scrapy builds a record for each request unless its logger, and not just the handler, has the level.
+    logging.getLogger("scrapy").setLevel(crawler.settings["LOG_LEVEL"])
+    # The modules and the model last as long as the process, so collections need not walk them.
+    gc.freeze()
+    gc.set_threshold(3_000)
+    process.crawl(crawler, **arguments)
+    process.start()
+    if crawler.spider is None or process.bootstrap_failed:
+        raise FocusedError("Scrapy could not start the crawl; its log above has the cause.")
+    if error := run_of(crawler).error:
+        raise error
+    return run_of(crawler)

@@ -1,8 +1,7 @@
 """Adds the user's login to each request that may carry it. A redirect is a new request, and is judged anew."""
 
 import logging
-from functools import partial
-from typing import Self, cast
+from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,9 +9,10 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from focused import urls
-from focused.frontier.entries import Entry, Kind
+from focused.engine.dispatcher import Dispatcher
+from focused.frontier.entries import Kind
 from focused.scrapy_app.cookies import LOGIN_JAR
-from focused.scrapy_app.spiders import FetchingSpider, SetAsideError
+from focused.scrapy_app.run import lease_of, run_of
 
 logger = logging.getLogger(__name__)
 
@@ -20,29 +20,26 @@ _ALSO_OF_PAGES = frozenset(["cache-control", "pragma", "date", "link"])
 
 
 class SendLogins:
-    def __init__(self, spider: FetchingSpider) -> None:
-        self._spider = spider
-        dispatcher = spider.run.job.dispatcher
-        self._logins = dispatcher.fetch_settings.logins
+    """The downloader middleware that does so."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._logins = dispatcher.settings.logins
         self._scope = dispatcher.scope
         self._warned: set[str] = set()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        middleware = cls(cast(FetchingSpider, crawler.spider))
-        if not middleware._logins.sites:
+        if not (dispatcher := run_of(crawler).dispatcher).settings.logins.sites:
             raise NotConfigured
-        return middleware
+        return cls(dispatcher)
 
-    async def process_request(self, request: Request) -> None:
+    def process_request(self, request: Request) -> None:
         url = request.url
         host = urls.split(request.url).host
         logins = self._logins
         if not logins.covers(host):
             return
-        entry: Entry | None = request.cb_kwargs.get("entry")
-        if entry is not None and await self._spider.run.do(partial(self._spider.logins.turns_back, entry)):
-            raise SetAsideError
+        entry = lease.entry if (lease := lease_of(request)) else None
         if (page := request.meta.get("for_page")) and not logins.reaches(page, url):
             return
         via = entry.via if entry else request.meta.get("via", ())

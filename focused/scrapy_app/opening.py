@@ -1,79 +1,73 @@
-"""Opens the crawl that the arguments and settings ask for, and runs it under Scrapy."""
+"""Opens the run that a spider's arguments and settings ask for."""
 
-import gc
-import logging
-import os
+import inspect
 import time
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, cast
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
-from scrapy.crawler import Crawler, CrawlerProcessBase
+from scrapy import Spider
 from scrapy.settings import BaseSettings, Settings
-from scrapy.utils.project import get_project_settings
 
+from focused import plugins, urls
+from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError
-from focused.http.settings import FetchSettings
 from focused.modes.crawl import Crawl
-from focused.modes.summary import Summary
 from focused.scrapy_app import settings as defaults
+from focused.scrapy_app.addon import warn_of_unused
 from focused.scrapy_app.fetch_settings import read_fetch_settings
-from focused.scrapy_app.launch import SETTINGS, overrides_in
-from focused.scrapy_app.spiders import FocusedSpider
-from focused.topic.folder import Topic
-from focused.topic.options import check_names, read_options
+from focused.scrapy_app.redis_settings import names_redis, read_redis_settings
+from focused.scrapy_app.rendering import check_renderable
+from focused.topic.options import Options
 from focused.training.sample_urls import fetch_samples
 
-AnyCrawl = TypeVar("AnyCrawl", bound=Crawl)
-
-_COMPONENTS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "DOWNLOAD_HANDLERS")
+_OF_THE_CRAWL = frozenset(["topic", "data", "name", *Options.model_fields])
 
 
-def project_settings(overrides: Mapping[str, Any]) -> Settings:
-    """As `scrapy crawl` would have them with these `-s`."""
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", SETTINGS)
-    settings = get_project_settings()
+def settings_with(overrides: Mapping[str, Any]) -> Settings:
+    """The crawler's own, with these `-s`."""
+    settings = Settings()
+    settings.setmodule(defaults, "project")
     settings.setdict(dict(overrides), "cmdline")
     return settings
 
 
-def open_crawl(
-    arguments: Mapping[str, str], settings: BaseSettings, make: Callable[[Mapping[str, str], FetchSettings], AnyCrawl]
-) -> AnyCrawl:
-    """Fetches any new sample URLs first, but not before the arguments are known to be good."""
-    fetch_settings = read_fetch_settings(settings)
-    options = {name: value for name, value in arguments.items() if name not in ("topic", "data", "name")}
-    check_names(options)
-    topic = Topic.find(arguments.get("topic", ""))
-    read_options(topic.options_file, options)
-    tried = fetch_samples(topic, overrides_in(settings))
-    # The crawl starts on the same hosts, and doesn't know when they were last asked.
-    rested = time.monotonic() + fetch_settings.limits.delay * bool(tried)
-    opened = make(arguments, fetch_settings)
-    time.sleep(max(rested - time.monotonic(), 0))
-    return opened
+def spider_arguments(spider: type[Spider], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the `-a` that are for a subclass, which has them as attributes or takes them in `__init__`."""
+    own = (set(dir(spider)) - set(dir(Spider))) | set(inspect.signature(spider.__init__).parameters)
+    return {name: value for name, value in arguments.items() if name in own - _OF_THE_CRAWL}
 
 
-def run_crawl(process: CrawlerProcessBase, crawl: Crawl) -> Summary:
-    _keep_own_components(process.settings)
-    # Scrapy builds a record for each request unless its logger, and not just the handler, has the level.
-    logging.getLogger("scrapy").setLevel(process.settings["LOG_LEVEL"])
-    # The modules and the model last as long as the process, so collections need not walk them.
-    gc.freeze()
-    gc.set_threshold(3_000)
-    crawler: Crawler = process.create_crawler(FocusedSpider)
-    process.crawl(crawler, crawl=crawl)
-    process.start()
-    spider = cast(FocusedSpider | None, crawler.spider)
-    if spider is None or process.bootstrap_failed:
-        raise FocusedError("Scrapy could not start the crawl; its log above has the cause.")
-    if spider.run.error:
-        raise spider.run.error
-    if spider.summary is None:
-        raise KeyboardInterrupt
-    return spider.summary
+def prepare(spider: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> CrawlConfig:
+    """Check the arguments and the settings, and then fetch any new sample URLs."""
+    attributes = {name: getattr(spider, name) for name in _OF_THE_CRAWL - {"name"} if hasattr(spider, name)}
+    own = spider_arguments(spider, arguments)
+    given = {name: value for name, value in arguments.items() if name not in own}
+    config = CrawlConfig.read(attributes | plugins.chosen_in(settings) | given, read_fetch_settings(settings))
+    check_renderable(config.options)
+    warn_of_unused(settings)
+    try:
+        start_urls = [urls.from_typed(url) for url in getattr(spider, "start_urls", ())]
+    except ValueError as cause:
+        raise FocusedError(f"One of the start_urls of {spider.__name__} can't be used: {cause}.") from None
+    if fetch_samples(config.topic, _for_samples(settings)):
+        # The crawl starts on the same hosts, and doesn't know when they were last asked.
+        time.sleep(config.limits.delay)
+    own_project = spider.__module__ not in defaults.SPIDER_MODULES or settings.getdict("ADDONS")
+    return replace(config, start_urls=start_urls, spider=spider.name if own_project else "", spider_arguments=own)
 
 
-def _keep_own_components(settings: BaseSettings) -> None:
-    """Scrapy lets `-s ITEM_PIPELINES=...` replace the project's, where a user means to add one."""
-    for name in _COMPONENTS:
-        settings.set(name, getattr(defaults, name) | settings.getdict(name), "cmdline")
+def _for_samples(settings: BaseSettings) -> dict[str, Any]:
+    """What `-s` or a project's own module has changed, less what is about the crawl's own run."""
+    usual = settings_with({}).copy_to_dict()
+    changed = {str(name): value for name, value in settings.copy_to_dict().items() if value != usual.get(name)}
+    return {name: value for name, value in changed.items() if not name.startswith(("FEEDS", "JOBDIR", "CLOSESPIDER_"))}
+
+
+def open_crawl(config: CrawlConfig, settings: BaseSettings) -> Crawl:
+    """A worker, if the settings name a Redis server."""
+    if not names_redis(settings):
+        return Crawl(config)
+    from focused.modes.distributed.worker import open_worker
+
+    return open_worker(config, read_redis_settings(settings))

@@ -1,51 +1,64 @@
-"""Score each page, feed that back to the frontier, and let only the kept pages on. Later pipelines get dicts."""
+"""The engine's step as three pipelines, so that a user's own can stand between them or after them.
 
-from dataclasses import asdict
-from functools import partial
+Up to the second, a page is a dict with its lease. An item that a new model has won back has none, and passes through.
+"""
+
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self, cast
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from focused.scrapy_app.spiders import FocusedSpider, Visit
+from focused import signals
+from focused.scrapy_app.run import Lease
+from focused.scrapy_app.spiders import FocusedSpider, as_json
 
 Fields = dict[str, Any]
-"""An item that a new model has won back passes through as this."""
 
 
+@dataclass(eq=False)
 class _CrawlPipeline:
-    def __init__(self, spider: FocusedSpider) -> None:
-        self._spider = spider
+    spider: FocusedSpider
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(cast(FocusedSpider, crawler.spider))
 
+    def _open_lease(self, item: Any) -> Lease | None:
+        lease = item.get("lease") if isinstance(item, dict) else None
+        return lease if isinstance(lease, Lease) and lease in self.spider.focused_run.in_flight else None
+
 
 class ScorePipeline(_CrawlPipeline):
-    async def process_item(self, visit: Visit | Fields) -> Visit | Fields:
-        if isinstance(visit, Visit):
-            visit.judgement = await self._spider.run.do(partial(self._spider.crawl.judge, visit.page, visit.entry.key))
-        return visit
+    """Judges the page, and adds its `score`."""
+
+    async def process_item(self, item: Fields) -> Fields:
+        if (lease := self._open_lease(item)) and (fetched := lease.fetched):
+            engine = self.spider.focused_mode.engine
+            lease.visit = await self.spider.focused_run.do(lambda: engine.visit(lease.entry, *fetched))
+            item["score"] = lease.visit and lease.visit.judgement.score
+        return item
 
 
 class FeedbackPipeline(_CrawlPipeline):
-    """Stores the page and steers the crawl by it, whether it is on topic or not."""
+    """Stores the page and steers the crawl by it, whether it is on topic or not. A kept page goes on as its item."""
 
-    async def process_item(self, visit: Visit | Fields) -> Visit | Fields:
-        if isinstance(visit, Visit):
-            run = self._spider.run
-            collect = self._spider.crawl.collect
-            if visit.judgement and not run.error:
-                visit.item = await run.do(partial(collect, visit.entry, visit.response, visit.page, visit.judgement))
-            run.in_flight.discard(visit.entry.key)
-        return visit
+    async def process_item(self, item: Fields) -> Fields:
+        if not ((lease := self._open_lease(item)) and (visit := lease.visit)):
+            return item
+        spider = self.spider
+        visit.response = replace(visit.response, fields=as_json(dict(item.get("fields") or {})))
+        kept = await spider.focused_run.do(lambda: spider.focused_mode.engine.take(visit))
+        spider.focused_run.in_flight.discard(lease)
+        judged = {"url": lease.entry.url, "score": visit.judgement.score, "outcome": str(visit.outcome)}
+        spider.crawler.signals.send_catch_log(signals.page_judged, spider=spider, **judged)
+        return asdict(kept) if kept else item
 
 
 class FilterPipeline:
-    def process_item(self, visit: Visit | Fields) -> Fields:
-        if not isinstance(visit, Visit):
-            return visit
-        if visit.item is None:
+    """Drops the pages that are not kept, so that later pipelines and the feeds get items alone."""
+
+    def process_item(self, item: Fields) -> Fields:
+        if isinstance(item, dict) and isinstance(item.get("lease"), Lease):
             raise DropItem("not kept")
-        return asdict(visit.item)
+        return item

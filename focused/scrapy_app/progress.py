@@ -1,4 +1,4 @@
-"""Keeps the progress meter moving while Scrapy runs."""
+"""Keeps the progress meter and Scrapy's stats moving while it runs."""
 
 from typing import Self
 
@@ -8,9 +8,10 @@ from scrapy.utils.asyncio import create_looping_call
 
 from focused.modes.progress import Meter
 from focused.scrapy_app.spiders import FocusedSpider
+from focused.signals import model_refitted
 
 
-class Progress:
+class _Ticking:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         extension = cls()
@@ -19,10 +20,52 @@ class Progress:
         return extension
 
     def opened(self, spider: FocusedSpider) -> None:
-        self._meter = Meter(spider.crawl)
-        self._loop = create_looping_call(self._meter.show)
+        self._spider = spider
+        self._loop = create_looping_call(self.tick)
         self._loop.start(0.25)
 
-    def closed(self) -> None:
+    def tick(self) -> None:
+        raise NotImplementedError
+
+    async def closed(self) -> None:
         self._loop.stop()
+
+
+class Progress(_Ticking):
+    """The extension that shows the meter."""
+
+    def opened(self, spider: FocusedSpider) -> None:
+        self._meter = Meter(spider.focused_mode)
+        super().opened(spider)
+
+    def tick(self) -> None:
+        self._meter.show()
+
+    async def closed(self) -> None:
+        await super().closed()
         self._meter.close()
+
+
+class Stats(_Ticking):
+    """The extension that puts the crawl's figures into Scrapy's stats, and sends `model_refitted`."""
+
+    def tick(self) -> None:
+        crawler = self._spider.crawler
+        mode = self._spider.focused_mode
+        pages = mode.frontier.attempted
+        for _ in range(crawler.stats.get_value("focused/refits", 0), refits := mode.maintenance.refits):
+            crawler.signals.send_catch_log(model_refitted, pages=pages, spider=self._spider)
+        figures = {
+            "pages": pages,
+            "items": mode.items,
+            "harvest": round(mode.items / max(pages, 1), 4),
+            "refits": refits,
+        }
+        outcomes = {f"outcomes/{outcome}": count for outcome, count in dict(mode.dispatcher.outcomes).items()}
+        for name, value in (figures | outcomes).items():
+            crawler.stats.set_value(f"focused/{name}", value)
+
+    async def closed(self) -> None:
+        await super().closed()
+        await self._spider.focused_run.finished.wait()
+        self.tick()

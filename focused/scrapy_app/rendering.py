@@ -5,23 +5,21 @@ import logging
 import re
 import shutil
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scrapy.crawler import Crawler
 
 from focused.analysis.scripts import needs_scripts
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry
-from focused.modes.summary import HOW_TO_RENDER, UNRENDERED
-from focused.records import NOT_RENDERED, PARTLY_RENDERED, Page, Response
+from focused.modes.summary import HOW_TO_RENDER
+from focused.records import Page, Rendering, Response
 from focused.scrapy_app.resources import PageLoad, Resources
 from focused.scrapy_app.run import Run
-from focused.topic.folder import Topic
-from focused.topic.options import Options, read_options
+from focused.topic.options import Options
 
 if TYPE_CHECKING:
     from focused.scrapy_app.browser import Chromium
@@ -44,11 +42,6 @@ def headers_beyond_the_shell(response: Response) -> dict[str, str]:
     return {name: value for name, value in response.headers.items() if name not in _OF_THE_SHELL}
 
 
-def check_crawl_renderable(arguments: Mapping[str, Any]) -> None:
-    given = {name: value for name, value in arguments.items() if name in ("render", "render_urls")}
-    check_renderable(read_options(Topic.find(arguments.get("topic", "")).options_file, given))
-
-
 def check_renderable(options: Options) -> None:
     if options.render and options.render_urls and not find_chromium():
         lacking = "Chromium" if find_spec("scrapy_playwright") else "the render extra"
@@ -56,6 +49,8 @@ def check_renderable(options: Options) -> None:
 
 
 class Renderer:
+    """Shares one browser among the pages of a run, a few tabs at a time."""
+
     def __init__(self, crawler: Crawler, run: Run, options: Options) -> None:
         self._run = run
         self._on = options.render
@@ -72,10 +67,10 @@ class Renderer:
             return False
         return any(pattern.search(entry.url) for pattern in self._patterns) or needs_scripts(page)
 
-    async def render(self, entry: Entry, response: Response, page: Page) -> tuple[Response | None, str]:
-        """The rendered response, or None if the plain one must do; and a note for the page."""
+    async def render(self, entry: Entry, response: Response, page: Page) -> tuple[Response | None, Rendering, str]:
+        """The rendered response, or None if the plain one must do; how that went; and why, if it failed."""
         if self._broken or not (program := find_chromium()):
-            return None, UNRENDERED
+            return None, Rendering.NO_BROWSER, ""
         from focused.scrapy_app.browser import BrowserError, Chromium, NoBrowserError
 
         run = self._run
@@ -86,42 +81,44 @@ class Renderer:
         document = Response(200, {"content-type": kind}, response.body)
         async with self._tabs:
             if run.stopping or self._broken:
-                return None, UNRENDERED
-            paused = await run.do(lambda: [host.name for host in run.job.dispatcher.frontier.hosts.paused()])
+                return None, Rendering.NO_BROWSER, ""
+            paused = await run.do(lambda: [host.name for host in run.dispatcher.frontier.hosts.paused()])
             load = PageLoad(entry.url, self._resources, [host for host in paused or () if host != entry.host])
             try:
                 html = await chromium.render(load, document, seconds, lambda: run.stopping)
             except NoBrowserError as error:
                 self._give_up(f"{program} did not start ({error})")
-                return None, UNRENDERED
+                return None, Rendering.NO_BROWSER, ""
             except BrowserError as error:
-                return None, f"{NOT_RENDERED}, as {error}"
+                return None, Rendering.FAILED, str(error)
             finally:
                 await run.do(partial(self._rest, entry.host, load.own_requests, self._asked_to_wait(entry.host)))
         if load.logged_out:
             # The shell is the same for everyone, so its data's answer stands for the page's.
-            return Response(401), ""
+            return Response(401), Rendering.FAILED, ""
         if len(body := html.encode(errors="replace")) > self._resources.max_size:
-            return None, f"{NOT_RENDERED}, as it grew too large"
+            return None, Rendering.FAILED, "it grew too large"
         headers = headers_beyond_the_shell(response)
         headers["content-type"] = "text/html; charset=utf-8"
         if load.leads_to:
             # Like a meta refresh, it is then a redirect on an empty page, and a link on any other.
             headers["refresh"] = f"0; url={load.leads_to}"
-        return replace(response, headers=headers, body=body), PARTLY_RENDERED if load.incomplete else "rendered"
+        return (
+            replace(response, headers=headers, body=body),
+            Rendering.PARTIAL if load.incomplete else Rendering.WHOLE,
+            "",
+        )
 
     def _asked_to_wait(self, host: str) -> float:
         return self._resources.busy_until.get(host, 0) - time.monotonic()
 
     def _rest(self, host: str, requests: int, asked: float) -> None:
         """A page's requests go out with no delay between them, so its host is owed those delays afterwards."""
-        dispatcher = self._run.job.dispatcher
+        dispatcher = self._run.dispatcher
         hosts = dispatcher.frontier.hosts
-        now = dispatcher.clock()
-        if requests and (delay := max(hosts.get(host).delay, dispatcher.fetch_settings.limits.delay)):
-            hosts.hold(
-                host, now + max(min(requests * delay, _LONGEST_REST, dispatcher.fetch_settings.max_wait / 2), delay)
-            )
+        now = dispatcher.frontier.now()
+        if requests and (delay := max(hosts.get(host).delay, dispatcher.settings.limits.delay)):
+            hosts.hold(host, now + max(min(requests * delay, _LONGEST_REST, dispatcher.settings.max_wait / 2), delay))
         if asked > 0:
             dispatcher.responses.backoff.asked_to_wait(host, now, asked)
 

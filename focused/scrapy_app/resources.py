@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, TTLCache
@@ -13,9 +12,11 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from focused import urls
+from focused.frontier.leases import SetAside
 from focused.http import robotstxt
 from focused.http.backoff import retry_after
 from focused.http.refusals import looks_like_a_gate
+from focused.http.responses import may_pass, redirect_location
 from focused.records import Outcome, Response
 from focused.scrapy_app.responses import plain_response
 from focused.scrapy_app.run import Run
@@ -39,7 +40,7 @@ class Resources:
     def __init__(self, crawler: Crawler, run: Run) -> None:
         self.run = run
         self._crawler = crawler
-        self.dispatcher = run.job.dispatcher
+        self.dispatcher = run.dispatcher
         self.max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE") or 2**40
         self.most_requests = crawler.settings.getint("FOCUSED_RENDER_REQUESTS")
         self.timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
@@ -90,7 +91,7 @@ class PageLoad:
 
     async def fetch(self, asked: str, headers: Mapping[str, str], is_script: bool) -> Response | None:
         """None if it is not allowed, or fails."""
-        url = _resolved(asked, self.url)
+        url = urls.fetchable(asked, self.url)
         shared = self._shared
         origin = urls.origin(self.url)
         if url is None:
@@ -100,7 +101,7 @@ class PageLoad:
             return kept
         passed = {name: value for name, value in headers.items() if not _NOT_PASSED_ON.fullmatch(name)}
         end, response = await self._follow(url, passed, shared.max_size)
-        if shared.dispatcher.fetch_settings.logins.reaches(self.url, url) and not looks_like_a_gate(url):
+        if shared.dispatcher.settings.logins.reaches(self.url, url) and not looks_like_a_gate(url):
             self.logged_out |= looks_like_a_gate(end) or (response is not None and response.status == 401)
         if response is None or len(response.body) > shared.max_size:
             return None
@@ -125,7 +126,7 @@ class PageLoad:
             response = await self._get(url, headers, via, size)
             if not (response and 300 <= response.status < 400):
                 return url, response
-            if not (target := _resolved(response.headers.get("location", "").partition("\n")[0], url)):
+            if not (target := redirect_location(url, response)):
                 break
             if urls.origin(target) != urls.origin(url):
                 headers = {"accept": headers.get("accept", "*/*")}
@@ -140,7 +141,7 @@ class PageLoad:
             return False
         if not await run.do(lambda: dispatcher.scope.allows_resource(url)):
             return False
-        return is_rules or not dispatcher.responses.robots.rejection(await self._rules(urls.origin(url)), url)
+        return is_rules or not (await self._rules(urls.origin(url))).rejection(url)
 
     def _has_room(self) -> bool:
         room = self._requests_left > 0 and self._bytes_left > 0 and not self._shared.run.stopping
@@ -152,26 +153,25 @@ class PageLoad:
         shared = self._shared
         known = self._shared.dispatcher.responses.robots
         now = time.time()
-        if rules := await shared.run.do(lambda: known.rules(origin, shared.dispatcher.clock())):
+        if rules := await shared.run.do(lambda: known.rules(origin, shared.dispatcher.frontier.now())):
             return rules
         async with shared.turn(origin, 1):
             if (rules := shared.rules.get(origin)) and rules.expires > now:
                 return rules
             _, response = await self._follow(f"{origin}/robots.txt", {}, robotstxt.MAX_SIZE, is_rules=True)
-            if response is None or response.status in (408, 429) or response.status >= 500:
-                rules = robotstxt.Rules(now + _NO_RULES_FOR, unreachable=(Outcome.FORBIDDEN, "its rules are unknown"))
-                # Having run out of requests is this page's trouble alone.
-                rules = rules if self._requests_left > 0 else replace(rules, expires=now)
+            if response and not may_pass(response.status):
+                rules = known.read(response, now)
             else:
-                text = response.body[: robotstxt.MAX_SIZE].decode("utf-8-sig", "replace") * (response.status < 300)
-                rules = known._parse(text, now + shared.dispatcher.fetch_settings.robots_expiry)
+                # Having run out of requests is this page's trouble alone.
+                expires = now + _NO_RULES_FOR if self._requests_left > 0 else now
+                rules = robotstxt.Rules(expires, unreachable=SetAside(Outcome.FORBIDDEN, "its rules are unknown"))
             shared.rules[origin] = rules
             return rules
 
     async def _get(self, url: str, headers: Mapping[str, str], via: list[str], size: int) -> Response | None:
         shared = self._shared
         host = urls.split(url).host
-        async with shared.turn(host, shared.dispatcher.fetch_settings.limits.concurrency):
+        async with shared.turn(host, shared.dispatcher.settings.limits.concurrency):
             if not self._has_room():
                 return None
             if shared.busy_until.get(host, 0) > time.monotonic():
@@ -190,11 +190,3 @@ class PageLoad:
 def sendable(headers: Mapping[str, str]) -> dict[str, str]:
     """Headers as the browser takes them: on one line, in ASCII."""
     return {name: re.sub(r"[^ -~]", "", value.replace("\n", ", ")) for name, value in headers.items()}
-
-
-def _resolved(href: str, base: str) -> str | None:
-    try:
-        url = urls.resolve(urls.escape_raw_bytes(href), base) if href else None
-    except ValueError:
-        return None
-    return url if url and len(url) <= urls.MAX_URL_LENGTH else None

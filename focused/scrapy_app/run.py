@@ -1,49 +1,72 @@
-"""What the spider, scheduler and pipelines share: the job, the leases in flight, and how the run ended."""
+"""What the spider, scheduler and pipelines share: the mode, the leases in flight, and how the run ended."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Protocol, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar, cast
 
+import scrapy
+from scrapy import Request
 from scrapy.crawler import Crawler
 
-from focused.engine.dispatcher import Dispatcher, Ending
+from focused.engine.dispatcher import Ending
+from focused.engine.engine import Visit
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry
-from focused.records import Item
+from focused.modes.mode import Mode
+from focused.modes.summary import Summary
+from focused.records import Page, Response
+from focused.scrapy_app import private_api
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 
-class Job(Protocol):
-    dispatcher: Dispatcher
+@dataclass(eq=False)
+class Lease:
+    """A leased URL on its way through Scrapy. It travels in its request's `cb_kwargs`."""
 
-    def next(self, in_flight: int) -> Entry | None: ...
-    def between_fetches(self, seconds: float) -> None: ...
-    def late_items(self) -> list[Item]: ...
-    def stop_waiting(self) -> None: ...
-    def commit(self) -> None: ...
-    def ending(self) -> Ending | None: ...
+    entry: Entry
+    request: Request | None = None
+    """While Scrapy is working on it."""
+    response: scrapy.http.Response | None = None
+    """As it was downloaded, before any middleware saw it."""
+    fetched: tuple[Response, Page] | None = None
+    visit: Visit | None = None
+    why_dropped: str = "a middleware dropped it"
+
+
+def lease_of(request: Request | None) -> Lease | None:
+    return request.cb_kwargs.get("lease") if request else None
+
+
+def run_of(crawler: Crawler) -> "Run":
+    return cast(Run, crawler.spider.focused_run)  # type: ignore[union-attr]
 
 
 class Run:
-    """Calls the job straight away, in the reactor's thread."""
+    """The one door from Scrapy to the mode. It calls that straight away, in the reactor's thread."""
 
     leases_at_a_time = 1
 
     def __init__(
-        self, crawler: Crawler, job: Job, errors: Callable[[], AbstractContextManager[None]] = nullcontext
+        self, crawler: Crawler, mode: Mode, errors: Callable[[], AbstractContextManager[None]] = nullcontext
     ) -> None:
         self._crawler = crawler
-        self.job = job
         self._errors = errors
-        self.in_flight: set[int] = set()
+        self.mode = mode
+        self.dispatcher = mode.dispatcher
+        self.in_flight: set[Lease] = set()
+        self.ended_by_workers: Ending | None = None
+        """Where they have done the fetching, and Scrapy has only the feeds to write."""
         self.ending: Ending | None = None
         self.error: FocusedError | None = None
+        self.summary: Summary | None = None
+        self.finished = asyncio.Event()
         self._closing: asyncio.Task[None] | None = None
 
     @contextmanager
@@ -84,31 +107,27 @@ class Run:
             self._closing = asyncio.create_task(self._crawler.engine.close_spider_async(reason=reason))
 
     def commit(self) -> None:
-        self.submit(self.job.commit)
+        self.submit(self.mode.commit)
 
     def arrived(self, entry: Entry) -> None:
-        self.submit(lambda: self.job.dispatcher.arrived(entry), lambda _: self.wake())
+        self.submit(lambda: self.dispatcher.arrived(entry), lambda _: self.wake())
 
     def wake(self) -> None:
-        """Have the engine ask for requests. It has no public way, and would otherwise sleep for five seconds."""
-        if slot := self._crawler.engine._slot:
-            slot.nextcall.schedule()
+        private_api.wake_engine(self._crawler)
 
     @property
     def stopping(self) -> bool:
-        slot = self._crawler.engine._slot
-        # The engine drops its slot once the spider has closed.
-        return slot is None or slot.closing is not None
+        return private_api.is_closing(self._crawler)
 
 
 class ThreadedRun(Run):
-    """Calls the job in a thread of its own, one call after another, so that waiting for Redis stalls no download."""
+    """Calls the mode in a thread of its own, one call after another, so that waiting for Redis stalls no download."""
 
     leases_at_a_time = 8
 
-    def __init__(self, crawler: Crawler, job: Job, errors: Callable[[], AbstractContextManager[None]]) -> None:
-        super().__init__(crawler, job, errors)
-        self._thread = ThreadPoolExecutor(1, "job")
+    def __init__(self, crawler: Crawler, mode: Mode, errors: Callable[[], AbstractContextManager[None]]) -> None:
+        super().__init__(crawler, mode, errors)
+        self._thread = ThreadPoolExecutor(1, "mode")
         self._fault: Exception | None = None
 
     async def do(self, work: Callable[[], T]) -> T | None:
@@ -137,7 +156,7 @@ class ThreadedRun(Run):
             raise self._fault
         try:
             result = work()
-            self.job.commit()
+            self.mode.commit()
         except Exception as fault:
             self._fault = fault
             raise

@@ -1,25 +1,32 @@
 """Hands Scrapy the frontier's best link, and never more requests than can start now."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
-from typing import Self, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from twisted.python.failure import Failure
 
+from focused import urls
 from focused.engine.dispatcher import Ending
-from focused.frontier.entries import Entry
+from focused.frontier.entries import Candidate, Entry, Urgency
 from focused.records import Item
-from focused.scrapy_app.spiders import FetchingSpider
+from focused.scrapy_app import private_api
+from focused.scrapy_app.run import Lease, lease_of
+from focused.scrapy_app.spiders import FetchingSpider, describe
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 _TICK = 0.25
-_UPKEEP = 0.08
+_MAINTENANCE = 0.08
 
 
 class FrontierScheduler(BaseScheduler):
@@ -28,17 +35,20 @@ class FrontierScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._spider = cast(FetchingSpider, crawler.spider)
-        self._run = self._spider.run
+        self._run = self._spider.focused_run
         self._most = crawler.settings.getint("CONCURRENT_REQUESTS") or 2**20
         self._handed_back: deque[Request] = deque()
-        self._leased: deque[Entry] = deque()
+        self._leased: deque[Lease] = deque()
         self._asked: set[str] = set()
         self._ask_again = False
+        self._warned = False
         self._deliveries: set[asyncio.Task[None]] = set()
         self._alarm: asyncio.TimerHandle | None = None
         self._ticker: asyncio.TimerHandle | None = None
         # One commit covers all the pages and leases since the last request went out.
         crawler.signals.connect(self._run.commit, signals.request_reached_downloader)
+        for signal in (signals.item_dropped, signals.item_error, signals.spider_error):
+            crawler.signals.connect(self._note_cause, signal)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -52,25 +62,56 @@ class FrontierScheduler(BaseScheduler):
             timer.cancel()
 
     def enqueue_request(self, request: Request) -> bool:
-        """Links go to the frontier as evidence. Only a user's own middleware sends a request this way."""
+        """Links go to the frontier as evidence. Only a user's own code sends a request this way."""
+        if lease := lease_of(request):
+            lease.request = None
+        elif request.method == "GET" and request.callback in (None, self._spider.parse):
+            if url := urls.fetchable(request.url):
+                self._run.submit(
+                    lambda: self._run.dispatcher.add_seed(Candidate(urls.key(url), url, urgency=Urgency.FIRST))
+                )
+            return url is not None
+        elif not self._warned:
+            self._warned = True
+            logger.warning(
+                "A request with a callback or a method of its own skips the scope, the delay and robots.txt."
+            )
         self._handed_back.append(request)
         return True
 
     def next_request(self) -> Request | None:
         run = self._run
-        if self._handed_back:
-            return self._handed_back.popleft()
-        if not (self._leased or run.error or run.ending) and len(run.in_flight) < self._most:
+        self._end_dropped()
+        if not (self._leased or run.error or run.ending or run.ended_by_workers) and len(run.in_flight) < self._most:
             self._ask_again = "lease" in self._asked
             self._ask("lease", partial(self._lease, len(run.in_flight)), self._take_leases)
-        return self._spider.request(self._leased.popleft()) if self._leased else None
+        if not (self._handed_back or self._leased):
+            return None
+        request = self._handed_back.popleft() if self._handed_back else self._spider.request_for(self._leased.popleft())
+        if lease := lease_of(request):
+            lease.request = request
+        return request
+
+    def _note_cause(self, response: Any, exception: Exception | None = None, failure: Failure | None = None) -> None:
+        if (lease := lease_of(getattr(response, "request", None))) and (
+            cause := failure.value if failure else exception
+        ):
+            lease.why_dropped = f"a pipeline, a middleware or the spider dropped it ({describe(cause)})"
+
+    def _end_dropped(self) -> None:
+        """Scrapy tells nobody that it is done with a request. One whose lease is then still open was dropped."""
+        in_progress = private_api.requests_in_progress(self._crawler)
+        for lease in [lease for lease in self._run.in_flight if lease.request and lease.request not in in_progress]:
+            self._run.in_flight.remove(lease)
+            self._run.submit(partial(self._spider.end_dropped, lease))
 
     def has_pending_requests(self) -> bool:
         run = self._run
         if not (run.error or run.ending or run.in_flight or self._handed_back):
-            self._ask("ending", run.job.ending, self._take_ending)
-            self._ask("items", run.job.late_items, self._deliver)
-        return run.error is None and (run.ending is None or bool(self._deliveries or run.in_flight))
+            self._ask("ending", self._late_items_or_ending, self._take_ending)
+        return run.error is None and (
+            run.ending is None or bool(self._deliveries or run.in_flight or self._handed_back)
+        )
 
     def _ask(self, name: str, question: Callable[[], T], then: Callable[[T], None]) -> None:
         """Unless the same question is still open."""
@@ -84,19 +125,19 @@ class FrontierScheduler(BaseScheduler):
             self._run.submit(question, answered)
 
     def _lease(self, busy: int) -> tuple[list[Entry], float | None]:
-        job = self._run.job
+        mode = self._run.mode
         entries = list[Entry]()
         while len(entries) < min(self._run.leases_at_a_time, self._most - busy):
-            if (entry := job.next(busy + len(entries))) is None:
-                return entries, job.dispatcher.wait()
+            if (entry := mode.next(busy + len(entries))) is None:
+                return entries, mode.dispatcher.wait()
             entries.append(entry)
         return entries, None
 
     def _take_leases(self, answer: tuple[list[Entry], float | None]) -> None:
         run = self._run
         (entries, wait) = answer
-        self._leased += entries
-        run.in_flight.update(entry.key for entry in entries)
+        self._leased += map(Lease, entries)
+        run.in_flight.update(self._leased)
         if entries or self._ask_again:
             run.answered()
         if wait is not None and wait < _TICK:
@@ -104,14 +145,26 @@ class FrontierScheduler(BaseScheduler):
                 self._alarm.cancel()
             self._alarm = asyncio.get_running_loop().call_later(wait, run.wake)
 
-    def _take_ending(self, ending: Ending | None) -> None:
-        if ending:
+    def _late_items_or_ending(self) -> tuple[list[Item], Ending | None]:
+        """Items that have been won back must reach the pipelines before those close."""
+        ending = self._run.ended_by_workers or self._run.mode.ending()
+        items = self._run.mode.late_items()
+        return items, None if items else ending
+
+    def _take_ending(self, answer: tuple[list[Item], Ending | None]) -> None:
+        items, ending = answer
+        self._deliver(items)
+        if ending in (Ending.TIME, Ending.OUTAGE) and self._run.in_flight:
+            # These don't wait for the requests in flight.
+            self._run.ending = ending
+            self._run.stop("finished")
+        elif ending and not self._run.in_flight:
             self._run.ending = ending
             self._run.answered()
 
     def _deliver(self, items: list[Item]) -> None:
         for item in items:
-            task = asyncio.create_task(self._crawler.engine.scraper.start_itemproc_async(asdict(item), response=None))
+            task = asyncio.create_task(private_api.send_to_pipelines(self._crawler, asdict(item)))
             self._deliveries.add(task)
             task.add_done_callback(self._deliveries.discard)
             task.add_done_callback(lambda _: self._run.wake())
@@ -120,17 +173,10 @@ class FrontierScheduler(BaseScheduler):
         run = self._run
         self.open(self._spider)
         if run.stopping:
-            run.job.stop_waiting()
+            run.mode.stop_waiting()
         elif not run.error:
-            self._ask("upkeep", partial(run.job.between_fetches, _UPKEEP), lambda _: None)
-            self._ask("items", run.job.late_items, self._deliver)
+            self._ask("maintenance", partial(run.mode.between_fetches, _MAINTENANCE), lambda _: None)
             if run.in_flight:
-                self._ask("limit", run.job.ending, self._cut_short)
+                self._ask("ending", self._late_items_or_ending, self._take_ending)
         run.commit()
         run.wake()
-
-    def _cut_short(self, ending: Ending | None) -> None:
-        """These don't wait for the requests in flight."""
-        if ending in (Ending.TIME, Ending.OUTAGE):
-            self._run.ending = ending
-            self._run.stop("finished")

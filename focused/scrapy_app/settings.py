@@ -31,6 +31,8 @@ DOWNLOAD_TIMEOUT = 30
 DOWNLOAD_MAXSIZE = content.MAX_SIZE
 DOWNLOAD_VERIFY_CERTIFICATES = True
 DNS_TIMEOUT = 5
+# A cached failure would be the answer to each of its retries.
+HTTPCACHE_IGNORE_HTTP_CODES = [304, 408, 429, *range(500, 600)]
 
 FOCUSED_DOMAIN_DELAY = None
 FOCUSED_DOMAIN_CONCURRENCY = None
@@ -46,6 +48,9 @@ FOCUSED_REDIS_WAIT = 3_600.0
 FOCUSED_RENDER_TABS = 4
 FOCUSED_RENDER_TIMEOUT = 30.0
 FOCUSED_RENDER_REQUESTS = 100
+FOCUSED_CLASSIFIER = None
+FOCUSED_LINK_SCORER = None
+FOCUSED_EXTRACTOR = None
 FOCUSED_COOKIES_FILE = None
 FOCUSED_HEADERS_FILE = None
 FOCUSED_LOGIN_HOSTS: list[str] = []
@@ -80,6 +85,7 @@ EXTENSIONS = {
     "scrapy.extensions.feedexport.FeedExporter": None,
     "focused.scrapy_app.feeds.ResumingFeeds": 0,
     "focused.scrapy_app.progress.Progress": 0,
+    "focused.scrapy_app.progress.Stats": 0,
 }
 FEED_EXPORTERS = {"csv": "focused.scrapy_app.feeds.SpreadsheetSafeCsv"}
 FEED_EXPORT_ENCODING = "utf-8"

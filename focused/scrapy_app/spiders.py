@@ -1,194 +1,258 @@
 """The spiders. They turn leases into requests and responses into pages; the frontier does the choosing."""
 
-import asyncio
-from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass, replace
+import json
+import logging
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from inspect import isawaitable
 from typing import Any, Self
 
 import scrapy
+from itemadapter import ItemAdapter
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Headers
 from scrapy.settings import BaseSettings
+from scrapy.utils.asyncgen import as_async_generator
+from scrapy.utils.serialize import ScrapyJSONEncoder
+from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
 from focused import urls
 from focused.engine.dispatcher import Ending
-from focused.engine.judge import Judgement
-from focused.engine.revisits import conditions
-from focused.frontier.entries import Entry
-from focused.http.login_watch import LoginWatch
-from focused.http.settings import FetchSettings
-from focused.modes.crawl import Crawl
-from focused.modes.summary import Summary
+from focused.frontier.entries import Kind, conditions
+from focused.frontier.leases import SetAside
+from focused.modes.mode import FolderMode
 from focused.modes.url_batch import UrlBatch
-from focused.records import FetchError, Item, Outcome, Page, Response
-from focused.scrapy_app.fetch_settings import leave_pacing_to_the_frontier, read_fetch_settings
-from focused.scrapy_app.redis_settings import names_redis, read_redis_settings
-from focused.scrapy_app.rendering import Renderer, check_crawl_renderable, headers_beyond_the_shell
-from focused.scrapy_app.responses import plain_response
-from focused.scrapy_app.run import Run, ThreadedRun
+from focused.records import FetchError, Outcome, Page, Response
+from focused.scrapy_app.addon import add_defaults
+from focused.scrapy_app.downloads import AbandonedError
+from focused.scrapy_app.fetch_settings import leave_pacing_to_the_frontier
+from focused.scrapy_app.opening import open_crawl, prepare
+from focused.scrapy_app.rendering import Renderer, headers_beyond_the_shell
+from focused.scrapy_app.responses import plain_response, scrapy_response
+from focused.scrapy_app.run import Lease, Run, ThreadedRun, lease_of
 from focused.topic.options import Options
 
-
-class AbandonedError(Exception):
-    """A download was cut short because the crawl is stopping."""
+logger = logging.getLogger(__name__)
 
 
-class SetAsideError(Exception):
-    """A request was not sent after all, and its lease has been ended."""
-
-
-@dataclass(repr=False)
-class Visit:
-    """A fetched page on its way through the pipelines."""
-
-    entry: Entry
-    response: Response
-    page: Page
-    judgement: Judgement | None = None
-    item: Item | None = None
+class PageItem(dict[str, Any]):
+    """A page before it is stored, as spider middlewares and the first pipelines see it."""
 
     def __repr__(self) -> str:
-        return f"<{self.entry.url}>"
+        return f"<{self['url']}>"
+
+
+def as_json(fields: Any) -> Any:
+    return json.loads(ScrapyJSONEncoder().encode(fields))
+
+
+def describe(error: BaseException) -> str:
+    return urls.without_credentials(f"{type(error).__name__}: {error}".removesuffix(": "))[:300]
 
 
 class FetchingSpider(scrapy.Spider):
-    run: Run
-    logins: LoginWatch
-    renderer: Renderer
+    """Fetches what the frontier hands out, and sees that each lease is ended, whatever other components do."""
 
-    def equip(self, run: Run, options: Options) -> None:
-        self.run = run
-        self.logins = LoginWatch(run.job.dispatcher)
-        self.renderer = Renderer(self.crawler, run, options)
+    focused_run: Run
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        add_defaults(settings)
+
+    def _join(self, run: Run, options: Options) -> None:
+        self.focused_run = run
+        self._renderer = Renderer(self.crawler, run, options)
         leave_pacing_to_the_frontier(self.crawler.settings)
+        self.crawler.signals.connect(self._downloaded, signals.response_downloaded)
+        self.crawler.signals.connect(self._downloaded, signals.response_received)
+        self.crawler.signals.connect(self._renderer.close, signals.spider_closed)
+        if not run.ended_by_workers:
+            run.dispatcher.logins.check_dates()
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are in the frontier already."""
         return
         yield
 
-    def request(self, entry: Entry) -> scrapy.Request:
-        meta = {"verbatim_url": True, "cookiejar": urls.domain(entry.host)}
-        return scrapy.Request(
+    def request_for(self, lease: Lease) -> Request:
+        entry = lease.entry
+        meta = {
+            "verbatim_url": True,
+            "cookiejar": urls.domain(entry.host),
+            "dont_obey_robotstxt": entry.kind == Kind.ROBOTS,
+        }
+        # A refresh is there to ask the site.
+        meta["dont_cache"] = self.focused_run.dispatcher.frontier.limits.only_new_links
+        return Request(
             entry.url,
-            self.parse,
+            self._on_response,
             headers=conditions(entry),
-            errback=self.failed,
-            cb_kwargs={"entry": entry},
+            errback=self._on_error,
+            cb_kwargs={"lease": lease},
             meta=meta,
             dont_filter=True,
         )
 
-    async def receive(self, response: scrapy.http.Response, entry: Entry) -> Visit | None:
+    def _downloaded(self, response: scrapy.http.Response, request: Request) -> None:
+        if lease := lease_of(request):
+            lease.response = response
+
+    async def _on_response(self, response: scrapy.http.Response, lease: Lease) -> AsyncIterator[Any]:
+        run = self.focused_run
+        entry = lease.entry
         received = plain_response(response)
-        logins = self.logins
-        page = await self.run.do(lambda: logins.receive(entry, received))
-        if page and self.renderer.wants(entry, page):
-            received, page = await self._render(entry, received, page)
-        if (seen := page) and logins.watches(entry.host):
-            page = await self.run.do(lambda: logins.vet(entry, seen))
-        if page:
-            return Visit(entry, received, page)
-        self.run.in_flight.discard(entry.key)
-        return None
+        page = await run.do(lambda: run.dispatcher.receive(entry, received))
+        if page and self._renderer.wants(entry, page):
+            received, page = await self._render(lease, received, page)
+            assert response.request
+            response = scrapy_response(response.request, received.status, Headers(received.headers), received.body)
+        if (seen := page) and run.dispatcher.logins.watches(entry.host):
+            page = await run.do(lambda: run.dispatcher.vet(entry, seen))
+        if page is None:
+            run.in_flight.discard(lease)
+            return
+        lease.fetched = received, page
+        async for output in self._on_page(response, lease, page):
+            yield output
 
-    async def _render(self, entry: Entry, served: Response, page: Page) -> tuple[Response, Page | None]:
+    def _on_page(self, response: scrapy.http.Response, lease: Lease, page: Page) -> AsyncIterator[Any]:
+        raise NotImplementedError
+
+    async def _render(self, lease: Lease, served: Response, page: Page) -> tuple[Response, Page | None]:
         """Without a page, the lease has been ended."""
-        rendered, note = await self.renderer.render(entry, served, page)
-        if not rendered and self.run.stopping:
-            await self.run.do(lambda: self.run.job.dispatcher.abandon(entry))
+        run = self.focused_run
+        rendered, rendering, cause = await self._renderer.render(lease.entry, served, page)
+        if not rendered and run.stopping:
+            await run.do(lambda: run.dispatcher.abandon(lease.entry))
             return served, None
-        shown = await self.run.do(lambda: self.logins.receive(entry, rendered)) if rendered else page
+        shown = await run.do(lambda: run.dispatcher.receive(lease.entry, rendered)) if rendered else page
         stored = rendered or replace(served, headers=headers_beyond_the_shell(served))
-        return stored, shown and replace(shown, notes={**shown.notes, note: 1})
+        note = f"{rendering}, as {cause}" if cause else str(rendering)
+        return stored, shown and replace(shown, rendering=rendering, notes={**shown.notes, note: 1})
 
-    async def failed(self, failure: Failure) -> None:
-        entry = failure.request.cb_kwargs["entry"]  # type: ignore[attr-defined]
+    async def _on_error(self, failure: Failure) -> None:
+        run = self.focused_run
+        lease: Lease = failure.request.cb_kwargs["lease"]  # type: ignore[attr-defined]
         error = failure.value
-        dispatcher = self.run.job.dispatcher
-        if isinstance(error, SetAsideError):
-            return self.run.in_flight.discard(entry.key)
-        if not isinstance(error, AbandonedError | FetchError):
-            error = FetchError(Outcome.BROKEN, urls.without_credentials(f"{type(error).__name__}: {error}"))
-        await self.run.do(
-            lambda: dispatcher.fail(entry, error) if isinstance(error, FetchError) else dispatcher.abandon(entry)
-        )
-        self.run.in_flight.discard(entry.key)
+        assert error is not None
+        if not isinstance(error, AbandonedError | FetchError | IgnoreRequest):
+            logger.error("A component failed on %s: %s", lease.entry.url, describe(error))
+        if isinstance(error, AbandonedError):
+            await run.do(lambda: run.dispatcher.abandon(lease.entry))
+        elif isinstance(error, FetchError):
+            await run.do(lambda: run.dispatcher.fail(lease.entry, error))
+        elif isinstance(error, IgnoreRequest) or lease.response is not None:
+            lease.why_dropped = f"a middleware dropped it ({describe(error)})"
+            await run.do(lambda: self.end_dropped(lease))
+        else:
+            # It may be a failure of the network, in a download handler of the user's own.
+            await run.do(lambda: run.dispatcher.fail(lease.entry, FetchError(Outcome.BROKEN, describe(error))))
+        run.in_flight.discard(lease)
 
-
-def crawl_of(arguments: Mapping[str, Any], fetch_settings: FetchSettings, settings: BaseSettings) -> Crawl:
-    """A worker, if the settings name a Redis server."""
-    check_crawl_renderable(arguments)
-    if not names_redis(settings):
-        return Crawl(arguments, fetch_settings)
-    from focused.modes.distributed.worker import open_worker
-
-    return open_worker(arguments, fetch_settings, read_redis_settings(settings))
+    def end_dropped(self, lease: Lease) -> None:
+        """End the lease of a request, a response or a page that some component has not passed on."""
+        dispatcher = self.focused_run.dispatcher
+        entry = lease.entry
+        if entry.kind == Kind.ROBOTS and lease.response is not None:
+            # A filter for pages is no leave to ignore a site's rules.
+            dispatcher.receive(entry, plain_response(lease.response))
+        elif entry.kind == Kind.ROBOTS or lease.response is not None:
+            dispatcher.fail(entry, FetchError(Outcome.DROPPED, lease.why_dropped))
+        else:
+            dispatcher.end(entry, SetAside(Outcome.DROPPED, lease.why_dropped))
 
 
 class FocusedSpider(FetchingSpider):
+    """The topical crawl. A subclass adds fields to its items with `parse`, and may set any option as an attribute."""
+
     name = "focused"
-    crawl: Crawl
-    finished: asyncio.Event
-    summary: Summary | None = None
+    focused_mode: FolderMode
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler, crawl: Crawl | None = None, **arguments: Any) -> Self:
-        """Takes the `-a` arguments, or the crawl that the `crawl` command has opened with them."""
-        spider = super().from_crawler(crawler)
-        spider.crawl = crawl = crawl or crawl_of(arguments, read_fetch_settings(crawler.settings), crawler.settings)
-        spider.equip((ThreadedRun if crawl.shared else Run)(crawler, crawl, crawl.folder.errors), crawl.options)
-        if crawl.shared:
-            # What others found before this worker came is no news of its run.
-            spider.logins.news(crawl.notes)
-        if not crawl.ended:
-            spider.logins.check_dates()
-        spider.finished = asyncio.Event()
-        crawl.delivering = True
-        if crawl.shared:
+    def from_crawler(
+        cls, crawler: Crawler, opened: FolderMode | None = None, ended: Ending | None = None, **arguments: Any
+    ) -> Self:
+        """Takes the `-a` arguments, or a mode that has been opened with them, and how its workers ended."""
+        mode = opened or open_crawl(prepare(cls, arguments, crawler.settings), crawler.settings)
+        spider = super().from_crawler(crawler, **mode.config.spider_arguments)
+        spider.focused_mode = mode
+        run = (ThreadedRun if mode.waits_for_server else Run)(crawler, mode, mode.folder.errors)
+        run.ended_by_workers = ended
+        spider._join(run, mode.config.options)
+        crawler.signals.connect(spider._finish, signals.spider_closed)
+        if not opened:
+            crawler.signals.connect(spider._log_ending, signals.engine_stopped)
+        if mode.waits_for_server and cls.name == FocusedSpider.name:
             # RedisPipeline names its key after the spider.
-            spider.name = crawl.name or crawl.topic.name
-        spider.topic = spider.crawl.topic.name  # type: ignore[attr-defined]  # For %(topic)s in a feed's name.
+            spider.name = mode.config.name
+        spider.topic = mode.config.topic.name  # type: ignore[attr-defined]  # For %(topic)s in a feed's name.
         return spider
 
-    async def parse(self, response: scrapy.http.Response, **kwargs: Any) -> Visit | None:
-        return await self.receive(response, kwargs["entry"])
+    def parse(self, response: scrapy.http.Response, **kwargs: Any) -> Any:
+        """Called for each HTML page. The keys of what it returns or yields go into the item's `fields`."""
 
-    async def closed(self, reason: str) -> None:
-        ending = self.run.ending = self.run.ending or Ending.INTERRUPTED
+    async def _on_page(self, response: scrapy.http.Response, lease: Lease, page: Page) -> AsyncIterator[Any]:
+        item = PageItem(url=page.url, title=page.title, text=page.text, language=page.language, fields={}, lease=lease)
+        try:
+            outputs = self.parse(response) if page.markup and isinstance(response, scrapy.http.TextResponse) else None
+            outputs = await outputs if isawaitable(outputs) else outputs
+            async for output in as_async_generator(iterate_spider_output(outputs)):
+                if isinstance(output, Request):
+                    yield output
+                elif output is not None:
+                    item["fields"] |= as_json(ItemAdapter(output).asdict())
+        except Exception:
+            # A new page is worth having without its fields, but must not take those of its earlier version.
+            if lease.entry.value is None:
+                yield item
+            raise
+        yield item
 
-        def finish() -> Summary:
-            self.logins.finish()
-            expired = self.logins.news(self.crawl.notes)
-            self.crawl.finish(ending)
-            return Summary.of(self.crawl, ending, expired)
+    def end_dropped(self, lease: Lease) -> None:
+        if lease.fetched is None:
+            return super().end_dropped(lease)
+        visit = lease.visit or self.focused_mode.engine.visit(lease.entry, *lease.fetched)
+        visit.leave_out(Outcome.DROPPED, lease.why_dropped)
+        self.focused_mode.engine.take(visit)
 
+    async def _finish(self, reason: str) -> None:
+        run = self.focused_run
+        ending = run.ending = run.ending or Ending.INTERRUPTED
         if ending == Ending.INTERRUPTED:
-            self.crawl.stop_waiting()
-        await self.renderer.close()
-        if self.run.error is None:
-            self.summary = await self.run.do(finish)
-        self.crawl.close()
-        self.finished.set()
+            self.focused_mode.stop_waiting()
+        run.summary = await run.do(lambda: self.focused_mode.finish(ending)) if run.error is None else None
+        if run.summary and reason not in ("finished", "shutdown"):
+            run.summary = replace(run.summary, advice=[f"Scrapy closed the spider: {reason}.", *run.summary.advice])
+        self.focused_mode.close()
+        run.finished.set()
+
+    def _log_ending(self) -> None:
+        run = self.focused_run
+        logger.log(logging.ERROR if run.error else logging.INFO, "%s", run.error or run.summary)
 
 
 class UrlBatchSpider(FetchingSpider):
-    """Has no name, since only the `focused` command runs it."""
+    """Fetches a `UrlBatch`. It has no name, since only the `focused` command runs it."""
 
     batch: UrlBatch
-    options: Options
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        spider = super().from_crawler(crawler, "errand", **kwargs)
-        spider.equip(Run(crawler, spider.batch), spider.options)
-        spider.logins.check_dates()
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        settings.setdict({"ITEM_PIPELINES": {}, "EXTENSIONS": {}, "FEEDS": {}}, "cmdline")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, batch: UrlBatch, options: Options) -> Self:
+        spider = super().from_crawler(crawler, "samples", batch=batch)
+        spider._join(Run(crawler, batch), options)
         return spider
 
-    async def closed(self, reason: str) -> None:
-        await self.renderer.close()
-
-    async def parse(self, response: scrapy.http.Response, **kwargs: Any) -> None:
-        if visit := await self.receive(response, kwargs["entry"]):
-            self.batch.take(visit.entry, visit.response, visit.page)
-            self.run.in_flight.discard(visit.entry.key)
+    async def _on_page(self, response: scrapy.http.Response, lease: Lease, page: Page) -> AsyncIterator[Any]:
+        await self.focused_run.do(lambda: self.batch.take(lease.entry, page))
+        self.focused_run.in_flight.discard(lease)
+        return
+        yield

@@ -49,3 +49,9 @@ CREATE TABLE IF NOT EXISTS changes (
     changed_at REAL NOT NULL,
     removed TEXT  -- why, if it was
 );
+
+-- What the user's own spider took from a page, kept or not, since a new model may make it an item with no fetch.
+CREATE TABLE IF NOT EXISTS spider_fields (
+    page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE,
+    fields TEXT NOT NULL  -- a JSON object
+);

@@ -11,11 +11,15 @@ from focused.text import fold
 
 
 class Details(NamedTuple):
+    """An item's category and fields."""
+
     category: str | None
     fields: dict[str, Any]
 
 
 class DetailStore:
+    """Reads and writes the tables of those details."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -34,6 +38,16 @@ class DetailStore:
             LEFT JOIN item_fields f ON f.page = id WHERE key = ?"""
         category, fields = self._db.execute(query, (key,)).fetchone() or (None, None)
         return Details(category, json.loads(fields) if fields else {})
+
+    def spider_fields(self, key: int) -> dict[str, Any]:
+        query = "SELECT fields FROM pages JOIN spider_fields ON page = id WHERE key = ?"
+        row = self._db.execute(query, (key,)).fetchone()
+        return json.loads(row[0]) if row else {}
+
+    def shown(self, key: int) -> Details:
+        """As users get them. `get` leaves out the spider's fields, which have no say in judging or in copies."""
+        category, fields = self.get(key)
+        return Details(category, fields | self.spider_fields(key))
 
     def media(self, key: int) -> list[Medium]:
         row = self._db.execute("SELECT media FROM pages JOIN item_media ON page = id WHERE key = ?", (key,)).fetchone()

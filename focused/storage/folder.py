@@ -30,6 +30,8 @@ _OF_THE_DISK = (
 
 @dataclass(frozen=True)
 class DataFolder:
+    """The folder in which one crawl is stored."""
+
     path: Path
 
     @property

@@ -57,6 +57,8 @@ class Checks(NamedTuple):
 
 
 class Change(NamedTuple):
+    """The latest change of a page that is or was an item."""
+
     key: int
     url: str
     added_at: float
@@ -70,6 +72,8 @@ class Change(NamedTuple):
 
 
 class History:
+    """Reads and writes a data folder's checks and changes."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 

@@ -21,7 +21,7 @@ _UNSTORED_HEADERS = frozenset(
     "set-cookie set-cookie2 cookie authorization proxy-authorization "
     "content-encoding content-length transfer-encoding".split()
 )
-_CONTENT = ("bodies", "validators", "links")
+_CONTENT = ("bodies", "validators", "links", "spider_fields")
 
 CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 """Each validator, and the header in which a conditional request sends it back."""
@@ -49,11 +49,11 @@ class StoredPage(NamedTuple):
     canonical_url: str | None
     author: str | None
     published: str | None
-    digest: int | None
-    shown: int
-    copy_of: int | None
-    stale: bool
-    signals: bytes
+    digest: int | None = None
+    shown: int = 0
+    copy_of: int | None = None
+    stale: bool = False
+    signals: bytes = b""
 
     def item(self, text: str, details: Details, media: list[Medium]) -> Item:
         return Item(text=text, media=media, **details._asdict(), **{name: getattr(self, name) for name in _IN_ITEMS})
@@ -61,10 +61,12 @@ class StoredPage(NamedTuple):
 
 _COLUMNS = ", ".join(StoredPage._fields)
 _IN_ITEMS = [field.name for field in fields(Item) if field.name in StoredPage._fields]
-_JUDGED = ("outcome", "reason", "score", "threshold", "relevance", "copy_of", "digest", "stale")
+_JUDGED = "outcome reason score threshold relevance copy_of digest stale title author published".split()
 
 
 class PageStore:
+    """Reads and writes the pages of one data folder."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self.details = DetailStore(db)
@@ -101,6 +103,8 @@ class PageStore:
             headers := {name: response.headers[name] for name in CONDITIONS if name in response.headers}
         ):
             self._db.execute("INSERT INTO validators VALUES (?, ?)", (number, json.dumps(headers)))
+        if response and response.fields:
+            self._db.execute("INSERT INTO spider_fields VALUES (?, ?)", (number, json.dumps(response.fields)))
         anchors = "\n".join([f"{link.url} {link.anchor}" for link in links.values()]).encode("utf-8", "replace")
         self._db.execute(
             "INSERT INTO links VALUES (?, ?, ?)", (number, array("q", links).tobytes(), self._compress(anchors))
@@ -203,7 +207,8 @@ class PageStore:
         row = self._db.execute(
             "SELECT headers, body FROM pages JOIN bodies ON page = id WHERE key = ?", (key,)
         ).fetchone()
-        return Response(200, json.loads(row[0]), zstandard.decompress(row[1])) if row else None
+        fields = self.details.spider_fields(key)
+        return Response(200, json.loads(row[0]), zstandard.decompress(row[1]), fields=fields) if row else None
 
     def headers(self, key: int) -> dict[str, str]:
         """Only the validators, if the body was not kept."""
@@ -231,7 +236,7 @@ class PageStore:
         return sources
 
     def item(self, page: StoredPage) -> Item:
-        return page.item(self.text(page.key) or "", self.details.get(page.key), self.details.media(page.key))
+        return page.item(self.text(page.key) or "", self.details.shown(page.key), self.details.media(page.key))
 
     def items(self) -> Iterator[Item]:
         return map(self.item, self._pages("JOIN texts ON id = page ORDER BY page"))

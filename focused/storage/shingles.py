@@ -24,6 +24,8 @@ def shingles(tokens: Ids) -> Ids:
 
 
 class ShingleIndex:
+    """Finds the stored pages that share some of a text's shingles."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 

@@ -72,7 +72,9 @@ class Options(BaseModel):
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     strategy: Literal["adaptive", "best-first", "bfs", "dfs"] = "adaptive"
     copies: Literal["merge", "keep"] = "merge"
-    extractor: Literal["fast", "thorough"] = "fast"
+    extractor: str = "fast"
+    classifier: str = ""
+    link_scorer: str = ""
     semantic: str = ""
     sitemaps: bool = True
     search_forms: bool = False
@@ -101,6 +103,10 @@ def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
         raise FocusedError(f"{file} is not valid TOML: {error}{hint}.") from None
     for name in written.keys() - Options.model_fields.keys():
         raise FocusedError(f"{file}: {unknown('key', name, Options.model_fields)}")
+    for name in ("extractor", "classifier", "link_scorer"):
+        # A topic is data that people pass on, so it can't have any module imported.
+        if "." in str(written.get(name)):
+            raise FocusedError(f"{file}: {name} takes an entry point's name; give a class with -a {name}=PATH.")
     try:
         return Options(**{**written, **arguments})
     except ValidationError as error:

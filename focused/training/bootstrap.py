@@ -57,9 +57,11 @@ def _surest(relevances: list[list[float]]) -> list[tuple[bool, list[int]]]:
 
 
 class Bootstrap:
+    """Holds the model that a crawl goes by: the topic's own, or the latest refit of it."""
+
     def __init__(self, topic: Topic, store: PageStore, folder: Path, model: PageModel, resting: bool) -> None:
         """It rests during a refresh, where a refit would remove pages that have not changed."""
-        self._topic = topic
+        self.topic = topic
         self._store = store
         self._folder = folder
         self._resting = resting
@@ -82,8 +84,8 @@ class Bootstrap:
         documents = []
         relevances = []
         for row in self._candidates():
-            if read := reread(self._store, row):
-                document = document_of(read[1])
+            if page := reread(self._store, row):
+                document = document_of(page)
                 if len(document.main.ids):
                     documents.append(document)
                     models = self._own, self.model
@@ -115,7 +117,7 @@ class Bootstrap:
     def _fit(self, guesses: list[Example], fingerprint: str) -> PageModel:
         from focused.models.fitting import fit
 
-        _, examples = read_examples(self._topic)
+        _, examples = read_examples(self.topic)
         given = {example.document.text.rstrip()[-500:] for example in examples}
         new = [guess for guess in guesses if guess.document.text.rstrip()[-500:] not in given]
         return fit(examples + new, self._own.lexicon, fingerprint).model

@@ -1,15 +1,11 @@
 """Has a topic's sample URLs fetched, each once, and keeps account of those that fail."""
 
-import json
 import logging
-import subprocess
-import sys
 import time
-from collections.abc import Generator, Mapping
-from contextlib import closing, suppress
+from collections.abc import Mapping
 from typing import Any
 
-from focused.errors import FocusedError
+from focused.jobs import Job
 from focused.topic.folder import Topic
 from focused.topic.source import Source
 
@@ -46,10 +42,9 @@ def fetch_samples(
     tried: dict[str, str | None] = {}
     failed = 0
     shown = time.monotonic()
-    order = {"folder": str(topic.fetched.path), "urls": list(sources), "settings": dict(settings)}
     try:
-        with closing(_in_a_process(order)) as results:
-            for url, reason in results:
+        with Job("focused.scrapy_app.launch:samples_job", topic.path, list(sources), dict(settings)) as job:
+            for url, reason in job.reports():
                 tried[url] = reason
                 failed = failed + bool(reason)
                 if reason and failed <= _MOST_WARNINGS:
@@ -57,32 +52,10 @@ def fetch_samples(
                 if time.monotonic() - shown > _LINE_EVERY:
                     shown = time.monotonic()
                     logger.info("%d of %d sample URLs are done.", len(tried), len(sources))
+            job.result()
     except KeyboardInterrupt:
         logger.warning("Stopped. The pages fetched so far are kept, and `focused train` or `focused crawl` goes on.")
         raise
     failures = topic.fetched.failures() | tried
     topic.fetched.put_failures({url: reason for url, reason in failures.items() if reason})
     return tried
-
-
-def _in_a_process(order: Mapping[str, Any]) -> Generator[tuple[str, str | None], None, None]:
-    """Scrapy starts only once in a process, and the crawl is still to come."""
-    command = [sys.executable, "-m", "focused.scrapy_app.sample_fetcher"]
-    # In a session of its own it gets no Ctrl-C, after which it would report the URLs left as failures.
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as process:
-        assert process.stdin and process.stdout
-        try:
-            with suppress(BrokenPipeError):
-                process.stdin.write(f"{json.dumps(order, default=str)}\n".encode())
-                process.stdin.flush()
-            for line in process.stdout:
-                # A component of the user's own may print too.
-                message = json.loads(line) if line.startswith((b'{"url"', b'{"error"')) else {}
-                if "error" in message:
-                    raise FocusedError(message["error"])
-                if "reason" in message:
-                    yield message["url"], message["reason"]
-            if process.wait():
-                raise FocusedError("The samples could not be fetched; the log above has the cause.")
-        finally:
-            process.kill()

@@ -1,24 +1,20 @@
-"""Creates a topic by running `focused new`. From the web it takes a plain name and URLs, never a path."""
+"""Creates a topic as `focused new` does. From the web it takes a plain name and URLs, never a path."""
 
 import asyncio
 import base64
 import json
-import logging
 import re
-import sys
 from collections.abc import Mapping
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from focused import urls
 from focused.errors import FocusedError, unknown
+from focused.jobs import Job
 from focused.topic import grids
 from focused.topic.folder import Topic
 from focused.web.served import Served, command
-
-log = logging.getLogger(__name__)
 
 LARGEST_FILE = 10 * 2**20
 LARGEST_REQUEST = 3 * LARGEST_FILE
@@ -34,6 +30,8 @@ _FIELDS = ("name", "dry_run", *_LISTS, *_TEXTS, *_FILES)
 
 
 class Creation:
+    """Checks the form, and has a job make the topic, one at a time."""
+
     def __init__(self, served: Served, settings: Mapping[str, str]) -> None:
         self._served = served
         self._settings = settings
@@ -44,9 +42,14 @@ class Creation:
             raise FocusedError("Another topic is being created; wait for that to finish.")
         async with self._busy:
             with TemporaryDirectory() as uploads:
-                words = await asyncio.to_thread(_arguments, form, Path(uploads))
-                settings = (f"--set={name}={value}" for name, value in self._settings.items())
-                report = await _focused_new([*settings, *words], hidden=f"{uploads}/")
+                materials = await asyncio.to_thread(_materials, form, Path(uploads))
+                with Job("focused.api:new", quiet=True, settings=dict(self._settings), **materials) as job:
+                    try:
+                        answer = json.dumps(await asyncio.to_thread(job.result), ensure_ascii=False)
+                    except FocusedError as error:
+                        raise FocusedError(str(error).replace(f"{uploads}/", "")) from None
+        # The uploads' folder means nothing to the user.
+        report: dict[str, Any] = json.loads(answer.replace(f"{uploads}/", ""))
         if form.get("dry_run"):
             return report
         topic = Topic(Path(report["path"]))
@@ -56,38 +59,19 @@ class Creation:
         return report | {"commands": [command(verb, topic) for verb in verbs]}
 
 
-async def _focused_new(words: list[str], hidden: str) -> dict[str, Any]:
-    """`hidden` is the uploads' folder, which means nothing to the user."""
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "focused", "new", "--json", "--yes", *words, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
-    )
-    try:
-        out, err = (stream.decode(errors="replace").replace(hidden, "") for stream in await process.communicate())
-    finally:
-        if process.returncode is None:
-            process.terminate()
-    if process.returncode == 0:
-        return dict(json.loads(out))
-    if causes := re.findall(r"(?m)^Error: (.*)", err):
-        raise FocusedError(causes[-1])
-    log.error("%s", err)
-    raise FocusedError("`focused new` failed; the server's terminal says why.")
-
-
-def _arguments(form: Mapping[str, Any], uploads: Path) -> list[str]:
+def _materials(form: Mapping[str, Any], uploads: Path) -> dict[str, Any]:
     for field in form.keys() - _FIELDS:
         raise unknown("field", field[:40], _FIELDS)
     name = _text(form, "name")
     if not _NAME.fullmatch(name):
         raise FocusedError(f"A name has 1 to 60 letters, digits, '_', '-' and '.', and no path; not {name[:70]!r}.")
-    return [
-        *(f"--{field}={url}" for field in _LISTS for url in _urls(form, field)),
-        *(f"--{field}={text}" for field in _TEXTS if (text := _text(form, field))),
-        *(f"--{field}={_saved(form[field], field, uploads)}" for field in _FILES if form.get(field)),
-        *["--dry-run"] * bool(form.get("dry_run")),
-        "--",
-        name,
-    ]
+    return {
+        "name": name,
+        "dry_run": bool(form.get("dry_run")),
+        **{field: _urls(form, field) for field in _LISTS},
+        **{field: _text(form, field) or None for field in _TEXTS},
+        **{field: str(_saved(form[field], field, uploads)) for field in _FILES if form.get(field)},
+    }
 
 
 def _text(form: Mapping[str, Any], field: str) -> str:
@@ -105,7 +89,7 @@ def _urls(form: Mapping[str, Any], field: str) -> list[str]:
 
 
 def _url(typed: str) -> str:
-    """It always comes out with a scheme, so that the command cannot take it for a file."""
+    """It always comes out with a scheme, so that it can't be taken for a file."""
     try:
         if re.match(r"\s*(?:[.~\\]|/(?!/))", typed):
             raise ValueError("it is a path, and only http and https are fetched")

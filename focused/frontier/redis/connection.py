@@ -1,7 +1,7 @@
 """A worker's connection to Redis.
 
-Changes are held back, and go with the next question as one atomic request. So the end of a lease and the page's
-links arrive together or not at all. A request is repeated until the server answers, and is applied only once.
+Changes are held back, and go with the next question as one atomic request. So the end of a lease and the URL that
+follows it arrive together or not at all. A request is repeated until the server answers, and is applied only once.
 """
 
 import logging
@@ -49,6 +49,8 @@ def escaped(text: str) -> str:
 
 
 class RedisConnection:
+    """Sends a worker's changes and questions to the Lua script, and waits for a server that is away."""
+
     def __init__(
         self, client: Redis, name: str, limits: RateLimits, wait: float = 0.0, clock: contract.Clock | None = None
     ) -> None:

@@ -10,11 +10,11 @@ from typing import Any
 import msgpack
 
 from focused.frontier.entries import UNLEASED, Candidate, Entry, Host, Revision, Standing, State
-from focused.frontier.ledger import Ledger
+from focused.frontier.records import FrontierRecords
 from focused.frontier.redis.connection import RedisConnection, as_dict
 from focused.frontier.redis.records import new_link, or_false, text_or_none, to_bytes, to_entry, to_host, to_standing
-from focused.frontier.redis.state import RedisFacts, RedisLessons, scanned
-from focused.frontier.state import Facts, Lessons
+from focused.frontier.redis.state import RedisLessons, RedisStateStore, scanned
+from focused.frontier.state import CrawlState, SqliteLessons, SqliteStateStore
 
 _POLL = 0.05
 """Other workers add links and free hosts, and nothing tells this one of it."""
@@ -22,29 +22,37 @@ _AT_A_TIME = 500
 
 
 class RedisFrontier:
-    def __init__(self, connection: RedisConnection, db: sqlite3.Connection, begins: bool = True) -> None:
+    """The `Frontier` that workers share."""
+
+    def __init__(
+        self,
+        connection: RedisConnection,
+        db: sqlite3.Connection,
+        begins: bool = True,
+        on_lease: Callable[[], None] = lambda: None,
+    ) -> None:
         """What this worker changes is also written to `db`. `begins` says that no other worker is at work."""
         self._connection = connection
         self.limits = connection.limits
         self._begins = begins
         self.hosts = RedisHosts(connection)
-        self.facts = RedisFacts(connection)
-        self.lessons = RedisLessons(connection, Lessons(db))
-        self._ledger = Ledger(db)
-        self._kept_facts = Facts(db)
+        self.state = CrawlState(RedisStateStore(connection))
+        self.lessons = RedisLessons(connection, SqliteLessons(db))
+        self._records = FrontierRecords(db)
+        self._kept_state = SqliteStateStore(db)
         self._held: set[int] = set()
-        self.on_lease: Callable[[], None] = lambda: None
+        self._on_lease = on_lease
         connection.on_changed = self._keep
 
     def _keep(self, changed: dict[bytes, Any]) -> None:
-        self._ledger.put_hosts([to_host(name.decode(), host) for name, host in as_dict(changed[b"hosts"]).items()])
-        self._ledger.put([to_entry(*link) for link in as_dict(changed[b"urls"]).items()])
+        self._records.put_hosts([to_host(name.decode(), host) for name, host in as_dict(changed[b"hosts"]).items()])
+        self._records.put([to_entry(*link) for link in as_dict(changed[b"urls"]).items()])
         for name, packed in as_dict(changed[b"facts"]).items():
             if packed:
-                self._kept_facts.put(name.decode(), msgpack.unpackb(packed))
+                self._kept_state.put(name.decode(), msgpack.unpackb(packed))
             else:
-                self._kept_facts.take(name.decode())
-        self._kept_facts.put("attempted", self.attempted)
+                self._kept_state.take(name.decode())
+        self._kept_state.put("attempted", self.attempted)
 
     @property
     def attempted(self) -> int:
@@ -123,7 +131,7 @@ class RedisFrontier:
     def lease(self) -> Entry | None:
         if entry := _entry(self._connection.ask("lease", writes=True)):
             self._held.add(entry.key)
-            self.on_lease()
+            self._on_lease()
         return entry
 
     def finish(self, entry: Entry, outcome: str, reason: str = "", value: float | None = None) -> None:
@@ -162,6 +170,8 @@ def _waiting(links: Iterable[tuple[bytes, bytes]]) -> list[Standing]:
 
 
 class RedisHosts:
+    """The `Hosts` that workers share; lua/2-hosts.lua does the work."""
+
     def __init__(self, connection: RedisConnection) -> None:
         self._connection = connection
 
@@ -171,8 +181,8 @@ class RedisHosts:
     def leading(self, count: int) -> list[str]:
         return [name.decode() for name in self._connection.ask("leading", count)]
 
-    def arrived(self, name: str) -> None:
-        self._connection.tell("arrived", name, 1 + random.random() * self._connection.limits.jitter)
+    def arrived(self, name: str, cached: bool = False) -> None:
+        self._connection.tell("arrived", name, 0 if cached else 1 + random.random() * self._connection.limits.jitter)
 
     def set_closed(self, name: str, closed: bool) -> None:
         self._connection.tell("set_closed", name, closed)

@@ -1,12 +1,12 @@
-"""The facts and lessons of a shared frontier; lua/5-knowledge.lua does the work."""
+"""The state and lessons of a shared frontier; lua/5-knowledge.lua does the work."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import msgpack
 
+from focused.frontier.contract import Lessons
 from focused.frontier.redis.connection import RedisConnection, escaped
-from focused.frontier.state import Lessons
 
 _BETWEEN_SNAPSHOTS = 1_500
 
@@ -19,7 +19,9 @@ def scanned(connection: RedisConnection, step: str, argument: Any) -> Iterator[l
         yield list(zip(found[::2], found[1::2], strict=True))
 
 
-class RedisFacts:
+class RedisStateStore:
+    """The `StateStore` that workers share."""
+
     def __init__(self, connection: RedisConnection) -> None:
         self._connection = connection
 
@@ -43,6 +45,8 @@ class RedisFacts:
 
 
 class RedisLessons:
+    """The `Lessons` that workers share."""
+
     def __init__(self, connection: RedisConnection, kept: Lessons) -> None:
         """Every lesson is also `kept` in the worker's folder, so that a merge has the link model without Redis."""
         self._connection = connection

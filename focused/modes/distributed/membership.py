@@ -1,4 +1,4 @@
-"""Joining a crawl in Redis: the checks that come first, and what a data folder brings along."""
+"""Joining a crawl in Redis: the checks that come first, what a data folder brings along, and who else is there."""
 
 import json
 import logging
@@ -6,8 +6,7 @@ import os
 import secrets
 import socket
 import sqlite3
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,19 +15,20 @@ from redis import Redis, exceptions
 from xxhash import xxh3_64_hexdigest
 
 from focused import urls
+from focused.engine.config import CrawlConfig
 from focused.engine.copies import Wording
 from focused.errors import FocusedError
 from focused.frontier.entries import RateLimits
-from focused.frontier.ledger import Ledger, at_rest
+from focused.frontier.records import FrontierRecords, at_rest
 from focused.frontier.redis.connection import RedisConnection
 from focused.frontier.redis.records import link_of, or_false
-from focused.frontier.redis.state import RedisFacts
-from focused.frontier.state import Facts, Lessons
-from focused.modes.crawl import Crawl
+from focused.frontier.redis.state import RedisStateStore
+from focused.frontier.state import FolderState, SqliteLessons
 from focused.modes.distributed.shared_copies import SharedOriginals
-from focused.modes.merge import SHARED_FACTS, reading
+from focused.project.stored_crawl import open_if_begun
 from focused.records import Outcome
 from focused.storage.folder import DataFolder
+from focused.storage.history import timestamp
 from focused.storage.pages import PageStore
 from focused.topic.files import read_lines
 from focused.topic.options import read_options
@@ -59,39 +59,38 @@ class RedisSettings:
 
 
 class Membership:
-    def __init__(self, crawl: Crawl, redis_settings: RedisSettings, limits: RateLimits) -> None:
+    """A data folder's place among the workers of a crawl."""
+
+    def __init__(self, config: CrawlConfig, db: sqlite3.Connection, redis_settings: RedisSettings) -> None:
         """Joins the crawl, or starts it. Raises FocusedError if the server or the topic won't do."""
-        self._crawl = crawl
-        self._notes = Facts(crawl.db)
-        self.connection = connection = RedisConnection(
-            redis_settings.client, crawl.name or crawl.topic.name, limits, redis_settings.wait
-        )
+        self._config = config
+        state = FolderState(db)
+        limits = replace(config.limits, lease_time=redis_settings.timeout)
+        self.connection = connection = RedisConnection(redis_settings.client, config.name, limits, redis_settings.wait)
         self._check_server()
-        topic = json.dumps(_topic_parts(crawl), sort_keys=True)
+        topic = json.dumps(_topic_parts(config), sort_keys=True)
         new = {"format": FORMAT, "id": secrets.token_hex(8), "topic": topic}
-        answer = connection.ask(
-            "join", self.card(), new, self._notes.get("member of", ""), self._notes.get("token", ""), writes=True
-        )
+        answer = connection.ask("join", self.card(), new, state.member_of, state.worker_token, writes=True)
         if b"joined" not in answer:
             raise self._refusal(answer[b"about"], json.loads(topic))
         connection.crawl = answer[b"about"][b"id"].decode()
         self.alone = answer[b"alone"]
-        if self._notes.get("anew") and connection.attempted and self._notes.get("member of") != connection.crawl:
+        if state.collecting_anew and connection.attempted and state.member_of != connection.crawl:
             connection.ask("resign", writes=True)
             raise FocusedError(
                 f"Redis at {connection.address} holds an earlier crawl named {connection.name!r}, whose pages "
                 "would not be fetched again; give --fresh another with -a name=NAME."
             )
-        self._notes.put("token", connection.token)
-        self._notes.put("member of", connection.crawl)
-        if self._notes.get("in step with") != connection.crawl:
-            _upload(crawl.db, connection)
-            self._notes.put("in step with", connection.crawl)
-        crawl.db.commit()
+        state.worker_token = connection.token
+        state.member_of = connection.crawl
+        if state.in_step_with != connection.crawl:
+            _upload(db, connection)
+            state.in_step_with = connection.crawl
+        db.commit()
 
     def card(self, **figures: Any) -> dict[str, Any]:
         """What others are told of this worker."""
-        name = f"{socket.gethostname()}:{self._crawl.folder.path.resolve()}"
+        name = f"{socket.gethostname()}:{self._config.folder.path.resolve()}"
         return {
             "name": name,
             "pid": os.getpid(),
@@ -124,7 +123,7 @@ class Membership:
         if {"keywords.txt", "pattern.toml"} & set(differing):
             differing = [part for part in differing if part != _SAMPLES]
         return FocusedError(
-            f"{crawl} runs on another topic than {self._crawl.topic.path}: they differ in {', '.join(differing)}. "
+            f"{crawl} runs on another topic than {self._config.topic.path}: they differ in {', '.join(differing)}. "
             "Copy the topic's folder from one of its workers and give the same options, or start another crawl with "
             "-a name=NAME. To change the topic, stop all workers, and start one of them first with the new files."
         )
@@ -138,12 +137,12 @@ def _info(client: Redis) -> Any:
         return {}
 
 
-def _topic_parts(crawl: Crawl) -> dict[str, str]:
+def _topic_parts(config: CrawlConfig) -> dict[str, str]:
     """A digest of each thing that workers must agree on. It is of what a file says, however that was saved."""
-    topic = crawl.topic
-    keywords = crawl.topic.keywords_file
+    topic = config.topic
+    keywords = topic.keywords_file
     written = read_options(topic.options_file, {}).model_dump(exclude_defaults=True)
-    given = crawl.options.model_dump(exclude=_EACH_WORKER_S_OWN, exclude_defaults=True)
+    given = config.options.model_dump(exclude=_EACH_WORKER_S_OWN, exclude_defaults=True)
     parts = {
         _SAMPLES: topic.fingerprint(verdicts=False),
         "seeds.txt": topic.seeds(),
@@ -157,23 +156,21 @@ def _topic_parts(crawl: Crawl) -> dict[str, str]:
 
 def _upload(db: sqlite3.Connection, connection: RedisConnection) -> None:
     """Add what a folder has crawled on its own, or with a Redis that is gone."""
-    ledger = Ledger(db)
-    own = Facts(db)
-    shared = RedisFacts(connection)
-    connection.tell("restore_attempted", own.get("attempted", 0))
-    snapshot, lessons = Lessons(db).unseen()
+    _records = FrontierRecords(db)
+    own = FolderState(db)
+    connection.tell("restore_attempted", own.attempted)
+    snapshot, lessons = SqliteLessons(db).unseen()
     connection.tell("restore_lessons", snapshot or False, lessons)
-    entries = ledger.entries()
+    entries = _records.entries()
     while links := list(map(link_of, islice(entries, _AT_A_TIME))):
         for _, record, _ in links:
             record[3] = at_rest(record[3])
         connection.ask("restore", links, writes=True)
-    for host in ledger.hosts():
+    for host in _records.hosts():
         known = host.pages, host.delay, host.hold_until, or_false(host.paused), or_false(host.last_good)
         connection.tell("restore_host", host.name, urls.domain(host.name), *known)
-    for start in SHARED_FACTS:
-        for rest, value in own.under(start).items():
-            shared.put(start + rest, value, only_if_new=True)
+    for name, value in own.shared().items():
+        RedisStateStore(connection).put(name, value, only_if_new=True)
     store = PageStore(db)
     originals = SharedOriginals(db, connection)
     for row in store.pages():
@@ -185,9 +182,9 @@ def _upload(db: sqlite3.Connection, connection: RedisConnection) -> None:
 
 def crawl_name(given: str) -> str:
     """The name of the crawl that a worker's folder is in. Anything else is taken as a name, or a topic's path."""
-    with reading(DataFolder(Path(given))) as db:
-        team = db and Facts(db).get("team")
-    return str(json.loads(team)["name"]) if team else Path(given).name if Path(given).is_dir() else given
+    with open_if_begun(DataFolder(Path(given))) as stored:
+        team = stored and stored.state.overview
+    return str(team["name"]) if team else Path(given).name if Path(given).is_dir() else given
 
 
 def ask_about(client: Redis, name: str) -> dict[str, Any]:
@@ -207,13 +204,12 @@ def overview(connection: RedisConnection) -> dict[str, Any]:
             "name": worker[b"name"].decode(),
             "state": "running" if worker.get(b"alive") else "left" if worker.get(b"left") else "dead",
             **{name: worker[name.encode()] for name in ("pid", "pages", "items", "leases")},
-            "seen_at": _moment(worker[b"seen"]),
+            "seen_at": timestamp(worker[b"seen"]),
         }
         for worker in answer[b"workers"]
     ]
-    # The time comes first, so that the later of two overviews is the greater as JSON.
     return {
-        "as_of": _moment(connection.now()),
+        "as_of": timestamp(connection.now()),
         "name": connection.name,
         "pages": connection.attempted,
         "items": connection.kept,
@@ -221,7 +217,3 @@ def overview(connection: RedisConnection) -> dict[str, Any]:
         "outcomes": dict(sorted(outcomes.items(), key=lambda pair: -pair[1])),
         "workers": sorted(workers, key=lambda worker: worker["name"]),
     }
-
-
-def _moment(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

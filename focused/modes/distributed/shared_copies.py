@@ -17,6 +17,8 @@ _LIMITS = {"indexed": shingles.INDEXED, "per_shingle": shingles.PER_SHINGLE, "fe
 
 
 class SharedOriginals(Originals):
+    """The `Originals` of a worker."""
+
     def __init__(self, db: sqlite3.Connection, connection: RedisConnection) -> None:
         super().__init__(db)
         self._connection = connection

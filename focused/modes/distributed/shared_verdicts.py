@@ -1,12 +1,11 @@
 """Carries verdicts between a worker's topic folder and Redis, in both directions."""
 
-import json
 import socket
 
 from xxhash import xxh3_64_hexdigest
 
 from focused.frontier.redis.connection import RedisConnection
-from focused.frontier.state import Facts
+from focused.frontier.state import FolderState
 from focused.topic.folder import Topic
 from focused.topic.verdicts import Verdicts
 
@@ -15,12 +14,14 @@ _VERDICTS = {mark: verdict for verdict, mark in _MARKS.items()}
 
 
 class VerdictExchange:
-    def __init__(self, topic: Topic, connection: RedisConnection, notes: Facts) -> None:
+    """Keeps one topic folder's verdicts in step with those of all workers."""
+
+    def __init__(self, topic: Topic, connection: RedisConnection, state: FolderState) -> None:
         self._files = Verdicts(topic)
         self._connection = connection
-        self._notes = notes
+        self._state = state
         self._here = xxh3_64_hexdigest(socket.gethostname().encode() + bytes(topic.path.resolve()))
-        crawl, agreed = json.loads(notes.get("verdicts agreed", '["", []]'))
+        crawl, agreed = state.agreed_verdicts
         self._agreed: dict[int, bool] = dict(agreed) if crawl == connection.crawl else {}
         """What the files said after the last exchange. Any other verdict there is the user's latest word."""
         self._news: int | None = None
@@ -50,4 +51,4 @@ class VerdictExchange:
             files |= {} if theirs is None else {key: theirs}
         connection.flush()
         self._agreed = files
-        self._notes.put("verdicts agreed", json.dumps([connection.crawl, list(files.items())]))
+        self._state.agreed_verdicts = connection.crawl or "", list(files.items())

@@ -8,66 +8,79 @@ import itertools
 import json
 import logging
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from focused import urls
+from focused.engine.config import CrawlConfig
 from focused.engine.copies import Originals
 from focused.engine.dispatcher import Ending
 from focused.errors import FocusedError, FolderInUseError
-from focused.frontier.contract import Clock, Frontier
-from focused.frontier.entries import RateLimits
+from focused.frontier.contract import Frontier
 from focused.frontier.redis.frontier import RedisFrontier
-from focused.http.settings import FetchSettings
 from focused.modes.crawl import Crawl
 from focused.modes.distributed.membership import Membership, RedisSettings, overview
 from focused.modes.distributed.shared_copies import SharedOriginals
 from focused.modes.distributed.shared_verdicts import VerdictExchange
-from focused.project import paths
+from focused.modes.summary import Summary
 from focused.records import Outcome
-from focused.topic.folder import Topic
+from focused.storage.folder import DataFolder
 from focused.training.samples import seeds_if_any
 
 logger = logging.getLogger(__name__)
 
 _BEAT_EVERY = 1.0
-_READABLE = (Outcome.KEPT, Outcome.OFF_TOPIC, Outcome.NOINDEX, Outcome.OTHER_LANGUAGE, Outcome.SOFT_404)
+_READABLE = (
+    Outcome.KEPT,
+    Outcome.OFF_TOPIC,
+    Outcome.NOINDEX,
+    Outcome.OTHER_LANGUAGE,
+    Outcome.SOFT_404,
+    Outcome.DROPPED,
+)
 
 
 class Worker(Crawl):
-    shared = True
+    """One of the processes of a crawl or a refresh that is shared through Redis."""
 
-    def __init__(
-        self, arguments: Mapping[str, Any], fetch_settings: FetchSettings, redis_settings: RedisSettings
-    ) -> None:
+    waits_for_server = True
+
+    def __init__(self, config: CrawlConfig, redis_settings: RedisSettings) -> None:
         self._redis_settings = redis_settings
         self._beaten = 0.0
         self._news = 0
         self._idle_since: float | None = None
-        super().__init__(arguments, fetch_settings)
+        self._start_urls = redis_settings.start_urls_key % {"name": config.name}
+        super().__init__(config)
 
     def _read_seeds(self) -> list[str]:
-        """They may all come by way of Redis."""
-        return seeds_if_any(self.topic)
+        """There need be none, since they may all come by way of Redis."""
+        return [*seeds_if_any(self.config.topic), *self.config.start_urls]
 
-    def _open_frontier(self, limits: RateLimits, clock: Clock) -> tuple[Frontier, Originals]:
-        self._membership = Membership(
-            self, self._redis_settings, replace(limits, lease_time=self._redis_settings.timeout)
-        )
+    def _open_frontier(self) -> tuple[Frontier, Originals]:
+        self._membership = Membership(self.config, self.db, self._redis_settings)
         self.connection = connection = self._membership.connection
         connection.before_changes = self.db.commit
-        self._start_urls = self._redis_settings.start_urls_key % {"name": connection.name}
-        self._verdicts = VerdictExchange(self.topic, connection, self.notes)
+        self._verdicts = VerdictExchange(self.config.topic, connection, self.state)
         self._verdicts.exchange()
-        self._shared = RedisFrontier(connection, self.db, begins=self._membership.alone)
+        self._shared = RedisFrontier(connection, self.db, self._membership.alone, self._admit_pushed_seeds)
         return self._shared, SharedOriginals(self.db, connection)
 
+    def _catch_up(self) -> None:
+        self.maintenance.catch_up()
+
     def _start(self) -> None:
-        self._shared.on_lease = self._admit_pushed_seeds
-        self.dispatcher.start([self.prioritizer.seed(url) for url in self.seeds])
+        self._start_from_seeds()
+        if not self.frontier.limits.only_new_links:
+            self._remember_arguments()
+        # What others found before this worker came is no news of its run.
+        self.dispatcher.logins.news(self.state)
         self._beat()
+
+    def _find_more_work(self, ending: Ending) -> bool:
+        return not self.frontier.limits.only_new_links and super()._find_more_work(ending)
 
     @property
     def items(self) -> int:
@@ -82,16 +95,16 @@ class Worker(Crawl):
         self._beaten = time.monotonic()
         self._shared.renew()
         self._report()
-        self.learner.listen()
+        self.engine.learner.listen()
         self._take_start_urls()
         self._verdicts.exchange()
 
     def _report(self, **figures: Any) -> None:
-        own = {"pages": self.store.last_id(), "items": self.item_store.count, "leases": self._shared.held}
+        own = {"pages": self.store.last_id(), "items": self.engine.item_store.count, "leases": self._shared.held}
         self.connection.tell("report", self._membership.card(**own, **figures))
         # So that `focused status` needs no password.
-        self.notes.put("team", json.dumps(overview(self.connection)))
-        self.notes.put("attempted", self.connection.attempted)
+        self.state.overview = overview(self.connection)
+        self.state.attempted = self.connection.attempted
 
     def _take_start_urls(self) -> bool:
         """Gives whether there were any."""
@@ -102,9 +115,9 @@ class Worker(Crawl):
                 shown = urls.without_credentials(value.decode(errors="replace"))[:100]
                 logger.warning("Passed over %r in %s: %s.", shown, self._start_urls, cause)
             else:
-                self.frontier.facts.put(f"pushed {urls.origin(url)}/", True)
+                self.frontier.state.pushed_seeds[f"{urls.origin(url)}/"] = True
                 self.connection.tell("announce")
-                self.dispatcher.sow(self.prioritizer.seed(url), retry=True)
+                self.dispatcher.add_seed(self.engine.seed(url), retry=True)
             self.connection.tell("remove_start_url", self._start_urls, value)
         self.connection.flush()
         return bool(pushed)
@@ -113,7 +126,7 @@ class Worker(Crawl):
         """A lease may be of a seed that another worker has taken in, or of a link on its site."""
         if self._news != self.connection.news:
             self._news = self.connection.news
-            self.dispatcher.scope.admit(self.frontier.facts.under("pushed "))
+            self.dispatcher.scope.admit(self.frontier.state.pushed_seeds.all())
 
     def ending(self) -> Ending | None:
         if (ending := super().ending()) != Ending.NO_LINKS or self._take_start_urls():
@@ -125,31 +138,30 @@ class Worker(Crawl):
     def stop_waiting(self) -> None:
         self.connection.stop_waiting.set()
 
-    def finish(self, ending: Ending) -> None:
+    def finish(self, ending: Ending) -> Summary:
         self._verdicts.exchange()
         # Any lease that is left goes back now, and not when it runs out.
         self.connection.ask("recover", writes=True)
         self._report(left=True)
         if not (self.seeds or self.connection.attempted) and ending == Ending.NO_LINKS:
+            seeds_file = self.config.topic.seeds_file
             raise FocusedError(
-                f"There are no seeds: put start URLs in {self.topic.seeds_file}, or push them to {self._start_urls}."
+                f"There are no seeds: put start URLs in {seeds_file}, or push them to {self._start_urls}."
             )
-        super().finish(ending)
+        return replace(super().finish(ending), own_items=self.engine.item_store.count)
 
     def _has_read_a_page(self) -> bool:
         return not self.seeds or not overview(self.connection)["outcomes"].keys().isdisjoint(_READABLE)
 
 
-def open_worker(arguments: Mapping[str, Any], fetch_settings: FetchSettings, redis_settings: RedisSettings) -> Worker:
+def open_worker(config: CrawlConfig, redis_settings: RedisSettings) -> Worker:
     """Workers on one machine that are given no folder take data/NAME, data/NAME.2 and so on."""
-    if arguments.get("data"):
-        return Worker(arguments, fetch_settings, redis_settings)
-    usual = paths.data_folder(Topic.find(arguments.get("topic", ""))).path
+    if config.arguments.get("data"):
+        return Worker(config, redis_settings)
     for number in itertools.count(1):
+        folder = DataFolder(Path(f"{config.folder.path}.{number}")) if number > 1 else config.folder
         with suppress(FolderInUseError):
-            return Worker(
-                {**arguments, "data": f"{usual}.{number}" if number > 1 else usual}, fetch_settings, redis_settings
-            )
+            return Worker(replace(config, folder=folder), redis_settings)
     raise AssertionError
 
 

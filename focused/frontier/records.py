@@ -17,7 +17,9 @@ _PROGRESS = """(CASE WHEN {0}.state = 3 THEN 2 WHEN {0}.outcome = 'out of scope'
     {0}.state != 3 AND {0}.urgency >= 2, in_links({0}.evidence) * ({0}.state != 3))"""
 
 
-class Ledger:
+class FrontierRecords:
+    """Reads and writes a folder's frontier in bulk, with no leases and no turns."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -42,7 +44,7 @@ class Ledger:
             add_hosts(self._db, (host.name for host in hosts))
             self._db.executemany(f"UPDATE hosts SET {change} WHERE name = ?1", hosts)
 
-    def absorb(self, other: "Ledger", in_links: Callable[[bytes], float]) -> None:
+    def absorb(self, other: "FrontierRecords", in_links: Callable[[bytes], float]) -> None:
         """Of two records of a URL, keep the one that has come further, or else has more evidence."""
         self._db.create_function("in_links", 1, in_links, deterministic=True)
         further = f"{_PUT} WHERE {_PROGRESS.format('excluded')} > {_PROGRESS.format('urls')}"

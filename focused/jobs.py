@@ -1,0 +1,126 @@
+"""The one way to start, watch and stop work in another process, for the commands, the API and the server.
+
+Scrapy starts only once in a process, so each crawl, refresh, worker and fetch of samples needs one of its own. A
+job's orders come on its standard input, where `ps` shows no password. It stops when that pipe closes, which is how
+the parent asks, and also happens when the parent is killed.
+"""
+
+import json
+import os
+import pickle
+import pkgutil
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, Self
+
+from focused import console
+from focused.errors import FocusedError
+
+# Tells a job's messages from what it prints, which is passed on.
+_MARK = b"\0focused\0"
+
+
+class Job:
+    """A call of a function, named as "module:name", in a new process. Leaving the `with` block stops it."""
+
+    def __init__(self, function: str, *arguments: Any, quiet: bool = False, **keywords: Any) -> None:
+        import cloudpickle  # A user's settings may hold a lambda, or a class of the main script.
+
+        order = pickle.dumps(sys.path) + cloudpickle.dumps((function, arguments, keywords))
+        # In a session of its own, a job hears of Ctrl-C once, from here.
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", "from focused.jobs import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if quiet else None,
+            start_new_session=True,
+        )
+        self._reports: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._answer: dict[str, Any] = {"error": "Its process died; what it had stored is whole."}
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(order)
+            self._process.stdin.flush()
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as lines:
+            for line in lines:
+                printed, mark, message = line.partition(_MARK)
+                with suppress(OSError):
+                    os.write(1, printed)
+                if mark and "report" in (told := json.loads(message)):
+                    self._reports.put(told["report"])
+                elif mark:
+                    self._answer = told
+        self._reports.put(None)
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def reports(self) -> Iterator[Any]:
+        """What the function passes to `report`, as it comes."""
+        return iter(self._reports.get, None)
+
+    def result(self) -> Any:
+        """Wait for what the function returns, as JSON values. Raises FocusedError if it failed."""
+        self._reader.join()
+        if "error" in self._answer:
+            raise FocusedError(self._answer["error"])
+        return self._answer["result"]
+
+    def stop(self) -> None:
+        """Ask it to stop, as Ctrl-C would."""
+        with suppress(OSError):
+            assert self._process.stdin
+            self._process.stdin.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._process.wait()
+        self._reader.join()
+
+
+def report(value: Any) -> None:
+    """Tell the parent of progress."""
+    _send(report=value)
+
+
+def _send(**message: Any) -> None:
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(_MARK + json.dumps(message).encode() + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def serve() -> None:
+    """The job's side."""
+    sys.path += [folder for folder in pickle.load(sys.stdin.buffer) if folder not in sys.path]
+    console.show_messages()
+    try:
+        function, arguments, keywords = pickle.load(sys.stdin.buffer)
+        threading.Thread(target=_stop_when_the_pipe_closes, daemon=True).start()
+        _send(result=pkgutil.resolve_name(function)(*arguments, **keywords))
+    except FocusedError as error:
+        _send(error=str(error))
+    except KeyboardInterrupt:
+        _send(error="It was interrupted.")
+    except Exception as error:
+        _send(error=f"It stopped on an internal error, {error!r}.")
+        raise
+
+
+def _stop_when_the_pipe_closes() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)

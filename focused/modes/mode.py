@@ -1,0 +1,222 @@
+"""What all kinds of run have in common.
+
+A driver calls `commit` before any request goes out, so a crash loses no lease.
+"""
+
+import time
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from focused.engine.config import CrawlConfig
+from focused.engine.copies import Originals
+from focused.engine.dispatcher import Dispatcher, Ending
+from focused.engine.engine import Engine
+from focused.engine.maintenance import Maintenance
+from focused.errors import FocusedError
+from focused.frontier import sqlite
+from focused.frontier.contract import Frontier
+from focused.frontier.entries import Entry
+from focused.frontier.state import FolderState
+from focused.modes.merge import Merger
+from focused.modes.summary import Summary, advice
+from focused.project import paths
+from focused.records import Item, Rendering
+from focused.search import index
+from focused.storage import pages
+from focused.topic.verdicts import Verdicts
+from focused.training.bootstrap import Bootstrap
+from focused.training.samples import seeds_if_any
+from focused.training.train import current_model
+
+SCHEMAS = sqlite.SCHEMA, pages.SCHEMA, index.SCHEMA
+_STEP = 0.05
+_LATE_AT_A_TIME = 200
+
+
+class Mode:
+    """What a driver, which is Scrapy or a replay, asks of a run."""
+
+    dispatcher: Dispatcher
+    waits_for_server = False
+    """If so, a driver that must not stall calls it in a thread."""
+
+    def next(self, in_flight: int = 0) -> Entry | None:
+        """The next URL to fetch."""
+        return self.dispatcher.next()
+
+    def ending(self) -> Ending | None:
+        """Why the run is over, if it is."""
+        return self.dispatcher.ending()
+
+    def between_fetches(self, seconds: float) -> None:
+        """Do other work for about this long."""
+
+    def late_items(self) -> list[Item]:
+        """Some of the items that no fetch of this process has just given."""
+        return []
+
+    def stop_waiting(self) -> None:
+        """The run is stopping, so wait for no server. Any thread may call this."""
+
+    def commit(self) -> None:
+        """Make what has been done so far last."""
+
+
+class FolderMode(Mode):
+    """Holds a data folder with the engine on it, and brings it up to date. By itself it fetches nothing."""
+
+    def __init__(self, config: CrawlConfig) -> None:
+        self.config = config
+        self.folder = config.folder
+        self.seeds = self._read_seeds()
+        self._closed = False
+        verdicts = Verdicts(config.topic).all()
+        train = partial(current_model, config.topic, self._model_folder())
+        model = train()
+        with ExitStack() as resources, self.folder.errors():
+            resources.callback(self.folder.claim(config.topic.path).release)
+            self.db = self.folder.connect(*SCHEMAS)
+            resources.callback(self.db.close)
+            self.state = FolderState(self.db)
+            self.store = pages.PageStore(self.db)
+            self.frontier, originals = self._open_frontier()
+            resting = self.frontier.limits.only_new_links
+            bootstrap = Bootstrap(config.topic, self.store, paths.refitted_model(self.folder), model, resting)
+            self.engine = Engine(config, self.db, self.frontier, originals, bootstrap.model, self.seeds)
+            self.dispatcher = self.engine.dispatcher
+            self.maintenance = Maintenance(self.db, self.engine, bootstrap, train, verdicts)
+            resources.callback(self.maintenance.close)
+            self.merger = Merger(self.folder, self.db, self.engine)
+            self._catch_up()
+            self._start()
+            self.commit()
+            self._resources = resources.pop_all()
+        self._started_at = self.frontier.now()
+
+    def _read_seeds(self) -> list[str]:
+        return [*seeds_if_any(self.config.topic), *self.config.start_urls]
+
+    def _model_folder(self) -> Path:
+        """Where the crawl's model is, from whichever folder we are run, as by cron."""
+        return paths.model_of(self.folder)
+
+    def _open_frontier(self) -> tuple[Frontier, Originals]:
+        return sqlite.SqliteFrontier(self.db, self.config.limits, self._now), Originals(self.db)
+
+    def _now(self) -> float:
+        return time.time()
+
+    def _catch_up(self) -> None:
+        self.merger.take_workers()
+        self.maintenance.catch_up()
+
+    def _start(self) -> None:
+        """Put into the frontier what this kind of run is to fetch."""
+
+    def _start_from_seeds(self) -> None:
+        self.engine.start(self.seeds)
+        self.engine.discovery.catch_up(self.store, self.state)
+        self.state.ending = ""
+
+    @property
+    def items(self) -> int:
+        return self.engine.item_store.count
+
+    def next(self, in_flight: int = 0) -> Entry | None:
+        # Any request in flight may become an item, so they count towards max_items.
+        if self._limit() or self.items + in_flight >= self.frontier.limits.max_items:
+            return None
+        if self.maintenance.pressing:
+            self._put_off_fetching()
+            return None
+        self.engine.prioritizer.review()
+        return self.dispatcher.next()
+
+    def _put_off_fetching(self) -> None:
+        self.maintenance.step(_STEP)
+        self.dispatcher.call_again = True
+
+    def between_fetches(self, seconds: float) -> None:
+        self.maintenance.step(seconds)
+
+    def _limit(self) -> Ending | None:
+        """The limit that has been reached, of those that don't wait for requests in flight."""
+        if self.items >= self.frontier.limits.max_items:
+            return Ending.ITEMS
+        max_time = self.config.options.max_time
+        return Ending.TIME if max_time and self.frontier.now() - self._started_at >= max_time else None
+
+    def ending(self) -> Ending | None:
+        ending = self._limit() or self.dispatcher.ending()
+        if ending in (Ending.NO_LINKS, Ending.HOSTS_PAUSED, Ending.BUDGET) and self._find_more_work(ending):
+            self.dispatcher.call_again = True
+            return None
+        # Pages that are won back must reach the pipelines before those close.
+        if ending not in (None, Ending.OUTAGE, Ending.TIME) and self.maintenance.judging:
+            self._put_off_fetching()
+            return None
+        return ending
+
+    def _find_more_work(self, ending: Ending) -> bool:
+        """The frontier has nothing left to hand out. Gives whether that has now changed."""
+        return False
+
+    def late_items(self) -> list[Item]:
+        return self.engine.item_store.deliver(_LATE_AT_A_TIME)
+
+    def commit(self) -> None:
+        if self._closed:
+            return
+        self.frontier.settle()
+        if self.db.in_transaction:
+            self.state.bar = self.engine.judge.bar()
+            self.db.commit()
+
+    def finish(self, ending: Ending) -> Summary:
+        """Store how the run ended. Raises if it could not do its job."""
+        self.dispatcher.logins.finish()
+        expired = self.dispatcher.logins.news(self.state)
+        self.engine.prioritizer.review()
+        self.engine.learner.checkpoint()
+        self.state.ending = ending
+        self.commit()
+        if ending != Ending.INTERRUPTED:
+            self.maintenance.catch_up()
+            self.commit()
+        self._check_success(ending)
+        unrendered = self.frontier.state.page_notes[Rendering.NO_BROWSER]
+        return Summary(
+            topic=self.config.topic.name,
+            data=str(self.folder.path),
+            stopped=ending,
+            pages=self.frontier.attempted,
+            items=self.items,
+            paused_hosts=self._paused_hosts(),
+            unrendered=unrendered,
+            expired_logins=expired,
+            advice=advice(expired, unrendered),
+        )
+
+    def _paused_hosts(self) -> dict[str, str]:
+        return {host.name: host.paused or "" for host in self.frontier.hosts.paused()}
+
+    def _check_success(self, ending: Ending) -> None:
+        if ending == Ending.OUTAGE:
+            raise FocusedError(
+                f"The network seems to be down ({self.dispatcher.responses.outage.cause}); no link or budget "
+                "was used up, so run the same command again when it is back."
+            )
+        if ending not in (Ending.INTERRUPTED, Ending.TIME) and not self._has_read_a_page():
+            topic = self.config.topic
+            causes = "; ".join(f"{seed} ({self.dispatcher.why_no_page(seed)})" for seed in self.seeds[:3])
+            source = f"in {topic.seeds_file}" if topic.seeds() else "from the samples"
+            raise FocusedError(f"No seed {source} gave a page: {causes}{'; ...' * (len(self.seeds) > 3)}.")
+
+    def _has_read_a_page(self) -> bool:
+        return self.store.has_readable_page()
+
+    def close(self) -> None:
+        """Let go of the folder. What was not committed is dropped, and fetched again by the next run."""
+        self._closed = True
+        self._resources.close()

@@ -1,0 +1,61 @@
+"""Finds the class that an option names, and keeps a fault in it from ending the crawl."""
+
+import logging
+import pkgutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+from focused.errors import FocusedError, unknown
+from focused.interfaces import Extractor, LinkScorer, PageClassifier
+
+logger = logging.getLogger(__name__)
+
+PROTOCOLS: dict[str, type] = {"classifier": PageClassifier, "link_scorer": LinkScorer, "extractor": Extractor}
+"""By the option that chooses each. Its setting is FOCUSED_<OPTION>, and its entry points are in focused.<option>s."""
+_BUILT_IN = {"extractor": {"fast": "", "thorough": "focused.analysis.thorough:ThoroughExtractor"}}
+
+
+def chosen_in(settings: Mapping[Any, Any]) -> dict[str, str]:
+    """As options, since those are stored with a crawl, and so hold when its pages are judged again."""
+    given = {option: settings.get(f"FOCUSED_{option.upper()}") for option in PROTOCOLS}
+    return {
+        option: f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else value
+        for option, value in given.items()
+        if value
+    }
+
+
+@cache
+def load(option: str, name: str) -> Any:
+    """An instance of the class with this dotted path or entry point, or None where the built-in result stands."""
+    known = _BUILT_IN.get(option, {"": ""})
+    if "." not in name and name not in known:
+        known = known | {point.name: point.value for point in entry_points(group=f"focused.{option}s")}
+        if name not in known:
+            raise unknown(option, name, [*filter(None, known), "a class's dotted path"])
+    if not (path := known.get(name, name)):
+        return None
+    try:
+        found = pkgutil.resolve_name(path)
+        if isinstance(found, type) and issubclass(found, PROTOCOLS[option]):
+            return found()
+    except Exception as error:
+        raise FocusedError(f"Cannot load the {option} {name} ({error!r}); is it installed or on PYTHONPATH?") from None
+    raise FocusedError(f"The {option} {name} is not a class with the method of focused.{PROTOCOLS[option].__name__}.")
+
+
+@contextmanager
+def falling_back(plugin: object, url: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        logger.exception("%s failed on %s, so the built-in result stands.", type(plugin).__name__, url)
+
+
+def checked(score: float) -> float:
+    if not 0 <= score <= 1:
+        raise ValueError(f"a score is from 0 to 1, not {score!r}")
+    return float(score)
