@@ -1,9 +1,10 @@
 import csv
 import io
 import json
+import multiprocessing
 import signal
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -232,3 +233,20 @@ def test_ornaments_are_no_media_and_the_list_is_bounded():
         '<a href="/other"><img src="f.jpg"></a><img src="g.gif" style="display: none"><img src="http://[">'
     )
     assert len(media("".join(f'<img src="{number}.jpg">' for number in range(500)))) == MAX_MEDIA
+
+
+def test_another_process_gives_the_same_page():
+    responses = [
+        (page(1, "/next", "http://bad]", language="zh").encode("gbk"), {"content-type": "text/html"}),
+        (pdf(["#Cells", "A cell stores charge."], link="http://b.test/"), PDF),
+        (f"Notes\n{text(2)}".encode(), TEXT),
+    ]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        for body, headers in responses:
+            here = analyse(body, headers, HOME)
+            assert here.text
+            assert pool.submit(analyse, body, headers, HOME).result() == here
+        with pytest.raises(UnreadableError) as raised:
+            pool.submit(analyse, b"%PDF-1.4 and no more", PDF, HOME).result()
+    assert str(raised.value) == "Cannot read the document: it is a damaged PDF."
+    assert raised.value.cause == "it is a damaged PDF"

@@ -1,19 +1,17 @@
 """Finds a page's site search, and makes the URL that a browser would ask for. In doubt, a form is no search."""
 
-import codecs
 import re
 from typing import Any, NamedTuple
 from urllib.parse import quote_plus, unquote, unquote_plus
 
-from resiliparse.parse.encoding import map_encoding_to_html5
 from resiliparse.parse.html import HTMLTree
+from w3lib.encoding import html_body_declared_encoding, resolve_encoding
 
 from focused import urls
 from focused.analysis.heads import base_of, says_nofollow
 from focused.records import Page
 
 _FORM = re.compile(r"<(?:form|FORM)\b")
-_CHARSET = re.compile(r"""(?i)<meta[^>]{0,200}charset=["']?([\w-]+)""")
 _PAGE_NUMBER = re.compile(r"/page/\d+/?$")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SEARCH = re.compile(r"(?i)search|suche|recherche|buscar|sousuo|\bfind\b|搜|检索|檢索|查询|查詢|查找")
@@ -133,9 +131,9 @@ def _fields(controls: list[Any]) -> list[tuple[str, str]]:
 
 
 def _encoding(accepted: str, page: Page) -> str:
-    # Where the bytes are all ASCII, only the declaration tells.
-    declared = _CHARSET.findall(page.markup[:4096]) if page.markup.isascii() else []
-    for label in [*accepted.replace(",", " ").split(), *declared, page.encoding]:
-        if known := map_encoding_to_html5(label, fallback_utf8=False):
-            return "utf-8" if (name := codecs.lookup(known).name).startswith("utf") else name
+    # A page of plain ASCII is read as UTF-8 even where it declares Latin-1.
+    declared = html_body_declared_encoding(page.markup) if page.markup.isascii() else None
+    for label in [*accepted.replace(",", " ").split(), declared, page.encoding]:
+        if label and (name := resolve_encoding(label)):
+            return "utf-8" if name.startswith("utf") else name
     return "utf-8"

@@ -23,8 +23,12 @@ class UnreadableError(FocusedError):
     """A document that gives no text."""
 
     def __init__(self, cause: str, name: str = "the document") -> None:
-        super().__init__(f"Cannot read {name}: {cause}.")
+        # Pickle builds it again from these arguments.
+        super().__init__(cause, name)
         self.cause = cause
+
+    def __str__(self) -> str:
+        return f"Cannot read {self.args[1]}: {self.cause}."
 
     def __repr__(self) -> str:
         """A crawl records this as the reason."""

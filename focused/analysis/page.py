@@ -4,11 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from resiliparse.parse.html import HTMLTree
 
 from focused import urls
@@ -19,9 +17,9 @@ from focused.analysis.limits import MAX_TEXT, within_limits
 from focused.analysis.links import extract_links
 from focused.analysis.pdf import parse_pdf
 from focused.analysis.plain import parse_served_text
+from focused.decoding import decode_page
 from focused.records import Link, Page
 
-_NOT_ASCII = re.compile(rb"[\x80-\xff][^<\n]*")
 _MAX_TITLE = 500
 _LITTLE_TEXT = 400
 _FEW_LINKS = 30
@@ -43,10 +41,7 @@ def analyse(body: bytes, headers: Mapping[str, str], url: str, agent: str = "foc
     declared = kinds.declared_type(headers)
     if kinds.is_pdf(body, declared) or (declared in kinds.PDF and kinds.is_text(body, declared)):
         return _as_headers_ask(parse_pdf(body, url), headers, agent)
-    # The bytes decide, since sites so often declare the wrong encoding. The detector is shown those that tell,
-    # several times over: among plain markup it overlooks a few curly quotes or a short Chinese title.
-    encoding = detect_encoding(b" ".join([run[0] for run in islice(_NOT_ASCII.finditer(body), 60)]) * 8) or "utf-8"
-    text = bytes_to_str(body, encoding, errors="replace")
+    text, encoding = decode_page(body, headers)
     if kinds.is_text(body, declared):
         return _as_headers_ask(parse_served_text(text, url, encoding), headers, agent)
     return parse_markup(text, url, headers, agent, encoding)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from resiliparse.parse.encoding import detect_encoding
+from focused.decoding import decode_page
 
 _PIECE = 2**18
 _OPENING = 2**14
@@ -25,7 +25,6 @@ _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MARKUP = re.compile(rb"(?s)<!--.*?(?:-->|$)|<(?:[\w-]+:)?([A-Za-z]+)(?=[\s/>])")
 _PROLOGUE = re.compile(rb"(?s)<!--.*?-->|<[?!][^<>]*>")
 _ROOTS = {b"urlset": "sitemap", b"sitemapindex": "sitemap", b"rss": "feed", b"feed": "feed", b"RDF": "feed"}
-_NOT_ASCII = re.compile(rb"[\x80-\xff][^<\n]*")
 _BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
 _TAG = re.compile(r"<[^>]*>?")
 
@@ -64,17 +63,18 @@ class Sitemap:
         """In UTF-8, from the root element on. So no parser sees a DTD, or an entity that one defines."""
         body = self._body
         start = self._start
-        decoder = codecs.getincrementaldecoder(_encoding(body))("replace")
+        _, encoding = decode_page(body[:start], {})
         while start < len(body):
             stop = body.find(end, start + _PIECE, start + 2 * _PIECE) + 1 or start + 2 * _PIECE
-            yield decoder.decode(body[start:stop]).encode()
+            text, encoding = decode_page(body[start:stop], {"content-type": f"text/xml; charset={encoding}"})
+            yield text.encode()
             start = stop
 
     def _lines(self) -> Iterator[SitemapEntry]:
         if self.fault:
             self._body = self._body[: self._body.rfind(b"\n") + 1]
         for piece in self._pieces(b"\n"):
-            lines = map(str.strip, piece.decode("utf-8-sig").splitlines())
+            lines = map(str.strip, piece.decode().splitlines())
             yield from (SitemapEntry(line) for line in lines if line.startswith(("http://", "https://")))
 
     def _sitemap(self) -> Iterator[SitemapEntry]:
@@ -87,7 +87,7 @@ class Sitemap:
         since_entry = 0
         for piece in self._pieces(b">"):
             parser.feed(_BARE_AMPERSAND.sub(b"&amp;", piece))
-            since_entry = since_entry + len(piece)
+            since_entry += len(piece)
             element = None
             for _, element in parser.read_events():
                 if listed := _sitemap_entry(element):
@@ -157,7 +157,7 @@ def _unpack(body: bytes, most: int) -> tuple[bytes, str]:
     if len(body) > most:
         body = body[:most]
         fault = f"only its first {most >> 20} MB are read"
-    return body.decode("utf-16", "replace").encode() if body.startswith(_UTF_16) else body, fault
+    return decode_page(body, {})[0].encode() if body.startswith(_UTF_16) else body, fault
 
 
 def _recognise(opening: bytes) -> tuple[str, int]:
@@ -167,10 +167,3 @@ def _recognise(opening: bytes) -> tuple[str, int]:
     lines = opening.removeprefix(codecs.BOM_UTF8).split()
     whole = lines[:-1] if len(opening) >= _OPENING else lines
     return "text" if whole and all(line.startswith((b"http://", b"https://")) for line in whole) else "", 0
-
-
-def _encoding(body: bytes) -> str:
-    """As for pages, the bytes decide."""
-    sample = b" ".join(run[0][:500] for run in islice(_NOT_ASCII.finditer(body), 60))
-    text = sample.decode(errors="replace")
-    return "utf-8" if text.count("\ufffd") * 50 <= len(text) else detect_encoding(sample * 8) or "utf-8"

@@ -11,7 +11,7 @@ from focused.collection.collection import VERDICT_NAMES, Collection
 from focused.errors import FocusedError
 from focused.project.stored_crawl import open_stored
 from focused.records import Outcome
-from focused.topic.files import read_bytes
+from focused.topic.files import read_decoded, write_whole
 from focused.topic.folder import Topic
 from focused.topic.verdicts import Verdicts
 from focused.training.samples import seeds_if_any
@@ -83,14 +83,11 @@ class Marks:
 
 
 class _SeedFile:
-    """Edits seeds.txt by the line. Ours are ASCII, so the user's keep their bytes in whatever encoding."""
+    """Edits seeds.txt by the line, and keeps its encoding and line endings."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        raw = read_bytes(path) if path.exists() else b""
-        wide = "utf-16-be" if raw.startswith((b"\xfe\xff", b"\0")) else "utf-16-le"
-        self._codec = wide if b"\0" in raw or raw in (b"\xff\xfe", b"\xfe\xff") else "latin-1"
-        text = raw.decode(self._codec, "replace")
+        text, self._codec = read_decoded(path) if path.exists() else ("", "utf-8")
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self.lines = text.removesuffix(self._newline).split(self._newline) if text else []
 
@@ -100,9 +97,7 @@ class _SeedFile:
         try:
             if not lines:
                 return self._path.unlink()
-            partial = self._path.with_name(f".{self._path.name}.partial")
-            partial.write_bytes("".join(line + self._newline for line in lines).encode(self._codec))
-            partial.replace(self._path)
+            write_whole(self._path, "".join(line + self._newline for line in lines).encode(self._codec))
         except OSError as error:
             raise FocusedError(f"The verdict is stored, but {self._path} is unchanged: {error.strerror}.") from None
 

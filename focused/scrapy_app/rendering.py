@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy.crawler import Crawler
 
 from focused.analysis.scripts import needs_scripts
+from focused.decoding import charset_label
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry
 from focused.modes.summary import HOW_TO_RENDER, UNRENDERED
@@ -82,7 +83,7 @@ class Renderer:
         seconds = self._settings.getfloat("FOCUSED_RENDER_TIMEOUT")
         chromium = self._chromium = self._chromium or Chromium(program, self._settings)
         # The browser is handed the page that was fetched, in the encoding that its bytes showed.
-        kind = f"text/html; charset={page.encoding.replace('euc_', 'euc-')}"
+        kind = f"text/html; charset={charset_label(page.encoding)}"
         document = Response(200, {"content-type": kind}, response.body)
         async with self._tabs:
             if run.stopping or self._broken:

@@ -1,9 +1,7 @@
 """The pages of a topic's sample URLs, and a list of those that gave none. Labels stay where the URLs are listed."""
 
-import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -11,7 +9,7 @@ from pathlib import Path
 from focused import urls
 from focused.errors import FocusedError
 from focused.records import Page
-from focused.topic.files import read_text
+from focused.topic.files import read_text, write_whole
 
 
 @dataclass(frozen=True)
@@ -49,12 +47,7 @@ class Fetched:
             self.failures_file.unlink(missing_ok=True)
 
     def _write(self, file: Path, text: str) -> None:
-        partial = self.path / f".partial-{os.getpid()}"
         try:
-            self.path.mkdir(exist_ok=True)
-            partial.write_bytes(text.encode(errors="replace"))
-            partial.replace(file)
+            write_whole(file, text.encode(errors="replace"))
         except OSError as error:
-            with suppress(OSError):
-                partial.unlink()
             raise FocusedError(f"Cannot keep the samples in {self.path}: {error.strerror}.") from None

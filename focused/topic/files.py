@@ -1,16 +1,15 @@
 """Files that people wrote or saved."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from focused.decoding import decode_file
 from focused.errors import FocusedError
 
 MAX_FILE_SIZE = 50 * 2**20
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _COMMENT = re.compile(r"(?:^|\s)[#＃].*")
 _LITTER = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
 
@@ -33,14 +32,17 @@ def read_opening(path: Path) -> bytes:
         raise FocusedError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def read_decoded(path: Path) -> tuple[str, str]:
+    """A file's text as it stands, and its codec."""
+    if decoded := decode_file(read_bytes(path)):
+        return decoded
+    raise FocusedError(f"{path} is not text; save it as UTF-8.")
+
+
 def read_text(path: Path) -> str:
-    # The best reading, but UTF-8 wins where it fits, however untidy: a short regex with a "€" would pass for GBK.
-    readings = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=1.0)
-    decoded = max(readings, key=lambda reading: reading.encoding == "utf_8", default=None)
-    if decoded is None:
-        raise FocusedError(f"{path} is not text; save it as UTF-8.")
+    text, _ = read_decoded(path)
     # Not splitlines, which would also cut a table's row at a form feed or a U+2028.
-    return re.sub(r"\r+\n|\r", "\n", str(decoded).lstrip("\ufeff").rstrip("\x1a")).removesuffix("\n")
+    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a")).removesuffix("\n")
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -48,6 +50,17 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if content := _COMMENT.sub("", line.replace("\u200b", "").replace("\ufeff", "")).strip():
             yield number, content
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, never a part. Raises OSError."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def files_under(folder: Path, pattern: str = "**/*") -> list[Path]:

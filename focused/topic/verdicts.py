@@ -1,9 +1,9 @@
 """The user's verdicts on crawled pages. Each is an ordinary sample, named after its page's key."""
 
-import os
 from contextlib import suppress
 
 from focused.errors import FocusedError
+from focused.topic.files import write_whole
 from focused.topic.folder import Topic
 from focused.topic.sources import VERDICTS
 
@@ -32,10 +32,7 @@ class Verdicts:
         name = f"{key:016x}.txt"
         try:
             if on_topic is not None:
-                self._folders[on_topic].mkdir(parents=True, exist_ok=True)
-                partial = self._folders[on_topic] / f".{name}.{os.getpid()}"
-                partial.write_text(f"{title}\n{text}\n", encoding="utf-8")
-                partial.replace(partial.with_name(name))
+                write_whole(self._folders[on_topic] / name, f"{title}\n{text}\n".encode())
             for side, folder in self._folders.items():
                 if side != on_topic:
                     (folder / name).unlink(missing_ok=True)
