@@ -6,7 +6,7 @@ Stored models and indexes hold its output: a change to it needs a new format ver
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -18,6 +18,8 @@ from xxhash import xxh3_64_intdigest
 
 Ids = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Dictionary = Mapping[str, int | None]
+"""Folded Chinese words and their frequencies. None stands for just enough to keep the word whole."""
 V = TypeVar("V")
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
@@ -46,27 +48,28 @@ class Memo(dict[str, V], Generic[V]):
 
 class _Segmenter:
     def __init__(self) -> None:
-        self.added: list[str] = []
+        self.added: dict[str, int | None] = {}
         self.cut: Callable[[str], list[str]] = rjieba.cut
 
 
 _segmenter = _Segmenter()
 
 
-def keep_whole(terms: Iterable[str]) -> bool:
-    """Segment with these terms in the dictionary, in place of any added before. Gives whether that is a change.
+def keep_whole(terms: Iterable[str], dictionary: Dictionary | None = None) -> bool:
+    """Segment with these terms and a user's dictionary, in place of any added before. Gives whether that is a change.
 
     It holds for the whole process, which works on one topic at a time.
     """
     runs = sorted({run for term in terms for run in _HAN_RUN.findall(fold(term)) if len(run) > 1})
-    if runs == _segmenter.added:
+    added = {**(dictionary or {}), **dict.fromkeys(runs)}
+    if added == _segmenter.added:
         return False
-    _segmenter.added = runs
+    _segmenter.added = added
     _segmenter.cut = rjieba.cut
-    if runs:
+    if added:
         extended = rjieba.Jieba()
-        for run in runs:
-            extended.add_word(run, extended.suggest_freq(run), None)
+        for word, frequency in added.items():
+            extended.add_word(word, extended.suggest_freq(word) if frequency is None else frequency, None)
         _segmenter.cut = extended.cut
     return True
 

@@ -18,8 +18,9 @@ from focused.export import selection
 from focused.export.changes import changes
 from focused.frontier.contract import destination
 from focused.http.settings import FetchSettings
+from focused.models.model_files import load_dictionary
 from focused.modes.crawl import Crawl
-from focused.project.paths import find_crawl
+from focused.project.paths import find_crawl, model_of
 from focused.project.stored_crawl import StoredCrawl, open_stored, reread
 from focused.records import Item, field_texts
 from focused.search import hot, query, ranking
@@ -46,6 +47,7 @@ class Collection:
         self.path = folder.path
         self._topic = Topic(folder.topic_path())
         self._verdicts = Verdicts(self._topic)
+        load_dictionary(model_of(folder))
         self._catalogue = Catalogue()
         self._lock = threading.Lock()
 

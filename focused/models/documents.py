@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focused.records import Page
-from focused.text import Floats, Ids, Memo, keep_whole, terms, token_ids
+from focused.text import Dictionary, Floats, Ids, Memo, keep_whole, terms, token_ids
 
 MAX_CHARS = 60_000
 """How much of a main text is tokenised."""
@@ -37,8 +37,8 @@ class Document(NamedTuple):
     text: str = ""
 
 
-def segment_with(keywords: Iterable[str]) -> None:
-    if keep_whole(keywords):
+def segment_with(keywords: Iterable[str], dictionary: Dictionary | None = None) -> None:
+    if keep_whole(keywords, dictionary):
         anchor_terms.clear()
 
 

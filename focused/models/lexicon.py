@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from focused.text import HAN, Memo, fold, stem
+from focused.text import HAN, Dictionary, Memo, fold, stem
 
 Entries = Sequence[tuple[Sequence[str], float]]
 """Each entry is a term with its synonyms, and a weight."""
@@ -29,7 +29,9 @@ def _units(text: str) -> tuple[str, ...]:
 
 
 class Lexicon:
-    def __init__(self, entries: Entries = ()) -> None:
+    def __init__(self, entries: Entries = (), dictionary: Dictionary | None = None) -> None:
+        self.dictionary = dict(dictionary or {})
+        """More words for the segmenter. They say nothing of relevance."""
         self.entries = [(list(terms), weight) for terms, weight in entries]
         wanted = sorted((weight for _, weight in entries if weight > 0), reverse=True)
         self.names_topic = bool(wanted)

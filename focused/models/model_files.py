@@ -3,6 +3,7 @@
 import io
 import json
 import os
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ def save_model(model: PageModel, folder: Path) -> None:
             arrays |= {f"{name}.{part}": column for part, column in vars(value).items()}
         elif isinstance(value, Lexicon):
             arrays[name] = json.dumps(value.entries).encode()
+            if value.dictionary:
+                arrays[f"{name}.dictionary"] = json.dumps(value.dictionary).encode()
         elif name != "fingerprint" and value is not None:
             arrays[name] = value
     buffer = io.BytesIO()
@@ -43,7 +46,20 @@ def save_model(model: PageModel, folder: Path) -> None:
 
 
 def load_model(folder: Path) -> PageModel | None:
-    """The model in a folder, or None if there is none. Text is segmented with its keywords from then on."""
+    """The model in a folder, or None if there is none. Text is segmented with its words from then on."""
+    if model := _read_model(folder):
+        segment_with(model.lexicon.terms, model.lexicon.dictionary)
+    return model
+
+
+def load_dictionary(folder: Path) -> None:
+    """Segment as a model does, if it has a user's dictionary. For search, which works without a model too."""
+    with suppress(FocusedError):
+        if (model := _read_model(folder)) and model.lexicon.dictionary:
+            segment_with(model.lexicon.terms, model.lexicon.dictionary)
+
+
+def _read_model(folder: Path) -> PageModel | None:
     if not (folder / "model.json").exists():
         return None
     try:
@@ -64,10 +80,10 @@ def load_model(folder: Path) -> PageModel | None:
                 columns = (arrays[f"{name}.{column}"] for column in ("terms", "numbers", "weights"))
                 values[name] = Categories(arrays[f"{name}.names"].tolist(), *columns)
             elif name == "lexicon":
-                values[name] = Lexicon(json.loads(arrays[name].item()))
+                dictionary = json.loads(arrays["lexicon.dictionary"].item()) if "lexicon.dictionary" in arrays else None
+                values[name] = Lexicon(json.loads(arrays[name].item()), dictionary)
             elif not part:
                 values[name] = arrays[name].item()
-        segment_with(values.get("lexicon", Lexicon()).terms)
         return PageModel(**values)
     except (OSError, ValueError, KeyError, TypeError):
         raise FocusedError(f"The model in {folder} is damaged; run `focused train` or delete that folder.") from None

@@ -69,6 +69,11 @@ class Topic:
         return self._file("keywords.txt")
 
     @property
+    def dictionary_files(self) -> list[Path]:
+        """The jieba dictionaries that it has."""
+        return [file for file in map(self._file, ("dict.txt", "user_dict.txt", "userdict.txt")) if file.exists()]
+
+    @property
     def pattern_file(self) -> Path:
         return self._file("pattern.toml")
 
@@ -107,6 +112,9 @@ class Topic:
             digest.update(f"{facts!a} {xxh3_128(content).hexdigest()}".encode())
         if self.keywords_file.exists():
             digest.update("\n".join(line for _, line in read_lines(self.keywords_file)).encode())
+        for file in self.dictionary_files:
+            digest.update("".join(f"\0{line}" for _, line in read_lines(file)).encode())
         # With a pattern, a topic trains on nothing at all. What the pattern says has no part in the model.
-        digest.update(b"pattern" * self.pattern_file.exists())
+        if self.pattern_file.exists():
+            digest.update(b"pattern")
         return digest.hexdigest()

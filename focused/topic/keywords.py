@@ -1,4 +1,4 @@
-"""keywords.txt: terms with weights and synonyms, as people type them."""
+"""A topic's word lists, as people type them: keywords.txt, with weights and synonyms, and a jieba dictionary."""
 
 import csv
 import logging
@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from focused.errors import FocusedError
-from focused.text import HAN, words
-from focused.topic.files import read_text
+from focused.text import HAN, Dictionary, fold, words
+from focused.topic.files import read_lines, read_text
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +30,11 @@ _BETWEEN_HAN = re.compile(rf"(?<=[{HAN}]) +(?=-?[{HAN}])")
 _WEIGHT_HEADER = re.compile(r"(?i)weights?|权重")
 _TERM_HEADER = re.compile(r"(?i)(?:term|key ?word|word|phrase)s?|关键[词字]|词语?|术语")
 _LAST_HEADER_LINE = 10
+_NEEDS_QUOTES = re.compile(rf"^-|[,;、:=#]|\s[\d.+-]+$|^[\d.]+$|^[{HAN}]+ (?:\d+ )?[A-Za-z_]+$")
+_DICTIONARY_LINE = re.compile(rf"([{HAN}]+)(?:\s+(\d{{1,12}}))?(?:\s+([a-z_]+))?")
+# jieba's parts of speech. Of those with one letter, c and d would also match "维生素 c", so they need a frequency.
+_PART_OF_SPEECH = re.compile(r"[nv]|n[rstzw]|nrt|nrfg|[av][dgn]|eng")
+_LARGEST_USUAL_WEIGHT = 100
 
 Entry = tuple[int, str, str]
 """An entry's line, its text, and the weight in a cell of its own if there is one."""
@@ -45,7 +50,43 @@ def read_keywords(file: Path) -> list[Keyword]:
     return parse_keywords(read_text(file), str(file)) if file.exists() else []
 
 
+def read_dictionary(files: Iterable[Path]) -> Dictionary:
+    """Lines of `word frequency tag`, of which the last two are optional. The tag is not used."""
+    dictionary = {}
+    for file in files:
+        unused = []
+        for number, line in read_lines(file):
+            if match := _DICTIONARY_LINE.fullmatch(fold(line)):
+                dictionary[match[1]] = int(match[2]) if match[2] else None
+            else:
+                unused.append(number)
+        if unused:
+            advice = "each takes a word of Chinese characters, and then perhaps a whole number and a tag"
+            logger.warning("%s, line %d: skipped, with %d more; %s.", file, unused[0], len(unused) - 1, advice)
+    return dictionary
+
+
+def _check_not_a_dictionary(text: str, source: str) -> None:
+    """Its tags would become parts of terms, and its frequencies weights."""
+    lines = [(number, fold(line).strip()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+    tagged = []
+    frequent = []
+    for number, line in lines:
+        if match := _DICTIONARY_LINE.fullmatch(line):
+            if match[3] and (match[2] or _PART_OF_SPEECH.fullmatch(match[3])):
+                tagged.append(number)
+            elif int(match[2] or 0) > _LARGEST_USUAL_WEIGHT:
+                frequent.append(number)
+    if suspects := tagged or frequent:
+        message = f"{source}, line {suspects[0]} looks like a jieba dictionary, which belongs in userdict.txt"
+        # A line or two may be terms such as "电池 12 v".
+        if len(tagged) > max(2, len(lines) / 2):
+            raise FocusedError(f"{message}; if these are keywords, put each in quotes.")
+        logger.warning("%s; here a number is a weight, and a tag is part of the term.", message)
+
+
 def parse_keywords(text: str, source: str) -> list[Keyword]:
+    _check_not_a_dictionary(text, source)
     entries = _entries(text, source)
     # "Windows 11" is a term, unless the list is one that gives weights.
     numbered = sum(bool(weight or _WEIGHTED.fullmatch(entry)) for _, entry, weight in entries)
@@ -69,7 +110,7 @@ def parse_keywords(text: str, source: str) -> list[Keyword]:
 def keywords_text(keywords: Iterable[Keyword]) -> str:
     lines = []
     for terms, weight in keywords:
-        quoted = (f'"{term}"' if re.search(r"^-|[,;、:=#]|\s[\d.+-]+$|^[\d.]+$", term) else term for term in terms)
+        quoted = (f'"{term}"' if _NEEDS_QUOTES.search(term) else term for term in terms)
         lines.append(" | ".join(quoted) + ("" if weight == 1 else f": {weight:g}"))
     return "".join(f"{line}\n" for line in lines)
 

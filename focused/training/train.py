@@ -16,7 +16,7 @@ from focused.models.model_files import load_model, save_model
 from focused.models.page_model import PageModel
 from focused.project import paths
 from focused.topic.folder import Topic
-from focused.topic.keywords import read_keywords
+from focused.topic.keywords import read_dictionary, read_keywords
 from focused.topic.options import read_options
 from focused.training.report import Training
 from focused.training.samples import Sample, read_samples
@@ -26,8 +26,8 @@ logger = logging.getLogger(__name__)
 
 def train(topic: Topic, folder: Path) -> Training:
     fingerprint = topic.fingerprint()
-    lexicon = Lexicon(read_keywords(topic.keywords_file))
-    segment_with(lexicon.terms)
+    lexicon = Lexicon(read_keywords(topic.keywords_file), read_dictionary(topic.dictionary_files))
+    segment_with(lexicon.terms, lexicon.dictionary)
     samples, examples = read_examples(topic)
     if not (lexicon.names_topic or any(sample.on_topic for sample in samples) or topic.pattern_file.exists()):
         raise FocusedError(
