@@ -63,7 +63,7 @@ def extractors(web: Any) -> None:
     figures, seconds = {"fast": [], "thorough": []}, Counter()
     for url in Random(1).sample(sorted(url for url in web.pages if "/doc-" in url), 200):
         began = time.process_time()
-        fast = analyse(web.pages[url], {}, url)
+        fast = analyse(body := web.pages[url], {}, url)
         seconds["fast"] += (middle := time.process_time()) - began
         thorough = ThoroughExtractor().extract(fast)
         seconds["thorough"] += time.process_time() - middle if figures["fast"] else 0

@@ -99,7 +99,7 @@ def test_what_was_learnt_survives_a_resume(work, clean):
             lambda url: Response(200, body=web[url].encode()) if url in web else None,
         )
 
-    with closing((replay := opened())) as crawl:
+    with closing(replay := opened()) as crawl:
         prior = crawl.engine.learner.model.weights.copy()
         list(replay.run())
         crawl.finish(crawl.ending()) if clean else crawl.commit()
