@@ -1,0 +1,249 @@
+"""What earlier releases stored still opens, resumes, searches, refreshes and exports.
+
+A release may read and score new pages in its own way, so these compare only what was stored, and which URLs are
+fetched. They use only the command and `focused.api`.
+"""
+
+import csv
+import json
+from collections import Counter
+from dataclasses import asdict
+from io import StringIO
+from pathlib import Path
+
+import pyarrow.parquet
+import pytest
+from warcio import ArchiveIterator
+
+from focused import api
+from tests.released.unpacked import answers, fetch, focused, unpack
+from tests.workspace import json_lines
+
+FINISHED = ["bf04c6d/finished", "ccb3802/finished", "ccb3802/refreshed"]
+UNFINISHED = ["bf04c6d/killed", "ccb3802/killed", "ccb3802/provisional"]
+DISTRIBUTED = ["ccb3802/distributed"]
+# Their models are trained anew at first use, and the next run judges the stored pages again.
+RETRAINED = ("bf04c6d/",)
+
+COUNTS = ["topic", "stopped", "pages", "max_pages", "judged", "items", "waiting", "outcomes", "categories", "hosts"]
+EXPLAINED = ["url", "outcome", "depth", "path", "redirected_from", "score", "threshold", "copies"]
+HIT = ["title", "host", "language", "published", "fetched_at", "score", "in_degree", "copies", "category", "verdict"]
+
+
+@pytest.fixture
+def place(tmp_path, monkeypatch):
+    """Unpacks a fixture into the current folder, which is then as the release's user left it."""
+    monkeypatch.chdir(tmp_path)
+    return lambda name: unpack(name, tmp_path)
+
+
+def merge_workers(reported):
+    if "workers" in reported:
+        focused("merge", reported["data"], *reported["workers"])
+
+
+def part(found, names):
+    """Later releases may add keys."""
+    return {name: found[name] for name in names if name in found}
+
+
+def by_url(rows):
+    rows = list(rows)
+    found = {row["url"]: row for row in rows}
+    assert len(found) == len(rows)
+    return found
+
+
+def items_in(data):
+    return by_url(map(asdict, api.Collection(data).items()))
+
+
+def assert_holds(found, reported, names=None):
+    """The same URLs, each with the values that were reported."""
+    assert found.keys() == reported.keys()
+    for url, row in reported.items():
+        expected = part(row, names or row)
+        assert part(found[url], expected) == expected
+
+
+def pages_in(web, urls):
+    return Counter(url for url in urls if "subject" in web.get(url, {}))
+
+
+@pytest.mark.parametrize("name", FINISHED + UNFINISHED + DISTRIBUTED)
+def test_it_opens_searches_and_exports_as_its_release_did(name, place):
+    reported = place(name)
+    merge_workers(reported)
+    check_reading(reported)
+    check_searches(reported)
+    check_exports(reported)
+    check_model(reported, name.startswith(RETRAINED))
+
+
+def check_reading(reported):
+    collection = api.Collection(reported["data"])
+    assert_holds(items_in(reported["data"]), by_url(reported["items"]))
+    counts = part(reported["status"], COUNTS)
+    assert part(collection.status(100), counts) == counts
+    pages = by_url(reported["pages"])
+    assert_holds({url: collection.page(url) for url in pages}, pages)
+    explained = by_url(reported["explained"])
+    assert_holds({url: collection.explain(url) for url in explained}, explained, EXPLAINED)
+    assert collection.review()["verdicts"] == len(reported.get("verdicts", {}))
+    for url, verdict in reported.get("verdicts", {}).items():
+        assert collection.page(url)["verdict"] == verdict
+    # A merged folder's changes date from the merge.
+    if reported["changes"] is not None and "workers" not in reported:
+        assert_holds(by_url(collection.changes("2000")), by_url(reported["changes"]))
+
+
+def check_searches(reported):
+    collection = api.Collection(reported["data"])
+    for query, found in reported["searches"].items():
+        # The order is not stored, and may improve.
+        assert_holds(by_url(collection.search(query, count=100)["hits"]), by_url(found["hits"]), HIT)
+    assert collection.similar(reported["items"][0]["url"])["hits"]
+
+
+def check_exports(reported):
+    data = reported["data"]
+    items = by_url(reported["items"])
+    assert_holds(by_url(json_lines(focused("export", data))), items)
+    assert_holds(by_url(rows_of(focused("export", data, "--format", "csv"))), items, ["title", "text"])
+    assert_holds(by_url(json_lines(focused("export", data, "--format", "elasticsearch"))[1::2]), items)
+    for output in ("items.parquet", "pages.warc.gz", "notes/"):
+        focused("export", data, "-o", output)
+    assert_holds(by_url(pyarrow.parquet.read_table("items.parquet").to_pylist()), items, ["title", "text", "score"])
+    assert len(list(Path("notes").glob("*.md"))) == len(items)
+    with Path("pages.warc.gz").open("rb") as file:
+        bodies = {
+            record.rec_headers["WARC-Target-URI"]: record.content_stream().read() for record in ArchiveIterator(file)
+        }
+    for url in items:
+        assert bodies[url].decode() == reported["web"][url]["body"]
+    assert links_in(focused("export", data, "--format", "graph")) == links_in(reported["graph"])
+
+
+def rows_of(text):
+    return csv.DictReader(StringIO(text.removeprefix("\ufeff")))
+
+
+def links_in(graph):
+    return sorted((row["source"], row["target"], row["anchor"]) for row in rows_of(graph))
+
+
+def check_model(reported, retrained):
+    expected = reported["classified"]
+    found = api.classify(reported["topic"], *expected, data=reported["data"])
+    for now, then in zip(found, expected.values(), strict=True):
+        if not retrained:
+            assert now["score"] == pytest.approx(then["score"], abs=1e-3)
+            assert now["threshold"] == pytest.approx(then["threshold"], abs=1e-3)
+            assert {word["word"] for word in now["words"]} == {word["word"] for word in then["words"]}
+        if abs(then["score"] - 0.5) > 0.3:
+            assert now["on_topic"] == then["on_topic"]
+
+
+def test_a_refreshed_crawl_still_tells_what_its_refresh_found(place):
+    reported = place("ccb3802/refreshed")
+    refresh = reported["refresh"]
+    changes = json_lines(focused("export", reported["data"], "--since", refresh["since"]))
+    expected = {url: kind for kind in ("added", "changed", "removed") for url in refresh[kind]}
+    assert {change["url"]: change["change"] for change in changes} == expected
+    assert len(set(expected.values())) == 3
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_a_finished_crawl_refreshes_and_has_nothing_to_resume(name, place, serve):
+    reported = place(name)
+    check_refresh(reported, serve)
+    items = items_in(reported["data"])
+    server = serve(answers(reported["later_web"]))
+    fetch(server, "crawl", reported["topic"])
+    assert server.pages() == []
+    assert items_in(reported["data"]) == items
+    for url, verdict in reported.get("verdicts", {}).items():
+        assert (url in items) == (verdict == "on")
+
+
+@pytest.mark.parametrize("name", UNFINISHED)
+def test_an_unfinished_crawl_resumes_and_refreshes(name, place, serve):
+    reported = place(name)
+    server = serve(answers(reported["web"]))
+    fetch(server, "crawl", reported["topic"])
+    check_resumed(reported, server)
+    check_refresh(reported, serve)
+
+
+@pytest.mark.parametrize("name", DISTRIBUTED)
+def test_a_worker_resumes_the_crawl_in_redis_with_the_leases_of_a_dead_one(name, place, serve, start_redis):
+    reported = place(name)
+    # With an append-only file, Redis would pass over the dump in its folder.
+    setting = f"REDIS_URL={start_redis('--appendonly', 'no').url}"
+    status = json.loads(focused("status", reported["topic"], "--json", "-s", setting))
+    counts = part(reported["team"], ["pages", "items", "waiting", "outcomes"])
+    assert part(status, counts) == counts
+    assert [worker["state"] for worker in status["team"]["workers"]] == ["dead", "dead"]
+
+    workers = by_leases(reported)
+    server = serve(answers(reported["web"]))
+    summary = fetch(server, "crawl", reported["topic"], "--data", workers[0], "-s", setting)
+    merge_workers(reported)
+    # An empty Redis would have been filled from this worker's folder, and would lack the other's items.
+    assert summary["items"] == len(items_in(reported["data"]))
+    check_resumed(reported, server)
+    check_refresh(reported, serve)
+
+
+def by_leases(reported):
+    """The workers' folders, from the one that held the fewest."""
+    workers = sorted(reported["team"]["team"]["workers"], key=lambda worker: worker["leases"])
+    assert workers[-1]["leases"]
+    return [f"data/{Path(worker['name']).name}" for worker in workers]
+
+
+def check_resumed(reported, server):
+    web = reported["web"]
+    before = pages_in(web, reported["fetched"])
+    assert pages_in(web, server.pages()) == pages_in(web, web.keys() - before.keys())
+    assert set(reported["open"]) <= set(server.pages())
+    assert not {url for url in reported["fetched"] if url.endswith(".xml")} & set(server.pages())
+    assert "http://cells.test/private" not in server.pages()
+
+    items = items_in(reported["data"])
+    stored = by_url(reported["items"])
+    # Scores may move, as a new model judges the stored pages again.
+    assert_holds(part(items, stored), stored, ["title", "text", "fetched_at", "depth", "parent_url"])
+    copies = {"http://news.test/2", "http://news.test/reprint"}
+    assert len(copies & items.keys()) == 1
+    for url in pages_in(web, server.pages()).keys() - copies:
+        assert (url in items) == (web[url]["subject"] == "on"), url
+    assert "http://news.test/1" in by_url(api.Collection(reported["data"]).search("perovskite")["hits"])
+
+
+def check_refresh(reported, serve):
+    web = reported["later_web"]
+    edition = reported["edition"] + 1
+    new = f"http://cells.test/new-{edition}"
+    rewritten = f"http://cells.test/{edition}"
+    gone = f"http://dianchi.test/{edition}"
+    before = items_in(reported["data"])
+    server = serve(answers(web))
+    refresh = fetch(server, "refresh", reported["data"], "--all")
+
+    assert refresh["added"] == [new]
+    assert refresh["removed"] == [gone]
+    assert refresh["failed"] == 0
+    assert max(pages_in(web, server.pages()).values()) == 1
+    # A better extractor may find other text in any page that is sent again, but these are not.
+    unsent = {url for url in before if web.get(url) == reported["web"][url] and "ETag" in web[url]["headers"]}
+    assert {request.url for request in server.log if "if-none-match" in request.headers} >= unsent
+    assert rewritten in refresh["changed"]
+    assert not unsent & set(refresh["changed"])
+
+    after = items_in(reported["data"])
+    assert after.keys() == before.keys() - {gone} | {new}
+    assert after[rewritten]["text"] != before[rewritten]["text"]
+    changes = by_url(api.Collection(reported["data"]).changes(refresh["since"]))
+    assert [changes[url]["change"] for url in (new, rewritten, gone)] == ["added", "changed", "removed"]
+    assert by_url(api.Collection(reported["data"]).search("", count=100)["hits"]).keys() >= {new, rewritten}
