@@ -8,8 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from focused.analysis.page import analyse
-from focused.analysis.plain import parse_text
+from focused.analysis.page import analyse, parse_text
 from focused.collection import classifier
 from focused.collection.collection import Collection
 from focused.errors import FocusedError, unknown

@@ -37,6 +37,8 @@ _split_domain = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_priv
 
 
 class Parts(NamedTuple):
+    """A URL cut into the parts that a crawl looks at."""
+
     scheme: str
     host: str
     """The host name, with the port unless that is the default."""

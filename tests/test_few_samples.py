@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from focused import api
-from focused.analysis.plain import parse_text
+from focused.analysis.page import parse_text
 from focused.models.documents import document_of, segment_with
 from focused.models.model_files import load_model
 from focused.text import words

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from focused.analysis import data_pattern, fields
-from focused.analysis.page import parse_markup
-from focused.analysis.plain import parse_text
+from focused.analysis.page import parse_markup, parse_text
 from focused.errors import FocusedError
 from focused.topic.pattern import read_pattern
 from tests.pages import html, links

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from xxhash import xxh3_64_hexdigest
 
-from focused.analysis.plain import parse_text
+from focused.analysis.page import parse_text
 from focused.errors import FocusedError
 from focused.models.documents import document_of
 from focused.models.model_files import load_model

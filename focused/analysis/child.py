@@ -23,12 +23,16 @@ _OUT_OF_TIME = 1
 
 
 class NoAnswerError(Exception):
+    """The child process ended without an answer."""
+
     def __init__(self, crashed: bool) -> None:
         self.crashed = crashed
         """If not, its time ran out."""
 
 
-class Child:
+class ChildProcess:
+    """Calls one function in another process, with a time limit."""
+
     def __init__(self, function: str, reads: str) -> None:
         """`function` is named as "module:name". `reads` says what it is for, in messages."""
         self._function = function

@@ -1,11 +1,11 @@
 """Applies a data pattern to a page, in another process: on a hostile page, even `h2 ~ p` takes XPath hours."""
 
-from focused.analysis.child import Child, NoAnswerError
+from focused.analysis.child import ChildProcess, NoAnswerError
 from focused.records import DataPattern, Extraction, Page
 
 MAX_SECONDS = 5.0
 
-_child = Child("focused.analysis.fields:read_fields", "data patterns")
+_child = ChildProcess("focused.analysis.fields:read_fields", "data patterns")
 
 
 def extract(page: Page, pattern: DataPattern) -> Extraction:

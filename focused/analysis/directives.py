@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 MAX_REFRESH_DELAY = 10
 
@@ -37,3 +38,8 @@ def refresh_target(content: str) -> tuple[int, str] | None:
 def canonical_link(header: str) -> str | None:
     match = _CANONICAL.search(header)
     return match[1] if match else None
+
+
+def says_nofollow(document: Any) -> bool:
+    tags = document.query_selector_all('meta[name="robots" i][content]')[:]
+    return any(re.search(r"(?i)\b(?:nofollow|none)\b(?<!:none)", tag.getattr("content")) for tag in tags)

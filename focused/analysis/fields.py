@@ -1,4 +1,4 @@
-"""Finds a data pattern's fields in a page. Nothing here bounds the time that takes: see extraction.py."""
+"""Finds a data pattern's fields in a page. Nothing here bounds the time that takes: see data_pattern.py."""
 
 import math
 import re
@@ -88,7 +88,8 @@ def _visible(root: Any) -> str:
     """An element's text, with a line for each block."""
     parts = []
     for event, node in etree.iterwalk(root, events=("start", "end", "comment", "pi")):
-        parts.append("\n" * (event in ("start", "end") and node.tag not in _INLINE))
+        if event in ("start", "end") and node.tag not in _INLINE:
+            parts.append("\n")
         text = (node.text if node.tag not in _UNSEEN else "") if event == "start" else node is not root and node.tail
         parts.append((text or "").replace("\n", " "))
     return "\n".join(filter(None, (" ".join(line.split()) for line in "".join(parts).split("\n"))))
@@ -123,7 +124,8 @@ def _within(value: Any, room: int) -> tuple[Any, int]:
         parts = []
         for part in value[:MAX_LIST]:
             inner, room = _within(part, room)
-            parts += [inner] * (inner is not None)
+            if inner is not None:
+                parts.append(inner)
         return parts or None, room
     if isinstance(value, str):
         value = _clean(value)[: max(room - 4, 0)] or None

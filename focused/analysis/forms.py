@@ -8,7 +8,8 @@ from resiliparse.parse.html import HTMLTree
 from w3lib.encoding import html_body_declared_encoding, resolve_encoding
 
 from focused import urls
-from focused.analysis.heads import base_of, says_nofollow
+from focused.analysis.directives import says_nofollow
+from focused.analysis.links import base_of
 from focused.records import Page
 
 _FORM = re.compile(r"<(?:form|FORM)\b")
@@ -16,17 +17,19 @@ _PAGE_NUMBER = re.compile(r"/page/\d+/?$")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SEARCH = re.compile(r"(?i)search|suche|recherche|buscar|sousuo|\bfind\b|搜|检索|檢索|查询|查詢|查找")
 _SEARCH_FIELDS = frozenset("q s query keyword keywords kw wd keys".split())
-_ACTS = re.compile(
+_SIDE_EFFECTS = re.compile(
     r"(?i)(?<![a-z])(?:log[-_ ]?(?:in|on|out|off)|sign[-_ ]?(?:in|up|out)|regist(?:er|ration)|passw(?:or)?d|user_?name"
     r"|(?:un)?subscri(?:be|ption)|newsletter|e?-?mail|cart|basket|checkout|buy|pay|coupon|donate|delete|remove|vote"
     r"|poll|comments?|reply|feedback|contact|send|save|add|create|edit|update|upload|captcha|csrf\w*|nonce)(?![a-z])"
     r"|登录|登錄|登入|登陆|注册|註冊|订阅|訂閱|退订|购物车|購物車|购买|删除|刪除|投票|评论|評論|留言|密码|密碼|邮箱|验证码"
 )
 _NOT_TEXT = frozenset("hidden checkbox radio submit image button reset date month week time number range color".split())
-_NEVER = frozenset("password file email tel url textarea".split())
+_NOT_IN_A_SEARCH = frozenset("password file email tel url textarea".split())
 
 
 class SearchForm(NamedTuple):
+    """A site's search form, which turns a term into the URL of its results."""
+
     action: str
     """Without a query, which the fields replace."""
     field: str
@@ -76,7 +79,7 @@ def _read(form: Any, base: str, page: Page) -> SearchForm | None:
     controls = form.query_selector_all("input, select, textarea, button")[:]
     boxes = [control for control in controls if control.tag == "input" and _type(control) not in _NOT_TEXT]
     if len(boxes) != 1 or any(
-        _type(c) in _NEVER or c.hasattr("formmethod") or c.hasattr("formaction") for c in controls
+        _type(c) in _NOT_IN_A_SEARCH or c.hasattr("formmethod") or c.hasattr("formaction") for c in controls
     ):
         return None
     if not (name := boxes[0].getattr("name")) or boxes[0].hasattr("disabled"):
@@ -84,7 +87,7 @@ def _read(form: Any, base: str, page: Page) -> SearchForm | None:
     address = unquote(" ".join(urls.split(action)[2:])) if href else ""
     fields = _fields(controls)
     said = " ".join([address, *map(_labels, [form, *controls])])
-    if _ACTS.search(_WORD_BREAK.sub(" ", " ".join([said, *(value for key, value in fields if key != name)]))):
+    if _SIDE_EFFECTS.search(_WORD_BREAK.sub(" ", " ".join([said, *(value for key, value in fields if key != name)]))):
         return None
     if not (_SEARCH.search(said) or name.lower() in _SEARCH_FIELDS):
         return None
@@ -101,7 +104,8 @@ def _type(control: Any) -> str:
 def _labels(element: Any) -> str:
     """What an element says of its purpose."""
     names = ["id", "name", "class", "role", "type", "placeholder", "aria-label", "title", "alt"]
-    names += ["value"] * (_type(element) in ("submit", "button"))
+    if _type(element) in ("submit", "button"):
+        names.append("value")
     return " ".join([*filter(None, map(element.getattr, names)), element.text if element.tag == "button" else ""])
 
 
@@ -122,10 +126,11 @@ def _fields(controls: list[Any]) -> list[tuple[str, str]]:
                 given = option.getattr("value") if option.hasattr("value") else " ".join(option.text.split())
                 fields.append((name, given or ""))
         elif kind in ("checkbox", "radio"):
-            fields += [(name, "on" if value is None else value)] * control.hasattr("checked")
-        elif kind == "image":
-            fields += [(f"{name}.x", "0"), (f"{name}.y", "0")] * (control is clicked)
-        elif kind != "submit" or control is clicked:
+            if control.hasattr("checked"):
+                fields.append((name, "on" if value is None else value))
+        elif kind == "image" and control is clicked:
+            fields += [(f"{name}.x", "0"), (f"{name}.y", "0")]
+        elif kind not in ("submit", "image") or control is clicked:
             fields.append((name, value or ""))
     return fields
 

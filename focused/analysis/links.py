@@ -6,7 +6,7 @@ from typing import Any
 
 from focused import urls
 from focused.analysis.limits import MAX_LINKS
-from focused.records import Link
+from focused.records import Link, Page
 
 CONTEXT_CHARS = 80
 _MAX_ANCHOR = 200
@@ -58,6 +58,11 @@ def extract_links(document: Any, base: str, encoding: str, text: str, notes: Cou
             context = f"{flat[max(start - reach, 0) : start]} {flat[cursor : cursor + reach]}"
         links.append(Link(url, anchor, context, block, group))
     return links
+
+
+def base_of(document: Any, page: Page) -> str:
+    base = document.query_selector("base[href]")
+    return (base is not None and urls.fetchable(base.getattr("href"), page.url, page.encoding)) or page.url
 
 
 def _label(element: Any) -> str:

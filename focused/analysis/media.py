@@ -8,6 +8,7 @@ from typing import Any
 from resiliparse.parse.html import HTMLTree
 
 from focused import urls
+from focused.analysis.links import base_of
 from focused.records import Medium, Page
 
 MAX_MEDIA = 100
@@ -25,14 +26,14 @@ _PICTURE = re.compile(r"(?i)\.(?:jpe?g|png|gif|webp|avif|svg|tiff?)(?:[?#]|$)")
 # Where a page loads lazily, `src` is only a placeholder.
 _LAZY = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "data-lazyload", "data-echo", "zoomfile")
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,|\s+(\d+(?:\.\d+)?)[wx]|\s*(?=,|$))")
-_FURNITURE_TAGS = frozenset("nav aside footer button template".split())
-_FURNITURE_ROLES = frozenset("navigation banner contentinfo complementary menu".split())
-_FURNITURE = re.compile(
+_BOILERPLATE_TAGS = frozenset("nav aside footer button template".split())
+_BOILERPLATE_ROLES = frozenset("navigation banner contentinfo complementary menu".split())
+_BOILERPLATE = re.compile(
     r"(?i)(?:^|\s)(?:(?:site|main|top|global|page)[-_]?)?(?:nav|navbar|navbox|navigation|menu|sidebar|footer|masthead"
     r"|breadcrumbs?|comments?|related|recommend|share|social|ads?|advert|advertisement|logo)(?![a-z])"
 )
 _HEADER = re.compile(r"(?i)(?:^|\s)(?:site[-_]?)?header(?:\s|$)")
-_ORNAMENT = re.compile(
+_DECORATION = re.compile(
     r"(?i)(?<![a-z])(?:logos?|(?:fav)?icons?|avatars?|emoji|emoticons?|smil(?:ey|ies)|sprites?|spacer|qr_?code"
     r"|btn|1x1|(?:blank|pixel|loading|placeholder|transparent)(?=\.\w+$))(?![a-z])"
 )
@@ -46,30 +47,25 @@ def extract_media(page: Page) -> list[Medium]:
     if not page.markup:
         return []
     document: Any = HTMLTree.parse(page.markup).document
-    tag = document.query_selector("base[href]")
-    base = (tag is not None and urls.fetchable(tag.getattr("href"), page.url, page.encoding)) or page.url
-    links = "".join(f', a[href*=".{ending}" i]' for ending in _endings_in(page.markup))
+    base = base_of(document, page)
+    # Most pages have none, and each selector costs a look at every element.
+    endings = {ending.lower() for ending in _ANY_ENDING.findall(page.markup)}
+    links = "".join(f', a[href*=".{ending}" i]' for ending in endings)
     found: dict[str, Medium] = {}
     known: dict[Any, bool] = {}
     deadline = time.thread_time() + _MAX_SECONDS
     for element in document.query_selector_all(f"img, audio, video{links}")[:]:
         if len(found) == MAX_MEDIA or time.thread_time() > deadline:
             break
-        if not (kind := _kind(element)) or _in_furniture(element, known):
+        if not (kind := _kind(element)) or _in_boilerplate(element, known):
             continue
-        url = next(
-            filter(None, (urls.fetchable(href, base, page.encoding) for href in _sources(element) if href)), None
-        )
-        if not url or url == page.url or (kind == "image" and _is_ornament(element, url)):
+        files = (urls.fetchable(href, base, page.encoding) for href in _sources(element) if href)
+        url = next(filter(None, files), None)
+        if not url or url == page.url or (kind == "image" and _is_decoration(element, url)):
             continue
         if url not in found or not found[url]["caption"]:
             found[url] = {"type": kind, "url": url, "caption": _caption(element)}
     return list(found.values())
-
-
-def _endings_in(markup: str) -> set[str]:
-    """Most pages have none, and each selector costs a look at every element."""
-    return {ending.lower() for ending in _ANY_ENDING.findall(markup)}
 
 
 def _kind(element: Any) -> str | None:
@@ -94,13 +90,13 @@ def _around(element: Any, *tags: str) -> Any:
     return None
 
 
-def _in_furniture(element: Any, known: dict[Any, bool]) -> bool:
+def _in_boilerplate(element: Any, known: dict[Any, bool]) -> bool:
     """Whether it stands in a menu or the like. `known` remembers the way up for its neighbours."""
     passed = []
     while (answer := known.get(element)) is None:
         passed.append(element)
         at_top = element is None or element.tag in ("body", "main") or len(passed) > _MAX_ANCESTORS
-        if at_top or _is_furniture(element):
+        if at_top or _is_boilerplate(element):
             answer = not at_top
             break
         element = element.parent_element
@@ -108,17 +104,17 @@ def _in_furniture(element: Any, known: dict[Any, bool]) -> bool:
     return answer
 
 
-def _is_furniture(element: Any) -> bool:
-    if element.tag in _FURNITURE_TAGS or element.getattr("role") in _FURNITURE_ROLES:
+def _is_boilerplate(element: Any) -> bool:
+    if element.tag in _BOILERPLATE_TAGS or element.getattr("role") in _BOILERPLATE_ROLES:
         return True
     names = f"{element.getattr('class') or ''} {element.getattr('id') or ''}"
     if element.tag == "header" or _HEADER.search(names):
         return _around(element, "article", "main") is None
     # A wrapper of the whole page may be named for its layout, as in "sidebar-left".
-    return bool(_FURNITURE.search(names)) and element.query_selector("main, h1") is None
+    return bool(_BOILERPLATE.search(names)) and element.query_selector("main, h1") is None
 
 
-def _is_ornament(image: Any, url: str) -> bool:
+def _is_decoration(image: Any, url: str) -> bool:
     sizes = [(image.getattr(side) or "").strip().removesuffix("px")[:9] for side in ("width", "height")]
     pixels = [int(size) for size in sizes if size.isdecimal()]
     if pixels and (max(pixels) <= _ICON_SIZE or min(pixels) <= 2) and not any(map(image.getattr, _LAZY)):
@@ -130,7 +126,7 @@ def _is_ornament(image: Any, url: str) -> bool:
         return True
     path = "/".join(url.partition("?")[0].split("/")[3:][-2:])
     names = f"{image.getattr('class') or ''} {image.getattr('id') or ''} {path}"
-    return bool(_ORNAMENT.search(names)) and not _figure_caption(image)
+    return bool(_DECORATION.search(names)) and not _figure_caption(image)
 
 
 def _sources(element: Any) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""One pass over a page's markup gives all that the crawl needs of it."""
+"""A response as a page. One pass over its markup gives all that the crawl needs of it."""
 
 import re
 from collections import Counter
@@ -11,12 +11,11 @@ from resiliparse.parse.html import HTMLTree
 
 from focused import urls
 from focused.analysis import directives, kinds
-from focused.analysis.byline import byline
+from focused.analysis.dates import DATELINE, day_in
 from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT, within_limits
 from focused.analysis.links import extract_links
 from focused.analysis.pdf import parse_pdf
-from focused.analysis.plain import parse_served_text
 from focused.decoding import decode_page
 from focused.records import Link, Page
 
@@ -32,6 +31,16 @@ _CHALLENGE_WORDS = re.compile(
     r"|验证码|安全验证|人机验证|访问过于频繁"
 )
 
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
+
+_AUTHORS = ("author", "article:author", "dc.creator", "citation_author", "parsely-author", "byl")
+_DATES = (
+    *("article:published_time", "datepublished", "og:published_time", "pubdate", "publishdate", "publish_date"),
+    *("dc.date", "dc.date.issued", "dcterms.created", "citation_publication_date", "citation_date", "date"),
+)
+_LINKED_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]*)')
+_LINKED_AUTHOR = re.compile(r'"author"\s*:\s*\[?\s*(?:\{[^{}]{0,500}?"name"\s*:\s*)?"([^"\\]+)"')
+
 
 def analyse(body: bytes, headers: Mapping[str, str], url: str, agent: str = "focused") -> Page:
     """Read a page as it came from a server. Header names are in lower case; `agent` is the crawler's robots name.
@@ -40,14 +49,14 @@ def analyse(body: bytes, headers: Mapping[str, str], url: str, agent: str = "foc
     """
     declared = kinds.declared_type(headers)
     if kinds.is_pdf(body, declared) or (declared in kinds.PDF and kinds.is_text(body, declared)):
-        return _as_headers_ask(parse_pdf(body, url), headers, agent)
+        return _apply_headers(parse_pdf(body, url), headers, agent)
     text, encoding = decode_page(body, headers)
     if kinds.is_text(body, declared):
-        return _as_headers_ask(parse_served_text(text, url, encoding), headers, agent)
+        return _apply_headers(_parse_served_text(text, url, encoding), headers, agent)
     return parse_markup(text, url, headers, agent, encoding)
 
 
-def _as_headers_ask(page: Page, headers: Mapping[str, str], agent: str) -> Page:
+def _apply_headers(page: Page, headers: Mapping[str, str], agent: str) -> Page:
     """For a document, which has no tags to ask with."""
     asked = directives.robots_directives(headers.get("x-robots-tag", "").split("\n"), agent)
     canonical = directives.canonical_link(headers.get("link", ""))
@@ -92,15 +101,16 @@ def parse_markup(
             name = tag.getattr("property") or tag.getattr("name") or tag.getattr("itemprop") or ""
             meta.setdefault(name.lower(), tag.getattr("content") or "")
     base = base or url
-    author, published = byline(meta, document, url, text)
+    author, published = _byline(meta, document, url, text)
     asked = directives.robots_directives(robots, agent)
     links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
 
-    little = len(text.encode()) < _LITTLE_TEXT
+    nearly_empty = len(text.encode()) < _LITTLE_TEXT and len(links) < _FEW_LINKS
     target = urls.fetchable(refresh[1], base, encoding) if refresh else None
-    if refresh and target and not (little and len(links) < _FEW_LINKS and refresh[0] <= directives.MAX_REFRESH_DELAY):
+    if refresh and target and not (nearly_empty and refresh[0] <= directives.MAX_REFRESH_DELAY):
         # A page with something to read is kept, and its refresh is only a link.
-        links += [] if "nofollow" in asked else [Link(target)]
+        if "nofollow" not in asked:
+            links.append(Link(target))
         target = None
     return Page(
         url=url,
@@ -114,8 +124,7 @@ def parse_markup(
         canonical=urls.fetchable(canonical, base, encoding) if canonical else None,
         refresh=target,
         noindex="noindex" in asked,
-        challenge=little
-        and len(links) < _FEW_LINKS
+        challenge=nearly_empty
         and (document.query_selector(_CHALLENGE) is not None or bool(_CHALLENGE_WORDS.search(f"{title} {text}"))),
         notes=notes,
         markup=html,
@@ -124,3 +133,36 @@ def parse_markup(
 
 def _text(tree: HTMLTree, main_content: bool) -> str:
     return extract_plain_text(tree, main_content=main_content, list_bullets=False, alt_texts=False).strip()
+
+
+def parse_text(text: str) -> Page:
+    """A short first line is its title."""
+    text = text.strip()[:MAX_TEXT]
+    first, _, rest = text.partition("\n")
+    title = first.strip("# \r") if rest and len(first) <= 120 else ""
+    return Page(url="", title=title, text=text, language=language_of(text))
+
+
+def _parse_served_text(text: str, url: str, encoding: str) -> Page:
+    text = re.sub(r"\r\r?\n|[\r\f]", "\n", _CONTROLS.sub("", text))
+    page = parse_text(text)
+    notes = {"text too long": 1} if len(text) > MAX_TEXT else {}
+    return replace(page, url=url, encoding=encoding, published=day_in(url, page.text[:DATELINE]), notes=notes)
+
+
+def _byline(meta: Mapping[str, str], document: Any, url: str, text: str) -> tuple[str | None, str | None]:
+    """The author, and the day of publication as YYYY-MM-DD. `meta` has the page's meta tags by lower-case name."""
+    nodes = document.query_selector_all('script[type="application/ld+json"], time[datetime]')[:20]
+    linked = " ".join(node.text for node in nodes if node.tag == "script")
+    times = [node.getattr("datetime") for node in nodes if node.tag == "time"]
+    authors = [*(meta.get(name, "") for name in _AUTHORS), *_LINKED_AUTHOR.findall(linked)]
+    # A page with many times is a list of other pages.
+    dates = [
+        *(meta.get(name, "") for name in _DATES),
+        *_LINKED_DATE.findall(linked),
+        *(times[:1] if len(times) < 4 else []),
+        url,
+        text[:DATELINE],
+    ]
+    author = next((" ".join(name.split())[:100] for name in authors if name.strip() and "://" not in name), None)
+    return author, day_in(*dates)

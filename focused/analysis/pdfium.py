@@ -12,7 +12,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from focused.analysis.limits import MAX_LINKS, MAX_TEXT
-from focused.analysis.typeset import Line, Typeset
+from focused.analysis.pdf_content import Line, PdfContent
 
 _MAX_MEMORY = 2**30
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
@@ -25,7 +25,7 @@ with suppress(ImportError, ValueError, OSError):
     resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, _MAX_MEMORY))
 
 
-def read(body: bytes, most_pages: int, seconds: float) -> Typeset | str:
+def read(body: bytes, most_pages: int, seconds: float) -> PdfContent | str:
     """Or why it can't be read. No page is begun after `seconds`."""
     try:
         with closing(pypdfium2.PdfDocument(body)) as document:
@@ -35,24 +35,25 @@ def read(body: bytes, most_pages: int, seconds: float) -> Typeset | str:
         return "it is an encrypted PDF that needs a password" if locked else "it is a damaged PDF"
 
 
-def _read(document: Any, most_pages: int, deadline: float) -> Typeset:
-    found = Typeset({}, [], [], [])
+def _read(document: Any, most_pages: int, deadline: float) -> PdfContent:
+    found = PdfContent()
     room = MAX_TEXT
     for name in ("Title", "Author", "CreationDate"):
         with suppress(UnicodeError):
             found.metadata[name] = document.get_metadata_value(name)[:1_000]
     for number in range(len(document)):
         if number >= most_pages or room <= 0 or (number and time.monotonic() > deadline):
-            found.notes.append("text too long" if room <= 0 else "too many pages")
+            found.limit = "text too long" if room <= 0 else "too many pages"
             break
         try:
             with closing(document[number]) as page, closing(page.get_textpage()) as text:
-                found.pages.append(lines := list(_lines(text, room)))
+                lines = list(_lines(text, room))
+                found.pages.append(lines)
                 room -= sum(len(line.text) + 1 for line in lines)
                 links = islice(_links(document, page, text), MAX_LINKS - len(found.links))
                 found.links.extend((href, anchor, number) for href, anchor in links)
         except pypdfium2.PdfiumError:
-            found.notes.append("damaged page")
+            found.damaged_pages += 1
     if not found.pages:
         raise pypdfium2.PdfiumError("No page opens.")
     return found
@@ -85,6 +86,6 @@ def _links(document: Any, page: Any, text: Any) -> Iterator[tuple[str, str]]:
             address = ctypes.create_string_buffer(length)
             raw.FPDFAction_GetURIPath(document, action, address, length)
             raw.FPDFLink_GetAnnotRect(link, box)
-            (left, right) = sorted([box.left, box.right])
-            (bottom, top) = sorted([box.bottom, box.top])
+            left, right = sorted([box.left, box.right])
+            bottom, top = sorted([box.bottom, box.top])
             yield address.value.decode(errors="replace"), text.get_text_bounded(left, bottom, right, top)[:200]

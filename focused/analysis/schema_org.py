@@ -145,7 +145,7 @@ def _own(things: list[Thing], root: Any, page: Page, base: str) -> Thing | None:
     headings = {_plain(node.text_content()) for node in root.xpath("//h1[not(.//a or ancestor::a)]")}
     headings.add(_plain(_BEFORE_SITE_NAME.split(page.title)[0]))
 
-    def claim(thing: Thing) -> int:
+    def ownership(thing: Thing) -> int:
         name = _name(thing)
         url = str(next(iter(_listed(thing.get("url"))), ""))
         key = _key(url, base) if url and "#" not in url else None
@@ -157,9 +157,9 @@ def _own(things: list[Thing], root: Any, page: Page, base: str) -> Thing | None:
             return 0
         return 2 if name and name in _plain(page.title) else 1
 
-    claims = list(map(claim, things))
-    best = [thing for thing, strength in zip(things, claims, strict=True) if strength == max(claims)]
-    if not max(claims) or (max(claims) < 3 and len(set(map(_name, best))) >= _FEWEST_IN_A_LIST):
+    strengths = list(map(ownership, things))
+    best = [thing for thing, strength in zip(things, strengths, strict=True) if strength == max(strengths)]
+    if not max(strengths) or (max(strengths) < 3 and len(set(map(_name, best))) >= _FEWEST_IN_A_LIST):
         return None
     return max(best, key=len)
 

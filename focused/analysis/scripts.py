@@ -11,7 +11,7 @@ from focused.records import Page
 _ENOUGH_TEXT = 1_000
 _NEXT_TO_NO_TEXT = 200
 _NEXT_TO_NO_LINKS = 3
-_MENUS = 150
+_MANY_LINKS = 150
 _SCRIPT = re.compile(r"<(?:script|SCRIPT)")
 _RUNS = re.compile(r"(?i)\s*(?:module|\w+/(?:x-)?(?:java|ecma)script.*)?\s*")
 _COUNTS_VISITS = re.compile(r"(?i)analytics|gtag|googletagmanager|adsbygoogle|hm\.baidu|cnzz|matomo|piwik|plausible")
@@ -21,7 +21,7 @@ _WRITES = re.compile(
     r"|\blocation(?:\.href)?\s?=[^=]|\blocation\.(?:replace|assign)\("
 )
 _APP_ROOTS = "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #svelte, #react-root, app-root, [ng-view], [ui-view]"
-_PLEA = re.compile(
+_ASKS_FOR_SCRIPTS = re.compile(
     r"(?i)(?:enable|turn on|activate|requires?|needs?|without)\b.{0,30}javascript"
     r"|javascript.{0,20}(?:required|disabled)|(?:启用|开启|打开|啟用|開啟|需要|支持).{0,12}(?:javascript|js|脚本)"
 )
@@ -32,7 +32,7 @@ _LOADING = 40
 
 def needs_scripts(page: Page) -> bool:
     # Nearly every page is settled here, at no cost.
-    if len(page.text) >= _ENOUGH_TEXT or len(page.links) >= _MENUS:
+    if len(page.text) >= _ENOUGH_TEXT or len(page.links) >= _MANY_LINKS:
         return False
     if (size := len(page.text.encode(errors="replace"))) >= _ENOUGH_TEXT or not _SCRIPT.search(page.markup):
         return False
@@ -47,7 +47,7 @@ def needs_scripts(page: Page) -> bool:
         return True
     if size >= _NEXT_TO_NO_TEXT:
         return False
-    if any(_PLEA.search(tag.text[:500]) for tag in document.query_selector_all("noscript")[:]):
+    if any(_ASKS_FOR_SCRIPTS.search(tag.text[:500]) for tag in document.query_selector_all("noscript")[:]):
         return True
     if len(page.links) < _NEXT_TO_NO_LINKS:
         return True

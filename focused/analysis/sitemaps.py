@@ -1,4 +1,4 @@
-"""Reads sitemaps, their indexes and feeds. The bytes say which it is, since servers label them as anything."""
+"""Finds and reads sitemaps, their indexes and feeds. The bytes say which it is, since servers mislabel them."""
 
 import codecs
 import io
@@ -10,7 +10,13 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+from resiliparse.parse.html import HTMLTree
+
+from focused import urls
+from focused.analysis.directives import says_nofollow
+from focused.analysis.links import base_of
 from focused.decoding import decode_page
+from focused.records import Page
 
 _PIECE = 2**18
 _OPENING = 2**14
@@ -28,12 +34,18 @@ _ROOTS = {b"urlset": "sitemap", b"sitemapindex": "sitemap", b"rss": "feed", b"fe
 _BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
 _TAG = re.compile(r"<[^>]*>?")
 
+_MAX_HEAD = 200_000
+_FEEDS = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
+_OF_COMMENTS = re.compile(r"(?i)comment|kommentar|comentario|评论|評論|留言|迴響|recentchanges|action=history")
+
 
 class SitemapEntry(NamedTuple):
+    """One URL of a sitemap or feed, with what is said of it."""
+
     href: str
     title: str = ""
     date: str = ""
-    """As the listing gives it, which should be in ISO 8601."""
+    """As the sitemap gives it, which should be in ISO 8601."""
     summary: str = ""
     is_sitemap: bool = False
 
@@ -46,6 +58,8 @@ def is_sitemap(body: bytes) -> bool:
 
 
 class Sitemap:
+    """A sitemap, sitemap index, feed or list of URLs. Iterating gives its entries."""
+
     def __init__(self, body: bytes, max_size: int) -> None:
         self._body, self.fault = _unpack(body, max_size)
         """What is wrong with it, if anything. Some faults show only once it has been read."""
@@ -120,7 +134,9 @@ class Sitemap:
 
 
 def _sitemap_entry(element: Any) -> SitemapEntry | None:
-    href = title = date = ""
+    href = ""
+    title = ""
+    date = ""
     for child in element:
         name = str(child.tag).rpartition("}")[2]
         if name == "loc":
@@ -161,9 +177,27 @@ def _unpack(body: bytes, most: int) -> tuple[bytes, str]:
 
 
 def _recognise(opening: bytes) -> tuple[str, int]:
-    """The form of a listing, and where its root element starts."""
+    """The form of a sitemap or feed, and where its root element starts."""
     if root := next((found for found in _MARKUP.finditer(opening) if found[1]), None):
         return _ROOTS.get(root[1], ""), root.start()
     lines = opening.removeprefix(codecs.BOM_UTF8).split()
     whole = lines[:-1] if len(opening) >= _OPENING else lines
     return "text" if whole and all(line.startswith((b"http://", b"https://")) for line in whole) else "", 0
+
+
+def announced_sitemaps(page: Page) -> list[str]:
+    end = page.markup.find("</head>", 0, _MAX_HEAD)
+    head = page.markup[: end if end > 0 else _MAX_HEAD]
+    if "+xml" not in head and "sitemap" not in head:
+        return []
+    document: Any = HTMLTree.parse(head).document
+    base = base_of(document, page)
+    found = []
+    for link in document.query_selector_all("link[rel][href]")[:]:
+        rel = link.getattr("rel").lower().split()
+        kind = (link.getattr("type") or "").strip().lower()
+        if "sitemap" in rel or (kind in _FEEDS and ("alternate" in rel or "feed" in rel)):
+            url = urls.fetchable(link.getattr("href"), base, page.encoding)
+            if url and not _OF_COMMENTS.search(f"{link.getattr('title') or ''} {' '.join(urls.split(url)[2:])}"):
+                found.append(url)
+    return [] if says_nofollow(document) else found

@@ -1,7 +1,7 @@
 """Which sitemaps and feeds are fetched, and when. They cost no budget, so a site must earn more than its first few."""
 
 from focused import urls
-from focused.analysis.heads import announced_sitemaps
+from focused.analysis.sitemaps import announced_sitemaps
 from focused.engine.dispatcher import Dispatcher
 from focused.frontier.entries import Entry, sitemap_request
 from focused.records import Page

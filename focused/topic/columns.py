@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from focused.errors import FocusedError
 from focused.text import fold
-from focused.topic.url_lists import looks_like_url
+from focused.topic.source import looks_like_url
 
 HEADER_ROWS = 30
 
@@ -32,11 +32,15 @@ _LONGEST_NAME = 60
 
 
 class Row(NamedTuple):
+    """A row of a table, with its number in the file."""
+
     number: int
     cells: list[str]
 
 
 class Layout(NamedTuple):
+    """What a table's columns hold, and which of its rows are samples."""
+
     columns: dict[str, int]
     """By role: url, text, title, label or category."""
     header: list[str]

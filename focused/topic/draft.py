@@ -5,20 +5,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from focused import urls
 from focused.errors import FocusedError
-from focused.topic import grids
-from focused.topic.bookmarks import is_bookmarks, read_bookmarks
-from focused.topic.files import files_under, is_litter
-from focused.topic.history import is_database, read_history
+from focused.topic.browsing import is_bookmarks, is_database, read_bookmarks, read_history
+from focused.topic.files import files_under, is_system_file
 from focused.topic.keywords import keywords_text, parse_keywords
-from focused.topic.pattern import read_pattern
-from focused.topic.source import Skipped, Source
-from focused.topic.sources import in_file, in_taxonomy, settle
-from focused.topic.tables import read_table
-from focused.topic.url_lists import looks_like_url, urls_on
+from focused.topic.pattern import parse_pattern
+from focused.topic.source import Skipped, Source, looks_like_url, urls_on
+from focused.topic.sources import in_file, in_taxonomy, resolve_labels
+from focused.topic.tables import SUFFIXES, read_table
 
 _SEEDS_NOTE = "# Start URLs, one a line. While there are none, the on-topic samples' URLs are the seeds.\n"
 _OPTIONS_NOTE = "# Any option of a crawl can be set here, such as:\n# max_pages = 1000\n"
@@ -26,7 +22,7 @@ _OPTIONS_NOTE = "# Any option of a crawl can be set here, such as:\n# max_pages 
 
 @dataclass(frozen=True, kw_only=True)
 class Materials:
-    """Named as the options of `focused new` are."""
+    """What a user gives to make a topic, named as the options of `focused new` are."""
 
     like: Sequence[str | Path] = ()
     unlike: Sequence[str | Path] = ()
@@ -46,6 +42,8 @@ class Materials:
 
 
 class Draft:
+    """A new topic's files, checked but not yet written."""
+
     def __init__(self, given: Materials) -> None:
         self.files: dict[str, Path | str] = {}
         """By its path in the topic: a file to copy, or the text to write."""
@@ -62,7 +60,7 @@ class Draft:
         self.seeds = [url for seed in given.seeds for url in _urls("--seeds", seed)]
         self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{seed}\n" for seed in self.seeds)
         self.files["topic.toml"] = _OPTIONS_NOTE + (f"\ncategories = {_toml(given.want)}\n" if given.want else "")
-        self.listing = settle(self._found, given.want)
+        self.listing = resolve_labels(self._found, given.want)
 
     def _add_samples(self, flag: str, typed: Sequence[str | Path], on_topic: bool) -> None:
         side = "positive" if on_topic else "negative"
@@ -85,7 +83,7 @@ class Draft:
         for file in (_file("--table", value) for value in given.table):
             self._found += read_table(file)
             # Excel's "Unicode text" is a table too, and the separator is told from the content.
-            self._add("", file.stem, file.suffix if file.suffix.lower() in grids.SUFFIXES else ".csv", file)
+            self._add("", file.stem, file.suffix if file.suffix.lower() in SUFFIXES else ".csv", file)
         if given.taxonomy is not None:
             folder = _existing(given.taxonomy)
             if folder is None or not folder.is_dir():
@@ -115,21 +113,20 @@ class Draft:
             self.files["keywords.txt"] = keywords_text(keywords)
 
     def _add_pattern(self, given: Materials) -> None:
-        lines = [f"schema = {_toml(', '.join(given.schema))}"] * bool(given.schema)
-        lines += [f"regex = {_toml(given.regex)}"] if given.regex is not None else []
-        lines += ["[fields]"] * bool(given.fields)
+        lines = []
+        if given.schema:
+            lines.append(f"schema = {_toml(', '.join(given.schema))}")
+        if given.regex is not None:
+            lines.append(f"regex = {_toml(given.regex)}")
+        if given.fields:
+            lines.append("[fields]")
         for name, rule in given.fields.items():
             key = name.strip()
             lines.append(f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(rule)}")
-        if not lines:
-            return
-        self.files["pattern.toml"] = text = "\n".join(lines) + "\n"
-        with TemporaryDirectory() as folder:
-            (file := Path(folder, "pattern.toml")).write_bytes(text.encode(errors="replace"))
-            try:
-                read_pattern(file)
-            except FocusedError as error:
-                raise FocusedError(str(error).replace(str(file), "The data pattern")) from None
+        if lines:
+            text = "\n".join(lines).encode(errors="replace").decode() + "\n"
+            parse_pattern(text, "The data pattern")
+            self.files["pattern.toml"] = text
 
     def _add_list(self, folder: str, name: str, found: Sequence[Source | Skipped]) -> None:
         sources = [one for one in found if isinstance(one, Source)]
@@ -148,7 +145,7 @@ class Draft:
         stem = stem.strip(".~$") or "sample"
         name = f"{stem}{suffix}"
         number = 1
-        while (folder + name).casefold() in self._taken or is_litter(name):
+        while (folder + name).casefold() in self._taken or is_system_file(name):
             number += 1
             name = f"{stem}-{number}{suffix.rstrip('~').removesuffix('files')}"
         self._taken.add((folder + name).casefold())

@@ -14,6 +14,8 @@ from focused.topic.files import read_text, write_whole
 
 @dataclass(frozen=True)
 class Fetched:
+    """A topic's fetched/ folder, which keeps the pages of its sample URLs."""
+
     path: Path
 
     @property

@@ -2,16 +2,19 @@
 
 import os
 import re
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from focused.decoding import decode_file
 from focused.errors import FocusedError
 
 MAX_FILE_SIZE = 50 * 2**20
 
+_BAD_ESCAPE = re.compile(r"""(?m)^[^#'"\n]*"(?:[^"\\\n]|\\[btnfru"\\])*\\[^btnfru"\\]""")
 _COMMENT = re.compile(r"(?:^|\s)[#＃].*")
-_LITTER = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
+_SYSTEM_FILES = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
 
 
 def read_bytes(path: Path) -> bytes:
@@ -52,6 +55,18 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, content
 
 
+def parse_toml(text: str, source: object) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.replace("\xa0", " "))
+    except tomllib.TOMLDecodeError as error:
+        hint = ""
+        if _BAD_ESCAPE.search(text):
+            hint = "; put an expression with backslashes in 'single quotes'"
+        elif wide := re.search("[“”‘’，＝【】［］\u3000]", text):
+            hint = f"; write {wide[0]!r} and its like in plain ASCII"
+        raise FocusedError(f"{source} is not valid TOML: {error}{hint}.") from None
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """A reader sees the old file or the new one, never a part. Raises OSError."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
@@ -68,9 +83,9 @@ def files_under(folder: Path, pattern: str = "**/*") -> list[Path]:
     return sorted(
         path
         for path in folder.glob(pattern)
-        if path.is_file() and not any(map(is_litter, path.relative_to(folder).parts))
+        if path.is_file() and not any(map(is_system_file, path.relative_to(folder).parts))
     )
 
 
-def is_litter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.endswith(("_files", ".files", "~")) or name.lower() in _LITTER
+def is_system_file(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.endswith(("_files", ".files", "~")) or name.lower() in _SYSTEM_FILES

@@ -12,8 +12,8 @@ from focused.errors import FocusedError
 from focused.topic.fetched import Fetched
 from focused.topic.files import read_bytes, read_lines
 from focused.topic.options import read_options
-from focused.topic.sources import Listing, list_folder
-from focused.topic.url_lists import urls_on
+from focused.topic.source import urls_on
+from focused.topic.sources import SampleList, list_folder
 
 
 def project_root() -> Path:
@@ -27,6 +27,8 @@ def project_root() -> Path:
 
 @dataclass(frozen=True)
 class Topic:
+    """A topic's folder: its samples, keywords, seeds, options and data pattern."""
+
     path: Path
 
     @classmethod
@@ -95,7 +97,7 @@ class Topic:
                 raise FocusedError(f"{file}, line {number}: {shown!r} can't be a seed: {cause}.") from None
         return seeds
 
-    def listing(self) -> Listing:
+    def listing(self) -> SampleList:
         """The samples, in whichever forms the folder has them."""
         return list_folder(self.path, read_options(self.options_file, {}))
 

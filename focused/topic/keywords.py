@@ -41,6 +41,8 @@ Entry = tuple[int, str, str]
 
 
 class Keyword(NamedTuple):
+    """An entry of keywords.txt. A negative weight counts against the topic."""
+
     terms: tuple[str, ...]
     """Synonyms, which count as one."""
     weight: float = 1.0
@@ -166,7 +168,7 @@ def _list(lines: list[tuple[int, str]]) -> list[Entry]:
     bullets = all(line.startswith(("- ", "* ", "• ")) for _, line in lines)
     entries: list[Entry] = []
     for number, line in lines:
-        line = _BETWEEN_HAN.sub(",", _DECIMAL_COMMA.sub(".", line[2 * bullets :]))
+        line = _BETWEEN_HAN.sub(",", _DECIMAL_COMMA.sub(".", line[2:] if bullets else line))
         cells = [cell for found in _ENTRY.findall(line) if (cell := found.strip(" 。"))]
         if len(cells) == 2 and re.fullmatch(_NUMBER, cells[1].strip('"')):
             entries.append((number, cells[0], cells[1].strip('"')))

@@ -1,7 +1,6 @@
 """A crawl's options, from topic.toml and from `-a`, which wins."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from focused import urls
 from focused.errors import FocusedError, unknown
 from focused.text import language_code
-from focused.topic.files import read_text
+from focused.topic.files import parse_toml, read_text
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 # A model belongs to its topic's folder, so one run can't choose other samples.
@@ -30,7 +29,9 @@ def _phrases(value: Any) -> Any:
 
 def _alone(value: Any) -> Any:
     """A pattern may hold commas, so text is never split."""
-    return [value] * bool(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return [value] if value else []
+    return value
 
 
 def duration(value: Any) -> Any:
@@ -56,6 +57,8 @@ Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], Befor
 
 
 class Options(BaseModel):
+    """What a crawl fetches and keeps, and when it stops. docs/reference.md describes each option."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     max_pages: Count = 1000
@@ -92,13 +95,7 @@ def check_names(arguments: Mapping[str, Any]) -> None:
 
 
 def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
-    text = read_text(file).replace("\xa0", " ") if file.exists() else ""
-    try:
-        written = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        wide = re.search("[“”‘’，＝【】［］\u3000]", text)
-        hint = f"; write {wide[0]!r} and its like in plain ASCII" if wide else ""
-        raise FocusedError(f"{file} is not valid TOML: {error}{hint}.") from None
+    written = parse_toml(read_text(file), file) if file.exists() else {}
     for name in written.keys() - Options.model_fields.keys():
         raise FocusedError(f"{file}: {unknown('key', name, Options.model_fields)}")
     try:
@@ -108,4 +105,6 @@ def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
         name = str(fault["loc"][0])
         cause = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
         place = f"The argument {name}" if name in arguments else f"{file}: {name}"
-        raise FocusedError(f"{place} can't be {fault['input']!r}: {cause}{'.' * (cause[-1] != '?')}") from None
+        raise FocusedError(
+            f"{place} can't be {fault['input']!r}: {cause}{'' if cause.endswith('?') else '.'}"
+        ) from None

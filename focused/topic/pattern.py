@@ -1,7 +1,6 @@
 """Reads pattern.toml, which says what data the wanted pages hold. Its libraries load only if there is one."""
 
 import re
-import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from focused.errors import FocusedError, unknown
 from focused.records import DataPattern, FieldRule
-from focused.topic.files import read_text
+from focused.topic.files import parse_toml, read_text
 
 _KINDS = ("css", "xpath", "regex")
 _PREFIX = re.compile(r"(?is)\s*(css|xpath|regex)\s*[:：]\s*(.*)")
@@ -19,43 +18,34 @@ _LIKE_REGEX = re.compile(r"\\[dwsbp]|\(\?|\.[*+]|\{\d|[\])][*+?]|^\^")
 
 
 def read_pattern(file: Path) -> DataPattern | None:
-    if not file.exists():
-        return None
-    written = _table(file)
-    with _at(file):
+    return parse_pattern(read_text(file), str(file)) if file.exists() else None
+
+
+def parse_pattern(text: str, source: str) -> DataPattern:
+    written = parse_toml(text, source)
+    with _at(source):
         _check_keys(written, ("schema", "regex", "fields"))
-    with _at(file, "schema"):
+    with _at(f"{source}, schema"):
         types = _types(written["schema"]) if "schema" in written else ()
-    with _at(file, "regex"):
+    with _at(f"{source}, regex"):
         expression = _regex(written["regex"]) if "regex" in written else ""
     if not isinstance(fields := written.get("fields", {}), dict):
-        raise FocusedError(f'{file}: fields must be a table: a line [fields], then lines such as name = "css:h1".')
+        raise FocusedError(f'{source}: fields must be a table: a line [fields], then lines such as name = "css:h1".')
     rules = []
     for name, value in fields.items():
-        with _at(file, f"fields.{name}"):
+        with _at(f"{source}, fields.{name}"):
             rules.append(_rule(name, value))
     if not (types or expression or rules):
-        raise FocusedError(f'{file} holds no pattern; give schema = "Recipe", a regex or [fields].')
+        raise FocusedError(f'{source} holds no pattern; give schema = "Recipe", a regex or [fields].')
     return DataPattern(types, expression, tuple(rules))
 
 
-def _table(file: Path) -> dict[str, Any]:
-    text = read_text(file).replace("\xa0", " ")
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        hint = "; put an expression with backslashes in 'single quotes'" if "\\" in str(error) else ""
-        if wide := not hint and re.search("[“”‘’，＝【】［］\u3000]", text):
-            hint = f"; write {wide[0]!r} and its like in plain ASCII"
-        raise FocusedError(f"{file} is not valid TOML: {error}{hint}.") from None
-
-
 @contextmanager
-def _at(file: Path, key: str = "") -> Iterator[None]:
+def _at(place: str) -> Iterator[None]:
     try:
         yield
     except FocusedError as error:
-        raise FocusedError(f"{file}{f', {key}' * bool(key)}: {error}") from None
+        raise FocusedError(f"{place}: {error}") from None
 
 
 def _check_keys(table: Mapping[str, Any], known: Collection[str]) -> None:
@@ -109,12 +99,15 @@ def _xpath(kind: str, selector: str) -> str:
         path = css2xpath(selector) if kind == "css" else selector
         # An unknown function is noticed only when a node reaches it, so each is also tried alone.
         calls = re.findall(r"(?<![\w:-])[A-Za-z][\w-]*(?::[\w-]+)?(?=\()", re.sub(r"'[^']*'|\"[^\"]*\"", "", path))
-        (page := Selector(text="<p>text</p>")).xpath(path)
+        page = Selector(text="<p>text</p>")
+        page.xpath(path)
         for call in set(calls) - {"and", "or", "div", "mod"}:
             try:
                 page.xpath(f"{call}()")
             except (ValueError, TypeError) as error:
-                if re.search("Unregistered|Undefined", str(error)):
+                # parsel wraps lxml's error. Any other kind is only for want of arguments.
+                log = getattr(error.__context__, "error_log", [])
+                if log and log[-1].type_name in ("XPATH_UNKNOWN_FUNC_ERROR", "XPATH_UNDEF_PREFIX_ERROR"):
                     raise
     except (SelectorError, ValueError, TypeError) as error:
         cause = str(error).removeprefix("XPath error: ").rstrip(".")

@@ -1,4 +1,4 @@
-"""Lists a topic's samples from all the forms that they come in, and settles which are on topic."""
+"""Lists a topic's samples from all the forms that they come in, and decides which are on topic."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,15 +6,12 @@ from pathlib import Path
 
 from focused import urls
 from focused.errors import FocusedError
-from focused.topic import grids
-from focused.topic.bookmarks import is_bookmarks, read_bookmarks
+from focused.topic.browsing import is_bookmarks, is_database, read_bookmarks, read_history
 from focused.topic.files import files_under
-from focused.topic.history import is_database, read_history
 from focused.topic.options import Options
-from focused.topic.source import Skipped, Source
-from focused.topic.tables import read_table
+from focused.topic.source import Skipped, Source, read_url_list
+from focused.topic.tables import SUFFIXES, read_table
 from focused.topic.taxonomy import Tree, clean_path, is_under
-from focused.topic.url_lists import read_url_list
 
 MAX_URLS = 20_000
 VERDICTS = "verdicts"
@@ -23,19 +20,21 @@ Found = Iterator[Source | Skipped]
 
 
 @dataclass(frozen=True)
-class Listing:
+class SampleList:
+    """The samples that a topic has, and what was left out."""
+
     sources: list[Source]
     skipped: list[Skipped]
 
 
-def list_folder(folder: Path, options: Options) -> Listing:
-    return settle(_in_topic(folder, options), options.categories)
+def list_folder(folder: Path, options: Options) -> SampleList:
+    return resolve_labels(_in_topic(folder, options), options.categories)
 
 
 def in_file(file: Path, on_topic: bool, category: str = "", bookmark_folders: Sequence[str] = ()) -> Found:
     """The samples in a file whose side is known: one page, or a list or table of them."""
     suffix = file.suffix.lower()
-    if suffix in grids.SUFFIXES:
+    if suffix in SUFFIXES:
         yield from read_table(file, on_topic, category)
     elif suffix == ".txt" and (listed := read_url_list(file, on_topic, category)) is not None:
         yield from listed
@@ -50,13 +49,13 @@ def in_taxonomy(folder: Path) -> Found:
     for file in files_under(folder):
         if file.parent != folder:
             yield from in_file(file, True, clean_path(file.parent.relative_to(folder).as_posix()))
-        elif file.suffix.lower() in grids.SUFFIXES:
+        elif file.suffix.lower() in SUFFIXES:
             yield from read_table(file)
         else:
             yield Skipped(str(file), "it is in no category's folder")
 
 
-def settle(found: Iterable[Source | Skipped], wanted: Sequence[str]) -> Listing:
+def resolve_labels(found: Iterable[Source | Skipped], wanted: Sequence[str]) -> SampleList:
     """Turns the categories that are not wanted into negative samples, and takes each URL once."""
     found = list(found)
     given = _without_contradictions([source for source in found if isinstance(source, Source)])
@@ -73,7 +72,7 @@ def settle(found: Iterable[Source | Skipped], wanted: Sequence[str]) -> Listing:
         sources[key] = max(sources.get(key, source), source, key=lambda one: (one.on_topic, bool(one.category)))
     if (count := sum(source.needs_fetch for source in sources.values())) > MAX_URLS:
         raise FocusedError(f"There are {count:,} sample URLs, and the limit is {MAX_URLS:,}; a few hundred are plenty.")
-    return Listing(list(sources.values()), [skipped for skipped in found if isinstance(skipped, Skipped)])
+    return SampleList(list(sources.values()), [skipped for skipped in found if isinstance(skipped, Skipped)])
 
 
 def _without_contradictions(sources: list[Source]) -> list[Source]:
@@ -82,7 +81,7 @@ def _without_contradictions(sources: list[Source]) -> list[Source]:
         if source.needs_fetch and not source.browsed:
             first = labelled.setdefault(urls.identity(source.url), source)
             if first.on_topic != source.on_topic:
-                on, off = (first, source) if first.on_topic else (source, first)
+                off, on = sorted([first, source], key=lambda one: one.on_topic)
                 raise FocusedError(f"{source.url} is on topic in {on.place}, but off topic in {off.place}; drop one.")
     return [source for source in sources if not (source.browsed and urls.identity(source.url) in labelled)]
 
@@ -97,7 +96,7 @@ def _in_topic(folder: Path, options: Options) -> Found:
     yield from in_taxonomy(folder / "categories")
     for file in files_under(folder, "*"):
         suffix = file.suffix.lower()
-        if suffix in grids.SUFFIXES:
+        if suffix in SUFFIXES:
             yield from read_table(file)
         elif suffix in (".html", ".htm") and is_bookmarks(file):
             yield from read_bookmarks(file, options.bookmark_folders)

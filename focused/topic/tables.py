@@ -1,29 +1,48 @@
-"""Labelled tables: a row for each sample, with its URL or its text."""
+"""Labelled tables, in any of their file formats: a row for each sample, with its URL or its text."""
 
-from collections.abc import Iterator
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from focused.errors import FocusedError
-from focused.topic.columns import Layout, Row, find_layout, label_of
-from focused.topic.grids import Grid, read_grids
-from focused.topic.source import Skipped, Source
+from focused.topic.columns import HEADER_ROWS, Layout, Row, evidence_of_table, find_layout, label_of
+from focused.topic.files import read_bytes, read_text
+from focused.topic.source import Skipped, Source, bad_url, typed_url
 from focused.topic.taxonomy import clean_path
-from focused.topic.url_lists import bad_url, typed_url
 
 _OF_AN_EXPORT = frozenset(["url", "score", "parent_url", "fetched_at"])
+
+MAX_ROWS = 100_000
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_JSON_LINES = (".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *_JSON_LINES)
+_MAX_COLUMNS = 1_000
+
+
+class _Grid(NamedTuple):
+    place: str
+    """The file, and the sheet if there are several."""
+    rows: list[Row]
+    """Those that are not blank."""
+    unit: str = "row"
 
 
 def read_table(path: Path, on_topic: bool | None = None, category: str = "") -> Iterator[Source | Skipped]:
     """`on_topic` and `category` are what the table's folder says of it, if anything."""
-    grids = [grid for grid in read_grids(path) if grid.rows]
+    grids = [grid for grid in _read_grids(path) if grid.rows]
     layouts = [find_layout(grid.place, grid.rows) for grid in grids]
     if not grids:
         yield Skipped(str(path), "it is empty")
     elif not any(layouts):
-        place, (first, *_), unit = grids[0]
-        raise FocusedError(
-            f"{place} has no column headed url or text; {unit} {first.number} has {_shown(first.cells)}."
-        )
+        place, rows, unit = grids[0]
+        found = f"{unit} {rows[0].number} has {_shown(rows[0].cells)}"
+        raise FocusedError(f"{place} has no column headed url or text; {found}.")
     for grid, layout in zip(grids, layouts, strict=True):
         if layout is None:
             yield Skipped(grid.place, "it has no column of URLs or texts")
@@ -39,7 +58,7 @@ def read_table(path: Path, on_topic: bool | None = None, category: str = "") -> 
             yield from (_sample(grid, layout, row, on_topic, category) for row in layout.body)
 
 
-def _sample(grid: Grid, layout: Layout, row: Row, on_topic: bool | None, parent: str) -> Source | Skipped:
+def _sample(grid: _Grid, layout: Layout, row: Row, on_topic: bool | None, parent: str) -> Source | Skipped:
     place = f"{grid.place}, {grid.unit} {row.number}"
     if layout.header and any(row.cells[len(layout.header) :]):
         raise FocusedError(f"{place} has more cells than the header; put quotes round a cell that holds the separator.")
@@ -70,3 +89,110 @@ def _sample(grid: Grid, layout: Layout, row: Row, on_topic: bool | None, parent:
 
 def _shown(cells: list[str]) -> str:
     return ", ".join(repr(cell[:30]) for cell in cells[:10] if cell)
+
+
+def _read_grids(path: Path) -> list[_Grid]:
+    if path.suffix.lower() in _WORKBOOKS:
+        return _sheets(path)
+    if path.suffix.lower() in _JSON_LINES:
+        return [_Grid(str(path), _rows(path, _json_lines(path)), "line")]
+    return [_Grid(str(path), _delimited(path))]
+
+
+def _rows(place: object, numbered: Iterable[tuple[int, Iterable[Any]]]) -> list[Row]:
+    rows = (Row(number, [_text(cell) for cell in cells]) for number, cells in numbered)
+    kept = list(islice((row for row in rows if any(row.cells)), MAX_ROWS + 1))
+    if len(kept) > MAX_ROWS:
+        raise FocusedError(f"{place} has more than the limit of {MAX_ROWS:,} rows.")
+    return kept
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, list):
+        return "/".join(map(str, cell))
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    # JSON can spell half a surrogate pair, which is no text.
+    return "" if cell is None else re.sub("[\u200b\ufeff\ud800-\udfff]", "", str(cell)).strip()
+
+
+def _delimited(path: Path) -> list[Row]:
+    text = read_text(path)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+
+    def reader(delimiter: str, **dialect: Any) -> Iterator[list[str]]:
+        return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, **dialect)
+
+    # csv.Sniffer is misled by a title above the header, and by the commas of prose.
+    def fit(delimiter: str) -> tuple[int, int, bool]:
+        opening = (Row(0, [cell.strip() for cell in cells]) for cells in reader(delimiter) if any(cells))
+        return evidence_of_table(list(islice(opening, HEADER_ROWS)))
+
+    delimiter = max("\t,;|，", key=fit)
+    number = 0
+    try:
+        for number, _ in enumerate(reader(delimiter, strict=True), 1):  # noqa: B007
+            pass
+    except csv.Error as error:
+        if delimiter == "\t":
+            # Many programs write tab-separated text with no quoting at all.
+            return _rows(path, enumerate(reader(delimiter, quoting=csv.QUOTE_NONE), 1))
+        # Spaces after a closing quote do no harm, but a quote left open swallows rows.
+        if not _only_padding(text, delimiter):
+            raise FocusedError(
+                f"{path}, row {number + 1}: a quotation mark is not closed or doubled ({error})."
+            ) from None
+    return _rows(path, enumerate(reader(delimiter), 1))
+
+
+def _only_padding(text: str, delimiter: str) -> bool:
+    trimmed = re.sub(rf'(?m)"[ \t\xa0]+(?={re.escape(delimiter)}|$)', '"', text)
+    try:
+        return any(list(csv.reader(io.StringIO(trimmed), delimiter=delimiter, skipinitialspace=True, strict=True)))
+    except csv.Error:
+        return False
+
+
+def _json_lines(path: Path) -> Iterator[tuple[int, Iterable[Any]]]:
+    """The keys come first, as a header."""
+    records = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip():
+            try:
+                records[number] = json.loads(line.strip())
+            except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", "it is too large")
+                raise FocusedError(
+                    f"{path}, line {number} is not JSON ({cause}); put one object on each line."
+                ) from None
+            if not isinstance(records[number], dict):
+                raise FocusedError(f"{path}, line {number} is not a JSON object; put one on each line.")
+    keys = list(dict.fromkeys(key.casefold() for record in records.values() for key in record))
+    if len(keys) > _MAX_COLUMNS:
+        raise FocusedError(f"{path} has more than the limit of {_MAX_COLUMNS:,} keys.")
+    yield min(records, default=1), keys
+    for number, record in records.items():
+        yield number, map({key.casefold(): value for key, value in record.items()}.get, keys)
+
+
+def _sheets(path: Path) -> list[_Grid]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    grids = []
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        for name in names:
+            sheet = book.get_sheet_by_name(name)
+            place = f"{path}, sheet {name!r}" if names[1:] else str(path)
+            if sheet.height > MAX_ROWS or sheet.width > _MAX_COLUMNS:
+                raise FocusedError(f"{place} is past the limit of {MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns.")
+            cells = sheet.to_python(skip_empty_area=False)
+            # A label or category merged down a column stands for each of its rows.
+            for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+                for row in cells[top + 1 : bottom + 1]:
+                    row[left : left + 1] = cells[top][left : left + 1]
+            grids.append(_Grid(place, _rows(place, enumerate(cells, 1))))
+    except CalamineError as error:
+        raise FocusedError(f"{path} can't be read as a workbook ({error}); save it again as xlsx or CSV.") from None
+    return grids

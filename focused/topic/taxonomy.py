@@ -17,6 +17,8 @@ def clean_path(typed: str) -> str:
 
 
 class Tree:
+    """A set of paths, in which a user names branches in any case and by their ends."""
+
     def __init__(self, paths: Iterable[str]) -> None:
         self._spelling: dict[str, str] = {}
         for path in dict.fromkeys(filter(None, paths)):
@@ -37,7 +39,8 @@ class Tree:
         paths = sorted(self._spelling.values(), key=lambda path: (path.count("/"), path))
         if not paths:
             return "there is none to choose from"
-        return f"choose from {', '.join(map(repr, paths[:_MOST_SHOWN]))}{', ...' * (len(paths) > _MOST_SHOWN)}"
+        more = ", ..." if len(paths) > _MOST_SHOWN else ""
+        return f"choose from {', '.join(map(repr, paths[:_MOST_SHOWN]))}{more}"
 
     def _branch(self, what: str, name: str) -> str:
         key = fold(clean_path(name))

@@ -9,6 +9,8 @@ from focused.topic.sources import VERDICTS
 
 
 class Verdicts:
+    """Reads and stores the user's verdicts, as files in the topic's folder."""
+
     def __init__(self, topic: Topic) -> None:
         self._folders = {True: topic.path / "positive" / VERDICTS, False: topic.path / "negative" / VERDICTS}
 

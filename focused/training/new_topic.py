@@ -11,17 +11,19 @@ from focused.errors import FocusedError
 from focused.project import paths
 from focused.topic.draft import Draft, Materials
 from focused.topic.folder import Topic, project_root
-from focused.training.sample_files import read_sample
 from focused.training.sample_urls import fetch_samples
-from focused.training.samples import seeds_if_any, warn_of
-from focused.training.train import train_and_report
+from focused.training.samples import read_sample, seeds_if_any, warn_of
+from focused.training.train import NothingOnTopicError, train_and_report
 
 
 class Creation:
+    """Makes a new topic from what a user gives: `preview` shows what would be fetched, and `run` does it all."""
+
     def __init__(self, name_or_path: str | Path, materials: Materials) -> None:
         """Checks the input. Nothing is written or fetched yet."""
         self.topic = Topic(_free_path(name_or_path))
-        self._draft = draft = Draft(materials)
+        draft = Draft(materials)
+        self._draft = draft
         self.to_fetch = [source for source in draft.listing.sources if source.needs_fetch]
         named = {Path(value) for value in (*materials.like, *materials.unlike)}
         for file in (source.file for source in draft.listing.sources if source.file in named):
@@ -66,7 +68,7 @@ class Creation:
                 raise FocusedError(f"{error} What was fetched is kept in {self.topic.path}.") from None
             shutil.rmtree(self.topic.path)
             _remove_if_empty(made)
-            if failed and str(self.topic.path) in str(error):
+            if failed and isinstance(error, NothingOnTopicError):
                 first = "{url}: {reason}".format_map(failed[0])
                 raise FocusedError(f"No on-topic sample gave a page ({first}), so no topic was made.") from None
             raise FocusedError(f"{error} No topic was made.") from None

@@ -1,27 +1,46 @@
-"""A topic's samples as pages, whichever form they came in, and the seeds that they stand in for."""
+"""A topic's samples as pages, from HTML, MHTML, PDF, Markdown or text, and the seeds that they stand in for."""
 
+import email
+import email.policy
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from resiliparse.extract.html2text import extract_plain_text
+
 from focused import urls
-from focused.analysis.kinds import UnreadableError
+from focused.analysis.kinds import UnreadableError, is_pdf
+from focused.analysis.limits import MAX_TEXT, within_limits
+from focused.analysis.page import analyse, parse_markup, parse_text
+from focused.analysis.pdf import parse_pdf
 from focused.errors import FocusedError
+from focused.http.guard import Guard
 from focused.records import Page
+from focused.topic.files import read_bytes, read_opening, read_text
 from focused.topic.folder import Topic
 from focused.topic.source import Skipped
-from focused.training.sample_files import page_of_text, read_sample
-
-__all__ = ["Sample", "read_sample", "read_samples", "seeds_if_any", "seeds_of", "warn_of"]
 
 logger = logging.getLogger(__name__)
 
 _MOST_WARNINGS = 20
 
+_HTML = frozenset([".html", ".htm", ".xhtml", ".shtml"])
+_MHTML = frozenset([".mhtml", ".mht"])
+_MARKDOWN = frozenset([".md", ".markdown"])
+_TEXT = frozenset([".txt", ".text"])
+_MARKUP = re.compile(r"(?i)\s*<(?:!doctype|html|head|body|\?xml|!--|meta|div|p|article|h1)\b")
+_BINARY = re.compile(rb"[^\x00]*\x00")
+_SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(\S+)")
+_FRONT_MATTER = re.compile(r"(?s)\s*(---|\+\+\+) *\n(\w[\w-]* *[:=].*?)\n\1 *(?:\n|$)")
+_FRONT_TITLE = re.compile(r"""(?m)^title *[:=] *["']?(.*?)["']? *$""")
+
 
 @dataclass(frozen=True)
 class Sample:
+    """A labelled page to train on."""
+
     source: str
     """The file, and for a table the row, as messages name it."""
     on_topic: bool
@@ -45,7 +64,7 @@ def read_samples(topic: Topic) -> list[Sample]:
             absent.append(source.url)
             continue
         file = fetched.file(source.url) if source.needs_fetch else source.file
-        page = _page_in(file) if file else page_of_text(source.text, source.title)
+        page = _page_in(file) if file else _page_of_text(source.text, source.title)
         if isinstance(page, str):
             skipped.append(Skipped(source.place, page))
             continue
@@ -102,3 +121,64 @@ def seeds_if_any(topic: Topic) -> list[str]:
     failures = topic.fetched.failures()
     # With no others, those that failed are still the best hope.
     return [seed for seed in seeds if seed not in failures] or seeds
+
+
+def read_sample(path: Path) -> Page | None:
+    """The page in a file, or None if it is of no kind that is read. It has a URL if the file tells one, and no links.
+
+    Raises UnreadableError for a PDF that gives no text.
+    """
+    suffix = path.suffix.lower()
+    opening = read_opening(path)
+    if suffix == ".pdf" or is_pdf(opening):
+        try:
+            return parse_pdf(read_bytes(path), "")
+        except UnreadableError as error:
+            raise UnreadableError(error.cause, str(path)) from None
+    if suffix in _HTML:
+        return _with_url(analyse(read_bytes(path), {}, ""))
+    if suffix in _MHTML:
+        return _from_mhtml(read_bytes(path))
+    if suffix in _MARKDOWN:
+        return _from_markdown(read_text(path))
+    if suffix not in _TEXT and _BINARY.match(opening):
+        return None
+    return _page_of_text(read_text(path))
+
+
+def _page_of_text(text: str, title: str = "") -> Page:
+    page = _with_url(parse_markup(text, "")) if _MARKUP.match(text) else parse_text(f"{title}\n{text}")
+    return replace(page, title=title or page.title)
+
+
+def _with_url(page: Page, location: str = "") -> Page:
+    saved_from = _SAVED_FROM.search(page.markup[:5_000])
+    if url := urls.fetchable(location or (saved_from[1] if saved_from else "")):
+        return replace(page, url=url)
+    # The URL may become a seed, and a page's author has no say in which private hosts a crawl may reach.
+    if page.canonical and Guard().allows(urls.hostname(urls.split(page.canonical).host)):
+        return replace(page, url=page.canonical)
+    return page
+
+
+def _from_mhtml(data: bytes) -> Page | None:
+    message = email.message_from_bytes(data, policy=email.policy.compat32)
+    for part in message.walk():
+        if part.get_content_type() == "text/html" and isinstance(body := part.get_payload(decode=True), bytes):
+            location = message["Snapshot-Content-Location"] or part["Content-Location"] or ""
+            return _with_url(
+                analyse(body, {"content-type": str(part["Content-Type"])}, ""), "".join(str(location).split())
+            )
+    return None
+
+
+def _from_markdown(text: str) -> Page:
+    from markdown_it import MarkdownIt
+
+    title = None
+    if front := _FRONT_MATTER.match(text):
+        text = text[front.end() :]
+        title = _FRONT_TITLE.search(front[2])
+    html, _ = within_limits(MarkdownIt().enable(["table", "strikethrough"]).render(text[:MAX_TEXT]))
+    plain = extract_plain_text(html, list_bullets=False, alt_texts=False).strip()
+    return parse_text(f"{title[1]}\n{plain}" if title and not plain.startswith(title[1]) else plain)

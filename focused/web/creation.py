@@ -14,7 +14,7 @@ from typing import Any
 
 from focused import urls
 from focused.errors import FocusedError, unknown
-from focused.topic import grids
+from focused.topic import tables
 from focused.topic.folder import Topic
 from focused.web.served import Served, command
 
@@ -29,7 +29,7 @@ _LONGEST_TEXT = 10_000
 _NAME = re.compile(r"\w[\w.-]{0,59}")
 _LISTS = ("like", "unlike", "seeds")
 _TEXTS = ("keywords", "folder", "schema")
-_FILES = {"table": (*grids.SUFFIXES, ".txt"), "bookmarks": (".html", ".htm")}
+_FILES = {"table": (*tables.SUFFIXES, ".txt"), "bookmarks": (".html", ".htm")}
 _FIELDS = ("name", "dry_run", *_LISTS, *_TEXTS, *_FILES)
 
 
