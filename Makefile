@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo install test lint lock
+.PHONY: demo install quick test lint lock
 
 demo: install  ## Crawl a synthetic web on loopback with two strategies
 	@$(BIN)/python -m benchmarks.demo
@@ -19,6 +19,9 @@ $(VENV)/installed: requirements.txt pyproject.toml
 $(VENV)/installed-dev: $(VENV)/installed requirements-dev.txt
 	@$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt
 	@touch $@
+
+quick: $(VENV)/installed-dev  ## Run the tests that start no process and are not marked slow
+	$(BIN)/python -m pytest --quick --quiet -rfE
 
 test: $(VENV)/installed-dev  ## Run the tests
 	@# The tests start hundreds of processes, and PYTHONDONTWRITEBYTECODE would have each compile the package.

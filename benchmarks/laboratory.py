@@ -16,17 +16,17 @@ from warcio.warcwriter import WARCWriter
 
 from focused.analysis.page import analyse
 from focused.http import responses
-from focused.models import link_model
+from focused.models import link_score
 from focused.modes.replay import Replay, Source
 from focused.records import Outcome, Page
 
 SIGNALS = {
     "parents": ("best parent", "on-topic parents", "off-topic parents", "links on the parents"),
     "text": ("anchor", "text around the anchor", "words in the URL"),
-    "word-use": tuple(name for name in link_model.PRIOR if name.startswith("anchor words")),
+    "word-use": tuple(name for name in link_score.PRIOR if name.startswith("anchor words")),
     "blocks": ("its lists", "its best list", "its neighbours", "its place in the template"),
     "site": ("its host", "its directory", "its URL pattern", "URLs with its words"),
-    "anchor-kinds": tuple(name for name in link_model.PRIOR if name.startswith("anchors ")),
+    "anchor-kinds": tuple(name for name in link_score.PRIOR if name.startswith("anchors ")),
 }
 
 
@@ -65,14 +65,14 @@ def write_warc(pages: Mapping[str, bytes], path: Path) -> Path:
 
 @contextmanager
 def without(group: str) -> Iterator[None]:
-    mask = np.array([name not in SIGNALS.get(group, ()) for name in link_model.PRIOR], np.float32)
-    features = link_model.LinkModel._features
+    mask = np.array([name not in SIGNALS.get(group, ()) for name in link_score.PRIOR], np.float32)
+    features = link_score.LinkModel._features
     with ExitStack() as patches:
         patches.enter_context(
-            mock.patch.object(link_model.LinkModel, "_features", lambda *args: features(*args) * mask)
+            mock.patch.object(link_score.LinkModel, "_features", lambda *args: features(*args) * mask)
         )
-        if constant := {"lead": "_LEAD", "exploring": "_HOPE", "learning": "_DOUBT"}.get(group):
-            patches.enter_context(mock.patch.object(link_model, constant, 1e-6))
+        if constant := {"lead": "_LEAD", "exploring": "_UNTRIED_HARVEST", "learning": "_VARIANCE"}.get(group):
+            patches.enter_context(mock.patch.object(link_score, constant, 1e-6))
         yield
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -14,6 +15,28 @@ from tests.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
+
+STARTS_A_PROCESS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
+# Their tests are skipped before they begin: Playwright's event loop would not survive a skip in mid-start.
+PROCESS_FIXTURES = {"browser", "start_redis"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Leave out tests that start a process or are marked slow.")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A quick run skips a test as it tries to start a process, so there is no list of such tests to keep up."""
+
+    def skip_at_a_process(event, arguments):
+        if event in STARTS_A_PROCESS and "PYTEST_CURRENT_TEST" in os.environ:
+            pytest.skip("it starts a process")
+
+    if config.getoption("--quick"):
+        sys.addaudithook(skip_at_a_process)
+        for item in items:
+            if item.get_closest_marker("slow") or PROCESS_FIXTURES.intersection(item.fixturenames):
+                item.add_marker(pytest.mark.skip("it is slow, or needs a process"))
 
 
 @pytest.fixture(scope="session")

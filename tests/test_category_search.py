@@ -6,7 +6,7 @@ import pytest
 
 from focused.api import Collection, FocusedError
 from focused.project.stored_crawl import open_stored
-from focused.search import category_ranks
+from focused.search import ranking
 from tests.pages import html, links, text
 from tests.workspace import Workspace, json_lines
 
@@ -94,8 +94,8 @@ def test_a_categorys_ranks_agree_with_networkx(crawled):
     with open_stored(crawled.data) as crawl:
         rows = crawl.db.execute("SELECT substr(url, 15), id, score FROM pages ORDER BY id").fetchall()
         ids = np.array([number for _, number, _ in rows])
-        ranks = category_ranks.ranks_in(crawl.db, CELLS, ids)
-        assert (category_ranks.ranks_in(crawl.db, f"{CELLS}/not ranked", ids) == ranks).all()
+        ranks = ranking.ranks_in(crawl.db, CELLS, ids)
+        assert (ranking.ranks_in(crawl.db, f"{CELLS}/not ranked", ids) == ranks).all()
     jumps = {name: score for name, _, score in rows if TARGETS[name][0] == CELLS}
     expected = networkx.pagerank(graph, personalization=jumps, tol=1e-12, max_iter=999)
     assert ranks / ranks.sum() == pytest.approx([expected[name] for name, _, _ in rows], abs=1e-5)

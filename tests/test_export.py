@@ -19,9 +19,9 @@ from warcio.archiveiterator import ArchiveIterator
 from focused.cli import app
 from focused.errors import FocusedError
 from focused.export import formats, parquet
+from focused.export.lines import CELL_LIMIT, CUT_MARK, write_csv
 from focused.export.markdown import write_markdown
 from focused.export.selection import Selection, items
-from focused.export.tables import CELL_LIMIT, CUT_MARK, write_csv
 from focused.project.stored_crawl import open_stored
 from focused.records import Item, Response
 from tests.pages import html, off, page, text
@@ -108,7 +108,7 @@ def test_csv_cells_fit_excel(crawled, body, cut):
 
 
 def test_parquet(export, expected, monkeypatch):
-    monkeypatch.setattr(parquet, "BATCH_ROWS", 3)
+    monkeypatch.setattr(parquet, "GROUP_ROWS", 3)
     export("-o", "items.parquet")
     assert pq.read_table("items.parquet").to_pylist() == [item | {"fields": "{}", "media": "[]"} for item in expected]
     assert pq.ParquetFile("items.parquet").num_row_groups == 2

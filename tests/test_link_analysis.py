@@ -4,7 +4,7 @@ import pytest
 
 from focused.api import Collection
 from focused.project.stored_crawl import open_stored
-from focused.search.pagerank import pagerank
+from focused.search.link_analysis import pagerank
 from tests.pages import html, links, off, page, text
 
 

@@ -13,7 +13,7 @@ import yaml
 
 from benchmarks import patterns
 from focused import api
-from focused.cli.classify import classify
+from focused.cli.topics import classify
 from focused.export.formats import write
 from focused.export.selection import Selection
 from focused.project.stored_crawl import open_stored

@@ -3,7 +3,7 @@ import importlib.util
 import pytest
 
 from focused.errors import FocusedError
-from focused.models.encoder import Encoder
+from focused.models.meaning import Encoder
 from tests.pages import html, links, off, page
 
 MODEL = "Xenova/all-MiniLM-L6-v2"

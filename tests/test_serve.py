@@ -17,8 +17,7 @@ from benchmarks.server import without_proxies
 from focused.errors import FocusedError
 from focused.records import Response
 from focused.web.guard import token_for
-from focused.web.learning import Learning
-from focused.web.served import Served
+from focused.web.served import Retrainer, Served
 from focused.web.server import address
 from tests.pages import html, off, page, text
 from tests.workspace import ROOT, Workspace, finish, wait_until
@@ -263,7 +262,7 @@ def test_learning_waits_for_a_pause_and_outlives_an_error():
         release.wait(60)
         raise FocusedError("too few samples")
 
-    learning = Learning(work, pause=0.2)
+    learning = Retrainer(work, pause=0.2)
     for _ in range(5):
         learning.ask()
     wait_until(lambda: runs)

@@ -1,4 +1,4 @@
-"""The `focused` command. Each subcommand has a module, and imports what it needs when it runs, to start quickly."""
+"""The `focused` command. Each subcommand imports what it needs when it runs, to start quickly."""
 
 import os
 import sys
@@ -6,16 +6,23 @@ import sys
 import typer
 
 from focused import __version__, console
-from focused.cli import classify, crawl, explain, export, hot, merge, new, refresh, review, search, serve, status, train
+from focused.cli import crawl, export, refresh, search, status, topics
 from focused.errors import FocusedError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command(cls=new.SeveralValues)(new.new)
-for module in (train, classify, crawl, refresh, status, explain, search, hot, review, serve, export, merge):
-    # A query's -word is no option.
-    app.command(context_settings={"ignore_unknown_options": module is search})(
-        getattr(module, module.__name__.rpartition(".")[2])
-    )
+app.command(cls=topics.SeveralValues)(topics.new)
+app.command()(topics.train)
+app.command()(topics.classify)
+app.command()(crawl.crawl)
+app.command()(refresh.refresh)
+app.command()(status.status)
+app.command()(status.explain)
+app.command(context_settings={"ignore_unknown_options": True})(search.search)  # A query's -word is no option.
+app.command()(search.hot)
+app.command()(search.review)
+app.command()(search.serve)
+app.command()(export.export)
+app.command()(export.merge)
 
 
 def _version(asked: bool) -> None:

@@ -1,10 +1,13 @@
+"""The commands that write a collection elsewhere: `export` and `merge`."""
+
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from focused import console
-from focused.cli.options import AsJson, CrawlName
+from focused.cli.options import AsJson, CrawlName, Texts
+from focused.cli.output import counted, show_json
 from focused.errors import FocusedError
 
 _FORMAT_HELP = "jsonl, csv, parquet, warc, markdown, elasticsearch or graph. Default: by the file's name, or jsonl."
@@ -24,13 +27,13 @@ def export(
     ] = None,
     before: Annotated[str | None, Option(metavar="DATE", help="Only pages from before this date.")] = None,
     hosts: Annotated[
-        list[str] | None, Option("--host", metavar="HOST", help="Only this host and its subdomains; may be repeated.")
+        Texts, Option("--host", metavar="HOST", help="Only this host and its subdomains; may be repeated.")
     ] = None,
     languages: Annotated[
-        list[str] | None, Option("--language", metavar="CODE", help="Only this language, such as zh; may be repeated.")
+        Texts, Option("--language", metavar="CODE", help="Only this language, such as zh; may be repeated.")
     ] = None,
     categories: Annotated[
-        list[str] | None,
+        Texts,
         Option("--category", metavar="PATH", help="Only items in this category or below it; may be repeated."),
     ] = None,
     since: Annotated[
@@ -39,9 +42,8 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write out a crawl's items, pages or links."""
-    from focused.export.changes import changes, write_changes
-    from focused.export.formats import FORMATS, format_of, write
-    from focused.export.selection import Selection
+    from focused.export.formats import format_of, write, write_changes
+    from focused.export.selection import Selection, changes
     from focused.frontier.queries import redirect_hops
     from focused.project.stored_crawl import open_stored
     from focused.storage.history import History
@@ -55,12 +57,12 @@ def export(
     with open_stored(data) as crawl:
         if since is None:
             count = write(crawl.store, selection, kind, path, redirect_hops(crawl.db))
-            what = FORMATS[kind]
+            what = {"warc": "page", "graph": "link"}.get(kind, "item")
         else:
             count = write_changes(changes(crawl.store, History(crawl.db), since, selection), kind, path)
             what = "change"
     if path:
-        console.say(f"Wrote {count} {what}{'s' * (count != 1)} to {path}.")
+        console.say(f"Wrote {counted(count, what)} to {path}.")
 
 
 def _score(flag: str, text: str | None) -> float | None:
@@ -68,3 +70,21 @@ def _score(flag: str, text: str | None) -> float | None:
         return None if text is None else float(text)
     except ValueError:
         raise FocusedError(f"{flag} takes a number between 0 and 1, not {text!r}.") from None
+
+
+def merge(
+    out: Annotated[Path, Argument(metavar="OUT", help="The folder to make, or to add to.")],
+    data: Annotated[list[str], Argument(metavar="DATA...", help="The workers' data folders.")],
+    topic: Annotated[
+        str | None, Option("--topic", metavar="TOPIC", help="Their topic, if it is elsewhere on this machine.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Join the folders of several workers into one."""
+    from focused.modes.merge_folders import merge_folders
+
+    result = merge_folders(out, data, topic)
+    if as_json:
+        show_json(result)
+    else:
+        console.say("{data} now has {items} items of {judged} judged pages; {new} of those are new.".format_map(result))

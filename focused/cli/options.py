@@ -8,15 +8,14 @@ from typer import Argument, Option
 
 from focused.errors import FocusedError
 
+Texts = list[str] | None
 TopicName = Annotated[str, Argument(metavar="TOPIC", help="A name under topics/, or a folder's path.")]
 CrawlName = Annotated[str, Argument(metavar="DATA", help="A data folder, or its topic's name.")]
 DataPath = Annotated[Path | None, Option("--data", metavar="DIR", help="The data folder. Default: data/NAME.")]
 Workers = Annotated[str | None, Option(metavar="N", help="Use this many local processes.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
-Arguments = Annotated[list[str] | None, Option("-a", metavar="NAME=VALUE", help="Any option of topic.toml.")]
-Settings = Annotated[
-    list[str] | None, Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting; may be repeated.")
-]
+Arguments = Annotated[Texts, Option("-a", metavar="NAME=VALUE", help="Any option of topic.toml.")]
+Settings = Annotated[Texts, Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting; may be repeated.")]
 
 
 def pairs(flag: str, values: Sequence[str] | None) -> dict[str, str]:

@@ -7,9 +7,14 @@ from focused.console import harmless
 from focused.export.escaping import json_line
 
 
-def show(text: str = "") -> None:
+def show(text: str = "", styled: bool = False) -> None:
+    """`styled` text has terminal codes of our own, and its other parts were made harmless already."""
     encoding = sys.stdout.encoding
-    print(harmless(text).encode(encoding, "replace").decode(encoding))
+    print((text if styled else harmless(text)).encode(encoding, "replace").decode(encoding))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def show_json(value: object) -> None:

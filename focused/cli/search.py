@@ -1,18 +1,20 @@
+"""The commands that browse a collection: `search`, `hot`, `review` and `serve`."""
+
 import sys
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from focused import console
-from focused.cli.options import AsJson, CrawlName
-from focused.cli.output import show, show_json
+from focused.cli.options import AsJson, CrawlName, Settings, Texts, pairs
+from focused.cli.output import show, show_json, show_table
 from focused.errors import FocusedError
 
 
 def search(
     data: CrawlName,
     words: Annotated[
-        list[str] | None,
+        Texts,
         Argument(metavar="QUERY", help='Words, "phrases", OR, -word, site:, lang:, category:, after:, before:.'),
     ] = None,
     like: Annotated[str | None, Option(metavar="URL", help="Find the items most like this one.")] = None,
@@ -47,8 +49,82 @@ def _show_hit(number: int, hit: dict[str, Any]) -> None:
     marked = console.harmless(hit["snippet"])
     for start, end in reversed(hit["marks"]):
         marked = f"{marked[:start]}{opening}{marked[start:end]}{closing}{marked[end:]}"
-    print(
-        f"   {marked.replace(closing + opening, '')}\n".encode(sys.stdout.encoding, "replace").decode(
-            sys.stdout.encoding
-        )
+    show(f"   {marked.replace(closing + opening, '')}\n", styled=True)
+
+
+def hot(
+    data: CrawlName, top: Annotated[int, Option(metavar="N", min=1, max=10**6)] = 10, as_json: AsJson = False
+) -> None:
+    """Show rising terms, the most copied and linked stories, and the best hubs and sites."""
+    from focused.collection.collection import Collection
+
+    spots = Collection(data).hot(top)
+    if as_json:
+        return show_json(spots)
+    show_table(
+        "Rising terms (recent pages, rise)", ((row["pages"], f"×{row['rise']}", row["term"]) for row in spots["terms"])
+    )
+    show_table(
+        "Stories (copies, in-links)",
+        ((row["copies"], row["in_degree"], f"{row['title']}  {row['url']}") for row in spots["stories"]),
+    )
+    show_table("Hubs (items linked to)", ((row["items"], f"{row['title']}  {row['url']}") for row in spots["hubs"]))
+    show_table("Sites (items, rank)", ((row["items"], f"{row['rank']:.2f}", row["host"]) for row in spots["sites"]))
+    if not any(spots.values()):
+        show("There are no items yet.")
+
+
+def review(
+    data: CrawlName,
+    on: Annotated[Texts, Option("--on", metavar="URL", help="Mark a page on topic; may be repeated.")] = None,
+    off: Annotated[Texts, Option("--off", metavar="URL", help="Mark a page off topic.")] = None,
+    undo: Annotated[Texts, Option("--undo", metavar="URL", help="Withdraw a verdict.")] = None,
+    count: Annotated[int, Option(metavar="N", min=1, max=10**6, help="How many pages to list.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """List the pages that the model is least sure of, or give verdicts on pages."""
+    from focused.collection.collection import Collection
+
+    collection = Collection(data)
+    marks: list[tuple[Texts, Literal["on", "off"] | None]] = [(on, "on"), (off, "off"), (undo, None)]
+    given = [(url, verdict) for urls, verdict in marks for url in urls or ()]
+    if not given:
+        for page in collection.review(count)["pages"]:
+            if as_json:
+                show_json(page)
+            else:
+                show(f"{page['score']:.2f}  {page['outcome']:9}  {page['url']}  {page['title']}")
+        return
+    # A mistyped URL must not leave the others half applied.
+    for url, _ in given:
+        collection.page(url)
+    for url, verdict in given:
+        collection.set_verdict(url, verdict)
+    applied = collection.catch_up()
+    if as_json:
+        show_json({"verdicts": len(given), "applied": applied})
+    else:
+        console.say("Stored and applied." if applied else "Stored; the running crawl takes that up in a moment.")
+
+
+def serve(
+    data: Annotated[
+        str | None, Argument(metavar="[DATA]", help="A data folder or a topic. With none, the UI offers to create one.")
+    ] = None,
+    host: Annotated[
+        str, Option("--host", metavar="ADDRESS", help="Where to listen. Anything but loopback needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 8300,
+    token: Annotated[
+        str | None,
+        Option(metavar="SECRET", envvar="FOCUSED_TOKEN", help="Ask visitors for this. Made up if one is needed."),
+    ] = None,
+    settings: Settings = None,
+) -> None:
+    """Create a topic, and search, watch and correct its collection, in the browser."""
+    from focused.web import server
+    from focused.web.served import Served
+
+    server.serve(
+        Served(data), host, port, token, pairs("-s", settings), lambda url: print(f"Serving at {url}", flush=True)
     )

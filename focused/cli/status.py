@@ -1,11 +1,14 @@
+"""The commands that report on a crawl: `status` and `explain`."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from focused.cli.options import AsJson, Settings, pairs
+from focused.cli.options import AsJson, CrawlName, Settings, pairs
 from focused.cli.output import show, show_json, show_table
 from focused.errors import FocusedError
+from focused.export.escaping import json_line
 
 
 def status(
@@ -23,23 +26,22 @@ def status(
 
     if overrides := pairs("-s", settings):
         return _ask_redis(data, overrides, as_json)
-    curves = {}
+    curves = []
     for number, name in enumerate(data):
         with open_stored(name) as crawl:
             state = report.status(crawl, top)
             if plot:
-                curves[f"{crawl.folder.path.name} ({crawl.frontier.facts.get('strategy')})", number] = (
-                    crawl.store.harvest_curve()
-                )
+                label = f"{crawl.folder.path.name} ({crawl.frontier.facts.get('strategy')})"
+                curves.append((label, crawl.store.harvest_curve()))
         if as_json:
             show_json(state)
         else:
-            show("\n" * bool(number) + _headline(state))
+            show(f"\n{_headline(state)}" if number else _headline(state))
             _show_lists(state)
     if plot:
         from focused.cli.plot import draw_harvest
 
-        draw_harvest([(label, curve) for (label, _), curve in curves.items()], plot)
+        draw_harvest(curves, plot)
 
 
 def _ask_redis(names: list[str], overrides: dict[str, str], as_json: bool) -> None:
@@ -57,11 +59,8 @@ def _ask_redis(names: list[str], overrides: dict[str, str], as_json: bool) -> No
         if as_json:
             show_json(state)
         else:
-            show(
-                "{team[name]}: {pages} pages, {items} items, harvest {harvest:.0%}, {waiting} waiting.".format_map(
-                    state
-                )
-            )
+            headline = "{team[name]}: {pages} pages, {items} items, harvest {harvest:.0%}, {waiting} waiting."
+            show(headline.format_map(state))
             _show_outcomes(state)
 
 
@@ -107,3 +106,45 @@ def _show_lists(state: dict[str, Any]) -> None:
     show_table(
         "Traps (nothing new, pages)", ((trap["nothing_new"], trap["pages"], trap["pattern"]) for trap in state["traps"])
     )
+
+
+def explain(data: CrawlName, url: Annotated[str, Argument(metavar="URL")], as_json: AsJson = False) -> None:
+    """Say why a URL was fetched, kept, dropped or is still waiting."""
+    from focused.collection import explain as reasons
+    from focused.project.stored_crawl import open_stored
+
+    with open_stored(data) as crawl:
+        why = reasons.explain(crawl, url)
+    if as_json:
+        return show_json(why)
+    show(f"{why['url']}\n{why['outcome'].capitalize()}: {why['reason']}.")
+    if "score" in why:
+        show("Score {score:.3f}, threshold {threshold:.3f}.".format_map(why))
+    if why.get("category"):
+        show(f"Its category is {why['category']}.")
+    chosen = "Priority {priority:.3f} by the {strategy} strategy, at depth {depth}, from {in_links} in-links seen."
+    show(chosen.format_map(why) if why["depth"] else "It is a seed.")
+    show_table("Fields", ((name, json_line(value)[:100]) for name, value in why.get("fields", {}).items()))
+    show_table("Redirected from", ((source,) for source in why["redirected_from"]))
+    show_table(
+        "The path from a seed (score, URL, anchor)",
+        (
+            ("" if step["score"] is None else f"{step['score']:.2f}", f"{step['url']}  {step['anchor'][:50]}")
+            for step in why["path"]
+        ),
+    )
+    show_table(
+        "The words that weighed most", ((f"{word['effect']:+.3f}", word["word"]) for word in why.get("words", ()))
+    )
+    show_table(
+        "The link's evidence (effect on the log odds = value × weight)",
+        (
+            (f"{row['effect']:+.2f}", f"= {row['value']:5.2f}", f"× {row['weight']:5.2f}", row["signal"])
+            for row in why["evidence"]
+        ),
+    )
+    if why.get("leads_on"):
+        show(f"\nIt gains {why['leads_on']:.3f} because links like it led to on-topic pages further on.")
+    if why.get("trap_factor", 1) < 1:
+        show(f"\nIts priority is multiplied by {why['trap_factor']:.3f} because pages like it brought nothing new.")
+    show_table("Copies", ((copy,) for copy in why.get("copies", ())))

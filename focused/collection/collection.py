@@ -15,16 +15,16 @@ from focused import urls
 from focused.collection import explain, status
 from focused.errors import FocusedError, FolderInUseError
 from focused.export import selection
-from focused.export.changes import changes
 from focused.frontier.contract import destination
 from focused.http.settings import FetchSettings
 from focused.modes.crawl import Crawl
 from focused.project.paths import find_crawl
 from focused.project.stored_crawl import StoredCrawl, open_stored, reread
 from focused.records import Item, field_texts
-from focused.search import hot, query, ranking
-from focused.search.catalogue import Catalogue
+from focused.search import hot, ranking
 from focused.search.index import Index
+from focused.search.query_parser import Query, parse
+from focused.search.ranking import Catalogue
 from focused.search.snippets import Marker
 from focused.search.tokens import phrase
 from focused.storage.history import History
@@ -55,7 +55,7 @@ class Collection:
 
     def changes(self, since: date | str, **filters: Any) -> Iterator[Data]:
         with open_stored(self.path) as crawl:
-            yield from changes(crawl.store, History(crawl.db), since, selection.Selection(**filters))
+            yield from selection.changes(crawl.store, History(crawl.db), since, selection.Selection(**filters))
 
     def search(
         self,
@@ -68,7 +68,7 @@ class Collection:
         before: str | None = None,
         category: str | None = None,
     ) -> Data:
-        asked = query.parse(text)
+        asked = parse(text)
         filters = {"site": site, "language": language, "after": after, "before": before, "category": category}
         for name, value in filters.items():
             if value:
@@ -87,9 +87,9 @@ class Collection:
             keywords = Index(crawl.db).keywords_of(crawl.store.id_of(row.key))
         if not keywords:
             raise FocusedError(f"{row.url} is no item with keywords, so there is nothing to compare.")
-        return self._results(query.Query(" OR ".join(map(phrase, keywords)), wanted=keywords), page, count, but=row.key)
+        return self._results(Query(" OR ".join(map(phrase, keywords)), wanted=keywords), page, count, but=row.key)
 
-    def _results(self, asked: query.Query, page: int, count: int, but: int | None = None) -> Data:
+    def _results(self, asked: Query, page: int, count: int, but: int | None = None) -> Data:
         if page < 1 or not 1 <= count <= MAX_COUNT:
             raise FocusedError(f"Pages count from 1, and hold from 1 to {MAX_COUNT} hits.")
         verdicts = self._verdicts.all()

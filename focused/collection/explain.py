@@ -9,7 +9,7 @@ from focused.links.learning import LinkLearner
 from focused.models import evidence as ev
 from focused.models.documents import document_of
 from focused.models.evidence import Evidence
-from focused.models.link_model import PRIOR, LinkModel
+from focused.models.link_score import PRIOR, LinkModel
 from focused.models.model_files import load_model
 from focused.models.page_model import PageModel
 from focused.project import paths

@@ -20,7 +20,7 @@ from focused.links.learning import LinkLearner
 from focused.links.outlinks import Outlinks
 from focused.links.prioritizer import LinkPrioritizer
 from focused.models.link_features import pattern_key
-from focused.models.memory import FETCHED, STALE
+from focused.models.link_score import FETCHED, STALE
 from focused.records import Item, Outcome, Page, Response
 from focused.storage.pages import StoredPage
 

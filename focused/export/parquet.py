@@ -1,52 +1,47 @@
 """Parquet, one row group at a time."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, fields
 from types import NoneType, UnionType
-from typing import Any, BinaryIO, get_args, get_origin, get_type_hints
+from typing import Any, BinaryIO, get_args, get_type_hints
 
-from focused.errors import FocusedError
+from arro3.core import Array, DataType, Field, RecordBatch, RecordBatchReader, Schema
+from arro3.io import write_parquet as write_batches
+
 from focused.export.escaping import flat
 from focused.records import Item
 
-BATCH_ROWS = 10_000
-BATCH_CHARACTERS = 16 * 2**20
+GROUP_ROWS = 1_000
+"""A row group is held in memory, compressed, until it is full."""
 
-_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool", dict: "string", list: "string"}
+_NUMBERS = {int: DataType.int64(), float: DataType.float64(), bool: DataType.bool()}
 
 
 def write_parquet(items: Iterable[Item], out: BinaryIO) -> int:
-    try:
-        import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
-        import pyarrow.parquet as pq  # type: ignore[import-untyped, unused-ignore]
-    except ImportError:
-        raise FocusedError("Parquet needs pyarrow; run `pip install pyarrow`.") from None
-
     # An inferred schema would change with the data: a column of None alone has no type.
-    hints = get_type_hints(Item)
-    columns = []
-    for field in fields(Item):
-        hint = hints[field.name]
-        kinds = get_args(hint) if isinstance(hint, UnionType) else (get_origin(hint) or hint,)
-        columns.append(pa.field(field.name, _TYPES[kinds[0]], nullable=NoneType in kinds))
-    schema = pa.schema(columns)
+    columns = [_column(name, hint) for name, hint in get_type_hints(Item).items()]
+    schema = Schema(columns)
     count = 0
-    with pq.ParquetWriter(out, schema, compression="zstd") as writer:
-        for batch in _batches(items):
-            writer.write_table(pa.Table.from_pylist(batch, schema))
-            count += len(batch)
+    failure: BaseException | None = None
+
+    def rows() -> Iterator[RecordBatch]:
+        nonlocal count, failure
+        try:
+            for item in items:
+                yield RecordBatch([Array([flat(getattr(item, c.name))], c.type) for c in columns], schema=schema)
+                count += 1
+        except (Exception, KeyboardInterrupt) as error:
+            failure = error
+            raise
+
+    try:
+        batches = RecordBatchReader.from_batches(schema, rows())
+        write_batches(batches, out, compression="zstd(1)", max_row_group_size=GROUP_ROWS)
+    except Exception as error:
+        # arro3 keeps only the text of an error that passes through it.
+        raise failure or error from None
     return count
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[dict[str, Any]]]:
-    batch = []
-    characters = 0
-    for item in items:
-        batch.append(row := {name: flat(value) for name, value in asdict(item).items()})
-        characters += sum(len(cell) for cell in row.values() if isinstance(cell, str))
-        if len(batch) >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
-            yield batch
-            batch = []
-            characters = 0
-    if batch:
-        yield batch
+def _column(name: str, hint: Any) -> Field:
+    kinds = get_args(hint) if isinstance(hint, UnionType) else (hint,)
+    return Field(name, _NUMBERS.get(kinds[0], DataType.string()), nullable=NoneType in kinds)

@@ -1,14 +1,16 @@
-"""Which of a crawl's pages to export."""
+"""Which of a crawl's pages, items or changes to export."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import asdict, dataclass
+from datetime import UTC, date, datetime
+from typing import Any
 
 from focused import urls
 from focused.analysis.dates import EXAMPLES, read_moment
 from focused.errors import FocusedError
 from focused.records import Item, Outcome
 from focused.storage.details import covered
+from focused.storage.history import History, timestamp
 from focused.storage.pages import PageStore, StoredPage
 from focused.text import language_code
 
@@ -35,8 +37,8 @@ class Selection:
                 raise FocusedError(f"A score is between 0 and 1, not {score:g}.")
         if self.min_score is not None and self.max_score is not None and self.min_score > self.max_score:
             raise FocusedError(f"No score is at least {self.min_score:g} and at most {self.max_score:g}.")
-        after = bound(self.after)
-        before = bound(self.before)
+        after = _bound(self.after)
+        before = _bound(self.before)
         if after and before and after >= before:
             raise FocusedError(f"No date is on or after {self.after} and before {self.before}.")
         hosts = tuple(map(_host, _several(self.hosts)))
@@ -76,11 +78,29 @@ def items(store: PageStore, selection: Selection) -> Iterator[Item]:
     return map(store.item, kept)
 
 
+def changes(store: PageStore, history: History, since: date | str, selection: Selection) -> Iterator[dict[str, Any]]:
+    """Each item's latest change. One that no longer passes the filters counts as removed: a copy may have it."""
+    moment = (_bound(since) or datetime.fromtimestamp(0, UTC)).timestamp()
+    wanted = covered(selection.categories, store.details.categories()) if selection.categories else None
+    for change in history.changes(moment):
+        if selection.hosts and not urls.within(urls.split(change.url).host, selection.hosts):
+            continue
+        at = timestamp(change.changed_at)
+        kind = change.kind(moment)
+        row = store.get(change.key)
+        details = store.details.get(change.key)
+        if kind != "removed" and row and selection.matches(row) and (wanted is None or details.category in wanted):
+            yield {"change": kind, "changed_at": at} | asdict(store.item(row))
+        elif kind != "added":
+            reason = change.removed or "it doesn't pass the filters"
+            yield {"change": "removed", "changed_at": at, "url": change.url, "reason": reason}
+
+
 def _several(values: Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
 
 
-def bound(value: date | str | None) -> datetime | None:
+def _bound(value: date | str | None) -> datetime | None:
     moment = read_moment(value)
     if value is not None and moment is None:
         raise FocusedError(f"{value!r} is not a date; write it like {EXAMPLES}.")

@@ -10,8 +10,7 @@ from focused.frontier.entries import Entry, Revision
 from focused.models import evidence as ev
 from focused.models.documents import bag
 from focused.models.evidence import Evidence, Keys
-from focused.models.link_model import LinkModel
-from focused.models.memory import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, Lesson
+from focused.models.link_score import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, Lesson, LinkModel
 from focused.text import Floats, Ids
 
 _DISCOUNT = 0.5

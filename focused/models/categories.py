@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from focused.models.documents import Bag, summed
+from focused.models.documents import Bag, summed, total
 from focused.text import Floats, Ids
 
 _TERMS_A_CATEGORY = 1_000
@@ -13,7 +13,7 @@ _TERMS_A_CATEGORY = 1_000
 
 @dataclass(frozen=True)
 class Categories:
-    """Three columns, sorted by term: what each term weighs in each category."""
+    """A nearest-centroid classifier: what each term weighs in each category, as three columns sorted by term."""
 
     names: list[str]
     terms: Ids
@@ -43,7 +43,7 @@ class Categories:
 
 
 def _mean(vectors: Sequence[Bag]) -> Bag:
-    ids, position = np.unique(np.concatenate([vector.ids for vector in vectors]), return_inverse=True)
-    weights = summed(position, np.concatenate([vector.weights for vector in vectors])) / len(vectors)
+    ids, sums = total(vectors)
+    weights = sums / len(vectors)
     best = np.argsort(-weights, kind="stable")[:_TERMS_A_CATEGORY]
     return Bag(ids[best], weights[best])

@@ -21,18 +21,22 @@ anchor_terms = Memo(terms, 20_000)
 
 
 class Bag(NamedTuple):
+    """A sparse vector: terms and their weights."""
+
     ids: Ids
     """Distinct and sorted."""
     weights: Floats
 
 
 class Document(NamedTuple):
+    """A page as the models read it."""
+
     tokens: Ids
     """The main text in order, numbers included."""
     main: Bag
     anchors: Bag
     anchor_share: float
-    """The say that anchors have beside the main text. It fades as the text grows, so menus can't outvote it."""
+    """The weight of anchors beside the main text. It fades as the text grows, so menus can't outvote it."""
     title: str = ""
     text: str = ""
 
@@ -50,6 +54,13 @@ def bag(ids: Ids, weights: Floats | None = None) -> Bag:
     """Sublinear term frequencies."""
     distinct, position = np.unique(ids, return_inverse=True)
     return Bag(distinct, np.log1p(summed(position, weights)))
+
+
+def total(bags: Iterable[Bag]) -> Bag:
+    """Each term's weights, added up."""
+    ids, weights = map(np.concatenate, zip(*bags, strict=True))
+    distinct, position = np.unique(ids, return_inverse=True)
+    return Bag(distinct, summed(position, weights))
 
 
 def document_of(page: Page) -> Document:

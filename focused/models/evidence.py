@@ -64,7 +64,8 @@ class Evidence:
     def pool(self, features: "Evidence") -> None:
         """Add one more in-link to each row. What an earlier edition of the page model put there is dropped."""
         outdated = self.sums[:, EDITION] < features.sums[:, EDITION]
-        self.sums[outdated, _ADDED] = self.sums[outdated, BEST_PARENT] = 0
+        self.sums[outdated, _ADDED] = 0
+        self.sums[outdated, BEST_PARENT] = 0
         self.sums[outdated, EDITION] = features.sums[outdated, EDITION]
         sums = self.sums
         keys = self.keys

@@ -10,6 +10,8 @@ FEW = 8
 
 
 class Origin(IntEnum):
+    """Where an example's label came from."""
+
     SAMPLE = auto()
     VERDICT = auto()
     GUESS = auto()
@@ -18,6 +20,8 @@ class Origin(IntEnum):
 
 
 class Example(NamedTuple):
+    """A labelled document to train on."""
+
     document: Document
     on_topic: bool
     origin: Origin = Origin.SAMPLE

@@ -1,22 +1,23 @@
 """Fits the page classifier. Only this module imports scikit-learn, which takes a second or two to load."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import wordfreq
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from focused.models import background
 from focused.models.categories import Categories
-from focused.models.documents import Bag, Document, bag, of_tokens, summed
+from focused.models.documents import Bag, Document, bag, of_tokens, total
 from focused.models.examples import FEW, Example, Origin
 from focused.models.lexicon import Lexicon
 from focused.models.page_model import PageModel, Vocabulary, tf_idf
-from focused.text import HAN, Floats, is_chinese, terms
+from focused.text import HAN, Floats, is_chinese, terms, token_id
 
 Labels = NDArray[np.bool_]
 
@@ -27,20 +28,25 @@ _FLOOR_WITH_GUESSES = 0.2
 _RARE = 2.0
 _EVERYWHERE = 9.0
 """On the scale of commonness."""
-_BACKGROUND = 60
+_BACKGROUND_PAGES = 60
 _LEAST_SHARE = 0.25
 _FADE = 3.0
 _GUESS_COUNTS = 0.3
-"""The keywords' say fades as on-topic examples come, but stays large enough to keep the topic from drifting."""
+"""The keywords' share fades as on-topic examples come, but stays large enough to keep the topic from drifting."""
 _KEYWORD_MASS = 10.0
-_SAY = {Origin.SAMPLE: 1.0, Origin.VERDICT: 5.0, Origin.GUESS: 0.5, Origin.BACKGROUND: 0.5}
+_SAMPLE_WEIGHT = {Origin.SAMPLE: 1.0, Origin.VERDICT: 5.0, Origin.GUESS: 0.5, Origin.BACKGROUND: 0.5}
 """A verdict is on a page like those still to be judged, so it says more than a sample from elsewhere."""
 _STEEPNESS = 8.0
 _SMOOTHING = 0.3
+_BACKGROUND_LENGTH = 300
+_OWN_WORDS = 25
+_OWN_SHARE = 0.25
 
 
 @dataclass(frozen=True)
 class Fit:
+    """A trained model, and its cross-validation."""
+
     model: PageModel
     held_out: Floats
     """Each example's relevance under a model that had not seen it."""
@@ -54,7 +60,8 @@ def fit(examples: Sequence[Example], lexicon: Lexicon, fingerprint: str = "") ->
         fitted = _fit([*examples, *_padding(own if positives else examples)])
     else:
         fitted = Fit(_wordless(lexicon), np.zeros(len(examples)))
-    share, chinese_share = (_lexicon_share(examples, lexicon, chinese) for chinese in (False, True))
+    share = _lexicon_share(examples, lexicon, chinese=False)
+    chinese_share = _lexicon_share(examples, lexicon, chinese=True)
     sorted_ones = [example for example in examples if example.on_topic and example.category]
     vectors = [tf_idf(example.document, fitted.model.idf) for example in sorted_ones]
     model = replace(
@@ -81,7 +88,7 @@ def _lexicon_share(examples: Sequence[Example], lexicon: Lexicon, chinese: bool)
         for example in examples
         if example.on_topic and (len(languages) < 2 or is_chinese(example.document.text) == chinese)
     ]
-    return max(_LEAST_SHARE, _FADE / (_FADE + sum(counted))) * lexicon.names_topic
+    return max(_LEAST_SHARE, _FADE / (_FADE + sum(counted))) if lexicon.names_topic else 0.0
 
 
 def _padding(examples: Sequence[Example]) -> list[Example]:
@@ -94,13 +101,13 @@ def _padding(examples: Sequence[Example]) -> list[Example]:
     if len(examples) - len(positive) < FEW:
         texts = (example.document.title + example.document.text[:300] for example in positive)
         for language in sorted({"zh" if re.search(f"[{HAN}]", text) else "en" for text in texts}):
-            extra += [Example(made, False, Origin.BACKGROUND) for made in background.documents(language, _BACKGROUND)]
+            extra += [Example(made, False, Origin.BACKGROUND) for made in _background_documents(language)]
     return extra
 
 
 def _wordless(lexicon: Lexicon) -> PageModel:
     """A model in which no word but the keywords counts."""
-    commonness = background.commonness()
+    commonness = _commonness()
     nothing = Vocabulary(commonness.ids[:1], np.zeros(1))
     wanted = bag(terms(" ".join(term for names, weight in lexicon.entries if weight > 0 for term in names)))
     return PageModel(
@@ -126,7 +133,7 @@ def _fit(examples: Sequence[Example]) -> Fit:
     ids, pages_with = np.unique(np.concatenate([document.main.ids for document in documents]), return_counts=True)
     rarest = float(np.log(len(documents) + 1)) + 1
     idf = Vocabulary(ids, rarest - np.log1p(pages_with), rarest)
-    commonness = background.commonness()
+    commonness = _commonness()
     if (origins == Origin.BACKGROUND).any():
         # Made-up pages lack the common words of real prose, which would then pass for the topic's own.
         ids = np.union1d(ids, commonness.ids)
@@ -135,17 +142,17 @@ def _fit(examples: Sequence[Example]) -> Fit:
         idf = Vocabulary(ids, documented[ids] * rarity, rarest)
     matrix = _matrix([tf_idf(document, idf) for document in documents], idf)
 
-    say = np.array([_SAY[origin] for origin in origins])
+    sample_weights = np.array([_SAMPLE_WEIGHT[origin] for origin in origins])
     held_out = np.zeros(len(labels))
     # Each side is dealt round the folds, so that samples which sort together are spread over them.
     folds = np.where(labels, labels.cumsum(), (~labels).cumsum()) % _FOLDS
     guessed = origins == Origin.GUESS
 
     def linear(seen: Labels) -> tuple[Floats, float]:
-        weights, intercept = _linear(matrix[seen], labels[seen], say[seen])
+        weights, intercept = _linear(matrix[seen], labels[seen], sample_weights[seen])
         if guessed.any() and len(set(labels[sure := seen & ~guessed])) == 2:
             # Some guesses are wrong, and a fit to all would bend to each of them.
-            firm, firm_intercept = _linear(matrix[sure], labels[sure], say[sure])
+            firm, firm_intercept = _linear(matrix[sure], labels[sure], sample_weights[sure])
             return _MIX * weights + (1 - _MIX) * firm, _MIX * intercept + (1 - _MIX) * firm_intercept
         return weights, intercept
 
@@ -170,14 +177,12 @@ def _fit(examples: Sequence[Example]) -> Fit:
         slope=slope,
         midpoint=midpoint,
         # A page of unknown words lands on the intercept, and must not be kept.
-        floor=max(
-            _FLOOR_WITH_GUESSES if (origins == Origin.GUESS).any() else _FLOOR, intercept + 0.1 * (1 - intercept)
-        ),
+        floor=max(_FLOOR_WITH_GUESSES if guessed.any() else _FLOOR, intercept + 0.1 * (1 - intercept)),
         verdict_bar=_verdict_bar(held_out[crawled], labels[crawled]),
         verdict_count=float(crawled.sum()),
         commonness=commonness,
-        positive_mass=_mass([example.document for example in examples if example.on_topic]),
-        negative_mass=_mass([example.document for example in examples if not example.on_topic]),
+        positive_mass=Vocabulary(*total(bag(one.document.tokens) for one in examples if one.on_topic)),
+        negative_mass=Vocabulary(*total(bag(one.document.tokens) for one in examples if not one.on_topic)),
     )
     return Fit(model, held_out)
 
@@ -191,7 +196,7 @@ def _matrix(vectors: Sequence[Bag], idf: Vocabulary) -> csr_matrix:
     )
 
 
-def _linear(matrix: csr_matrix, labels: Labels, say: Floats) -> tuple[Floats, float]:
+def _linear(matrix: csr_matrix, labels: Labels, sample_weights: Floats) -> tuple[Floats, float]:
     """Logistic regression on terms scaled by how one-sided they are, which is steadier on few samples."""
 
     def share(rows: csr_matrix) -> Floats:
@@ -201,7 +206,7 @@ def _linear(matrix: csr_matrix, labels: Labels, say: Floats) -> tuple[Floats, fl
 
     scale = np.abs(np.log(share(matrix[labels]) / share(matrix[~labels])))
     classifier = LogisticRegression(C=100, class_weight="balanced", solver="newton-cg")
-    classifier.fit(matrix.multiply(scale).tocsr(), labels, say)
+    classifier.fit(matrix.multiply(scale).tocsr(), labels, sample_weights)
     return classifier.coef_[0] * scale, float(classifier.intercept_[0])
 
 
@@ -222,8 +227,23 @@ def _verdict_bar(relevance: Floats, labels: Labels) -> float:
     return float(bars[np.argmin(np.logaddexp(0, np.where(labels, -odds, odds)).sum(1) + 4 * (bars - 0.55) ** 2)])
 
 
-def _mass(documents: Sequence[Document]) -> Vocabulary:
-    bags = [bag(document.tokens) for document in documents]
-    ids, weights = (np.concatenate(column) for column in zip(*bags, strict=True))
-    distinct, position = np.unique(ids, return_inverse=True)
-    return Vocabulary(distinct, summed(position, weights))
+@functools.cache
+def _frequencies(language: str) -> Bag:
+    shares = wordfreq.get_frequency_dict(language, "small")
+    return Bag(np.array([token_id[word] for word in shares]), np.array(list(shares.values())))
+
+
+def _commonness() -> Vocabulary:
+    """Chinese and English at large, from the word frequencies of the wordfreq package."""
+    ids, shares = total([_frequencies("en"), _frequencies("zh")])
+    return Vocabulary(ids, np.log1p(1e6 * shares))
+
+
+def _background_documents(language: str) -> list[Document]:
+    """Pages about nothing, to stand in for negative samples. Like real ones, each dwells on a few rarer words."""
+    ids, shares = _frequencies(language)
+    random = np.random.default_rng(0)
+    tokens = random.choice(ids, (_BACKGROUND_PAGES, _BACKGROUND_LENGTH), p=shares / shares.sum())
+    subjects = random.choice(ids, (_BACKGROUND_PAGES, _OWN_WORDS), p=np.sqrt(shares) / np.sqrt(shares).sum())
+    own = np.take_along_axis(subjects, random.integers(_OWN_WORDS, size=tokens.shape), 1)
+    return [of_tokens(row) for row in np.where(random.random(tokens.shape) < _OWN_SHARE, own, tokens)]

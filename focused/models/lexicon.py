@@ -29,6 +29,8 @@ def _units(text: str) -> tuple[str, ...]:
 
 
 class Lexicon:
+    """Scores a text by the user's weighted keywords."""
+
     def __init__(self, entries: Entries = ()) -> None:
         self.entries = [(list(terms), weight) for terms, weight in entries]
         wanted = sorted((weight for _, weight in entries if weight > 0), reverse=True)

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from focused.models.categories import Categories
-from focused.models.documents import MAX_CHARS, Bag, Document, summed
+from focused.models.documents import MAX_CHARS, Bag, Document, total
 from focused.models.lexicon import Lexicon
 from focused.records import Page
 from focused.text import Floats, Ids, Memo, is_chinese, token_id, words
@@ -41,8 +41,8 @@ def tf_idf(document: Document, idf: Vocabulary) -> Bag:
     if not len(document.anchors.ids):
         return Bag(ids, weights)
     extra = document.anchor_share * _unit(document.anchors.weights * idf[document.anchors.ids])
-    ids, position = np.unique(np.concatenate([ids, document.anchors.ids]), return_inverse=True)
-    return Bag(ids, _unit(summed(position, np.concatenate([weights, extra]))))
+    ids, weights = total([Bag(ids, weights), Bag(document.anchors.ids, extra)])
+    return Bag(ids, _unit(weights))
 
 
 def _unit(vector: Floats) -> Floats:
@@ -51,6 +51,8 @@ def _unit(vector: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class PageModel:
+    """Scores a page by its words: a linear model on TF-IDF, blended with the user's keywords."""
+
     idf: Vocabulary
     weights: Vocabulary
     intercept: float

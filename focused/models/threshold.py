@@ -1,7 +1,7 @@
-"""The bar that a page must clear, which follows what the crawl meets.
+"""The threshold that a page must reach to be kept, which follows what the crawl meets.
 
 Negative samples are mostly far from the topic, and a crawl's off-topic pages are near it. So the more plainly
-off-topic pages a crawl meets, the more of its doubtful ones are off topic too, and the higher the bar goes.
+off-topic pages a crawl meets, the more of its doubtful ones are off topic too, and the higher it goes.
 A crawl that meets none keeps the model's floor.
 """
 
@@ -16,7 +16,7 @@ _VERDICTS_FOR_HALF = 10
 _CEILING = 0.8
 _PROVISIONAL_CEILING = 0.45
 """A provisional model's off-topic examples are the crawl's own, and its on-topic ones are only the surest."""
-# Pages on the web may all be weaker than the samples, so the bar stays well below the good ones met.
+# Pages on the web may all be weaker than the samples, so the threshold stays well below the good ones met.
 _SHARE_OF_GOOD = 0.7
 
 
@@ -26,8 +26,8 @@ def bin_of(relevance: float) -> int:
 
 def bar(model: PageModel, histogram: Floats) -> float:
     """The lowest relevance to keep, given how many judged pages fell in each bin. Verdicts soon outweigh those."""
-    say = model.verdict_count / (model.verdict_count + _VERDICTS_FOR_HALF)
-    return say * model.verdict_bar + (1 - say) * _by_pages_met(model, histogram)
+    weight = model.verdict_count / (model.verdict_count + _VERDICTS_FOR_HALF)
+    return weight * model.verdict_bar + (1 - weight) * _by_pages_met(model, histogram)
 
 
 def _by_pages_met(model: PageModel, histogram: Floats) -> float:

@@ -30,7 +30,7 @@ from focused.http.settings import FetchSettings
 from focused.links.learning import LinkLearner
 from focused.links.prioritizer import LinkPrioritizer
 from focused.models.link_features import LinkFeatures
-from focused.models.link_model import LinkModel
+from focused.models.link_score import LinkModel
 from focused.models.page_model import PageModel
 from focused.modes.merge import Merger
 from focused.project import paths

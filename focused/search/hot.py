@@ -44,9 +44,8 @@ def _rising_terms(db: sqlite3.Connection) -> list[dict[str, Any]]:
     query = f"SELECT keywords FROM entries JOIN pages ON id = page {order} id DESC LIMIT {_ITEMS_READ}"
     items = [keywords.split() for (keywords,) in db.execute(query)]
     split = math.ceil(len(items) * _RECENT_SHARE)
-    recent, earlier = (
-        Counter(word for keywords in part for word in keywords) for part in (items[:split], items[split:])
-    )
+    recent = Counter(word for keywords in items[:split] for word in keywords)
+    earlier = Counter(word for keywords in items[split:] for word in keywords)
     expected = {word: (earlier[word] + 1) * split / max(len(items) - split, 1) for word in recent}
     rising = [word for word, pages in recent.items() if pages > max(expected[word], 1)]
     rising.sort(key=lambda word: -(recent[word] - expected[word]) / math.sqrt(expected[word] + 1))

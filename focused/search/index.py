@@ -35,6 +35,8 @@ def keywords(title: str, text: str, commonness: Vocabulary) -> list[str]:
 
 
 class Index:
+    """Adds items to the full-text index, and removes them."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -49,9 +51,8 @@ class Index:
         """Take an item's entry from another index, where it has this number, without segmenting its text again."""
         for entry in other._db.execute("SELECT length, keywords FROM entries WHERE page = ?", (number,)):
             self._db.execute("INSERT INTO entries VALUES (?, ?, ?)", (page, *entry))
-        for columns in other._db.execute(
-            "SELECT title, text, anchors, keywords FROM search WHERE rowid = ?", (number,)
-        ):
+        select = "SELECT title, text, anchors, keywords FROM search WHERE rowid = ?"
+        for columns in other._db.execute(select, (number,)):
             self._db.execute(_INSERT, (page, *columns))
 
     def remove(self, page: int) -> None:

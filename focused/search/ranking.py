@@ -1,31 +1,146 @@
-"""Orders the items that match a query: BM25 over the fields, times each item's standing, refined by verdicts."""
+"""Orders the items that match a query: BM25 over the fields, times each item's static score, refined by verdicts."""
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from focused.search.catalogue import Catalogue
-from focused.search.category_ranks import ranks_in
+from focused import urls
 from focused.search.index import Index
-from focused.search.query import Query
-from focused.storage.details import lineage
+from focused.search.query_parser import Query
+from focused.storage.details import covered, lineage
 from focused.text import Floats, Ids
 
+_SUBSTANTIAL = 300
+_HALF_LIFE = np.timedelta64(365, "D")
+_TOPICAL_SHARE = 0.6
+_ROW = np.dtype(
+    [
+        ("id", "i8"),
+        ("key", "i8"),
+        ("host", "i4"),
+        ("language", "i4"),
+        ("category", "i4"),
+        ("date", "M8[s]"),
+        ("dated", "?"),
+        ("score", "f4"),
+        ("topic_rank", "f4"),
+        ("general_rank", "f4"),
+        ("copies", "i4"),
+        ("length", "i4"),
+    ]
+)
+_SELECT = """
+    SELECT id, key, host, language, coalesce(category, ''), coalesce(published, substr(fetched_at, 1, 19)),
+        published IS NOT NULL, score, topic_rank, (pagerank + host_rank) / 2,
+        (SELECT count(*) FROM pages c WHERE c.copy_of = pages.key), length
+    FROM entries JOIN pages ON id = entries.page LEFT JOIN ranks ON ranks.page = id
+        LEFT JOIN item_categories ON item_categories.page = id
+    WHERE entries.page > ? ORDER BY 1"""
 FULLY_RANKED = 2_000
-"""BM25 is worked out for this many matches: those in the title first, then those that stand best."""
+"""BM25 is worked out for this many matches: those in the title first, then those with the best static score."""
 
 _BM25 = "-bm25(search, 8.0, 1.0, 3.0, 3.0)"
 _FEEDBACK_DEPTH = 100
 _VOTERS = 10
 
 
+class Catalogue:
+    """What filters and ranks items, as arrays, so that a query with many matches reads no row for most of them."""
+
+    def __init__(self) -> None:
+        self.rows: NDArray[np.void] = np.zeros(0, _ROW)
+        self.static_scores: Floats = np.zeros(0)
+        """What an item's text match is multiplied by: its topic score, substance, authority, copies and freshness."""
+        self._hosts: dict[str, int] = {}
+        self._languages: dict[str, int] = {}
+        self._categories: dict[str, int] = {}
+        self._merit: Floats = np.zeros(0)
+        self._typical = 1.0
+        self._edition: object = None
+
+    def update(self, db: sqlite3.Connection, edition: object) -> None:
+        """Take in new items. A new `edition` says that older ones have changed too."""
+        if edition != self._edition:
+            self.rows = self.rows[:0]
+            self._categories = {}
+            self._edition = edition
+        new = [
+            (
+                page,
+                key,
+                self._hosts.setdefault(host, len(self._hosts)),
+                self._languages.setdefault(language, len(self._languages)),
+                self._categories.setdefault(category, len(self._categories)),
+                *rest,
+            )
+            for page, key, host, language, category, *rest in db.execute(
+                _SELECT, (int(self.rows["id"][-1]) if len(self.rows) else 0,)
+            )
+        ]
+        if new:
+            self.rows = np.concatenate([self.rows, np.array(new, _ROW)])
+            self._weigh()
+
+    def _weigh(self) -> None:
+        rows = self.rows
+        dates = self.rows["date"]
+        authority = _authority(rows["topic_rank"], rows["general_rank"])
+        ranked = ~np.isnan(authority)
+        self._typical = max(float(np.median(authority[ranked])), 1e-9) if ranked.any() else 1.0
+        newest = dates[rows["dated"]].max() if rows["dated"].any() else dates.max()
+        freshness = np.where(rows["dated"], 0.5 ** np.maximum((newest - dates) / _HALF_LIFE, 0), 0.5)
+        # BM25 favours short texts, and so would put a near-empty section page above its articles.
+        substance = np.minimum(rows["length"] / _SUBSTANTIAL, 1)
+        self._merit = 1 + 0.3 * substance + 0.3 * rows["score"] + 0.15 * freshness
+        self.static_scores = self.static_scores_by(rows["topic_rank"], slice(None))
+
+    def static_scores_by(self, topic_ranks: Floats, rows: NDArray[np.intp] | slice) -> Floats:
+        """The static scores of some rows, were these their topic-sensitive ranks."""
+        authority = np.nan_to_num(_authority(topic_ranks, self.rows["general_rank"][rows]))
+        # A page too new to have been ranked counts as typical, and one below that loses nothing.
+        votes = np.log(np.maximum(authority / self._typical, 1)) + np.log1p(self.rows["copies"][rows])
+        return np.asarray(self._merit[rows] + 0.06 * np.minimum(votes, 4))
+
+    @property
+    def categories(self) -> list[str]:
+        """By the numbers that the rows hold; "" stands for none."""
+        return list(self._categories)
+
+    def allowed(self, query: Query) -> NDArray[np.bool_]:
+        allowed = np.ones(len(self.rows), bool)
+        for sites, languages, categories, wanted in (
+            (query.sites, query.languages, query.categories, True),
+            (query.not_sites, query.not_languages, query.not_categories, False),
+        ):
+            if sites:
+                hosts = (number for host, number in self._hosts.items() if urls.within(host, sites))
+                allowed &= self._among("host", hosts) == wanted
+            if languages:
+                allowed &= self._among("language", (self._languages.get(code, -1) for code in languages)) == wanted
+            if categories:
+                paths = covered(categories, self._categories.keys() - {""})
+                allowed &= self._among("category", map(self._categories.__getitem__, paths)) == wanted
+        if query.after:
+            allowed &= self.rows["date"] >= np.datetime64(query.after.replace(tzinfo=None))
+        if query.before:
+            allowed &= self.rows["date"] < np.datetime64(query.before.replace(tzinfo=None))
+        return allowed
+
+    def _among(self, column: str, numbers: Iterable[int]) -> NDArray[np.bool_]:
+        return np.isin(self.rows[column], list(numbers))
+
+
+def _authority(topic_ranks: Floats, general_ranks: Floats) -> Floats:
+    return _TOPICAL_SHARE * topic_ranks + (1 - _TOPICAL_SHARE) * general_ranks
+
+
 def rank(
     db: sqlite3.Connection, catalogue: Catalogue, query: Query, verdicts: Mapping[int, bool]
 ) -> tuple[Ids, Floats, str | None]:
-    """The ids of all matching items, best first; their ranks; and the category whose PageRank had its say."""
+    """The ids of all matching items, best first; their ranks; and the category whose PageRank was used."""
     ids = catalogue.rows["id"]
     keys = catalogue.rows["key"]
     allowed = catalogue.allowed(query) & ~np.isin(keys, [key for key, on_topic in verdicts.items() if not on_topic])
@@ -35,14 +150,14 @@ def rank(
         allowed &= ~np.isin(ids, _matching(db, query.excluded))
     rows = np.flatnonzero(allowed)
     ids = ids[rows]
-    standing = catalogue.standing[rows]
-    match = _text_match(db, query, ids, standing) if query.match and len(ids) else np.ones(len(ids))
+    static_scores = catalogue.static_scores[rows]
+    match = _text_match(db, query, ids, static_scores) if query.match and len(ids) else np.ones(len(ids))
     category = _nearest_category(catalogue, query, rows, match)
     if category and (own := ranks_in(db, category, ids)) is not None:
-        standing = catalogue.standing_by(own, rows)
-    ranks = standing * match
+        static_scores = catalogue.static_scores_by(own, rows)
+    ranks = static_scores * match
     if (liked := np.isin(keys[rows], [key for key, on_topic in verdicts.items() if on_topic])).any():
-        _favour_the_like(Index(db), ids, ranks, ids[liked])
+        _apply_feedback(Index(db), ids, ranks, ids[liked])
     order = np.argsort(-ranks)
     return ids[order], ranks[order], category
 
@@ -62,14 +177,14 @@ def _nearest_category(catalogue: Catalogue, query: Query, rows: NDArray[np.intp]
     return None
 
 
-def _text_match(db: sqlite3.Connection, query: Query, ids: Ids, standing: Floats) -> Floats:
+def _text_match(db: sqlite3.Connection, query: Query, ids: Ids, static_scores: Floats) -> Floats:
     in_title = np.isin(ids, _matching(db, f"title: ({query.match})"))
     as_typed = in_title & bool(query.whole)
     # Each pass over a common word's matches counts, and for one word this one would say nothing new.
     if as_typed.any() and query.match != f"({query.whole})":
         as_typed = np.isin(ids, _matching(db, f"title: {query.whole}"))
     bonus = 1 + 0.5 * in_title + 1.0 * as_typed
-    chosen = np.argpartition(-(bonus * standing), min(FULLY_RANKED, len(ids)) - 1)[:FULLY_RANKED]
+    chosen = np.argpartition(-(bonus * static_scores), min(FULLY_RANKED, len(ids)) - 1)[:FULLY_RANKED]
     select = f"SELECT rowid, {_BM25} FROM search WHERE search MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
     found, scores = zip(*db.execute(select, (query.match, json.dumps(ids[chosen].tolist()))), strict=True)
     match = np.zeros(len(ids))
@@ -78,7 +193,7 @@ def _text_match(db: sqlite3.Connection, query: Query, ids: Ids, standing: Floats
     return np.asarray((0.05 + match) * bonus)
 
 
-def _favour_the_like(index: Index, ids: Ids, ranks: Floats, liked: Ids) -> None:
+def _apply_feedback(index: Index, ids: Ids, ranks: Floats, liked: Ids) -> None:
     """Matches that the user marked on topic rise, and with them the matches that share their keywords."""
     liked_words = {word for page in liked[:_FEEDBACK_DEPTH].tolist() for word in index.keywords_of(page)}
     for row in np.argsort(-ranks, kind="stable")[:_FEEDBACK_DEPTH].tolist():
@@ -91,3 +206,16 @@ def _matching(db: sqlite3.Connection, expression: str) -> Ids:
     # One string crosses into Python many times faster than a row for each match.
     (joined,) = db.execute("SELECT group_concat(rowid) FROM search WHERE search MATCH ?", (expression,)).fetchone()
     return np.fromstring(joined or "", np.int64, sep=",")
+
+
+def ranks_in(db: sqlite3.Connection, category: str, ids: Ids) -> Floats | None:
+    """The ranks of items, given by their sorted ids. None before the category has been analysed."""
+    for path in lineage(category):
+        if row := db.execute("SELECT pages, ranks FROM category_ranks WHERE category = ?", (path,)).fetchone():
+            pages = np.frombuffer(row[0], np.int64)
+            ranks = np.zeros(len(ids))
+            position = np.minimum(np.searchsorted(ids, pages), len(ids) - 1)
+            present = ids[position] == pages
+            ranks[position[present]] = np.frombuffer(row[1], np.float32)[present]
+            return ranks
+    return None

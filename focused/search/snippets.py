@@ -28,6 +28,8 @@ def _aligned(text: str) -> str:
 
 
 class Marker:
+    """Marks a query's words in a text, and picks the snippet to show."""
+
     def __init__(self, wanted: Sequence[str]) -> None:
         pieces = {piece for words in wanted for piece in PIECE.findall(fold(words))}
         self._stems = {stem(piece) for piece in pieces if not is_han(piece)}
@@ -53,16 +55,14 @@ class Marker:
 
     def snippet(self, text: str) -> tuple[str, list[Span]]:
         """The passage with the most of the query's words, and where they are in it."""
-        parts = (text[at : at + _SEARCHED] for at in range(0, len(text), _SEARCHED))
-        offset, matches = next(
-            ((n * _SEARCHED, found) for n, found in enumerate(map(self._matches, parts)) if found), (0, [])
-        )
+        offset = 0
+        while not (matches := self._matches(text[offset : offset + _SEARCHED])) and offset < len(text):
+            offset += _SEARCHED
         width = _WIDTH if len(text[:_WIDTH].encode()) < 1.5 * _WIDTH else _WIDTH // 2
 
         def variety(first: int) -> int:
-            return len(
-                {word for start, _, word in matches[first : first + 20] if start < matches[first][0] + 0.7 * width}
-            )
+            limit = matches[first][0] + 0.7 * width
+            return len({word for start, _, word in matches[first : first + 20] if start < limit})
 
         start = max(offset + matches[max(range(len(matches)), key=variety)][0] - width // 4, 0) if matches else 0
         end = start + width
@@ -70,5 +70,5 @@ class Marker:
             start = space + 1
         if end < len(text) and (space := text.rfind(" ", end - 15, end)) >= 0:
             end = space
-        passage = "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
+        passage = ("…" if start else "") + " ".join(text[start:end].split()) + ("…" if end < len(text) else "")
         return passage, self.marks(passage)

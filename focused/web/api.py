@@ -8,8 +8,7 @@ from aiohttp import web
 
 from focused.errors import FocusedError
 from focused.web.creation import LARGEST_REQUEST, Creation
-from focused.web.learning import Learning
-from focused.web.served import Served
+from focused.web.served import Retrainer, Served
 
 _LONGEST_LIST = 100
 _LAST_PAGE = 1_000_000
@@ -18,9 +17,11 @@ _FILTERS = ("site", "language", "after", "before", "category")
 
 
 class Api:
-    def __init__(self, served: Served, learning: Learning, creation: Creation) -> None:
+    """The handlers under /api/, each named as its route is."""
+
+    def __init__(self, served: Served, retrainer: Retrainer, creation: Creation) -> None:
         self.served = served
-        self.learning = learning
+        self.retrainer = retrainer
         self.creation = creation
 
     def routes(self) -> list[web.RouteDef]:
@@ -37,7 +38,7 @@ class Api:
     async def search(self, request: web.Request) -> web.Response:
         filters = {name: request.query.get(name, "").strip() or None for name in _FILTERS}
         query = request.query.get("q", "")
-        (page, count) = _paging(request)
+        page, count = _paging(request)
         return answer(await to_thread(self.served.collection().search, query, page, count, **filters))
 
     async def similar(self, request: web.Request) -> web.Response:
@@ -54,18 +55,18 @@ class Api:
 
     async def status(self, request: web.Request) -> web.Response:
         # Read first, so that "learning": false never comes with figures from before the learning.
-        learning = {"learning": self.learning.busy}
+        learning = {"learning": self.retrainer.busy}
         return answer(await to_thread(self.served.collection().status, _number(request, "top", 10)) | learning)
 
     async def review(self, request: web.Request) -> web.Response:
-        learning = {"learning": self.learning.busy}
+        learning = {"learning": self.retrainer.busy}
         return answer(await to_thread(self.served.collection().review, _number(request, "count", 20)) | learning)
 
     async def verdict(self, request: web.Request) -> web.Response:
         match await _body(request):
             case {"url": str(url), "verdict": "on" | "off" | None as verdict}:
                 await to_thread(self.served.collection().set_verdict, url, verdict)
-                self.learning.ask()
+                self.retrainer.ask()
                 return answer({"url": url, "verdict": verdict})
         raise FocusedError('A verdict is a JSON object with "url", and with "verdict" as "on", "off" or null.')
 
@@ -82,7 +83,7 @@ class Api:
                 "seed": bool(seed),
             }:
                 marked = await to_thread(self.served.marks().put, url, verdict, title, text, seed)
-                self.learning.ask()
+                self.retrainer.ask()
                 return answer(marked)
         raise FocusedError(
             'A mark is a JSON object with "url", "title" and "text" as strings, "verdict" as "on", "off" or null, '

@@ -2,12 +2,13 @@
 
 import hashlib
 import hmac
-import ipaddress
 import secrets
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
+
+from focused import urls
 
 MARKING_WINDOW = "/mark"
 """Other sites open this, so the browser withholds the cookie. It is a fixed page, whose own requests carry it."""
@@ -29,10 +30,8 @@ _HEADERS = {
 
 def is_loopback(host: str) -> bool:
     """By spelling alone: what any other name resolves to is up to whoever owns it."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+    address = urls.address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
 
 
 def token_for(host: str, given: str | None) -> str | None:

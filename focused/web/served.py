@@ -1,6 +1,11 @@
-"""What the server has to show: no topic, a topic, or a topic and its crawl. Either may come while it runs."""
+"""The topic and the crawl that are being served, and their retraining after verdicts."""
 
+import logging
 import shlex
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
@@ -11,12 +16,16 @@ from focused.project.paths import data_folder, find_crawl
 from focused.storage.folder import DataFolder
 from focused.topic.folder import Topic
 
+log = logging.getLogger(__name__)
+
 
 class NotYetError(FocusedError):
     """The request needs a topic or a crawl, and there is none so far."""
 
 
 class Served:
+    """What the server has to show: no topic, a topic, or a topic and its crawl. Either may come while it runs."""
+
     def __init__(self, data_or_topic: str | None) -> None:
         self.topic: Topic | None = None
         self._collection: Collection | None = None
@@ -73,3 +82,38 @@ def _has_tables(folder: DataFolder) -> bool:
 
 def command(verb: str, topic: Topic) -> str:
     return shlex.join(["focused", verb, topic.name if topic.in_project else str(topic.path.resolve())])
+
+
+class Retrainer:
+    """Runs `work` in one background thread, `pause` seconds after the last request, and again if more come."""
+
+    def __init__(self, work: Callable[[], object], pause: float = 1.0) -> None:
+        self._work = work
+        self._pause = pause
+        self._closing = threading.Event()
+        self._thread = ThreadPoolExecutor(1, "retraining")
+        self._requests = 0
+        self._latest: Future[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._latest is not None and not self._latest.done()
+
+    def ask(self) -> None:
+        self._requests += 1
+        self._latest = self._thread.submit(self._run, self._requests, time.monotonic() + self._pause)
+
+    def close(self) -> None:
+        """Finish what was asked for, so that the last verdicts count too."""
+        self._closing.set()
+        self._thread.shutdown()
+
+    def _run(self, request: int, due: float) -> None:
+        self._closing.wait(due - time.monotonic())
+        try:
+            if request == self._requests:
+                self._work()
+        except FocusedError as error:
+            log.warning("Could not learn from the verdicts: %s", error)
+        except Exception:
+            log.exception("Could not learn from the verdicts.")

@@ -1,4 +1,4 @@
-"""Predicts from a link's evidence whether its target is on topic, and learns from every fetch.
+"""The link score: predicts from a link's evidence whether its target is on topic, and learns from every fetch.
 
 It is a logistic regression over a few general signals. It starts from the prior below, and each lesson makes one
 Bayesian update of the weights (a Laplace approximation), so there is never a refit to wait for.
@@ -6,17 +6,23 @@ Bayesian update of the weights (a Laplace approximation), so there is never a re
 
 import io
 import math
+import struct
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from focused.models import evidence as ev
 from focused.models import threshold
-from focused.models.evidence import Evidence
+from focused.models.evidence import Evidence, Keys
 from focused.models.meaning import Meaning
-from focused.models.memory import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, Lesson, Tallies
 from focused.models.page_model import PageModel, Vocabulary
 from focused.text import Floats
 
+Amounts = NDArray[np.float32]
+
+FETCHED, ON_TOPIC, LED_ON, STALE = range(4)
+"""The columns of the outcome tallies."""
 PRIOR = {
     "base rate": -0.5,
     "best parent": 0.9,
@@ -57,28 +63,96 @@ _FAMILIES = (
     ev.WORDS,
 )
 _STARTS = [family.start for family in _FAMILIES]
-_DOUBT = 0.05
+_VARIANCE = 0.05
 """The prior variance of a weight."""
 _DRIFT = 1e-3
-"""The share of the prior doubt that returns with each lesson, so that a long crawl goes on learning."""
+"""The share of the prior variance that returns with each lesson, so that a long crawl goes on learning."""
 _PSEUDO_FETCHES = 2.0
-_HOPE = 0.3
-"""What an untried key is taken to yield, at the least. Tried and dry ones sink below it, so the crawl explores."""
+_UNTRIED_HARVEST = 0.3
+"""What an untried key is taken to yield, at the least. Ones that yield nothing fall below it, so the crawl explores."""
 _LEAD = 1.0
 """The worth of a page that surely leads on, against 1 for a page that is surely on topic."""
 
 
+class Tallies:
+    """A few running sums for each key. A key that needs another's place takes it, so memory never grows."""
+
+    def __init__(self, columns: int, bits: int = 20) -> None:
+        self._mask = np.uint32(2**bits - 1)
+        self._owners: Keys = np.zeros(2**bits, np.uint32)
+        self._sums: Amounts = np.zeros((2**bits, columns), np.float32)
+
+    def __getitem__(self, keys: Keys) -> Amounts:
+        """The sums of keys in an array of any shape, along one more axis. Unknown keys have zeros."""
+        places = keys & self._mask
+        return np.asarray(self._sums.take(places, axis=0) * (self._owners.take(places) == keys)[..., None])
+
+    def add(self, keys: Keys, amounts: Amounts) -> None:
+        amounts = amounts[keys != 0]
+        keys = keys[keys != 0]
+        places = keys & self._mask
+        self._sums[places[self._owners[places] != keys]] = 0
+        self._owners[places] = keys
+        np.add.at(self._sums, places, amounts)
+
+    def contents(self) -> tuple[Keys, Amounts]:
+        used = np.flatnonzero(self._owners)
+        return self._owners[used], self._sums[used]
+
+
+@dataclass
+class Lesson:
+    """All that one fetch teaches. Lessons are logged, so a resumed crawl knows what the last one knew."""
+
+    value: float
+    relevance: float
+    """NaN where there was no page to judge."""
+    features: Amounts
+    """The link's features before the fetch; empty for a seed, which nothing predicted."""
+    keys: Keys
+    amounts: Amounts
+    words: Keys = field(default_factory=lambda: np.zeros(0, np.uint32))
+    word_weights: Amounts = field(default_factory=lambda: np.zeros(0, np.float32))
+
+    _HEAD = struct.Struct("<ddIII")
+
+    def pack(self) -> bytes:
+        head = self._HEAD.pack(self.value, self.relevance, len(self.features), len(self.keys), len(self.words))
+        arrays = (self.features, self.keys, self.amounts, self.words, self.word_weights)
+        return head + b"".join(array.tobytes() for array in arrays)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Lesson":
+        value, relevance, features, keys, words = cls._HEAD.unpack_from(packed)
+        stream = io.BytesIO(packed[cls._HEAD.size :])
+
+        def floats(count: int) -> Amounts:
+            return np.frombuffer(stream.read(4 * count), np.float32)
+
+        return cls(
+            value,
+            relevance,
+            floats(features),
+            floats(keys).view(np.uint32),
+            floats(4 * keys).reshape(keys, 4),
+            floats(words).view(np.uint32),
+            floats(words),
+        )
+
+
 class LinkModel:
+    """Scores links before they are fetched, and learns online from how each turned out."""
+
     def __init__(self, pages: PageModel, meaning: Meaning | None = None) -> None:
         self._meaning = meaning
-        self._prior_doubt = np.diag([1.0] + [_DOUBT] * (len(PRIOR) - 1))
+        self._prior_covariance = np.diag([1.0] + [_VARIANCE] * (len(PRIOR) - 1))
         self.forget()
         self.use(pages)
 
     def forget(self) -> None:
         """Go back to the prior."""
         self.weights: Floats = np.array(list(PRIOR.values()))
-        self._doubt = self._prior_doubt.copy()
+        self._covariance = self._prior_covariance.copy()
         self.outcomes = Tallies(4)
         self._words = Tallies(2)
         self._word_totals = np.zeros(2)
@@ -97,12 +171,12 @@ class LinkModel:
         """What fetching each link is worth, from 0 to 1."""
         tallies = self.outcomes[evidence.keys]
         chance = _sigmoid(self._features(evidence, tallies) @ self.weights)
-        return np.asarray((chance + (1 - chance) * self._lead(tallies)) * _freshness(evidence, tallies))
+        return np.asarray((chance + (1 - chance) * self._lead(tallies)) * _trap_factor(evidence, tallies))
 
     def adjustments(self, evidence: Evidence) -> tuple[float, float]:
         """For one link: the credit for what such links led to, and the factor by which traps sink it."""
         tallies = self.outcomes[evidence.keys]
-        return float(self._lead(tallies)[0]), float(_freshness(evidence, tallies)[0])
+        return float(self._lead(tallies)[0]), float(_trap_factor(evidence, tallies)[0])
 
     def _lead(self, tallies: Amounts) -> Amounts:
         """What off-topic pages behind such links went on to yield. It matters less the richer the crawl is."""
@@ -113,7 +187,7 @@ class LinkModel:
     @property
     def _harvest(self) -> float:
         fetched, found = self._fetched_and_found.tolist()
-        return float((found + _HOPE) / (fetched + 1))
+        return float((found + _UNTRIED_HARVEST) / (fetched + 1))
 
     def features(self, evidence: Evidence) -> Amounts:
         return self._features(evidence, self.outcomes[evidence.keys])
@@ -135,7 +209,7 @@ class LinkModel:
         out[:, 13] = sums[:, ev.COMMONNESS]
 
         # How links that share each key turned out, as log odds against the crawl's own harvest.
-        harvest = max(self._harvest, _HOPE)
+        harvest = max(self._harvest, _UNTRIED_HARVEST)
         hits = np.maximum(tallies[..., ON_TOPIC], 0) + _PSEUDO_FETCHES * harvest
         misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0) + _PSEUDO_FETCHES * (1 - harvest)
         odds = np.log(hits / misses * ((1 - harvest) / harvest))
@@ -173,13 +247,13 @@ class LinkModel:
             self._fetched_and_found += (1, lesson.value)
             features = lesson.features.astype(np.float64)
             chance = float(_sigmoid(features @ self.weights))
-            spread = self._doubt @ features
+            spread = self._covariance @ features
             curvature = chance * (1 - chance) + 0.02
-            self._doubt -= np.outer(spread, spread) * curvature / (1 + curvature * features @ spread)
-            self.weights += self._doubt @ features * (lesson.value - chance)
-            self._doubt += _DRIFT * (self._prior_doubt - self._doubt)
+            self._covariance -= np.outer(spread, spread) * curvature / (1 + curvature * features @ spread)
+            self.weights += self._covariance @ features * (lesson.value - chance)
+            self._covariance += _DRIFT * (self._prior_covariance - self._covariance)
 
-    _ARRAYS = ("weights", "_doubt", "_word_totals", "_fetched_and_found", "histogram")
+    _ARRAYS = ("weights", "_covariance", "_word_totals", "_fetched_and_found", "histogram")
 
     def snapshot(self) -> bytes:
         buffer = io.BytesIO()
@@ -201,7 +275,7 @@ def _sigmoid(odds: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.maximum(odds, -40))))
 
 
-def _freshness(evidence: Evidence, tallies: Amounts) -> Amounts:
+def _trap_factor(evidence: Evidence, tallies: Amounts) -> Amounts:
     """Falls towards 0 for a URL pattern whose pages bring nothing new, and along a chain of such pages."""
     fetched = tallies[:, ev.PATTERN.start, FETCHED]
     stale = tallies[:, ev.PATTERN.start, STALE]

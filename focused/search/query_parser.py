@@ -1,4 +1,4 @@
-"""Reads what a user typed. Anything gives a query or a clear message."""
+"""The query parser: reads what a user typed. Anything gives a query or a clear message."""
 
 import re
 import unicodedata
@@ -21,6 +21,8 @@ _FILTER = re.compile(r"(?i)(site|lang|language|after|before|category):(.+)")
 
 @dataclass
 class Query:
+    """A parsed query: what the text must match, and the filters."""
+
     match: str = ""
     """An FTS5 expression; "" matches every item."""
     excluded: str = ""
@@ -68,7 +70,9 @@ def parse(text: str) -> Query:
     lexemes = list[str]()
     for lexeme in _LEXEME.findall(text):
         if found := _FILTER.fullmatch(lexeme):
-            negated = lexemes[-1:] in (["-"], ["NOT"]) and bool(lexemes.pop())
+            negated = lexemes[-1:] in (["-"], ["NOT"])
+            if negated:
+                lexemes.pop()
             query.narrow(found[1].lower(), found[2], negated)
         else:
             lexemes.append(lexeme)
@@ -107,7 +111,8 @@ class _Parser:
             if lexeme == "(" and depth == _MAX_DEPTH:
                 raise FocusedError(f"The query has brackets more than {_MAX_DEPTH} deep.")
             part, unwanted = self.all_of(depth + 1) if lexeme == "(" else (self._words(lexeme, negating), "")
-            excluded += [unwanted] * bool(unwanted)
+            if unwanted:
+                excluded.append(unwanted)
             if part and negating:
                 excluded.append(f"({part})")
                 del self._wanted[marked:]
@@ -127,7 +132,7 @@ class _Parser:
         parts = words(lexeme) if has_han and not whole and lexeme[0] != '"' else [lexeme]
         # A lone character among words is a particle, or the stump of a word cut short.
         needed = [part for part in parts if len(part) > 1 or not is_han(part)] or parts
-        self._wanted += [*needed, *[lexeme] * (len(parts) > 1)]
+        self._wanted += [*needed, lexeme] if len(parts) > 1 else needed
         return " AND ".join(filter(None, map(phrase, needed)))
 
 
