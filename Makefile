@@ -21,7 +21,8 @@ $(VENV)/installed-dev: $(VENV)/installed requirements-dev.txt
 	@touch $@
 
 quick: $(VENV)/installed-dev  ## Run the tests that start no process and are not marked slow
-	$(BIN)/python -m pytest --quick --quiet -rfE
+	@# Without cached bytecode, collecting the tests takes seconds longer.
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --quick --quiet -rfE
 
 test: $(VENV)/installed-dev  ## Run the tests
 	@# The tests start hundreds of processes, and PYTHONDONTWRITEBYTECODE would have each compile the package.

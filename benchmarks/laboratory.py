@@ -87,7 +87,10 @@ def replayed(topic: Path, source: Source, budget: int, variant: Variant) -> tupl
     if model := next(topic.parent.glob("*/model"), None) if not data.exists() else None:
         shutil.copytree(model, data / "model")
     arguments = {"topic": topic, "data": data, "max_pages": budget, "copies": "keep", **variant.arguments}
-    with without(variant.without), mock.patch.object(responses, "analyse", lambda body, _, url, agent: _parsed(body, url)):
+    with (
+        without(variant.without),
+        mock.patch.object(responses, "analyse", lambda body, _, url, agent: _parsed(body, url)),
+    ):
         replay = Replay(arguments, source)
         with closing(replay.crawl) as crawl:
             visits = list(replay.run())

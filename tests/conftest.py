@@ -17,8 +17,9 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 STARTS_A_PROCESS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
-# Their tests are skipped before they begin: Playwright's event loop would not survive a skip in mid-start.
-PROCESS_FIXTURES = {"browser", "start_redis"}
+# These are, or are there for, other processes. Their tests are skipped before they begin, which saves the set-up,
+# and Playwright's event loop would not survive a skip as it starts.
+PROCESS_FIXTURES = {"browser", "serve", "start_redis"}
 
 
 def pytest_addoption(parser):

@@ -29,6 +29,7 @@ def test_answers_are_shared_cached_bounded_and_expire():
         asyncio.run(scenario(dns))
 
 
+@pytest.mark.slow
 def test_an_answer_is_asked_for_again_after_its_lifetime_and_a_failing_server_is_passed_over():
     async def scenario(broken, working):
         names = Names([broken.address, working.address])

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import os
@@ -115,7 +116,30 @@ def test_parquet(export, expected, monkeypatch):
     assert list(pd.read_parquet("items.parquet")) == COLUMNS
     empty = pq.read_table(io.BytesIO(export("--format", "parquet", "--host", "none.test")))
     assert not empty.num_rows and empty.schema == pq.read_schema("items.parquet")
-    assert empty.schema.field("canonical_url").type == "string"
+    types = {column.name: str(column.type) for column in empty.schema}
+    assert types == dict.fromkeys(COLUMNS, "string") | {"score": "double", "depth": "int64"}
+    optional = {column.name for column in empty.schema if column.nullable}
+    assert optional == {"parent_url", "canonical_url", "author", "published", "category"}
+    assert pq.read_metadata("items.parquet").row_group(0).column(2).compression == "ZSTD"
+
+
+def test_parquet_is_written_as_the_items_come(crawled, monkeypatch):
+    monkeypatch.setattr(parquet, "GROUP_ROWS", 20)
+    out = io.BytesIO()
+    item = crawled.items()[FIRST]
+
+    def large_items():
+        yield from (replace(item, text=os.urandom(20_000).hex()) for _ in range(200))
+        assert out.tell() > 100 * 20_000
+
+    assert parquet.write_parquet(large_items(), out) == 200
+    assert pq.read_table(out).num_rows == 200
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "parquet", "warc"])
+def test_a_full_disk(export, kind):
+    with pytest.raises(FocusedError, match="No space left"):
+        export("--format", kind, "-o", "/dev/full")
 
 
 def test_elasticsearch(export, expected, tmp_path):
@@ -151,7 +175,13 @@ def test_a_warc_replays(export, crawled, work, name):
     assert set(found) == set(WEB) - {"http://a.test/dead"}
     assert found[CHINESE][1] == WEB[CHINESE].body and "content-encoding" not in found[CHINESE][0]
     assert [value for name, value in found[FIRST][0].headers if name == "vary"] == ["a", "b"]
+    assert b"\r\nserver: caf\xe9\r\n" in (gzip.decompress(data) if name.endswith(".gz") else data)
+    assert (found["http://a.test/"][0].statusline, found["http://a.test/"][0]["location"]) == (
+        "302 Found",
+        "http://a.test/hop",
+    )
     assert text(6).encode() not in found["http://a.test/hidden"][1]
+    assert f'href="{LAST}"'.encode() in found["http://a.test/hidden"][1]
 
     work.seeds("http://a.test/")
     run("crawl", work.topic, "--data", work.data, "--replay", name, "-O", "again.warc", "-o", "new.jsonl")
@@ -213,6 +243,7 @@ def test_markdown_keeps_text_as_text(crawled, tmp_path):
         ("--after 2025 --before 2025-03-02T08:00+08:00", {FIRST}),
         ("--before 2025-03", set()),
         ("--min-score 0 --max-score 0.01", set()),
+        ("--min-score 0.01 --max-score 1", {FIRST, CHINESE, DEEP, LAST}),
     ],
 )
 def test_filters(export, words, urls):

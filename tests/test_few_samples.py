@@ -39,6 +39,7 @@ def kept(work, kind):
     return {int(url.rpartition("/")[2]) for url in work.items() if f"/{kind}/" in url}
 
 
+@pytest.mark.slow
 def test_keywords_alone_bootstrap_a_model_that_does_not_drift(bare):
     (bare.topic / "keywords.txt").write_text(KEYWORDS)
     [before] = api.classify(bare.topic, UNLISTED, data=bare.data)
@@ -54,6 +55,7 @@ def test_keywords_alone_bootstrap_a_model_that_does_not_drift(bare):
     assert not api.classify(bare.topic, UNLISTED, data=bare.data)[0]["words"]
 
 
+@pytest.mark.slow
 def test_a_refit_on_english_pages_keeps_the_few_chinese_ones(bare):
     (bare.topic / "keywords.txt").write_text("battery, lithium, cathode, 电池", encoding="utf-8")
     pages = web(30) | {"http://a.test/zh/0": page("zh", language="zh")}
@@ -65,6 +67,7 @@ def test_a_refit_on_english_pages_keeps_the_few_chinese_ones(bare):
 
 
 @pytest.mark.parametrize("count", [1, 5])
+@pytest.mark.slow
 def test_on_topic_samples_alone(bare, count):
     (bare.topic / "positive").mkdir()
     for number in range(count):

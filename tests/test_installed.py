@@ -24,3 +24,9 @@ def test_a_topic_by_name_in_any_folder(tmp_path, serve):
     assert (summary["items"], summary["data"]) == (8, "data/电池")
     assert (tmp_path / "models" / "电池" / "model.json").exists()
     assert len(json_lines(focused("export", "电池"))) == 8
+
+
+def test_the_command_starts_without_heavy_libraries():
+    program = "import sys, focused.cli; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"aiohttp", "arro3", "matplotlib", "numpy", "scrapy", "warcio"}.intersection(loaded)

@@ -158,6 +158,7 @@ def test_listings_wait_for_the_option_and_the_budget(work):
     assert paths(work.replay(web, max_pages=2, allowed_urls="/a/")) == ["/map.xml", "/new.xml.gz", "/a/1"]
 
 
+@pytest.mark.slow
 def test_endless_indexes_and_feeds_end(work):
     def web(url):
         if url.endswith(".xml"):
@@ -182,6 +183,7 @@ def test_titles_and_dates_order_a_feed(work, worse, better):
     assert paths(work.seeds(f"{SITE}/feed").replay(web, max_pages=1)) == ["/feed", "/a/2"]
 
 
+@pytest.mark.slow
 def test_only_the_best_of_a_huge_sitemap_enter_the_frontier(work):
     wanted = [f"/a/lithium-battery-{n}" for n in range(5)]
     web = site({"/map.xml": sitemap(*(f"/p/{n}" for n in range(30_000)), *wanted)})

@@ -9,6 +9,7 @@ from contextlib import closing
 from xml.etree import ElementTree
 
 import pyarrow.parquet as pq
+import pytest
 import yaml
 
 from benchmarks import patterns
@@ -126,6 +127,7 @@ def test_a_folder_of_format_1_opens_whole(work):
     assert fields_of(work) == {"cell": CELL} and json.loads(note.read_text())["format"] == 2
 
 
+@pytest.mark.slow
 def test_a_pattern_finds_twice_what_breadth_first_does():
     adaptive, breadth_first = patterns.measure(seed=2, budget=0.4)
     assert adaptive.harvest >= max(2 * breadth_first.harvest, 0.15)

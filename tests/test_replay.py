@@ -18,6 +18,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_a_replay_uses_no_socket_and_gives_the_same_each_time(tmp_path):
     web = topical.generate(3)
     web.write_topic(tmp_path / "topic")

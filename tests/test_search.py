@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from focused.api import Collection, FocusedError
@@ -88,6 +90,7 @@ def test_queries(crawled, query, expected):
     assert sorted(names(crawled.collection.search(query))) == sorted(expected.split())
 
 
+@settings(max_examples=100)
 @given(
     st.lists(
         st.sampled_from([*"\"'()-*^:+{}, \u3000\0电", "OR", "AND", "NOT", "NEAR", "site:", "after:", "cell", "title"])
@@ -99,9 +102,36 @@ def test_whatever_is_typed_gives_results_or_a_message(crawled, pieces):
     try:
         found = crawled.collection.search("".join(pieces))
     except FocusedError as error:
-        assert str(error).endswith(".")
+        assert re.search("no words to search|takes a (date|domain)|brackets more than", str(error))
     else:
-        assert found["total"] == len(found["hits"])
+        assert found["total"] == len(found["hits"]) == len(set(names(found)))
+        assert set(names(found)) <= {"cpp", "solid", "target", "plain", "zh", "tw"}
+
+
+HOLDERS = {
+    "ceramics": {"solid", "target"},
+    "packs": {"cpp", "plain"},
+    '"solid state"': {"solid"},
+    "solid": {"solid", "cpp"},
+    "钠": {"zh", "tw"},
+    "football": set(),
+}
+EXPRESSIONS = st.recursive(
+    st.sampled_from(list(HOLDERS.items())),
+    lambda inner: st.one_of(
+        st.builds(lambda a, b: (f"({a[0]} {b[0]})", a[1] & b[1]), inner, inner),
+        st.builds(lambda a, b: (f"({a[0]} OR {b[0]})", a[1] | b[1]), inner, inner),
+        st.builds(lambda a, b: (f"({a[0]} -{b[0]})", a[1] - b[1]), inner, inner),
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=60)
+@given(EXPRESSIONS)
+def test_and_or_and_not_are_those_of_sets(crawled, expression):
+    query, expected = expression
+    assert set(names(crawled.collection.search(query))) == expected
 
 
 @pytest.mark.parametrize(

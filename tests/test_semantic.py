@@ -19,6 +19,7 @@ def _extra(missing):
         missing(str(error))
 
 
+@pytest.mark.slow
 def test_an_anchor_counts_by_its_meaning_though_no_sample_has_its_words(work):
     anchors = {
         "soccer": "Soccer champions",
@@ -33,6 +34,7 @@ def test_an_anchor_counts_by_its_meaning_though_no_sample_has_its_words(work):
     assert len(work.replay(web, semantic=MODEL)) == 3 and list(work.items()) == ["http://a.test/2"]
 
 
+@pytest.mark.slow
 def test_a_folder_that_holds_no_model(work):
     with pytest.raises(FocusedError, match=r"must have tokenizer\.json"):
         work.replay({}, semantic=str(work.topic))

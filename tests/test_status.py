@@ -1,5 +1,7 @@
 from threading import Timer
 
+import pytest
+
 from focused.records import Response
 from focused.storage.folder import DataFolder
 from tests.pages import off, page
@@ -31,6 +33,15 @@ def test_a_plot_of_several_crawls(work):
     work.focused("status", "_$bfs$", "_$dfs$", "--plot", "harvest.svg")
     drawn = (work.path / "harvest.svg").read_text()
     assert "(bfs)" in drawn and "(dfs)" in drawn and "pages fetched" in drawn
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "start"), [("a.png", b"\x89PNG"), ("a.PDF", b"%PDF"), ("a.svg", b"<?xml")])
+def test_a_plot_has_the_format_that_its_name_says(tmp_path, name, start):
+    from focused.cli.plot import draw_harvest
+
+    draw_harvest([("电池", [(1, 1), (2, 1)]), ("empty", [])], tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(start)
 
 
 def test_another_probe_of_the_lock_is_no_running_crawl(work):

@@ -111,6 +111,7 @@ def test_what_was_learnt_survives_a_resume(work, clean):
 @pytest.mark.parametrize(
     ("generator", "seeds", "floor"), [("topical", range(200, 201), 0.6), ("kinds", range(200, 204), 0.15)]
 )
+@pytest.mark.slow
 def test_the_harvest_floor_on_generated_webs(generator, seeds, floor):
     compared = [Variant(), Variant("bfs", {"strategy": "bfs"})]
     adaptive, bfs = np.mean([harvests(generator, seed, compared) for seed in seeds], axis=0)

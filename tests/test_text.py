@@ -7,6 +7,7 @@ import pytest
 from focused.text import HAN, fold, terms, words
 
 
+@pytest.mark.slow
 def test_chinese_is_segmented_as_jieba_does_it(tmp_path):
     samples = sorted((Path(__file__).parent.parent / "topics" / "batteries-zh").rglob("*/*.txt"))
     runs = [run for path in samples for run in re.findall(f"[{HAN}]+", fold(path.read_text(encoding="utf-8")))]

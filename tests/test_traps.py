@@ -52,6 +52,7 @@ def trapped_site(subject):
 
 
 @pytest.mark.parametrize("subject", ["on", "off"])
+@pytest.mark.slow
 def test_traps_sink_and_pagination_survives(work, subject):
     fetched = work.seeds("a.test").replay(trapped_site(subject), max_pages=400)
     assert sum("/story/" in url for url in fetched) >= 190

@@ -1,3 +1,6 @@
+import re
+from urllib.parse import quote, unquote
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,16 +47,46 @@ def test_normalising_twice_changes_nothing(href):
 @given(spelt, st.sampled_from(["utm_medium=mail", "fbclid=1", "PHPSESSID=abc", "sid=" + "0f" * 16]))
 def test_noise_in_a_query_changes_no_identity(href, noise):
     url = urls.resolve(href)
-    assert urls.key(f"{url}{'&' if '?' in url else '?'}{noise}") == urls.key(url)
+    start = f"{url}{'&' if '?' in url else '?'}"
+    assert urls.key(start + noise) == urls.key(url) != urls.key(start + "page=2")
 
 
-@given(st.text(), st.sampled_from(["utf-8", "gb18030", "big5", "cp1252", "utf-16-le"]))
-def test_any_link_resolves_or_is_malformed(href, encoding):
+ENCODINGS = st.sampled_from(["utf-8", "gb18030", "big5", "cp1252", "utf-16-le"])
+starts = st.sampled_from(["", "", "/", "?", "//", "http://", "https://u:p@", "mailto:"])
+
+
+@given(starts, st.text() | st.lists(st.sampled_from(PIECES)).map("".join), ENCODINGS)
+def test_any_link_resolves_or_is_malformed(start, rest, encoding):
+    href = start + rest
+    # As a browser reads it: without tabs, line ends and leading blanks.
+    read = re.sub(r"^[\x00- ]+|[\t\r\n]", "", href)
+    scheme = re.match(r"([A-Za-z][A-Za-z0-9+.-]*):", read)
+    may_name_a_host = scheme or re.match(r"[/\\]{2}", read)
     try:
         url = urls.resolve(href, "http://a.test/b/", encoding)
     except ValueError:
+        assert may_name_a_host, "only a host or port can be malformed"
         return
-    assert url is None or (urls.key(url) >= 0 and urls.pattern(url))
+    assert (url is None) == bool(scheme and scheme[1].lower() not in ("http", "https"))
+    if url is not None:
+        assert re.fullmatch(r"https?://[^/@]+/[^#]*", url) and re.fullmatch(r"[!-~]+", url)
+        assert may_name_a_host or url.startswith("http://a.test/")
+        assert urls.resolve(url) == url
+        assert 0 <= urls.key(url) < 2**63 and urls.pattern(url).startswith(urls.split(urls.identity(url)).host)
+
+
+@given(st.text("aZ9é电池ю", min_size=1), st.sampled_from(["utf-8", "gb18030"]))
+def test_a_path_is_sent_as_utf_8_and_a_query_in_the_pages_encoding(word, encoding):
+    url = urls.resolve(f"../c/{word}?q={word}#{word}", "http://a.test/a/b/", encoding)
+    path, query = url.split("?q=")
+    assert path == f"http://a.test/a/c/{quote(word)}"
+    assert query.isascii() and unquote(query, encoding) == word
+
+
+@pytest.mark.parametrize("href", ["http://", "//a b/", "http://[::1/", "http://a.test:99999/"])
+def test_malformed_links(href):
+    with pytest.raises(ValueError):
+        urls.resolve(href, "http://a.test/")
 
 
 @pytest.mark.parametrize(

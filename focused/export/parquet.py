@@ -1,6 +1,8 @@
 """Parquet, one row group at a time."""
 
 from collections.abc import Iterable, Iterator
+from io import BytesIO
+from itertools import islice
 from types import NoneType, UnionType
 from typing import Any, BinaryIO, get_args, get_type_hints
 
@@ -12,7 +14,7 @@ from focused.records import Item
 
 GROUP_ROWS = 1_000
 """A row group is held in memory, compressed, until it is full."""
-
+_BATCH_ROWS = 50
 _NUMBERS = {int: DataType.int64(), float: DataType.float64(), bool: DataType.bool()}
 
 
@@ -20,25 +22,29 @@ def write_parquet(items: Iterable[Item], out: BinaryIO) -> int:
     # An inferred schema would change with the data: a column of None alone has no type.
     columns = [_column(name, hint) for name, hint in get_type_hints(Item).items()]
     schema = Schema(columns)
-    count = 0
+    # arro3 panics when a write fails, and keeps only the text of other errors. So none may pass through it.
+    buffer = BytesIO()
     failure: BaseException | None = None
+    count = 0
 
-    def rows() -> Iterator[RecordBatch]:
+    def batches(rest: Iterator[Item]) -> Iterator[RecordBatch]:
         nonlocal count, failure
         try:
-            for item in items:
-                yield RecordBatch([Array([flat(getattr(item, c.name))], c.type) for c in columns], schema=schema)
-                count += 1
+            while batch := list(islice(rest, _BATCH_ROWS)):
+                arrays = [Array([flat(getattr(item, field.name)) for item in batch], field.type) for field in columns]
+                yield RecordBatch(arrays, schema=schema)
+                count += len(batch)
+                out.write(buffer.getvalue())
+                buffer.seek(0)
+                buffer.truncate()
         except (Exception, KeyboardInterrupt) as error:
             failure = error
-            raise
 
-    try:
-        batches = RecordBatchReader.from_batches(schema, rows())
-        write_batches(batches, out, compression="zstd(1)", max_row_group_size=GROUP_ROWS)
-    except Exception as error:
-        # arro3 keeps only the text of an error that passes through it.
-        raise failure or error from None
+    reader = RecordBatchReader.from_batches(schema, batches(iter(items)))
+    write_batches(reader, buffer, compression="zstd(1)", max_row_group_size=GROUP_ROWS)
+    if failure:
+        raise failure
+    out.write(buffer.getvalue())
     return count
 
 
