@@ -22,7 +22,7 @@ $(VENV)/installed-dev: $(VENV)/installed requirements-dev.txt
 
 quick: $(VENV)/installed-dev  ## Run the tests that start no process and are not marked slow
 	@# Without cached bytecode, collecting the tests takes seconds longer.
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --quick --quiet -rfE
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --quick --quiet -rfE --numprocesses 2 --dist loadfile
 
 test: $(VENV)/installed-dev  ## Run the tests
 	@# The tests start hundreds of processes, and PYTHONDONTWRITEBYTECODE would have each compile the package.
