@@ -92,7 +92,7 @@ def replayed(topic: Path, source: Source, budget: int, variant: Variant) -> tupl
         mock.patch.object(responses, "analyse", lambda body, _, url, agent: _parsed(body, url)),
     ):
         replay = Replay(arguments, source)
-        with closing(replay.crawl) as crawl:
+        with closing(replay) as crawl:
             visits = list(replay.run())
             ends = [crawl.frontier.entry(entry.key) for entry, _ in visits]
             crawl.commit()

@@ -2,6 +2,7 @@ import os
 import shutil
 import sys
 from contextlib import ExitStack
+from multiprocessing.process import BaseProcess
 
 import pytest
 from hypothesis import settings
@@ -35,6 +36,7 @@ def pytest_collection_modifyitems(config, items):
 
     if config.getoption("--quick"):
         sys.addaudithook(skip_at_a_process)
+        BaseProcess.start = lambda _: pytest.skip("it starts a process")  # Its spawning raises no audit event.
         for item in items:
             if item.get_closest_marker("slow") or PROCESS_FIXTURES.intersection(item.fixturenames):
                 item.add_marker(pytest.mark.skip("it is slow, or needs a process"))
