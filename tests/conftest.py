@@ -1,6 +1,8 @@
 import os
 import shutil
+import sys
 from contextlib import ExitStack
+from multiprocessing.process import BaseProcess
 
 import pytest
 from hypothesis import settings
@@ -14,6 +16,30 @@ from tests.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
+
+STARTS_A_PROCESS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
+# These are, or are there for, other processes. Their tests are skipped before they begin, which saves the set-up,
+# and Playwright's event loop would not survive a skip as it starts.
+PROCESS_FIXTURES = {"browser", "serve", "start_redis"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Leave out tests that start a process or are marked slow.")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A quick run skips a test as it tries to start a process, so there is no list of such tests to keep up."""
+
+    def skip_at_a_process(event, arguments):
+        if event in STARTS_A_PROCESS and "PYTEST_CURRENT_TEST" in os.environ:
+            pytest.skip("it starts a process")
+
+    if config.getoption("--quick"):
+        sys.addaudithook(skip_at_a_process)
+        BaseProcess.start = lambda _: pytest.skip("it starts a process")  # Its spawning raises no audit event.
+        for item in items:
+            if item.get_closest_marker("slow") or PROCESS_FIXTURES.intersection(item.fixturenames):
+                item.add_marker(pytest.mark.skip("it is slow, or needs a process"))
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,7 @@ def plain_segmenter():
     segment_with([])
 
 
+@pytest.mark.slow
 def test_a_dictionary_cuts_as_it_does_in_jieba(tmp_path):
     file = tmp_path / "userdict.txt"
     file.write_text(DICTIONARY, encoding="utf-8")

@@ -3,7 +3,7 @@ import importlib.util
 import pytest
 
 from focused.errors import FocusedError
-from focused.models.encoder import Encoder
+from focused.models.meaning import Encoder
 from tests.pages import html, links, off, page
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -19,6 +19,7 @@ def _extra(missing):
         missing(str(error))
 
 
+@pytest.mark.slow
 def test_an_anchor_counts_by_its_meaning_though_no_sample_has_its_words(work):
     anchors = {
         "soccer": "Soccer champions",
@@ -33,6 +34,7 @@ def test_an_anchor_counts_by_its_meaning_though_no_sample_has_its_words(work):
     assert len(work.replay(web, semantic=MODEL)) == 3 and list(work.items()) == ["http://a.test/2"]
 
 
+@pytest.mark.slow
 def test_a_folder_that_holds_no_model(work):
     with pytest.raises(FocusedError, match=r"must have tokenizer\.json"):
         work.replay({}, semantic=str(work.topic))

@@ -28,7 +28,7 @@ from focused.links.learning import LinkLearner
 from focused.links.outlinks import Outlinks
 from focused.links.prioritizer import LinkPrioritizer
 from focused.models.link_features import LinkFeatures
-from focused.models.link_model import LinkModel
+from focused.models.link_score import LinkModel
 from focused.models.page_model import PageModel
 from focused.records import Item, Outcome, Page, Response
 from focused.storage.pages import StoredPage

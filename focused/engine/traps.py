@@ -11,8 +11,7 @@ from focused import urls
 from focused.engine.copies import Originals, gist
 from focused.links.outlinks import Outlinks
 from focused.models.link_features import pattern_key
-from focused.models.link_model import LinkModel
-from focused.models.memory import FETCHED, STALE
+from focused.models.link_score import FETCHED, STALE, LinkModel
 from focused.records import Outcome, Page
 from focused.storage.pages import StoredPage
 

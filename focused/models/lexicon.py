@@ -29,6 +29,8 @@ def _units(text: str) -> tuple[str, ...]:
 
 
 class Lexicon:
+    """Scores a text by the user's weighted keywords."""
+
     def __init__(self, entries: Entries = (), dictionary: Dictionary | None = None) -> None:
         self.dictionary = dict(dictionary or {})
         """More words for the segmenter. They say nothing of relevance."""
