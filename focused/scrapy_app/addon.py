@@ -9,6 +9,8 @@ from focused.scrapy_app import settings as defaults
 
 logger = logging.getLogger(__name__)
 
+OVER_ALL = 50
+"""A priority above that of `-s`, which Scrapy applies once more as a crawler starts."""
 _COMPONENTS = (
     "ITEM_PIPELINES",
     "DOWNLOADER_MIDDLEWARES",
@@ -43,12 +45,12 @@ def add_defaults(settings: BaseSettings) -> None:
     for name, value in vars(defaults).items():
         if name in _COMPONENTS:
             # Scrapy lets `-s ITEM_PIPELINES=...` replace the project's, where a user means to add one.
-            settings.set(name, value | settings.getdict(name), "cmdline")
+            settings.set(name, value | settings.getdict(name), OVER_ALL)
         elif name.isupper() and name not in _OF_THE_PROJECT:
             settings.set(name, value, "addon")
     if not issubclass(load_object(settings["SCHEDULER"]), load_object(defaults.SCHEDULER)):
         logger.warning("The setting SCHEDULER has no effect on this spider: the frontier does its scheduling.")
-        settings.set("SCHEDULER", defaults.SCHEDULER, "cmdline")
+        settings.set("SCHEDULER", defaults.SCHEDULER, OVER_ALL)
 
 
 def warn_of_unused(settings: BaseSettings) -> None:

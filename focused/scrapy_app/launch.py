@@ -24,6 +24,7 @@ from focused.modes.summary import Summary
 from focused.modes.url_batch import OnPage, UrlBatch
 from focused.records import Outcome, Page
 from focused.scrapy_app import settings as defaults
+from focused.scrapy_app.addon import OVER_ALL
 from focused.scrapy_app.feeds import check_feeds
 from focused.scrapy_app.fetch_settings import read_fetch_settings
 from focused.scrapy_app.opening import open_crawl, prepare, settings_with
@@ -74,7 +75,7 @@ def crawl_job(arguments: Mapping[str, Any], overrides: Mapping[str, Any], worker
 def worker_job(spider: type[FocusedSpider], config: CrawlConfig, settings: Settings) -> Ending:
     # The parent shows the progress and writes the feeds.
     for extension in ("progress.Progress", "feeds.ResumingFeeds"):
-        settings["EXTENSIONS"].set(f"focused.scrapy_app.{extension}", None, "cmdline")
+        settings["EXTENSIONS"].set(f"focused.scrapy_app.{extension}", None, OVER_ALL)
     process = AsyncCrawlerProcess(settings)
     console.show_messages(logging.WARNING)
     return _run_mode(process, process.create_crawler(spider), open_crawl(config, settings)).stopped

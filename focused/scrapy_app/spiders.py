@@ -26,7 +26,7 @@ from focused.frontier.leases import SetAside
 from focused.modes.mode import FolderMode
 from focused.modes.url_batch import UrlBatch
 from focused.records import FetchError, Outcome, Page, Response
-from focused.scrapy_app.addon import add_defaults
+from focused.scrapy_app.addon import OVER_ALL, add_defaults
 from focused.scrapy_app.downloads import AbandonedError
 from focused.scrapy_app.fetch_settings import leave_pacing_to_the_frontier
 from focused.scrapy_app.opening import open_crawl, prepare
@@ -243,7 +243,7 @@ class UrlBatchSpider(FetchingSpider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        settings.setdict({"ITEM_PIPELINES": {}, "EXTENSIONS": {}, "FEEDS": {}}, "cmdline")
+        settings.setdict({"ITEM_PIPELINES": {}, "EXTENSIONS": {}, "FEEDS": {}}, OVER_ALL)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, batch: UrlBatch, options: Options) -> Self:

@@ -21,6 +21,7 @@ from focused.jobs import Job
 from focused.modes.mode import FolderMode
 from focused.modes.progress import Meter
 from focused.project import paths
+from focused.scrapy_app.addon import OVER_ALL
 from focused.scrapy_app.redis_settings import names_redis, read_redis_settings
 from focused.storage.folder import DataFolder
 
@@ -48,7 +49,7 @@ def supervise(mode: FolderMode, count: int, crawler: Crawler) -> Ending:
     """Raises FocusedError, once all is merged, if no worker came to an end of its own."""
     settings = crawler.settings.copy()
     # The workers send each item through the user's pipelines, so Scrapy here has only the feeds to write.
-    crawler.settings.set("ITEM_PIPELINES", {}, "cmdline")
+    crawler.settings.set("ITEM_PIPELINES", {}, OVER_ALL)
     settings.setdict({"FEEDS": {}, "JOBDIR": None}, "cmdline")
     folders = [DataFolder(mode.folder.workers / str(number)) for number in range(1, count + 1)]
     with mode.folder.errors(), ExitStack() as resources:
