@@ -1,22 +1,15 @@
-"""How often part of a title finds its page in the top three; and the two text extractors side by side.
+"""How often part of a title finds its page in the top three.
 
 python -m benchmarks.search_quality
 """
 
 import tempfile
-import time
-from collections import Counter
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from resiliparse.parse.encoding import bytes_to_str
-from resiliparse.parse.html import HTMLTree
-
 from benchmarks.laboratory import Variant, replayed
 from benchmarks.recorded import BENCH, load_harvest
-from focused.analysis.page import analyse
-from focused.analysis.thorough import ThoroughExtractor
 from focused.api import Collection
 from focused.records import Response
 from focused.text import words
@@ -58,29 +51,6 @@ def titles(web: str) -> Any:
     return task.web
 
 
-def extractors(web: Any) -> None:
-    """Against the element in which the portal's template holds an article, by words."""
-    figures, seconds = {"fast": [], "thorough": []}, Counter()
-    for url in Random(1).sample(sorted(url for url in web.pages if "/doc-" in url), 200):
-        began = time.process_time()
-        fast = analyse(body := web.pages[url], {}, url)
-        seconds["fast"] += (middle := time.process_time()) - began
-        thorough = ThoroughExtractor().extract(fast)
-        seconds["thorough"] += time.process_time() - middle if figures["fast"] else 0
-        paragraphs = HTMLTree.parse(bytes_to_str(body, fast.encoding)).document.query_selector_all(
-            "#artibody p, #article p"
-        )[:]
-        if truth := Counter(word for paragraph in paragraphs for word in words(paragraph.text)):
-            for name, page in (("fast", fast), ("thorough", thorough)):
-                got = Counter(words(page.text))
-                figures[name].append(2 * (got & truth).total() / (got.total() + truth.total()))
-    for name, scores in figures.items():
-        print(
-            f"{name}: F1 {sum(scores) / len(scores):.3f} on {len(scores)} articles, "
-            f"{1000 * seconds[name] / 200:.0f} ms a page"
-        )
-
-
 if __name__ == "__main__":
-    extractors(titles("portal"))
+    titles("portal")
     titles("wiki")

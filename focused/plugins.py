@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 PROTOCOLS: dict[str, type] = {"classifier": PageClassifier, "link_scorer": LinkScorer, "extractor": Extractor}
 """By the option that chooses each. Its setting is FOCUSED_<OPTION>, and its entry points are in focused.<option>s."""
-_BUILT_IN = {"extractor": {"fast": "", "thorough": "focused.analysis.thorough:ThoroughExtractor"}}
+_BUILT_IN = {"extractor": ["", "fast", "thorough"]}
 
 
 def chosen_in(settings: Mapping[Any, Any]) -> dict[str, str]:
@@ -31,7 +31,7 @@ def chosen_in(settings: Mapping[Any, Any]) -> dict[str, str]:
 @cache
 def load(option: str, name: str) -> Any:
     """An instance of the class with this dotted path or entry point, or None where the built-in result stands."""
-    known = _BUILT_IN.get(option, {"": ""})
+    known = dict.fromkeys(_BUILT_IN.get(option, [""]), "")
     if "." not in name and name not in known:
         known = known | {point.name: point.value for point in entry_points(group=f"focused.{option}s")}
         if name not in known:

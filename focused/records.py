@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, TypedDict
 
+KINDS = ("article", "list", "thread", "gallery", "other")
+
 
 class Rendering(StrEnum):
     """What a browser made of a page that needs one. These values are stored."""
@@ -109,6 +111,9 @@ class Outcome(StrEnum):
     MIRROR = "mirror"
     NOT_RECORDED = "not recorded"
     DROPPED = "dropped"
+    EMPTY = "no content"
+    PART = "part"
+    OTHER_KIND = "other kind"
 
     GONE = "not found"
     REFUSED = "refused"
@@ -171,6 +176,17 @@ class Item:
     fields: dict[str, Any] = field(default_factory=dict, hash=False)
     """What the topic's data pattern and the user's own spider found in it, as JSON values."""
     media: list[Medium] = field(default_factory=list, hash=False)
+    page_title: str = ""
+    """As the page gave it, site name and all."""
+    site_name: str | None = None
+    description: str | None = None
+    source: str | None = None
+    """Where a reprint says that it is from."""
+    kind: str | None = None
+    """One of `KINDS`, or None where the fast extractor or an earlier release made the item."""
+    parts: list[str] = field(default_factory=list, hash=False)
+    """The URLs of all its pages, if it is split over several."""
+    markdown: str = ""
 
 
 def field_texts(value: Any) -> Iterator[str]:

@@ -15,6 +15,7 @@ app.command()(topics.train)
 app.command()(topics.classify)
 app.command()(crawl.crawl)
 app.command()(refresh.refresh)
+app.command()(refresh.extract)
 app.command()(status.status)
 app.command()(status.explain)
 app.command(context_settings={"ignore_unknown_options": True})(search.search)  # A query's -word is no option.

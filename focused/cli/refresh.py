@@ -86,3 +86,14 @@ def _repeat(start: Callable[[], Job], every: str) -> None:
                     console.say(f"Error: {error}")
             first = False
             time.sleep(max(began + seconds - time.monotonic(), 0))
+
+
+def extract(data: CrawlName, arguments: Arguments = None, as_json: AsJson = False) -> None:
+    """Make the items anew from the stored pages, with no fetch."""
+    from focused.modes.extract import extract_again
+
+    result = extract_again(data, pairs("-a", arguments))
+    if as_json:
+        show_json(result)
+    else:
+        console.say("Extracted {data} again. It had {items_before} items, and now has {items}.".format_map(result))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from focused.analysis.scripts import needs_scripts
 from focused.project.stored_crawl import reread
@@ -36,7 +37,9 @@ def say_the_same(old: Page, new: Page) -> bool:
     return _said(old) == _said(new)
 
 
-def are_the_same(store: PageStore, old: StoredPage, other: PageStore, new: StoredPage) -> bool:
+def are_the_same(
+    store: PageStore, old: StoredPage, other: PageStore, new: StoredPage, strip_template: Callable[[Page], Page]
+) -> bool:
     """Two versions of a page, each in a store of its own."""
     if store.details.spider_fields(old.key) != other.details.spider_fields(new.key):
         return False
@@ -46,7 +49,7 @@ def are_the_same(store: PageStore, old: StoredPage, other: PageStore, new: Store
         return False
     before = reread(store, old)
     after = reread(other, new)
-    return before is not None and after is not None and say_the_same(before, after)
+    return before is not None and after is not None and say_the_same(strip_template(before), strip_template(after))
 
 
 def stands_in_for_the_site(page: Page) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from focused import plugins
+from focused.errors import FocusedError
 from focused.frontier.entries import RateLimits
 from focused.http.settings import FetchSettings
 from focused.project import paths
@@ -35,6 +36,8 @@ class CrawlConfig:
         check_names(given)
         topic = Topic.find(arguments.get("topic", ""))
         options = read_options(topic.options_file, given)
+        if options.kinds and options.extractor == "fast":
+            raise FocusedError("The fast extractor doesn't tell kinds of page apart; leave out extractor or kinds.")
         for option in plugins.PROTOCOLS:
             plugins.load(option, getattr(options, option))
         folder = paths.data_folder(topic, arguments.get("data"))

@@ -124,7 +124,7 @@ def _shared(row: StoredPage, text: str, own: Wording, other: StoredPage, theirs:
         return 0.0
     # Pages of one site may share a template that dwarfs their content. Lines of its own make a page distinct.
     if urls.domain(row.host) == urls.domain(other.host):
-        enough = _OWN_WORDS_UNDER_ONE_TITLE if row.title == other.title else _OWN_WORDS
+        enough = _OWN_WORDS_UNDER_ONE_TITLE if other.title in row.title else _OWN_WORDS
         if _own_words(row.title, text, set(theirs.runs.tolist())) >= enough:
             return 0.0
     return both / len(own.runs)

@@ -9,6 +9,7 @@ import sqlite3
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from focused import urls
 from focused.discovery.discovery import Discovery
 from focused.engine import copies
 from focused.engine.config import CrawlConfig
@@ -18,9 +19,10 @@ from focused.engine.item_store import ItemStore
 from focused.engine.judge import Judge, Judgement
 from focused.engine.mirrors import Mirrors
 from focused.engine.revisits import Revisits
+from focused.engine.templates import Templates
 from focused.engine.traps import Traps
 from focused.frontier.contract import Frontier
-from focused.frontier.entries import Candidate, Entry, Kind, Urgency, sitemap_request
+from focused.frontier.entries import Candidate, Entry, Kind, State, Urgency, sitemap_request
 from focused.frontier.leases import Done, LeaseEnd, SetAside
 from focused.http.responses import Miss, Redirect, ResponsePolicy, SitemapFound
 from focused.http.scope import Scope
@@ -75,8 +77,11 @@ class Engine:
         self._meaning = meaning = meaning_of(config.topic, options.semantic)
         self.learner = LinkLearner(frontier, LinkModel(model, meaning))
         self.prioritizer = LinkPrioritizer(frontier, scope, self.learner, LinkFeatures(model, meaning), options)
-        self.judge = Judge(config.topic, model, options, meaning, lambda: self.learner.model.histogram)
-        self.item_store = ItemStore(db, config, model.commonness, originals)
+        self.templates = Templates(db)
+        self.judge = Judge(
+            config.topic, model, options, meaning, lambda: self.learner.model.histogram, self.templates.strip
+        )
+        self.item_store = ItemStore(db, config, model.commonness, originals, self.templates)
         self.revisits = Revisits(frontier, self.item_store, self.judge)
         self.discovery = Discovery(frontier, scope, responses, self.prioritizer, options)
         self.dispatcher = Dispatcher(frontier, scope, responses, self._rejection, self._review)
@@ -115,16 +120,19 @@ class Engine:
         page = visit.page
         self.learner.listen()
         outlinks = Outlinks(page, self.frontier)
-        item = exact = None
+        item = exact = following = None
         if old := self.revisits.earlier(entry):
             visit.judgement = self.revisits.judged(old, page, visit.judgement)
         if old and (end := self.revisits.unchanged(entry, old, visit.response, page, visit.judgement, outlinks)):
             row = old
         else:
-            row, exact = self.item_store.decide(self._row(visit), page, visit.judgement)
+            decision = self.item_store.decide(self._row(visit), page, visit.judgement, bool(visit.response.fields))
+            row, exact, _, following = decision
             # A page and its links teach and count only once.
             row = row._replace(signals=old.signals) if old else self._learn(visit, row, exact, outlinks)
-            item = self.item_store.put(row, visit.response, page, visit.judgement.details, outlinks.links)
+            item = self.item_store.put(
+                decision._replace(row=row), visit.response, page, visit.judgement.details, outlinks.links
+            )
             notes = (f"{note} ({count})" for note, count in page.notes.items() if not old)
             end = Done(row.outcome, "; ".join([row.reason, *notes]), visit.judgement.worth(row))
         if old:
@@ -134,6 +142,12 @@ class Engine:
         challenge = visit.judgement.outcome == Outcome.CHALLENGE
         if not (old and challenge):
             self.prioritizer.offer(entry, row, end.value or 0.0, outlinks)
+        if following and following.likely:
+            # An article is not whole without it, whatever its link promises.
+            part = Candidate(
+                urls.key(following.url), following.url, depth=entry.depth, parent=entry.key, urgency=Urgency.FIRST
+            )
+            self.frontier.requeue(part, only=[State.WAITING])
         self.dispatcher.end(entry, end)
         visit.outcome = end.outcome
         if not old:

@@ -3,47 +3,79 @@
 import sqlite3
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from datetime import date
+from datetime import datetime
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
-from focused import plugins
-from focused.analysis.media import extract_media
+from cachetools import LRUCache
+
+from focused import urls
+from focused.analysis.item import Extracted
+from focused.analysis.pagination import NextPart, headline_of_all_parts, next_part
 from focused.engine.config import CrawlConfig
 from focused.engine.copies import Originals, Wording, digest, exact_copy, near_copy
+from focused.engine.item_maker import JOINED_KINDS, ItemMaker
 from focused.engine.judge import Judgement
+from focused.engine.templates import Templates
 from focused.frontier.state import FolderState
-from focused.interfaces import Extractor
+from focused.models.documents import MAX_CHARS
 from focused.models.page_model import Vocabulary
 from focused.records import Item, Link, Outcome, Page, Response, field_texts
 from focused.search.index import Index, keywords
 from focused.storage.details import Details
-from focused.storage.history import History
+from focused.storage.history import Change, History
 from focused.storage.pages import PageStore, StoredPage
+from focused.storage.parts import Parts
+from focused.text import token_ids
+
+_MAY_BE_A_PART = (Outcome.KEPT, Outcome.OFF_TOPIC, Outcome.OTHER_LANGUAGE)
+
+
+class Decision(NamedTuple):
+    """What is to become of a judged page."""
+
+    row: StoredPage
+    same_text: StoredPage | None = None
+    """Another page that it repeats word for word."""
+    extracted: Extracted | None = None
+    """If it took the costly pass to decide."""
+    next_part: NextPart | None = None
 
 
 class ItemStore:
     """Keeps the items, their index entries and their change log in step with the pages' outcomes."""
 
     def __init__(
-        self, db: sqlite3.Connection, config: CrawlConfig, commonness: Vocabulary, originals: Originals
+        self,
+        db: sqlite3.Connection,
+        config: CrawlConfig,
+        commonness: Vocabulary,
+        originals: Originals,
+        templates: Templates,
     ) -> None:
         self.pages = PageStore(db)
         self.history = History(db)
         self.originals = originals
+        self._templates = templates
+        self._parts = Parts(db)
         self._index = Index(db)
         self._state = FolderState(db)
         self._config = config
         self._commonness = commonness
-        self._extractor: Extractor | None = plugins.load("extractor", config.options.extractor)
+        self._maker = ItemMaker(config, self.pages, self._parts, templates)
+        self._before_revisit: LRUCache[int, tuple[int, Change]] = LRUCache(100_000)
         self.count = self.pages.count_items()
-        self.undelivered: dict[int, None] = {}
-        """The keys of the pages that became items some time after their fetch, in order."""
+        self.undelivered: dict[int, bool] = {}
+        """The keys of the pages that became items some time after their fetch, in order, and whether each is whole."""
         self.withdrawn: set[int] = set()
         """Those of the items that were dropped or changed, though they may have been delivered."""
 
-    def decide(self, row: StoredPage, page: Page, judgement: Judgement) -> tuple[StoredPage, StoredPage | None]:
-        """The row with a judgement in it, by which a repeat of an item is a copy; and any page with the same text."""
+    def decide(self, row: StoredPage, page: Page, judgement: Judgement, wanted: bool = False) -> Decision:
+        """Settle what a score can't: whether a page has content, continues another or repeats one.
+
+        A page that is `wanted` has fields from the user's spider, and so needs no text.
+        """
         row = row._replace(
             outcome=judgement.outcome,
             reason=judgement.reason,
@@ -52,8 +84,17 @@ class ItemStore:
             relevance=judgement.relevance,
             digest=digest(page, judgement.details.fields),
         )
-        wording = partial(Wording.of, judgement.document.tokens, judgement.details.fields)
-        return self._compare(row, page.text, wording, judgement.by_user)
+        may_continue = row.outcome in _MAY_BE_A_PART and not judgement.by_user and self._parts.before(row.key)
+        extracted = self._maker.extract(page) if may_continue or row.outcome == Outcome.KEPT else None
+        wanted = wanted or bool(judgement.details.fields)
+        if extracted and not judgement.by_user and (objection := self._maker.objection(row, page, extracted, wanted)):
+            row = row._replace(outcome=objection[0], reason=objection[1])
+        text = extracted.text[:MAX_CHARS] if extracted else ""
+        row, same_text = self._compare(
+            row, text, lambda: Wording.of(token_ids(text), judgement.details.fields), judgement.by_user
+        )
+        goes_on = extracted and extracted.kind in JOINED_KINDS and row.outcome in (Outcome.KEPT, Outcome.PART)
+        return Decision(row, same_text, extracted, next_part(page) if goes_on else None)
 
     def _compare(
         self, row: StoredPage, text: str, wording: Callable[[], Wording], by_user: bool
@@ -71,53 +112,103 @@ class ItemStore:
         return row, exact
 
     def put(
-        self, row: StoredPage, response: Response, page: Page, details: Details, links: Mapping[int, Link]
+        self, decision: Decision, response: Response, page: Page, details: Details, links: Mapping[int, Link]
     ) -> Item | None:
-        """Store a fetched page in place of any earlier version. Gives its item, if it is one."""
+        """Store a fetched page in place of any earlier version. Gives its item, if it is one and has no more parts."""
+        row = decision.row
         before = self.pages.get(row.key)
         was_item = before is not None and before.outcome == Outcome.KEPT
-        worth_keeping = row.outcome == Outcome.KEPT or row.score >= self._config.settings.min_body_score
-        self.pages.put(row, response, links, with_body=worth_keeping and not page.noindex)
         if before:
             self._state.edition += 1
-        if was_item:
+            self._mark_other_parts(before)
+        if before and was_item:
             self.withdrawn.add(row.key)
-        return self._place(row, page, details, was_item) if before or row.outcome == Outcome.KEPT else None
-
-    def revise(self, row: StoredPage, page: Page, details: Details, was_item: bool) -> None:
-        """Follow up a stored page that has been judged again."""
-        self._place(row, page, details, was_item)
-        self._announce(row, was_item)
-
-    def _place(self, row: StoredPage, page: Page, details: Details, was_item: bool) -> Item | None:
-        """Make a stored page an item, or no longer one, as its outcome says."""
-        number = self.pages.id_of(row.key)
-        self.pages.remove_text(number)
-        self._log(row, was_item)
-        if row.outcome != Outcome.KEPT:
-            self._index.remove(number)
+            first_fetch = datetime.fromisoformat(before.fetched_at).timestamp()
+            change = self.history.change(row.key) or Change(row.key, row.url, first_fetch, first_fetch, None)
+            self._before_revisit[row.key] = _gist(self.pages.item(before)), change
+        worth_keeping = row.outcome in (Outcome.KEPT, Outcome.PART) or row.score >= self._config.settings.min_body_score
+        self.pages.put(row, response, links, with_body=worth_keeping and not page.noindex)
+        item = self._place(decision, page, details, was_item)
+        if item and not was_item and not self._is_whole(decision):
+            self.undelivered[row.key] = False
             return None
-        media = extract_media(page)
-        if self._extractor:
-            page = self._extract(self._extractor, page)
-            row = row._replace(title=page.title, author=page.author, published=page.published)
-            self.pages.update(row)
-        self.pages.put_text(number, page.text)
-        self.pages.details.add(number, details, media)
-        details = self.pages.details.shown(row.key)
-        values = "\n".join([*field_texts(details.fields), *(medium["caption"] for medium in media)])
-        self._index.add(
-            number, page.title, page.text, row.anchor, keywords(page.title, page.text, self._commonness), values
-        )
-        return row.item(page.text, details, media)
+        return item
 
-    def _extract(self, extractor: Extractor, page: Page) -> Page:
-        with plugins.falling_back(extractor, page.url):
-            found = extractor.extract(page)
-            published = found.published and date.fromisoformat(str(found.published)[:10]).isoformat()
-            author = found.author and found.author.strip()
-            return replace(page, title=found.title.strip(), text=found.text.strip(), author=author, published=published)
-        return page
+    def revise(self, decision: Decision, page: Page, details: Details, before: StoredPage) -> None:
+        """Follow up a stored page that has been judged again."""
+        row = decision.row
+        was_item = before.outcome == Outcome.KEPT
+        earlier = self.pages.item(before) if was_item else None
+        change = self.history.change(row.key)
+        if row.outcome != before.outcome:
+            self._mark_other_parts(before)
+        item = self._place(decision, page, details, was_item)
+        if item and earlier and change and replace(item, score=earlier.score) == earlier:
+            self.history.put_change(change)
+        if item != earlier:
+            self._announce(row, was_item)
+        if row.key in self.undelivered:
+            self.undelivered[row.key] = self._is_whole(decision)
+
+    def _place(self, decision: Decision, page: Page, details: Details, was_item: bool) -> Item | None:
+        """Make a stored page an item, or no longer one, as its outcome says."""
+        row, _, extracted, following = decision
+        number = self.pages.id_of(row.key)
+        self._templates.learn(number, row, page, extracted.blocks if extracted else ())
+        if following and extracted:
+            self._parts.link(number, urls.key(following.url), headline_of_all_parts(extracted.metadata.title))
+        if following or row.outcome == Outcome.PART:
+            self._join(row)
+        self._log(row, was_item)
+        if was_item:
+            self.pages.remove_text(number)
+            self._index.remove(number)
+        if row.outcome != Outcome.KEPT or extracted is None:
+            return None
+        page, content, media = self._maker.make(row, page, extracted)
+        row = row._replace(title=page.title, author=page.author, published=page.published)
+        self.pages.update(row)
+        self.pages.put_text(number, page.text)
+        self.pages.details.add(number, details, media, content)
+        item = self.pages.item(row)
+        values = "\n".join([*field_texts(item.fields), *(medium["caption"] for medium in media)])
+        self._index.add(
+            number, item.title, item.text, row.anchor, keywords(item.title, item.text, self._commonness), values
+        )
+        if (earlier := self._before_revisit.get(row.key)) and earlier[0] == _gist(item):
+            # Only its template had changed, which may not have been known as that when it was fetched.
+            self.history.put_change(earlier[1])
+        return item
+
+    def _is_whole(self, decision: Decision) -> bool:
+        """Whether no part of an item is still to be fetched."""
+        if not (decision.next_part and decision.next_part.likely):
+            return True
+        last = [decision.row, *self._maker.later_parts(decision.row.key)][-1]
+        return (following := self._parts.after(last.key)) is None or self.pages.get(following) is not None
+
+    def _join(self, row: StoredPage) -> None:
+        """Parts come in any order, so each has its neighbours that are stored already looked at again."""
+        following = self.pages.get(self._parts.after(row.key) or 0)
+        if following and following.outcome in (*_MAY_BE_A_PART, Outcome.COPY) and self._maker.continues(following):
+            self.pages.mark_outdated([following.key])
+        if row.outcome == Outcome.PART:
+            self.pages.mark_outdated(self._firsts(row))
+
+    def _mark_other_parts(self, row: StoredPage) -> None:
+        """A page is about to change or go, and may be a part of an item, or have parts."""
+        following = self.pages.get(self._parts.after(row.key) or 0)
+        if following and following.outcome == Outcome.PART:
+            self.pages.mark_outdated([following.key])
+        if row.outcome == Outcome.PART:
+            self.pages.mark_outdated(self._firsts(row))
+
+    def _firsts(self, part: StoredPage) -> list[int]:
+        return [
+            first
+            for headline in self._parts.before(part.key)
+            if (first := self._parts.first(part.key, headline)) != part.key
+        ]
 
     def remove(self, row: StoredPage, reason: str) -> None:
         """Delete a page that is gone from the web."""
@@ -125,6 +216,7 @@ class ItemStore:
         gone = row._replace(outcome=Outcome.GONE, reason=reason, digest=None)
         self.originals.note(gone)
         if own:
+            self._mark_other_parts(own)
             self.pages.remove(row.key)
             self._log(gone, own.outcome == Outcome.KEPT)
             self._announce(gone, own.outcome == Outcome.KEPT)
@@ -148,9 +240,13 @@ class ItemStore:
         self._log(row, was_item)
         if row.outcome == Outcome.KEPT:
             self.pages.put_text(own, text)
-            self.pages.details.add(own, details, theirs.details.media(row.key))
+            self.pages.details.add(own, details, theirs.details.media(row.key), theirs.details.content(row.key))
             self._index.copy_from(Index(other), number, own)
         self._announce(row, was_item)
+        self._templates.count_copied(own)
+        self._join(row)
+        if row.outcome in _MAY_BE_A_PART and self._maker.continues(row):
+            self.pages.mark_outdated([row.key])
         return row
 
     def _announce(self, row: StoredPage, was_item: bool) -> None:
@@ -161,11 +257,15 @@ class ItemStore:
         if row.outcome != Outcome.KEPT:
             self.undelivered.pop(row.key, None)
         elif row.key not in self.withdrawn:
-            self.undelivered[row.key] = None
+            self.undelivered.setdefault(row.key, True)
 
-    def deliver(self, most: int) -> list[Item]:
-        """Take the first of the undelivered items."""
-        keys = list(islice(self.undelivered, most))
+    def deliver(self, most: int, last_call: bool) -> list[Item]:
+        """Take the first of the undelivered items. Those that wait for a part go only at the `last_call`."""
+        keys = list(islice((key for key, whole in self.undelivered.items() if whole or last_call), most))
         for key in keys:
             del self.undelivered[key]
         return [self.pages.item(row) for row in map(self.pages.get, keys) if row]
+
+
+def _gist(item: Item) -> int:
+    return hash((item.title, item.text, repr(item.fields)))

@@ -48,8 +48,8 @@ class Judgement:
     """A page that only lacks the data is no sign that the crawl has strayed from the subject."""
 
     def worth(self, row: StoredPage) -> float:
-        """The value of the fetch, which is nothing for a copy or a stale page."""
-        return 0.0 if row.stale or row.outcome == Outcome.COPY else self.value
+        """The value of the fetch, which is nothing for a copy, an empty or a stale page."""
+        return 0.0 if row.stale or row.outcome in (Outcome.COPY, Outcome.EMPTY, Outcome.SOFT_404) else self.value
 
 
 class Judge:
@@ -62,11 +62,13 @@ class Judge:
         options: Options,
         meaning: Meaning | None = None,
         histogram: Callable[[], Floats] = lambda: np.zeros(threshold.BINS),
+        strip_template: Callable[[Page], Page] = lambda page: page,
     ) -> None:
         """`histogram` counts the pages that the crawl has met, by relevance."""
         self.model = model
         self.pattern = read_pattern(topic.pattern_file)
         self.verdicts: Mapping[int, bool] = {}
+        self.strip_template = strip_template
         self._meaning = meaning
         self._histogram = histogram
         self._classifier: PageClassifier | None = plugins.load("classifier", options.classifier)
@@ -79,7 +81,9 @@ class Judge:
         """Changes when stored pages may be judged otherwise."""
         options = self._options.model_dump_json(include={"threshold", "languages", "copies", "semantic"})
         return " ".join(
-            str(part) for part in (self.model.fingerprint, options, self.pattern, self._options.classifier) if part
+            str(part)
+            for part in (self.model.fingerprint, options, self.pattern, self._options.classifier, self._options.kinds)
+            if part
         )
 
     @property
@@ -104,7 +108,7 @@ class Judge:
 
     def __call__(self, page: Page, key: int | None = None, enough: float = math.inf) -> Judgement:
         """With the page's key, the user's verdict on it stands. A score of `enough` passes, whatever the threshold."""
-        document = document_of(page)
+        document = document_of(self.strip_template(page))
         fields, mismatch = extract(page, self.pattern) if self.pattern else ({}, "")
         least = min(self.threshold(), enough)
         verdict = self.verdicts.get(key or 0)

@@ -63,10 +63,11 @@ class Maintenance:
         """Early in a crawl, a better model is soon had, and is worth more than the fetches that it holds up."""
         return (self._refitting or self._bootstrap.due()) and self._store.last_id() < _EARLY
 
-    @property
-    def judging(self) -> bool:
-        """Whether the stored pages are about to be judged again."""
-        return bool(self._training) or self._bootstrap.due() or self._state.judged_by != self._judge.signature
+    def wind_up(self) -> bool:
+        """The run is about to end. Gives whether stored pages are still to be judged again."""
+        self.rejudge.mark_for_new_templates()
+        judged = self._state.judged_by == self._judge.signature and not self._store.has_outdated()
+        return bool(self._training) or self._bootstrap.due() or not judged
 
     def step(self, seconds: float) -> None:
         """Work for about this long, if there is anything to do."""
@@ -87,11 +88,13 @@ class Maintenance:
         self._look()
         while self._training:
             self._take_model()
+        self.rejudge.mark_for_new_templates()
         while chore := self._chore or self._next_chore(_GROWTH_AT_THE_END, 1):
             self._chore = None
             for steps, _ in enumerate(chore):
                 if steps % 200 == 0:
                     self._db.commit()
+            self.rejudge.mark_for_new_templates()
         self._state.bar = self._judge.bar()
 
     def close(self) -> None:
@@ -134,6 +137,8 @@ class Maintenance:
             return self._refit()
         if self._state.judged_by != self._judge.signature:
             return self._judge_again()
+        if self._store.has_outdated():
+            return self.rejudge.outdated()
         return (
             self._analyse()
             if self._store.last_id() >= max(math.floor(self._state.analysed * growth) + 1, fewest)
@@ -142,7 +147,7 @@ class Maintenance:
 
     def _refit(self) -> Iterator[None]:
         self._refitting = True
-        self._adopt((yield from self._bootstrap.refit(self._trainer)))
+        self._adopt((yield from self._bootstrap.refit(self._trainer, self._judge.strip_template)))
         yield from self._judge_again(logging.DEBUG)
         self._refitting = False
 

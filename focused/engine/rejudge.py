@@ -13,6 +13,8 @@ from focused.project.stored_crawl import reread
 from focused.records import Outcome, Page
 from focused.storage.pages import StoredPage
 
+_DILUTED = 0.1
+_EXTRACTED = (Outcome.KEPT, Outcome.COPY, Outcome.PART, Outcome.EMPTY, Outcome.OTHER_KIND)
 _BY_SCORE = (Outcome.KEPT, Outcome.COPY, Outcome.OFF_TOPIC, Outcome.OTHER_LANGUAGE)
 
 
@@ -28,6 +30,31 @@ class Rejudge:
     def these(self, keys: Iterable[int]) -> Iterator[None]:
         for row in filter(None, map(self._store.get, keys)):
             self._decide_again(row)
+            yield
+
+    def outdated(self) -> Iterator[None]:
+        """The pages whose template or whose other parts have changed."""
+        for row in filter(None, map(self._store.get, self._store.take_outdated())):
+            self._decide_again(row, extract_again=True)
+            yield
+
+    def mark_for_new_templates(self) -> None:
+        """An off-topic page is worth reading again only if its template may be all that kept it out."""
+        least = self._judge.bar() - _DILUTED
+        self._store.mark_outdated(
+            key
+            for key, outcome, relevance in self._engine.templates.outdated()
+            if outcome in (Outcome.KEPT, Outcome.PART, Outcome.COPY)
+            or (outcome == Outcome.OFF_TOPIC and relevance >= least)
+        )
+
+    def extract_all(self) -> Iterator[None]:
+        """For pages that an earlier release or another extractor has stored. The templates have to be known first."""
+        for row in self._store.pages_up_to(self._store.last_id()):
+            if page := reread(self._store, row, self._agent):
+                self._engine.templates.learn(self._store.id_of(row.key), row, page)
+                if row.outcome in _EXTRACTED:
+                    self._store.mark_outdated([row.key])
             yield
 
     def everything(self) -> Iterator[None]:
@@ -81,15 +108,19 @@ class Rejudge:
             row.score >= least and self._judge.speaks(row.language)
         )
 
-    def _decide_again(self, row: StoredPage) -> None:
+    def _decide_again(self, row: StoredPage, extract_again: bool = False) -> None:
         if not (page := reread(self._store, row, self._agent)):
             return
         # To mark a page off topic is to mark its copies so too.
         inherits = row.key not in self._judge.verdicts and self._judge.verdicts.get(row.copy_of or 0) is False
         judgement = self._judge(page, row.copy_of if inherits else row.key)
-        decided, _ = self._engine.item_store.decide(row, page, judgement)
+        if extract_again:
+            judgement = self._engine.revisits.judged(row, page, judgement)
+        item_store = self._engine.item_store
+        decision = item_store.decide(row, page, judgement, bool(self._store.details.spider_fields(row.key)))
+        decided = decision.row
         self._store.update(decided._replace(copy_of=row.copy_of) if inherits else decided)
         self._engine.frontier.set_outcome(row.key, decided.outcome, decided.reason)
-        kept = decided.outcome == Outcome.KEPT
-        if kept != (row.outcome == Outcome.KEPT) or (kept and judgement.details != self._store.details.get(row.key)):
-            self._engine.item_store.revise(decided, page, judgement.details, was_item=row.outcome == Outcome.KEPT)
+        new_details = decided.outcome == Outcome.KEPT and judgement.details != self._store.details.get(row.key)
+        if extract_again or new_details or decided.outcome != row.outcome:
+            item_store.revise(decision, page, judgement.details, row)

@@ -98,7 +98,7 @@ class Revisits:
         """How the visit ends if the earlier version stands, or None if the page takes its place."""
         own = self._store.get(entry.key)
         same = digest(page, judgement.details.fields) == old.digest
-        at_stake = old.outcome in (Outcome.KEPT, Outcome.COPY) and not same
+        at_stake = old.outcome in (Outcome.KEPT, Outcome.COPY, Outcome.PART) and not same
         if judgement.outcome == Outcome.DROPPED:
             return self._stands(entry, old, Found.FAILED, judgement.reason)
         if judgement.outcome == Outcome.CHALLENGE or (at_stake and self._stands_in(old, page, judgement)):
@@ -106,7 +106,9 @@ class Revisits:
                 entry, old, Found.FAILED, "it gave a notice, a login form or a shell in place of the page"
             )
         if own and not same and judgement.details.fields == self._store.details.get(own.key).fields:
-            same = (before := reread(self._store, own)) is not None and say_the_same(before, page)
+            same = (before := reread(self._store, own)) is not None and say_the_same(
+                *map(self._judge.strip_template, (before, page))
+            )
         same = same and response.fields == self._store.details.spider_fields(entry.key)
         # Only its holder can take the new validators and links of an unchanged page, so that one is stored too.
         if not same or not own or is_hidden(old) != (judgement.outcome == Outcome.NOINDEX):

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from focused.engine.change_detection import are_the_same
 from focused.engine.dispatcher import Ending
+from focused.engine.templates import Templates
 from focused.errors import FocusedError
 from focused.frontier import queries
 from focused.frontier.state import FolderState, SqliteLessons
@@ -115,6 +116,7 @@ def _carry_history(db: sqlite3.Connection, fresh: sqlite3.Connection) -> None:
     stores = (PageStore(db), PageStore(fresh))
     past = History(db)
     history = History(fresh)
+    templates = Templates(fresh)
     for row in stores[1].pages():
         history.forget(row.key)
         if row.outcome == Outcome.KEPT:
@@ -127,5 +129,5 @@ def _carry_history(db: sqlite3.Connection, fresh: sqlite3.Connection) -> None:
             gone = change._replace(changed_at=now, removed=LEFT_OUT)
             history.put_change(change if change.removed else gone)
         elif before and not change.removed:
-            same = are_the_same(stores[0], before, stores[1], after)
+            same = are_the_same(stores[0], before, stores[1], after, templates.strip)
             history.put_change(change if same else change._replace(changed_at=now))

@@ -52,7 +52,7 @@ class Mode:
     def between_fetches(self, seconds: float) -> None:
         """Do other work for about this long."""
 
-    def late_items(self) -> list[Item]:
+    def late_items(self, last_call: bool) -> list[Item]:
         """Some of the items that no fetch of this process has just given."""
         return []
 
@@ -153,7 +153,7 @@ class FolderMode(Mode):
             self.dispatcher.call_again = True
             return None
         # Pages that are won back must reach the pipelines before those close.
-        if ending not in (None, Ending.OUTAGE, Ending.TIME) and self.maintenance.judging:
+        if ending not in (None, Ending.OUTAGE, Ending.TIME) and self.maintenance.wind_up():
             self._put_off_fetching()
             return None
         return ending
@@ -162,8 +162,8 @@ class FolderMode(Mode):
         """The frontier has nothing left to hand out. Gives whether that has now changed."""
         return False
 
-    def late_items(self) -> list[Item]:
-        return self.engine.item_store.deliver(_LATE_AT_A_TIME)
+    def late_items(self, last_call: bool) -> list[Item]:
+        return self.engine.item_store.deliver(_LATE_AT_A_TIME, last_call)
 
     def commit(self) -> None:
         if self._closed:

@@ -31,7 +31,8 @@ _CANDIDATES = """
         SELECT key FROM changes WHERE removed != :left_out AND changed_at > :since
         UNION SELECT key FROM checks WHERE found = 'failed' AND visits < :tries AND key NOT IN (SELECT key FROM pages)),
     candidates AS (SELECT key FROM pages UNION SELECT key FROM missing)
-    SELECT candidates.key, p.outcome IS 'kept', p.outcome IS 'copy', coalesce(p.score, 0), coalesce(r.topic_rank, 1),
+    SELECT candidates.key, coalesce(p.outcome IN ('kept', 'part'), 0), p.outcome IS 'copy',
+        coalesce(p.score, 0), coalesce(r.topic_rank, 1),
         p.depth IS 0, max(coalesce(found.items, 0), coalesce(r.items_linked, 0) >= 3), coalesce(found.lately, 0),
         candidates.key IN missing,
         coalesce(c.checked_at, 0 + strftime('%s', p.fetched_at), 0), coalesce(c.visits, 0),

@@ -148,7 +148,7 @@ class FrontierScheduler(BaseScheduler):
     def _late_items_or_ending(self) -> tuple[list[Item], Ending | None]:
         """Items that have been won back must reach the pipelines before those close."""
         ending = self._run.ended_by_workers or self._run.mode.ending()
-        items = self._run.mode.late_items()
+        items = self._run.mode.late_items(last_call=ending is not None)
         return items, None if items else ending
 
     def _take_ending(self, answer: tuple[list[Item], Ending | None]) -> None:

@@ -55,3 +55,36 @@ CREATE TABLE IF NOT EXISTS spider_fields (
     page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE,
     fields TEXT NOT NULL  -- a JSON object
 );
+
+-- What the costly pass found besides an item's text. An item from before there was this table has no row.
+CREATE TABLE IF NOT EXISTS item_content (
+    page INTEGER PRIMARY KEY REFERENCES texts ON DELETE CASCADE,
+    kind TEXT,
+    content TEXT NOT NULL  -- a JSON object with the other fields of ItemContent
+);
+
+-- The lines of a page that were not known as template when it was last judged.
+CREATE TABLE IF NOT EXISTS page_lines (
+    page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE,
+    site TEXT NOT NULL,
+    story INTEGER NOT NULL,  -- the same for one article at several addresses
+    counted INTEGER NOT NULL,  -- how many of the first lines count towards the template
+    lines BLOB NOT NULL  -- their keys, as 64-bit integers
+);
+CREATE INDEX IF NOT EXISTS page_lines_site ON page_lines (site);
+
+CREATE TABLE IF NOT EXISTS template_lines (
+    site TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    PRIMARY KEY (site, line)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS next_parts (
+    page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE,
+    next INTEGER NOT NULL,  -- the key of the page that may continue this one
+    headline TEXT NOT NULL  -- which that must have too
+);
+CREATE INDEX IF NOT EXISTS next_parts_next ON next_parts (next);
+
+-- The stored pages that wait to be judged and extracted again.
+CREATE TABLE IF NOT EXISTS outdated_pages (key INTEGER PRIMARY KEY);

@@ -1,8 +1,8 @@
-"""What only some items have: a category, a data pattern's fields, and media. The caller owns the transaction."""
+"""What an item has besides its row and its text: category, fields, media, Markdown and so on."""
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from focused.errors import FocusedError, unknown
@@ -17,14 +17,30 @@ class Details(NamedTuple):
     fields: dict[str, Any]
 
 
+class ItemContent(NamedTuple):
+    """The fields of an `Item` that the costly pass adds."""
+
+    page_title: str = ""
+    site_name: str | None = None
+    description: str | None = None
+    source: str | None = None
+    kind: str | None = None
+    parts: Sequence[str] = ()
+    markdown: str = ""
+
+
 class DetailStore:
     """Reads and writes the tables of those details."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def add(self, number: int, details: Details, media: list[Medium]) -> None:
+    def add(self, number: int, details: Details, media: list[Medium], content: ItemContent | None) -> None:
         """They go when the item's text does."""
+        if content:
+            others = {name: value for name, value in content._asdict().items() if value and name != "kind"}
+            row = number, content.kind, json.dumps(others, ensure_ascii=False)
+            self._db.execute("INSERT INTO item_content VALUES (?, ?, ?)", row)
         if details.category:
             self._db.execute("INSERT INTO item_categories VALUES (?, ?)", (number, details.category))
         if details.fields:
@@ -48,6 +64,11 @@ class DetailStore:
         """As users get them. `get` leaves out the spider's fields, which have no say in judging or in copies."""
         category, fields = self.get(key)
         return Details(category, fields | self.spider_fields(key))
+
+    def content(self, key: int) -> ItemContent | None:
+        query = "SELECT kind, content FROM pages JOIN item_content ON page = id WHERE key = ?"
+        row = self._db.execute(query, (key,)).fetchone()
+        return ItemContent(kind=row[0], **json.loads(row[1])) if row else None
 
     def media(self, key: int) -> list[Medium]:
         row = self._db.execute("SELECT media FROM pages JOIN item_media ON page = id WHERE key = ?", (key,)).fetchone()

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from array import array
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields
 from importlib.resources import files
 from typing import NamedTuple
@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import zstandard
 
-from focused.records import Item, Link, Medium, Outcome, Response
-from focused.storage.details import Details, DetailStore
+from focused.records import Item, Link, Outcome, Response
+from focused.storage.details import DetailStore, ItemContent
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -22,6 +22,7 @@ _UNSTORED_HEADERS = frozenset(
     "content-encoding content-length transfer-encoding".split()
 )
 _CONTENT = ("bodies", "validators", "links", "spider_fields")
+_OF_EXTRACTION = ("page_lines", "next_parts")
 
 CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 """Each validator, and the header in which a conditional request sends it back."""
@@ -54,9 +55,6 @@ class StoredPage(NamedTuple):
     copy_of: int | None = None
     stale: bool = False
     signals: bytes = b""
-
-    def item(self, text: str, details: Details, media: list[Medium]) -> Item:
-        return Item(text=text, media=media, **details._asdict(), **{name: getattr(self, name) for name in _IN_ITEMS})
 
 
 _COLUMNS = ", ".join(StoredPage._fields)
@@ -113,7 +111,7 @@ class PageStore:
     def copy_from(self, other: "PageStore", number: int, page: StoredPage) -> int:
         """Store a page with the body and the links that it has under this id in another store. Gives its id here."""
         row = self._put_row(page)
-        for table in _CONTENT:
+        for table in _CONTENT + _OF_EXTRACTION:
             for _, *columns in other._db.execute(f"SELECT * FROM {table} WHERE page = ?", (number,)):
                 self._db.execute(f"INSERT INTO {table} VALUES (?{', ?' * len(columns)})", (row, *columns))
         return row
@@ -236,7 +234,27 @@ class PageStore:
         return sources
 
     def item(self, page: StoredPage) -> Item:
-        return page.item(self.text(page.key) or "", self.details.shown(page.key), self.details.media(page.key))
+        content = self.details.content(page.key) or ItemContent(page_title=page.title)
+        return Item(
+            text=self.text(page.key) or "",
+            media=self.details.media(page.key),
+            **self.details.shown(page.key)._asdict(),
+            **content._replace(parts=list(content.parts))._asdict(),
+            **{name: getattr(page, name) for name in _IN_ITEMS},
+        )
+
+    def mark_outdated(self, keys: Iterable[int]) -> None:
+        """Have these pages judged and extracted again, by this run or the next."""
+        self._db.executemany("REPLACE INTO outdated_pages VALUES (?)", [(key,) for key in keys])
+
+    def has_outdated(self) -> bool:
+        return self._db.execute("SELECT 1 FROM outdated_pages").fetchone() is not None
+
+    def take_outdated(self) -> Iterator[int]:
+        """Also those that are marked meanwhile."""
+        while row := self._db.execute("SELECT key FROM outdated_pages").fetchone():
+            self._db.execute("DELETE FROM outdated_pages WHERE key = ?", row)
+            yield row[0]
 
     def items(self) -> Iterator[Item]:
         return map(self.item, self._pages("JOIN texts ON id = page ORDER BY page"))

@@ -72,10 +72,14 @@ class Options(BaseModel):
     denied_urls: Patterns = ()
     same_site: bool = False
     languages: Annotated[tuple[Annotated[str, AfterValidator(language_code)], ...], BeforeValidator(_listed)] = ()
+    kinds: Annotated[
+        tuple[Literal["article", "list", "thread", "gallery", "other"], ...], BeforeValidator(_listed)
+    ] = ()
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     strategy: Literal["adaptive", "best-first", "bfs", "dfs"] = "adaptive"
     copies: Literal["merge", "keep"] = "merge"
-    extractor: str = "fast"
+    extractor: str = ""
+    """Unset, it is the thorough one."""
     classifier: str = ""
     link_scorer: str = ""
     semantic: str = ""

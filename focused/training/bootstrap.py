@@ -6,7 +6,7 @@ about. So mistakes don't add up, and the topic can't drift.
 
 import random
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import Executor, wait
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from focused.models.examples import Example, Origin
 from focused.models.model_files import load_model, save_model
 from focused.models.page_model import PageModel
 from focused.project.stored_crawl import reread
-from focused.records import Outcome
+from focused.records import Outcome, Page
 from focused.storage.pages import PageStore, StoredPage
 from focused.topic.folder import Topic
 from focused.training.train import read_examples
@@ -79,13 +79,13 @@ class Bootstrap:
         settled = pages >= _LAST_ROUND and found >= _ENOUGH_ON
         return not settled and self._store.last_id() >= max(_FIRST_ROUND, pages * _GROWTH)
 
-    def refit(self, trainer: Executor) -> Generator[None, None, PageModel]:
+    def refit(self, trainer: Executor, strip_template: Callable[[Page], Page]) -> Generator[None, None, PageModel]:
         last = self._store.last_id()
         documents = []
         relevances = []
         for row in self._candidates():
             if page := reread(self._store, row):
-                document = document_of(page)
+                document = document_of(strip_template(page))
                 if len(document.main.ids):
                     documents.append(document)
                     models = self._own, self.model

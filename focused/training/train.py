@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from focused.analysis.item import says_nothing
 from focused.errors import FocusedError
 from focused.models.documents import MAX_CHARS, document_of, segment_with
 from focused.models.examples import FEW, Example, Origin
@@ -174,6 +175,8 @@ def read_examples(topic: Topic) -> tuple[list[Sample], list[Example]]:
     examples = []
     for sample in read_samples(topic):
         if len((document := document_of(sample.page)).main.ids):
+            if sample.on_topic and not sample.verdict and says_nothing(sample.page.text):
+                logger.warning("%s has next to no content of its own; give an article in its place.", sample.source)
             origin = Origin.VERDICT if sample.verdict else Origin.SAMPLE
             samples.append(sample)
             examples.append(Example(document, sample.on_topic, origin, sample.category))

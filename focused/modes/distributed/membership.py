@@ -143,6 +143,10 @@ def _topic_parts(config: CrawlConfig) -> dict[str, str]:
     keywords = topic.keywords_file
     written = read_options(topic.options_file, {}).model_dump(exclude_defaults=True)
     given = config.options.model_dump(exclude=_EACH_WORKER_S_OWN, exclude_defaults=True)
+    for options in (written, given):
+        # That was the default of released crawls, whose digests don't name it.
+        if options.get("extractor") == "fast":
+            del options["extractor"]
     parts = {
         _SAMPLES: topic.fingerprint(verdicts=False),
         "seeds.txt": topic.seeds(),

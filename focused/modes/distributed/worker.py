@@ -39,6 +39,8 @@ _READABLE = (
     Outcome.OTHER_LANGUAGE,
     Outcome.SOFT_404,
     Outcome.DROPPED,
+    Outcome.EMPTY,
+    Outcome.OTHER_KIND,
 )
 
 

@@ -1,0 +1,103 @@
+"""Makes an item's fields from its page, the page's further parts and the user's own `Extractor`."""
+
+from dataclasses import replace
+from datetime import date
+
+from focused import plugins
+from focused.analysis.content import as_markdown, as_text, text_blocks
+from focused.analysis.item import Extracted, extract_item
+from focused.analysis.limits import MAX_TEXT
+from focused.analysis.media import extract_media
+from focused.analysis.pagination import MAX_PARTS, headline_of_all_parts
+from focused.engine import traps
+from focused.engine.config import CrawlConfig
+from focused.engine.templates import Templates
+from focused.interfaces import Extractor
+from focused.project.stored_crawl import reread
+from focused.records import Medium, Outcome, Page
+from focused.storage.details import ItemContent
+from focused.storage.pages import PageStore, StoredPage
+from focused.storage.parts import Parts
+
+JOINED_KINDS = ("article", "gallery", "other")
+"""The further pages of a list or a thread are pages in their own right."""
+
+
+class ItemMaker:
+    """Runs the costly pass, and says from its result why a page that scores well is no item after all."""
+
+    def __init__(self, config: CrawlConfig, pages: PageStore, parts: Parts, templates: Templates) -> None:
+        self._options = config.options
+        self._pages = pages
+        self._parts = parts
+        self._templates = templates
+        self._plugin: Extractor | None = plugins.load("extractor", config.options.extractor)
+
+    def extract(self, page: Page) -> Extracted:
+        return extract_item(page, self._templates.of(page.url), fast=self._options.extractor == "fast")
+
+    def objection(
+        self, row: StoredPage, page: Page, extracted: Extracted, has_fields: bool
+    ) -> tuple[Outcome, str] | None:
+        if earlier := self._earlier_part(row, extracted):
+            return Outcome.PART, f"it continues {earlier}"
+        if row.outcome != Outcome.KEPT:
+            return None
+        if page.markup and not has_fields:
+            if traps.is_soft_404(replace(page, title=extracted.metadata.title, text=extracted.text)):
+                return Outcome.SOFT_404, "it says that there is no such page"
+            if extracted.is_empty and not any(medium["type"] != "image" for medium in extract_media(page)):
+                return Outcome.EMPTY, "it has no content of its own"
+        if self._options.kinds and extracted.kind not in self._options.kinds:
+            return Outcome.OTHER_KIND, f"its kind is {extracted.kind}"
+        return None
+
+    def continues(self, row: StoredPage) -> bool:
+        """Whether a stored page is the next part of another."""
+        page = reread(self._pages, row) if self._parts.before(row.key) else None
+        return page is not None and self._earlier_part(row, self.extract(page)) is not None
+
+    def _earlier_part(self, row: StoredPage, extracted: Extracted) -> str | None:
+        headline = headline_of_all_parts(extracted.metadata.title)
+        earlier = self._parts.before(row.key).get(headline) if headline and extracted.kind in JOINED_KINDS else None
+        if earlier is None or (first := self._parts.first(row.key, headline)) == row.key:
+            return None
+        before = [first, *(part.key for part in self.later_parts(first))]
+        return earlier[1] if earlier[0] in before[: MAX_PARTS - 1] else None
+
+    def later_parts(self, key: int) -> list[StoredPage]:
+        parts: list[StoredPage] = []
+        while len(parts) < MAX_PARTS and (row := self._pages.get(self._parts.after(key) or 0)):
+            if row.outcome != Outcome.PART or row in parts:
+                break
+            parts.append(row)
+            key = row.key
+        return parts
+
+    def make(self, row: StoredPage, page: Page, extracted: Extracted) -> tuple[Page, ItemContent, list[Medium]]:
+        """The page with the item's title, text, author and date, and the item's other fields."""
+        blocks = list(extracted.blocks)
+        media = extract_media(page)
+        parts = [row.url]
+        for part in filter(None, (reread(self._pages, later) for later in self.later_parts(row.key))):
+            # Each part may repeat the byline and the summary.
+            earlier = set(blocks)
+            blocks += [block for block in self.extract(part).blocks if block not in earlier]
+            media += [medium for medium in extract_media(part) if medium not in media]
+            parts.append(part.url)
+        title, site_name, description, author, published, source = extracted.metadata
+        built_in = replace(page, title=title, text=as_text(blocks)[:MAX_TEXT], author=author, published=published)
+        made = self._by_plugin(self._plugin, built_in) if self._plugin else built_in
+        markdown = as_markdown(blocks if made.text == built_in.text else text_blocks(made.text))
+        content = ItemContent(
+            page.title, site_name, description, source, extracted.kind, parts if parts[1:] else (), markdown
+        )
+        return made, content, media
+
+    def _by_plugin(self, plugin: Extractor, page: Page) -> Page:
+        with plugins.falling_back(plugin, page.url):
+            found = plugin.extract(page)
+            published = found.published and date.fromisoformat(str(found.published)[:10]).isoformat()
+            author = found.author and found.author.strip()
+            return replace(page, title=found.title.strip(), text=found.text.strip(), author=author, published=published)
+        return page

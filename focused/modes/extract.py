@@ -1,0 +1,26 @@
+"""`focused extract`: makes a stored crawl's items anew from their bodies, with no fetch."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+from focused.engine.config import CrawlConfig
+from focused.modes.mode import FolderMode
+from focused.project.stored_crawl import open_stored
+
+
+def extract_again(data: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """`arguments` are options that take the place of the last crawl's, from now on."""
+    with open_stored(data) as stored:
+        before = stored.store.count_items()
+        where = {"topic": stored.folder.topic_path(), "data": stored.folder.path}
+        options = {**stored.state.arguments, **arguments}
+    with closing(FolderMode(CrawlConfig.read(options | where))) as mode, mode.folder.errors():
+        mode.state.arguments = options
+        for done, _ in enumerate(mode.maintenance.rejudge.extract_all()):
+            if done % 200 == 0:
+                mode.commit()
+        mode.state.analysed = 0
+        mode.maintenance.catch_up()
+        mode.commit()
+        return {"data": str(mode.folder.path), "items": mode.items, "items_before": before}
