@@ -2,10 +2,12 @@
 
 import logging
 import pkgutil
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 from focused.errors import FocusedError, unknown
@@ -38,6 +40,10 @@ def load(option: str, name: str) -> Any:
             raise unknown(option, name, [*filter(None, known), "a class's dotted path"])
     if not (path := known.get(name, name)):
         return None
+    # As under `scrapy crawl`, the modules of the Scrapy project that we are in can be imported.
+    projects = (str(folder) for folder in (Path.cwd(), *Path.cwd().parents) if (folder / "scrapy.cfg").exists())
+    if (project := next(projects, None)) and project not in sys.path:
+        sys.path.append(project)
     try:
         found = pkgutil.resolve_name(path)
         if isinstance(found, type) and issubclass(found, PROTOCOLS[option]):

@@ -121,7 +121,7 @@ def explain(data: CrawlName, url: Annotated[str, Argument(metavar="URL")], as_js
         show("Score {score:.3f}, threshold {threshold:.3f}.".format_map(why))
     if why.get("category"):
         show(f"Its category is {why['category']}.")
-    chosen = "Priority {priority:.3f} by the {strategy} strategy, at depth {depth}, from {in_links} in-links seen."
+    chosen = "Priority {priority:.3f} by the {strategy} strategy, at depth {depth}, with in-links seen: {in_links}."
     show(chosen.format_map(why) if why["depth"] else "It is a seed.")
     show_table("Fields", ((name, json_line(value)[:100]) for name, value in why.get("fields", {}).items()))
     show_table("Redirected from", ((source,) for source in why["redirected_from"]))

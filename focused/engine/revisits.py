@@ -100,7 +100,9 @@ class Revisits:
         same = digest(page, judgement.details.fields) == old.digest
         at_stake = old.outcome in (Outcome.KEPT, Outcome.COPY) and not same
         if judgement.outcome == Outcome.DROPPED:
-            return self._stands(entry, old, Found.FAILED, judgement.reason)
+            return self._stands(
+                entry, old, Found.SAME if old.outcome == Outcome.DROPPED else Found.FAILED, judgement.reason
+            )
         if judgement.outcome == Outcome.CHALLENGE or (at_stake and self._stands_in(old, page, judgement)):
             return self._stands(
                 entry, old, Found.FAILED, "it gave a notice, a login form or a shell in place of the page"

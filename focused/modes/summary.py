@@ -51,7 +51,7 @@ class Summary:
         ]
         same = "  the same command" + ", less --fresh," * bool(self.replaced)
         if self.stopped == Ending.BUDGET:
-            lines.append(f"{same} with -a max_pages={2 * self.pages}, to go on")
+            lines.append(f"{same} with -a max_pages={2 * self.pages} as its budget, to go on")
         elif self.stopped == Ending.ITEMS:
             lines.append(f"{same} with -a max_items={2 * self.items}, to go on")
         elif self.stopped != Ending.NO_LINKS:

@@ -1,1 +1,1 @@
-"""The Scrapy side of the crawler: thin adapters over `focused.crawl`. No other package imports Scrapy."""
+"""The Scrapy side of the crawler: thin adapters over the engine and the modes. No other package imports Scrapy."""

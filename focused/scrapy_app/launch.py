@@ -10,6 +10,7 @@ from typing import Any
 from scrapy import cmdline
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import Settings
+from scrapy.utils.conf import closest_scrapy_cfg, get_config
 from scrapy.utils.project import get_project_settings
 
 from focused import console, jobs
@@ -36,6 +37,8 @@ from focused.scrapy_app.workers import count_workers, supervise
 from focused.topic.folder import Topic
 from focused.topic.options import Options, read_options
 
+logger = logging.getLogger(__name__)
+
 # Nobody is watching a refresh, and what it leaves undone is first in line next time.
 _IMPATIENT = {"FOCUSED_MAX_WAIT": 60, "FOCUSED_OUTAGE_WAIT": 20}
 # Long enough for the usual Crawl-delay, and short enough for someone who is waiting.
@@ -44,6 +47,8 @@ _WAIT_FOR_SAMPLES = 30
 
 def scrapy_crawl(words: Sequence[str]) -> None:
     """Run `scrapy crawl focused` with these words after it, in any folder, and exit as it does."""
+    if (found := closest_scrapy_cfg()) and get_config().get("settings", "default", fallback="") != defaults.__name__:
+        logger.warning("This crawl doesn't use the Scrapy project of %s; `scrapy crawl focused` would.", found)
     cmdline.execute(["scrapy", "crawl", "focused", *words], _project_settings({}))
 
 
