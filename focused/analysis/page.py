@@ -11,7 +11,9 @@ from resiliparse.parse.html import HTMLTree
 
 from focused import urls
 from focused.analysis import directives, kinds
-from focused.analysis.dates import DATELINE, day_in
+from focused.analysis.datelines import document_day
+from focused.analysis.days import day_in_url
+from focused.analysis.declared import Declared
 from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT, within_limits
 from focused.analysis.links import extract_links
@@ -32,14 +34,6 @@ _CHALLENGE_WORDS = re.compile(
 )
 
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
-
-_AUTHORS = ("author", "article:author", "dc.creator", "citation_author", "parsely-author", "byl")
-_DATES = (
-    *("article:published_time", "datepublished", "og:published_time", "pubdate", "publishdate", "publish_date"),
-    *("dc.date", "dc.date.issued", "dcterms.created", "citation_publication_date", "citation_date", "date"),
-)
-_LINKED_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]*)')
-_LINKED_AUTHOR = re.compile(r'"author"\s*:\s*\[?\s*(?:\{[^{}]{0,500}?"name"\s*:\s*)?"([^"\\]+)"')
 
 
 def analyse(body: bytes, headers: Mapping[str, str], url: str, agent: str = "focused") -> Page:
@@ -86,7 +80,6 @@ def parse_markup(
     robots = headers.get("x-robots-tag", "").split("\n")
     canonical = directives.canonical_link(headers.get("link", ""))
     refresh = directives.refresh_target(headers.get("refresh", ""))
-    meta: dict[str, str] = {}
     for tag in document.query_selector_all("meta, base[href], link[rel][href]")[:]:
         if tag.tag == "base":
             base = base or urls.fetchable(tag.getattr("href"), url, encoding)
@@ -97,11 +90,8 @@ def parse_markup(
             robots.append(tag.getattr("content") or "")
         elif (tag.getattr("http-equiv") or "").strip().lower() == "refresh":
             refresh = refresh or directives.refresh_target(tag.getattr("content") or "")
-        else:
-            name = tag.getattr("property") or tag.getattr("name") or tag.getattr("itemprop") or ""
-            meta.setdefault(name.lower(), tag.getattr("content") or "")
     base = base or url
-    author, published = _byline(meta, document, url, text)
+    declared = Declared(document)
     asked = directives.robots_directives(robots, agent)
     links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
 
@@ -118,8 +108,8 @@ def parse_markup(
         text=text,
         language=language_of(f"{title}\n{text}"),
         encoding=encoding,
-        author=author,
-        published=published,
+        author=next(declared.authors(), None),
+        published=declared.published() or day_in_url(url),
         links=tuple(links),
         canonical=urls.fetchable(canonical, base, encoding) if canonical else None,
         refresh=target,
@@ -147,22 +137,4 @@ def _parse_served_text(text: str, url: str, encoding: str) -> Page:
     text = re.sub(r"\r\r?\n|[\r\f]", "\n", _CONTROLS.sub("", text))
     page = parse_text(text)
     notes = {"text too long": 1} if len(text) > MAX_TEXT else {}
-    return replace(page, url=url, encoding=encoding, published=day_in(url, page.text[:DATELINE]), notes=notes)
-
-
-def _byline(meta: Mapping[str, str], document: Any, url: str, text: str) -> tuple[str | None, str | None]:
-    """The author, and the day of publication as YYYY-MM-DD. `meta` has the page's meta tags by lower-case name."""
-    nodes = document.query_selector_all('script[type="application/ld+json"], time[datetime]')[:20]
-    linked = " ".join(node.text for node in nodes if node.tag == "script")
-    times = [node.getattr("datetime") for node in nodes if node.tag == "time"]
-    authors = [*(meta.get(name, "") for name in _AUTHORS), *_LINKED_AUTHOR.findall(linked)]
-    # A page with many times is a list of other pages.
-    dates = [
-        *(meta.get(name, "") for name in _DATES),
-        *_LINKED_DATE.findall(linked),
-        *(times[:1] if len(times) < 4 else []),
-        url,
-        text[:DATELINE],
-    ]
-    author = next((" ".join(name.split())[:100] for name in authors if name.strip() and "://" not in name), None)
-    return author, day_in(*dates)
+    return replace(page, url=url, encoding=encoding, published=document_day(url, page.text), notes=notes)

@@ -9,7 +9,8 @@ from itertools import pairwise, takewhile
 
 from focused import urls
 from focused.analysis.child import ChildProcess, NoAnswerError
-from focused.analysis.dates import DATELINE, day_in
+from focused.analysis.datelines import document_day
+from focused.analysis.days import day_in
 from focused.analysis.kinds import UnreadableError
 from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT
@@ -73,7 +74,7 @@ def parse_pdf(body: bytes, url: str) -> Page:
         text=text,
         language=language_of(f"{title}\n{text}"),
         author=None if _NO_AUTHOR.fullmatch(author) else author[:100],
-        published=day_in(made.removeprefix("D:")[:8], url, text[:DATELINE]),
+        published=day_in(made.removeprefix("D:")) or document_day(url, text),
         links=tuple(_links(found, url, text)) if url else (),
         notes=notes,
     )

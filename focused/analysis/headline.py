@@ -1,0 +1,127 @@
+"""A page's headline and its site's name, from whichever of its titles and headings agree."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from focused.analysis.declared import Declared
+from focused.records import Page
+from focused.text import HAN
+
+_MAX_TITLE = 500
+_MAX_HEADINGS = 60
+_SEPARATOR = re.compile(
+    rf"(\s+(?:[-–—·•»«›>/~]|--|::)\s+|\s*[|｜]\s*|(?<=[^\x00-\x7f])\s*_\s*|\s*_\s*(?=[^\x00-\x7f])|\s_\s"
+    rf"|(?<=[{HAN}）】》”？！])\s?-+(?!\d)|-+(?=[{HAN}]{{2,8}}(?:$|[-_])))"
+)
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
+_LOGO = re.compile(r"(?i)logo|brand|(?:site|blog)[-_]?(?:title|name)")
+_LESSER_HEADINGS = 'h2, h3, h4, [class*="tit" i], [id*="tit" i], [class*="headline" i]'
+
+
+class Headline(NamedTuple):
+    """`node` is the element that shows the headline, if one does."""
+
+    text: str
+    site_name: str | None
+    node: Any = None
+
+
+def find_headline(document: Any, declared: Declared, page: Page) -> Headline:
+    sites = [_SEPARATOR.split(name)[0] for name in declared.site_names() if "://" not in name]
+    stated = [*declared.meta("og:title", "twitter:title", "citation_title", "dc.title", "articletitle")]
+    titles = list(dict.fromkeys(filter(None, [*stated[:4], *declared.linked("headline")[:2], page.title])))
+    headings, logos = [], []
+    for node in document.query_selector_all("h1")[:_MAX_HEADINGS]:
+        if letters(text := _shown(node)):
+            (logos if _is_logo(node) else headings).append((text, node))
+    host = page.url.partition("//")[2].partition("/")[0].removeprefix("www.")
+    site_keys = {letters(name) for name in (*sites, *(text for text, _ in logos), host, host.rpartition(".")[0])}
+    headings = [(text, node) for text, node in headings if letters(text) not in site_keys]
+    bare = [_without_site(title, site_keys) for title in titles]
+
+    found = _agreeing(headings, bare)
+    if not found:
+        lesser = document.query_selector_all(_LESSER_HEADINGS)[: 3 * _MAX_HEADINGS]
+        found = _agreeing(((_shown(node), node) for node in lesser if not node.query_selector("div, p, li")), bare)
+        if len(headings) == 1 and _resembles(headings[0][0], bare):
+            found = headings[0]
+    if not found:
+        text = next((_main_part(title) for title in bare if letters(title) not in site_keys), "")
+        found = (text, None) if text else (headings[0] if headings else (bare[0] if bare else "", None))
+    text, node = found
+    site = next(iter(sites), None) or _site_in(page.title, text) or next((name for name, _ in logos), None)
+    return Headline(text[:_MAX_TITLE], site, node)
+
+
+def letters(text: str) -> str:
+    """A key under which spellings that differ only in case, spacing and punctuation meet."""
+    return _NOT_A_LETTER.sub("", text).casefold()
+
+
+def _shown(node: Any) -> str:
+    text = node.text[: 4 * _MAX_TITLE].replace("\xad", "")
+    return (
+        " ".join(text.split()).rstrip("¶# \u200b\uf0c1") if not text.rstrip().endswith(("C#", "F#")) else text.strip()
+    )
+
+
+def _is_logo(heading: Any) -> bool:
+    link = heading.query_selector("a[href]") or heading.parent
+    if _HOME.fullmatch(link.getattr("href") or ""):
+        return True
+    return any(_LOGO.search(f"{node.class_name} {node.id}") for node in (heading, link) if node.tag != "body")
+
+
+def _without_site(title: str, site_keys: set[str]) -> str:
+    pieces = _SEPARATOR.split(title)
+    if len(pieces) > 1 and letters(pieces[0]) in site_keys:
+        pieces = pieces[2:]
+    end = next((at for at in range(2, len(pieces), 2) if letters(pieces[at]) in site_keys), len(pieces) + 1)
+    return "".join(pieces[: end - 1])
+
+
+def _main_part(title: str) -> str:
+    """Channels and the site's name follow the headline, unless the first part is much the shorter."""
+    pieces = _SEPARATOR.split(title)
+    parts = [part for part in pieces[::2] if letters(part)] or [title]
+    longest = max(parts, key=len)
+    main = longest if len(longest) > 2.5 * len(parts[0]) else parts[0]
+    # A dash may belong to the headline, where another mark sets off the site or what follows is long.
+    at = pieces.index(main) if main in pieces else len(pieces)
+    if at + 2 < len(pieces) and pieces[at + 1].strip() in "-–—" and len(pieces[at + 2].split()) > 4:
+        return "".join(pieces[at : at + 3])
+    return main
+
+
+def _agreeing(headings: Iterable[tuple[str, Any]], titles: list[str]) -> tuple[str, Any] | None:
+    """The heading that most titles repeat. One that is only a lesser part of a title is a channel or the site."""
+    keys = [(letters(title), letters(_main_part(title))) for title in titles]
+    best, best_rank = None, (0, 0)
+    for text, node in headings:
+        key = letters(text)
+        votes = sum(
+            key in whole and (main in key or len(key) > 0.6 * len(whole) or _leads(key, whole)) for whole, main in keys
+        )
+        if key and votes and (rank := (votes, 1)) > best_rank:
+            best, best_rank = (text, node), rank
+    return best
+
+
+def _leads(key: str, whole: str) -> bool:
+    return whole.startswith(key) and len(key) > 0.4 * len(whole)
+
+
+def _resembles(heading: str, titles: list[str]) -> bool:
+    """Editors word the title for search engines and the heading for readers, so the two may only share some words."""
+    key = letters(heading)
+    runs = {key[at : at + 4] for at in range(len(key) - 3)}
+    mains = [letters(_main_part(title)) for title in titles]
+    return any(sum(run in main for run in runs) > 0.25 * min(len(runs), len(main)) for main in mains if main)
+
+
+def _site_in(title: str, headline: str) -> str | None:
+    parts = _SEPARATOR.split(title)[::2]
+    ends = (parts[-1], parts[0]) if len(parts) > 1 else ()
+    return next((part for part in ends if letters(part) not in letters(headline) and len(part) <= 60), None)

@@ -1,0 +1,51 @@
+"""A kept page's headline, site, description, author, day of publication and source."""
+
+from typing import Any, NamedTuple
+
+from resiliparse.parse.html import HTMLTree
+
+from focused.analysis.byline import find_author, find_source
+from focused.analysis.declared import Declared
+from focused.analysis.headline import find_headline
+from focused.analysis.published import find_published
+from focused.analysis.regions import Regions
+from focused.records import Page
+
+
+class Metadata(NamedTuple):
+    """What a page says about itself. Whatever it doesn't say is None."""
+
+    title: str
+    """The headline, without the name of the site or the channel."""
+    site_name: str | None
+    description: str | None
+    author: str | None
+    published: str | None
+    """YYYY-MM-DD."""
+    source: str | None
+    """Where a reprint first appeared."""
+
+
+def extract_metadata(page: Page) -> Metadata:
+    if not page.markup:
+        return Metadata(page.title, None, None, page.author, page.published, None)
+    document: Any = HTMLTree.parse(page.markup).document
+    declared = Declared(document)
+    headline = find_headline(document, declared, page)
+    regions = Regions(document, headline.node)
+    after = regions.lines_after(12)
+    near = after + regions.lines_before(3)
+    lines = [line.strip() for line in page.text[:600].splitlines()[:6] + page.text[-600:].splitlines()[-12:]]
+    locale = (document.query_selector("html").getattr("lang") or page.language).lower()
+    descriptions = [
+        *declared.meta("description", "og:description", "twitter:description"),
+        *declared.linked("description"),
+    ]
+    return Metadata(
+        title=headline.text,
+        site_name=headline.site_name,
+        description=next(iter(descriptions), None),
+        author=find_author(declared, regions, near, lines, headline.site_name),
+        published=find_published(declared, regions, near, [], page.url, locale),
+        source=find_source(declared, near, lines),
+    )
