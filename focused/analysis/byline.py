@@ -5,16 +5,27 @@ from collections.abc import Iterator
 
 from focused.analysis.declared import Declared
 from focused.analysis.headline import letters
-from focused.analysis.names import BY, names_in
-from focused.analysis.regions import Line, Regions
+from focused.analysis.names import BY, MAX_NAMES, names_in
+from focused.analysis.nodes import text_of
+from focused.analysis.regions import Regions
+from focused.records import Page
 from focused.text import HAN
 
+_END = 600
+_END_LINES = 6
+_MAX_BYLINE = 200
 _AUTHOR_ELEMENTS = (
     '[itemprop~="author"] [itemprop~="name"], [rel~="author"], .author .fn, [class*="author" i][class*="name" i]',
     '[itemprop~="author"], a[href*="/author/"], a[href*="/autor/"], .author, .autor',
-    '[class*="author" i], [class*="autor" i], [class*="byline" i], [id*="author" i]',
 )
+_BYLINE_ELEMENTS = '[class*="author" i], [class*="autor" i], [class*="byline" i], [id*="author" i]'
 _BY = re.compile(rf"(?:^|[\t|·•,–-]\s*|\d\s+)(?i:{BY})\s*([^\t]+(?:\t(?:,|and|und|&)\t[^\t]+)*)")
+_PROSE = re.compile(r"(?:(?<!\S)[a-zß-ÿ]{2,}[\s,]+){3}|(?i:photo|foto|image|bild|powered|sponsored|hosted)")
+_DOMAIN = re.compile(r"[\w-]+\.(?:com|org|net|[a-z]{2})")
+_EDITOR = re.compile(r"(?:责任编辑|责编|编辑[:：])((?:[\s:：]|&nbsp;|<[^<>]{0,80}>){0,8}[^<）)\]】]{0,8})")
+# These two spare most lines the costly patterns.
+_NAMES_A_WRITER = re.compile(r"[作记記]者|撰|文\s*[:：/／|｜丨]")
+_NAMES_A_SOURCE = re.compile(r"源|出处|[转来]自|转载|原载|首发|ource|SOURCE|Quelle|ublished|appeared|posted|eprinted")
 _NOT_IN_A_NAME = r"(?!记者|通讯员|实习|编辑|责任|责编|摄|报道|来源|发自|时间|发布|[图文][\s/／]|\S{1,4}[:：])"
 _CHINESE_NAME = rf"{_NOT_IN_A_NAME}(?:[{HAN}]\s[{HAN}]|[{HAN}·]{{2,4}}?)(?=报道|[^{HAN}]|$)"
 _CHINESE_NAMES = rf"({_CHINESE_NAME}(?:[\s、]+{_CHINESE_NAME}){{0,5}})"
@@ -37,41 +48,64 @@ _SOURCE_IN_ENGLISH = re.compile(
 )
 
 
-def find_author(
-    declared: Declared, regions: Regions, near: list[Line], ends: list[str], site: str | None
-) -> str | None:
-    """`ends` has the first and last lines of the text. The site itself is the author only if nobody else is named."""
+def find_author(declared: Declared, regions: Regions, page: Page, source: str | None, site: str | None) -> str | None:
+    """The site itself is the author only if nobody else is named."""
     fallback = None
-    for author in _authors(declared, regions, near, ends):
-        if author and letters(author) != letters(site or ""):
+    for author in filter(None, _authors(declared, regions, page)):
+        if author == source or _is_editor(author, page):
+            continue
+        if not _is_site(author, site):
             return author
         fallback = fallback or author
     return fallback
 
 
-def _authors(declared: Declared, regions: Regions, near: list[Line], ends: list[str]) -> Iterator[str | None]:
-    # Chinese sites often put the editor or the source in the author's meta tag.
-    for text in (*(line.text for line in near), *ends):
-        if match := _WRITER.search(text) or _REPORTER.search(text):
-            yield " ".join((match[1] or match[2]).split())
-    yield from declared.authors()
-    for selector in _AUTHOR_ELEMENTS[:2]:
-        yield from _marked(regions, selector)
-    for line in near:
-        if (match := _BY.search(line.text)) and match[1][0].isupper() and regions.is_own(line.node):
-            yield names_in(match[1])
-    yield from _marked(regions, _AUTHOR_ELEMENTS[2])
-
-
-def _marked(regions: Regions, selector: str) -> Iterator[str | None]:
-    for node in regions.own(selector):
-        if not node.query_selector(_AUTHOR_ELEMENTS[2]):
-            yield names_in(node.getattr("content") or node.text)
-
-
-def find_source(declared: Declared, near: list[Line], ends: list[str]) -> str | None:
+def find_source(declared: Declared, regions: Regions, page: Page) -> str | None:
     stated = (f"来源：{value}" for value in declared.meta("source", "contentsource", "mediaid"))
-    for text in (*(line.text for line in near), *ends, *stated):
+    near = (line.text for line in regions.near if _NAMES_A_SOURCE.search(line.text) and regions.is_own(line.node))
+    ends = (line for line in _ends(page) if _NAMES_A_SOURCE.search(line))
+    for text in (*near, *ends, *stated):
         if match := _SOURCE.search(text) or _SOURCE_IN_ENGLISH.search(text):
             return match[1].rstrip(". ")
     return None
+
+
+def _ends(page: Page) -> list[str]:
+    """The first and last lines of the text, where credits stand."""
+    first = page.text[:_END].splitlines()[:_END_LINES]
+    return [line.strip() for line in first + page.text[-_END:].splitlines()[-2 * _END_LINES :]]
+
+
+def _authors(declared: Declared, regions: Regions, page: Page) -> Iterator[str | None]:
+    # Chinese sites often put the editor or the source in the author's meta tag, so their bylines come first.
+    near = (line.text for line in regions.near if _NAMES_A_WRITER.search(line.text) and regions.is_own(line.node))
+    for text in (*near, *filter(_NAMES_A_WRITER.search, _ends(page))):
+        if match := _WRITER.search(text) or _REPORTER.search(text):
+            yield names_in(match[1] or match[2])
+    yield from declared.authors()
+    for selector in _AUTHOR_ELEMENTS:
+        yield from _marked(regions, selector)
+    for line in regions.near:
+        match = _BY.search(line.text) if len(line.text) < _MAX_BYLINE else None
+        if match and match[1][0].isupper() and not _PROSE.search(line.text) and regions.is_own(line.node):
+            yield names_in(match[1])
+    yield from _marked(regions, _BYLINE_ELEMENTS)
+
+
+def _marked(regions: Regions, selector: str) -> Iterator[str | None]:
+    for node in regions.select(selector):
+        if regions.is_own(node) and not regions.in_table(node):
+            shown = node.query_selector("a, h2, h3, h4, h5, h6, strong, b")
+            name = node.getattr("content") or text_of(node, 2 * MAX_NAMES)
+            inner = node.query_selector(_BYLINE_ELEMENTS)
+            yield (None if inner else names_in(name)) or (shown and names_in(text_of(shown, 2 * MAX_NAMES)))
+
+
+def _is_site(author: str, site: str | None) -> bool:
+    return bool(site and letters(author) in letters(site)) or bool(_DOMAIN.fullmatch(author))
+
+
+def _is_editor(author: str, page: Page) -> bool:
+    if author.isascii():
+        return False
+    return any(author in credit for credit in _EDITOR.findall(page.markup)[:_END_LINES])

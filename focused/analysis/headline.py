@@ -4,20 +4,28 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from resiliparse.parse.html import NodeType
+
 from focused.analysis.declared import Declared
+from focused.analysis.nodes import lineage, names_of, text_of
 from focused.records import Page
 from focused.text import HAN
 
 _MAX_TITLE = 500
 _MAX_HEADINGS = 60
+_SHORT_HEADING = 15
 _SEPARATOR = re.compile(
-    rf"(\s+(?:[-–—·•»«›>/~]|--|::)\s+|\s*[|｜]\s*|(?<=[^\x00-\x7f])\s*_\s*|\s*_\s*(?=[^\x00-\x7f])|\s_\s"
-    rf"|(?<=[{HAN}）】》”？！])\s?-+(?!\d)|-+(?=[{HAN}]{{2,8}}(?:$|[-_])))"
+    rf"(\s(?:[-–—·•»«›>/~_]|--|::)\s|\s?[|｜]\s?|(?<=[^\x00-\x7f])\s?_\s?|\s?_\s?(?=[^\x00-\x7f])"
+    rf"|(?<=[{HAN}）】》”？！])\s?[-–]+(?!\d)|-+(?=[{HAN}]{{2,8}}(?:$|[-_])))(?![^【]*】)"
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_ANCHOR_MARK = re.compile(r"\s?[¶\u200b\uf0c1]$|(?<![CF])\s?#$")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
 _LOGO = re.compile(r"(?i)logo|brand|(?:site|blog)[-_]?(?:title|name)")
 _LESSER_HEADINGS = 'h2, h3, h4, [class*="tit" i], [id*="tit" i], [class*="headline" i]'
+
+
+Heading = tuple[str, Any]
 
 
 class Headline(NamedTuple):
@@ -41,18 +49,42 @@ def find_headline(document: Any, declared: Declared, page: Page) -> Headline:
     headings = [(text, node) for text, node in headings if letters(text) not in site_keys]
     bare = [_without_site(title, site_keys) for title in titles]
 
-    found = _agreeing(headings, bare)
-    if not found:
-        lesser = document.query_selector_all(_LESSER_HEADINGS)[: 3 * _MAX_HEADINGS]
-        found = _agreeing(((_shown(node), node) for node in lesser if not node.query_selector("div, p, li")), bare)
-        if len(headings) == 1 and _resembles(headings[0][0], bare):
-            found = headings[0]
-    if not found:
-        text = next((_main_part(title) for title in bare if letters(title) not in site_keys), "")
-        found = (text, None) if text else (headings[0] if headings else (bare[0] if bare else "", None))
-    text, node = found
+    text, node = _choose(document, headings, bare, site_keys)
     site = next(iter(sites), None) or _site_in(page.title, text) or next((name for name, _ in logos), None)
     return Headline(text[:_MAX_TITLE], site, node)
+
+
+def _choose(document: Any, headings: list[Heading], titles: list[str], site_keys: set[str]) -> Heading:
+    if found := _agreeing(headings, titles):
+        return _without_kicker(found, titles)
+    parts = {letters(part) for title in titles for part in _SEPARATOR.split(title)[::2]}
+    central = [(text, node) for text, node in headings if any(map(_is_main, lineage(node)))]
+    if central and letters(central[0][0]) in parts:
+        return central[0]
+    if len(headings) == 1 and _resembles(headings[0][0], titles):
+        return headings[0]
+    lesser = document.query_selector_all(_LESSER_HEADINGS)[: 2 * _MAX_HEADINGS]
+    shown = ((_shown(node), node) for node in lesser if not node.query_selector("div, p, li"))
+    if (found := _agreeing(shown, titles)) and not _is_logo(found[1]) and letters(found[0]) not in site_keys:
+        return found
+    mains = [_main_part(title) for title in titles if letters(title) not in site_keys]
+    # A title in one piece that no heading repeats is often the same on the whole site.
+    lone = len(parts - {""}) == 1 and len(titles) == 1 and (central or len(headings) == 1)
+    if headings and (not mains or (lone and len((central or headings)[0][0].encode()) > _SHORT_HEADING)):
+        return (central or headings)[0]
+    return next(iter(mains or titles), ""), central[0][1] if central else None
+
+
+def _is_main(node: Any) -> bool:
+    return node.tag in ("main", "article") or node.getattr("role") == "main"
+
+
+def _without_kicker(heading: Heading, titles: list[str]) -> Heading:
+    """A heading may hold a smaller line above or below the headline, which the titles then leave out."""
+    text, node = heading
+    keys = {letters(_main_part(title)) for title in titles}
+    pieces = (_shown(piece) for outer in [node, *node.child_nodes[:10]] for piece in outer.child_nodes[:10])
+    return next((piece for piece in pieces if letters(piece) in keys and len(piece) > len(text) / 3), text), node
 
 
 def letters(text: str) -> str:
@@ -61,17 +93,16 @@ def letters(text: str) -> str:
 
 
 def _shown(node: Any) -> str:
-    text = node.text[: 4 * _MAX_TITLE].replace("\xad", "")
-    return (
-        " ".join(text.split()).rstrip("¶# \u200b\uf0c1") if not text.rstrip().endswith(("C#", "F#")) else text.strip()
-    )
+    for line_break in node.query_selector_all("br")[:5] if node.type == NodeType.ELEMENT else ():
+        line_break.text = " "
+    return _ANCHOR_MARK.sub("", text_of(node, _MAX_TITLE).replace("\xad", ""))
 
 
 def _is_logo(heading: Any) -> bool:
     link = heading.query_selector("a[href]") or heading.parent
     if _HOME.fullmatch(link.getattr("href") or ""):
         return True
-    return any(_LOGO.search(f"{node.class_name} {node.id}") for node in (heading, link) if node.tag != "body")
+    return any(_LOGO.search(names_of(node)) for node in (heading, link) if node.tag != "body")
 
 
 def _without_site(title: str, site_keys: set[str]) -> str:
@@ -95,22 +126,22 @@ def _main_part(title: str) -> str:
     return main
 
 
-def _agreeing(headings: Iterable[tuple[str, Any]], titles: list[str]) -> tuple[str, Any] | None:
+def _agreeing(headings: Iterable[Heading], titles: list[str]) -> Heading | None:
     """The heading that most titles repeat. One that is only a lesser part of a title is a channel or the site."""
     keys = [(letters(title), letters(_main_part(title))) for title in titles]
-    best, best_rank = None, (0, 0)
+    best, most = None, 0
     for text, node in headings:
         key = letters(text)
-        votes = sum(
-            key in whole and (main in key or len(key) > 0.6 * len(whole) or _leads(key, whole)) for whole, main in keys
-        )
-        if key and votes and (rank := (votes, 1)) > best_rank:
-            best, best_rank = (text, node), rank
+        votes = sum(_repeats(key, whole, main) for whole, main in keys) if key else 0
+        if votes > most:
+            best, most = (text, node), votes
     return best
 
 
-def _leads(key: str, whole: str) -> bool:
-    return whole.startswith(key) and len(key) > 0.4 * len(whole)
+def _repeats(heading: str, title: str, main_part: str) -> bool:
+    if heading not in title:
+        return bool(main_part) and main_part in heading and len(main_part) > 0.5 * len(heading)
+    return main_part in heading or len(heading) > (0.4 if title.startswith(heading) else 0.6) * len(title)
 
 
 def _resembles(heading: str, titles: list[str]) -> bool:

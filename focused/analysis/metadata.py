@@ -33,9 +33,7 @@ def extract_metadata(page: Page) -> Metadata:
     declared = Declared(document)
     headline = find_headline(document, declared, page)
     regions = Regions(document, headline.node)
-    after = regions.lines_after(12)
-    near = after + regions.lines_before(3)
-    lines = [line.strip() for line in page.text[:600].splitlines()[:6] + page.text[-600:].splitlines()[-12:]]
+    source = find_source(declared, regions, page)
     locale = (document.query_selector("html").getattr("lang") or page.language).lower()
     descriptions = [
         *declared.meta("description", "og:description", "twitter:description"),
@@ -45,7 +43,7 @@ def extract_metadata(page: Page) -> Metadata:
         title=headline.text,
         site_name=headline.site_name,
         description=next(iter(descriptions), None),
-        author=find_author(declared, regions, near, lines, headline.site_name),
-        published=find_published(declared, regions, near, [], page.url, locale),
-        source=find_source(declared, near, lines),
+        author=find_author(declared, regions, page, source, headline.site_name),
+        published=find_published(declared, regions, page.url, locale),
+        source=source,
     )

@@ -5,17 +5,17 @@ import re
 MAX_NAMES = 200
 
 BY = (
-    r"(?:(?:written|posted|published|words|text|story|geschrieben|veröffentlicht|verfasst|erstellt|gepostet|ein \w+"
-    r"|artikel|écrit|publié|escrito|publicado)\s+)?(?:by|von|par|por|door)\b\s*:?"
+    r"(?:(?:written|posted|published|words|text|story|geschrieben|veröffentlicht|verfasst|erstellt|gepostet|ein \w+|eingestellt"
+    r"|(?:view )?(?:all|more) \w+|alle \w+|artikel|écrit|publié|escrito|publicado)\s+)?(?:by|von|par|por|door)\b\s*:?"
     r"|(?:authors?|autor(?:in|en|a|\(en\))?|auteur|text|作者|撰文|撰稿人?|文)\s*[:：/／|｜丨]"
 )
 _LABEL = re.compile(rf"(?i)^\W*(?:{BY}|(?:author|autor(?:in)?|作者)(?:\s|$))\s*")
 _AFTER_NAMES = re.compile(
     r"\s[-–—/]\s|[|｜·•(（]\s|[|｜(（]|,?\s(?:on|am|in|at|le|el|em|vom|für|for|[Uu]pdated|[Pp]ublished|[Pp]osted)\b"
-    r"|[,\s]\s*(?:\d|@|[A-Z][a-z]+\.? \d)|\S*[:：]|(?:责任)?编辑\s|责编"
+    r"|\d{4}[-./年]|[,\s]\s*(?:\d|@|[A-Z][a-z]+\.? \d)|\S*[:：]|(?:责任)?编辑\s|责编"
 )
 _NO_NAME = re.compile(
-    r"(?i)://|^www\.|@|^/|[{}<>]|^[\W\d]*$|^(?:admin\w*|webmaster|unknown|anonymous|none|null|user|super user|author"
+    r"(?i)://|^www\.|@|^/|[{}<>]|^[\W\d]*$|^(?:admin\w*|webmaster|unknown|anonymous|none|null|user|super user|(?:no )?author"
     r"|editor|佚名|未知|不详|匿名|管理员)$|责任编辑|责编|^编辑"
 )
 _MOST_WORDS = 6
@@ -35,4 +35,4 @@ def _names(byline: str) -> str | None:
     people = re.split(r"\s*[,;，、]\s*|\s(?:and|und|et|y|&)\s", text)
     if _NO_NAME.search(text) or any(len(person.split()) > _MOST_WORDS for person in people):
         return None
-    return text
+    return "; ".join(re.split(r",?\s(?:and|und)\s", text))

@@ -1,57 +1,78 @@
 """The day on which a page was published."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import date
+from typing import Any
+
+from resiliparse.parse.html import NodeType
 
 from focused.analysis.datelines import MAX_LINE, Strength, dateline_days
 from focused.analysis.days import day_in, day_in_url
 from focused.analysis.declared import Declared
-from focused.analysis.regions import Line, Regions
+from focused.analysis.nodes import names_of, text_of
+from focused.analysis.regions import Regions
 
 _MARKED = '[itemprop~="datePublished"], time[pubdate], .published, .entry-date, .post-date, .dt-published'
-_LIKELY = (
-    'time, [class*="date" i], [class*="datum" i], [class*="time" i], [class*="meta"], [id*="date" i], [id*="time" i]'
-)
+_LIKELY = '[class*="date" i], [class*="datum" i], [class*="meta"], [class*="posted"], [class*="pub"][class*="time" i]'
+_FEWEST_IN_A_LIST = 3
 
 
-def find_published(
-    declared: Declared, regions: Regions, near: list[Line], far: list[Line], url: str, locale: str
-) -> str | None:
-    """`near` has the lines beside the headline, and `far` those further down."""
-    if day := declared.published():
-        return day
-    marked = {day: None for day in _element_days(regions, _MARKED, locale)}
-    if len(marked) == 1:
-        return next(iter(marked))
-    shown = dict(reversed(list(_line_days(regions, near, locale))))
+def find_published(declared: Declared, regions: Regions, url: str, locale: str) -> str | None:
+    """As YYYY-MM-DD. `locale` is the page's language tag, in lower case."""
+    shown = _beside_headline(regions, locale)
+    dateline = shown.get(Strength.LABELLED) or shown.get(Strength.BARE)
+    if stated := declared.published():
+        # Programs are often told the time in UTC, and readers the local day.
+        is_local = dateline and abs((date.fromisoformat(dateline) - date.fromisoformat(stated)).days) == 1
+        return dateline if is_local else stated
     return (
         shown.get(Strength.LABELLED)
-        or shown.get(Strength.BARE)
+        or _only(_element_days(regions, _MARKED, locale))
+        or dateline
         or day_in_url(url)
-        or declared.dated()
         or _only(_element_days(regions, "time", locale))
-        or _only(day for strength, day in _line_days(regions, far, locale) if strength == Strength.LABELLED)
-        or _only(_element_days(regions, _LIKELY, locale))
+        or (_only(_element_days(regions, _LIKELY, locale)) if regions.headline or declared.is_article else None)
         or (shown.get(Strength.UPDATED) if declared.is_article else None)
+        or declared.dated()
     )
 
 
-def _only(days: Iterator[str]) -> str | None:
+def _only(days: Iterable[str]) -> str | None:
     """Several days are those of a list."""
     found = set(days)
     return found.pop() if len(found) == 1 else None
 
 
-def _line_days(regions: Regions, lines: list[Line], locale: str) -> Iterator[tuple[Strength, str]]:
-    for line in lines:
-        for day, strength in dateline_days(line.text, locale):
-            if regions.is_own(line.node) and (strength == Strength.LABELLED or not regions.in_table(line.node)):
-                yield strength, day
+def _beside_headline(regions: Regions, locale: str) -> dict[Strength, str]:
+    """The nearest day of each strength."""
+    found = [
+        (strength, day)
+        for line in regions.near
+        for day, strength in dateline_days(line.text, locale)
+        if regions.is_own(line.node)
+        and (strength == Strength.LABELLED or (regions.headline and not regions.in_table(line.node)))
+    ]
+    return dict(reversed(found)) if len({day for _, day in found}) < _FEWEST_IN_A_LIST else {}
 
 
 def _element_days(regions: Regions, selector: str, locale: str) -> Iterator[str]:
-    for node in regions.own(selector):
-        text = " ".join(node.text[: 4 * MAX_LINE].split())
+    for node in regions.select(selector):
+        text = text_of(node, MAX_LINE + 1)
         value = node.getattr("datetime") or node.getattr("content") or node.getattr("title") or ""
         shown = (day for day, strength in dateline_days(text, locale) if strength > Strength.UPDATED)
-        if (day := day_in(value[:MAX_LINE], locale) or next(shown, None)) and not regions.in_table(node):
+        day = day_in(value[:MAX_LINE], locale) or next(shown, None)
+        if day and regions.is_own(node) and not regions.in_table(node) and not _is_other_day(node, day):
             yield day
+
+
+def _is_other_day(node: Any, day: str) -> bool:
+    """Whether the element gives the day of a change, or of something that a sentence tells of."""
+    names = f"{names_of(node)} {node.getattr('itemprop')}".lower()
+    if "publish" in names:
+        return False
+    before, after = (
+        " ".join(beside.text.split()) if beside and beside.type == NodeType.TEXT else ""
+        for beside in (node.prev, node.next)
+    )
+    strengths = [strength for _, strength in dateline_days(f"{before[-100:]} {day} {after[:100]}".strip())]
+    return "updat" in names or "modif" in names or max(strengths, default=0) <= Strength.UPDATED

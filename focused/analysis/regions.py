@@ -2,24 +2,35 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
 from resiliparse.parse.html import NodeType
 
+from focused.analysis.days import day_in
+from focused.analysis.nodes import lineage, names_of, text_of
+from focused.text import HAN
+
 _FOREIGN_TAGS = frozenset(
     "aside nav script style noscript template select button svg figcaption blockquote pre".split()
 )
 _FOREIGN = re.compile(
-    r"(?i)(?<!with-)(?<!has-)(?<!no-)(?:side_?-?bar|comment(?!ary)|kommentar)|related|recommend|teaser|popular|recent"
-    r"|latest|trending|(?<![a-z])(?:widget(?![-\w])|side(?![a-z])|menu|nav(?![a-z])|reply|replies)|caption|copyright"
-    r"|infobox|(?:site|page|global)[-_]?footer|(?<![-\w])footer(?![-\w])"
+    r"side_?-?bar|comment(?!ary)|kommentar|related|recommend|teaser|popular|recent|latest|trending|caption|copyright"
+    r"|infobox|(?:site|page|global)[-_]?footer|\b(?:menu|nav|reply|replies)\b|(?:^| )(?:widget|side|footer)(?: |$)"
 )
+# Such a class says what the element has or is filed under, not what it is.
+_ATTRIBUTE = re.compile(r"\S*\b(?:with|has|no|tag|category)-\S+")
+_BYLINE = re.compile(r"meta|byline|author")
+_HAN = re.compile(f"[{HAN}]")
 _BLOCKS = frozenset(
     "address article br dd div dl footer h1 h2 h3 h4 h5 h6 header hr li p section table td th tr ul".split()
 )
-_MAX_DEPTH = 60
-_MAX_STEPS = 1_500
+_LINES_AFTER = 12
+_LINES_BEFORE = 3
+_PARAGRAPH = 200
+_MAX_ELEMENTS = 30
+_MAX_STEPS = 600
 _MAX_PIECE = 400
 
 
@@ -37,51 +48,66 @@ class Regions:
         self.headline = headline
         self._document = document
         # A wrapper of the headline is the article's, whatever its class says.
-        self._wrappers = set(_lineage(headline or document.query_selector("body")))
+        self._wrappers = set(lineage(headline or document.query_selector("body")))
         self._in_article = any(node.tag == "article" for node in self._wrappers)
+        self._strangers: dict[Any, bool] = {}
 
-    def own(self, selector: str, limit: int = 20) -> Iterator[Any]:
-        return filter(self.is_own, self._document.query_selector_all(selector)[:limit])
+    @cached_property
+    def near(self) -> list[Line]:
+        """The lines where a byline may stand: from the headline into the first paragraphs, and just above it."""
+        lines = []
+        paragraphs = 0
+        start = self.headline or self._document.query_selector("body > *")
+        for line in islice(self._lines(start, backwards=False), _LINES_AFTER):
+            lines.append(line)
+            paragraphs += len(line.text.encode()) > _PARAGRAPH
+            # The first may be a summary above the byline.
+            if paragraphs > 1:
+                break
+        return [*lines, *islice(self._lines(self.headline, backwards=True), _LINES_BEFORE)]
+
+    def select(self, selector: str) -> list[Any]:
+        return list(self._document.query_selector_all(selector)[:_MAX_ELEMENTS])
 
     def is_own(self, node: Any) -> bool:
-        return not any(self._is_foreign(outer) or self._is_entry(outer) for outer in self._branch(node))
+        for outer in self._branch(node):
+            if outer not in self._strangers:
+                self._strangers[outer] = self._is_foreign(outer) or self._is_entry(outer)
+            if self._strangers[outer]:
+                return False
+        return True
 
     def in_table(self, node: Any) -> bool:
         """A cell that holds the headline too is only layout."""
         return any(outer.tag in ("td", "th") for outer in self._branch(node))
 
-    def lines_after(self, count: int) -> list[Line]:
-        start = self.headline or self._document.query_selector("body > *")
-        return list(islice(self._lines(start, backwards=False), count))
-
-    def lines_before(self, count: int) -> list[Line]:
-        return list(islice(self._lines(self.headline, backwards=True), count))
-
     def _branch(self, node: Any) -> Iterator[Any]:
-        for outer in _lineage(node):
+        for outer in lineage(node):
             if outer in self._wrappers:
                 return
             yield outer
 
     def _is_foreign(self, node: Any) -> bool:
+        names = names_of(node).lower()
+        if node.tag == "aside" and self._in_article and _BYLINE.search(names):
+            return False
         if node.tag in _FOREIGN_TAGS or (node.tag == "footer" and node.parent.tag == "body"):
             return True
-        return bool(_FOREIGN.search(f"{node.class_name} {node.id}"[:300]))
+        return bool(_FOREIGN.search(names) and _FOREIGN.search(_ATTRIBUTE.sub("", names)))
 
     def _is_entry(self, node: Any) -> bool:
-        """Whether it presents another page: it has a link as long as a headline, and others like it stand beside it."""
-        if node.tag == "article" and self._in_article and node.parent not in self._wrappers:
+        """Whether it presents another page, as a list's entry does."""
+        if node.tag == "article" and self._in_article:
             return True
-        if not any(
-            twin and twin.tag == node.tag and twin.class_name == node.class_name
+        names = names_of(node)
+        if _BYLINE.search(names):
+            return False
+        twins = [
+            twin
             for twin in (node.prev_element, node.next_element)
-        ):
-            if node.tag != "li":
-                return False
-        if node.tag in ("li", "article", "tr", "dd", "p", "a") or node.class_name:
-            links = [node] if node.tag == "a" else node.query_selector_all("a")[:5]
-            return any(_is_headline(link) for link in links)
-        return False
+            if twin and twin.tag == node.tag and twin.getattr("class") == node.getattr("class")
+        ]
+        return (node.tag == "li" or any(map(_links_to_article, twins))) and _links_to_article(node)
 
     def _lines(self, start: Any, backwards: bool) -> Iterator[Line]:
         pieces: list[Any] = []
@@ -90,7 +116,7 @@ class Regions:
                 pieces.append(node)
             elif pieces:
                 pieces = pieces[::-1] if backwards else pieces
-                yield Line("\t".join(" ".join(piece.text[:_MAX_PIECE].split()) for piece in pieces), pieces[0].parent)
+                yield Line("\t".join(text_of(piece, _MAX_PIECE) for piece in pieces), pieces[0].parent)
                 pieces = []
 
     def _walk(self, node: Any, backwards: bool) -> Iterator[Any]:
@@ -117,16 +143,10 @@ class Regions:
         yield None
 
 
-def _lineage(node: Any) -> Iterator[Any]:
-    for _ in range(_MAX_DEPTH):
-        if node is None or node.type != NodeType.ELEMENT:
-            return
-        yield node
-        node = node.parent
-
-
-def _is_headline(link: Any) -> bool:
-    text = " ".join(link.text[:_MAX_PIECE].split())
-    return link.parent.tag in ("h2", "h3", "h4") or sum(map(str.isalpha, text)) > (
-        24 if text.isascii() or " " in text else 9
-    )
+def _links_to_article(node: Any) -> bool:
+    for link in [node] if node.tag == "a" else node.query_selector_all("a")[:5]:
+        text = text_of(link, _MAX_PIECE)
+        is_long = len(text.split()) > 3 or len(_HAN.findall(text)) > 7
+        if (is_long and not day_in(text)) or link.parent.tag in ("h2", "h3", "h4"):
+            return True
+    return False

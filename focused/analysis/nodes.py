@@ -1,0 +1,29 @@
+"""Small questions about an element of a parsed page."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from resiliparse.parse.html import NodeType
+
+_MAX_DEPTH = 60
+_MAX_NAMES = 300
+# Markup is indented, so a short text may stand in much white space.
+_MAX_RAW_TEXT = 5_000
+
+
+def text_of(node: Any, limit: int) -> str:
+    return " ".join(node.text[:_MAX_RAW_TEXT].split())[:limit]
+
+
+def names_of(node: Any) -> str:
+    """Its classes and its id."""
+    return f"{node.getattr('class') or ''} {node.getattr('id') or ''}"[:_MAX_NAMES]
+
+
+def lineage(node: Any) -> Iterator[Any]:
+    """The element, and then those around it."""
+    for _ in range(_MAX_DEPTH):
+        if node is None or node.type != NodeType.ELEMENT:
+            return
+        yield node
+        node = node.parent
