@@ -11,6 +11,7 @@ from focused.analysis.regions import Regions
 from focused.records import Page
 from focused.text import HAN
 
+_LABELS = ("源", "者", "文", "Source:", "Source<", "Quelle:", "riginally ")
 _END = 600
 _END_LINES = 6
 _MAX_BYLINE = 200
@@ -62,24 +63,25 @@ def find_author(declared: Declared, regions: Regions, page: Page, source: str | 
 
 def find_source(declared: Declared, regions: Regions, page: Page) -> str | None:
     stated = (f"来源：{value}" for value in declared.meta("source", "contentsource", "mediaid"))
-    near = (line.text for line in regions.near if _NAMES_A_SOURCE.search(line.text) and regions.is_own(line.node))
-    ends = (line for line in _ends(page) if _NAMES_A_SOURCE.search(line))
-    for text in (*near, *ends, *stated):
+    for text in (*_credits(regions, page, _NAMES_A_SOURCE), *stated):
         if match := _SOURCE.search(text) or _SOURCE_IN_ENGLISH.search(text):
             return match[1].rstrip(". ")
     return None
 
 
-def _ends(page: Page) -> list[str]:
-    """The first and last lines of the text, where credits stand."""
-    first = page.text[:_END].splitlines()[:_END_LINES]
-    return [line.strip() for line in first + page.text[-_END:].splitlines()[-2 * _END_LINES :]]
+def _credits(regions: Regions, page: Page, cue: re.Pattern[str]) -> list[str]:
+    """The lines with a cue, of those beside the headline and at both ends of the text."""
+    has_cue = any(label in page.markup for label in _LABELS)
+    near = [
+        line.text for line in (regions.near if has_cue else ()) if cue.search(line.text) and regions.is_own(line.node)
+    ]
+    ends = page.text[:_END].splitlines()[:_END_LINES] + page.text[-_END:].splitlines()[-2 * _END_LINES :]
+    return near + [line.strip() for line in ends if cue.search(line)]
 
 
 def _authors(declared: Declared, regions: Regions, page: Page) -> Iterator[str | None]:
     # Chinese sites often put the editor or the source in the author's meta tag, so their bylines come first.
-    near = (line.text for line in regions.near if _NAMES_A_WRITER.search(line.text) and regions.is_own(line.node))
-    for text in (*near, *filter(_NAMES_A_WRITER.search, _ends(page))):
+    for text in _credits(regions, page, _NAMES_A_WRITER):
         if match := _WRITER.search(text) or _REPORTER.search(text):
             yield names_in(match[1] or match[2])
     yield from declared.authors()

@@ -19,14 +19,19 @@ _UPDATED = re.compile(
     r"\D{0,20}$"
 )
 _OTHER_DAY = re.compile(
-    r"(?i)©|\(c\)|copyright|版权|rights reserved|today|heute|今天|\b(?:born|died|due|deadline|since|until|joined"
-    r"|registered|registriert|seit|bis|retrieved|accessed|abgerufen|expires|when|starts?|ends?|version|release)\b"
-    r"|截止|截至|注册|出生|成立|有效期|活动时间|会议时间"
+    r"(?i)(?:\b(?:born|died|due|deadline|since|until|joined|registered|registriert|seit|bis|retrieved|accessed"
+    r"|abgerufen|expires|when|starts?|ends?|version|today is|heute ist)\b"
+    r"|今天|截止|截至|注册|出生|成立|有效期|活动时间|会议时间)[^\d|]{0,15}$"
 )
+_COPYRIGHT = re.compile(r"(?i)©|\(c\)|copyright|版权|rights reserved")
+# A press release opens with its place and day.
+_PLACE = re.compile(r"\(?[A-ZÄÖÜ][\w./ -]{2,30}(?:, (?:[A-Z][\w.]+, )?(?:den |le )?| \()")
+_AFTER_PLACE = re.compile(r"\)?\s*[-–—:/(]|\.\s[A-ZÄÖÜ]")
 _SENTENCE = re.compile(r"[，。]|(?:(?<!\S)[a-zß-ÿ]{2,}[ ,]+){3}|[a-z]{4}[.!?]$")
 _CREDITS = re.compile(r"(?i)\b(?:by|von|par|por)\s|来源|來源|作者")
 _TIME = re.compile(r"\d:\d\d")
 _MOST_OTHER_WORDS = 4
+_FIRST_WEB_YEAR = "1991"
 _WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\W\d_]{3,}")
 
 
@@ -39,17 +44,23 @@ class Strength(IntEnum):
 
 
 def dateline_days(line: str, locale: str = "") -> Iterator[tuple[str, Strength]]:
-    if len(line) > MAX_LINE:
-        return
     start = 0
-    for day in days_in(line, locale):
+    for day in days_in(line[:MAX_LINE], locale):
         before, after = line[start : day.start], line[day.end :]
         start = day.end
-        if _UPDATED.search(before):
+        if _COPYRIGHT.search(before):
+            return
+        if day.iso < _FIRST_WEB_YEAR and not _PUBLISHED.search(before):
+            continue
+        if _PLACE.fullmatch(before) and _AFTER_PLACE.match(after) and not _OTHER_DAY.search(before):
+            yield day.iso, Strength.BARE
+        elif len(line) > MAX_LINE:
+            return
+        elif _UPDATED.search(before):
             yield day.iso, Strength.UPDATED
         elif _PUBLISHED.search(before) and len(_WORD.findall(_PUBLISHED.sub("", before).rpartition("\t")[2])) < 4:
             yield day.iso, Strength.LABELLED
-        elif not _OTHER_DAY.search(line) and _stands_apart(before, after):
+        elif not _OTHER_DAY.search(before) and not _COPYRIGHT.search(after) and _stands_apart(before, after):
             yield day.iso, Strength.BARE
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from html import unescape
 from typing import Any
 
@@ -20,7 +21,9 @@ _DATES = (
     "parsely-pub-date sailthru.date citation_publication_date citation_date citation_online_date dc.date.issued "
     "dcterms.issued"
 ).split()
-_VAGUE_DATES = "dcterms.created dc.date.created dc.date dcterms.date date".split()
+_OTHER_DATES = re.compile(r"publish|pub.?(?:date|time)|publication|creat|issued|date.original")
+_VAGUE_DATES = "dc.date dcterms.date date og:time og:date".split()
+_UTC = re.compile(r"\d(?:Z|\s?(?:GMT|UTC)?\+00:?00| GMT| UTC)$")
 _WORK = re.compile(r"Article|Posting|Report|Recipe|HowTo|Question|Episode|Blog$|^Review")
 _PAGE = re.compile(r"Page$|VideoObject")
 _MAX_TAGS = 300
@@ -28,6 +31,7 @@ _MAX_SCRIPTS = 10
 _MAX_JSON = 300_000
 _MAX_THINGS = 100
 _MAX_VALUE = 1_000
+_MAX_MOMENT = 50
 
 
 class Declared:
@@ -70,12 +74,21 @@ class Declared:
         ]
 
     def published(self) -> str | None:
-        values = [*self.meta(*_DATES), *self.linked("datePublished"), *self.linked("dateCreated")]
-        return next(filter(None, map(day_in, values)), None)
+        return day_in(self._moment)
+
+    def is_in_utc(self) -> bool:
+        return bool(_UTC.search(self._moment))
 
     def dated(self) -> str | None:
         """A day that may as well be that of the last change."""
-        return next(filter(None, map(day_in, self.meta(*_VAGUE_DATES))), None)
+        changed = [*self.meta("article:modified_time"), *self.linked("dateModified")] if self.is_article else []
+        return next(filter(None, map(day_in, [*self.meta(*_VAGUE_DATES), *changed])), None)
+
+    @cached_property
+    def _moment(self) -> str:
+        others = self.meta(*filter(_OTHER_DATES.search, self._meta))
+        values = [*self.meta(*_DATES), *self.linked("datePublished"), *self.linked("dateCreated"), *others]
+        return next((value for value in values if day_in(value[:_MAX_MOMENT])), "")
 
     def authors(self) -> Iterator[str]:
         """Each statement of who wrote the page, the most trusted first."""

@@ -50,6 +50,8 @@ def find_headline(document: Any, declared: Declared, page: Page) -> Headline:
     bare = [_without_site(title, site_keys) for title in titles]
 
     text, node = _choose(document, headings, bare, site_keys)
+    # Some pages show their whole title as a heading.
+    text = _main_part(text) if "_" in _SEPARATOR.findall(text) else _without_site(text, site_keys)
     site = next(iter(sites), None) or _site_in(page.title, text) or next((name for name, _ in logos), None)
     return Headline(text[:_MAX_TITLE], site, node)
 
@@ -64,9 +66,10 @@ def _choose(document: Any, headings: list[Heading], titles: list[str], site_keys
     if len(headings) == 1 and _resembles(headings[0][0], titles):
         return headings[0]
     lesser = document.query_selector_all(_LESSER_HEADINGS)[: 2 * _MAX_HEADINGS]
-    shown = ((_shown(node), node) for node in lesser if not node.query_selector("div, p, li"))
+    known = " ".join(map(letters, titles))
+    shown = ((text, node) for node in lesser if letters(text := text_of(node, _MAX_TITLE)) in known)
     if (found := _agreeing(shown, titles)) and not _is_logo(found[1]) and letters(found[0]) not in site_keys:
-        return found
+        return _shown(found[1]), found[1]
     mains = [_main_part(title) for title in titles if letters(title) not in site_keys]
     # A title in one piece that no heading repeats is often the same on the whole site.
     lone = len(parts - {""}) == 1 and len(titles) == 1 and (central or len(headings) == 1)
@@ -82,9 +85,9 @@ def _is_main(node: Any) -> bool:
 def _without_kicker(heading: Heading, titles: list[str]) -> Heading:
     """A heading may hold a smaller line above or below the headline, which the titles then leave out."""
     text, node = heading
-    keys = {letters(_main_part(title)) for title in titles}
+    keys = {letters(_main_part(title)) for title in titles} | set(map(letters, titles))
     pieces = (_shown(piece) for outer in [node, *node.child_nodes[:10]] for piece in outer.child_nodes[:10])
-    return next((piece for piece in pieces if letters(piece) in keys and len(piece) > len(text) / 3), text), node
+    return next((piece for piece in pieces if letters(piece) in keys and len(piece) > len(text) / 2), text), node
 
 
 def letters(text: str) -> str:
@@ -118,7 +121,7 @@ def _main_part(title: str) -> str:
     pieces = _SEPARATOR.split(title)
     parts = [part for part in pieces[::2] if letters(part)] or [title]
     longest = max(parts, key=len)
-    main = longest if len(longest) > 2.5 * len(parts[0]) else parts[0]
+    main = longest if len(longest) > 2.5 * len(parts[0]) and "_" not in pieces else parts[0]
     # A dash may belong to the headline, where another mark sets off the site or what follows is long.
     at = pieces.index(main) if main in pieces else len(pieces)
     if at + 2 < len(pieces) and pieces[at + 1].strip() in "-–—" and len(pieces[at + 2].split()) > 4:

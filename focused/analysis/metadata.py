@@ -44,6 +44,6 @@ def extract_metadata(page: Page) -> Metadata:
         site_name=headline.site_name,
         description=next(iter(descriptions), None),
         author=find_author(declared, regions, page, source, headline.site_name),
-        published=find_published(declared, regions, page.url, locale),
+        published=find_published(declared, regions, page, locale),
         source=source,
     )

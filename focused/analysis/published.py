@@ -1,68 +1,76 @@
 """The day on which a page was published."""
 
-from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
 from resiliparse.parse.html import NodeType
 
 from focused.analysis.datelines import MAX_LINE, Strength, dateline_days
-from focused.analysis.days import day_in, day_in_url
+from focused.analysis.days import day_in, day_in_url, days_in
 from focused.analysis.declared import Declared
 from focused.analysis.nodes import names_of, text_of
 from focused.analysis.regions import Regions
+from focused.records import Page
 
 _MARKED = '[itemprop~="datePublished"], time[pubdate], .published, .entry-date, .post-date, .dt-published'
-_LIKELY = '[class*="date" i], [class*="datum" i], [class*="meta"], [class*="posted"], [class*="pub"][class*="time" i]'
+_LIKELY = (
+    '[class*="date" i], [class*="datum" i], [class*="meta"], [class*="posted"], [class*="publi" i], [class*="byline"], '
+    '[class*="pub"][class*="time" i], [class*="post"][class*="info"], .time, .timestamp, .submitted, #date, #pubtime'
+)
 _FEWEST_IN_A_LIST = 3
 
 
-def find_published(declared: Declared, regions: Regions, url: str, locale: str) -> str | None:
+def find_published(declared: Declared, regions: Regions, page: Page, locale: str) -> str | None:
     """As YYYY-MM-DD. `locale` is the page's language tag, in lower case."""
-    shown = _beside_headline(regions, locale)
+    stated = declared.published()
+    if stated and not declared.is_in_utc():
+        return stated
+    shown = _beside_headline(regions, page, locale)
     dateline = shown.get(Strength.LABELLED) or shown.get(Strength.BARE)
-    if stated := declared.published():
-        # Programs are often told the time in UTC, and readers the local day.
+    if stated:
+        # Readers are shown the local day.
         is_local = dateline and abs((date.fromisoformat(dateline) - date.fromisoformat(stated)).days) == 1
         return dateline if is_local else stated
     return (
         shown.get(Strength.LABELLED)
-        or _only(_element_days(regions, _MARKED, locale))
+        or _nearest(regions, _MARKED, locale)
         or dateline
-        or day_in_url(url)
-        or _only(_element_days(regions, "time", locale))
-        or (_only(_element_days(regions, _LIKELY, locale)) if regions.headline or declared.is_article else None)
-        or (shown.get(Strength.UPDATED) if declared.is_article else None)
+        or day_in_url(page.url)
+        or _nearest(regions, "time", locale)
+        or (_nearest(regions, _LIKELY, locale) if regions.headline or declared.is_article else None)
+        or shown.get(Strength.UPDATED)
         or declared.dated()
     )
 
 
-def _only(days: Iterable[str]) -> str | None:
-    """Several days are those of a list."""
-    found = set(days)
-    return found.pop() if len(found) == 1 else None
-
-
-def _beside_headline(regions: Regions, locale: str) -> dict[Strength, str]:
+def _beside_headline(regions: Regions, page: Page, locale: str) -> dict[Strength, str]:
     """The nearest day of each strength."""
+    # With no headline the lines are the top of the page, which may show the day of the visit.
+    opening = set() if regions.headline else {day.iso for day in days_in(page.text[:MAX_LINE], locale)}
     found = [
         (strength, day)
         for line in regions.near
         for day, strength in dateline_days(line.text, locale)
         if regions.is_own(line.node)
-        and (strength == Strength.LABELLED or (regions.headline and not regions.in_table(line.node)))
+        and (strength == Strength.LABELLED or regions.headline or day in opening)
+        and (strength == Strength.LABELLED or not regions.in_table(line.node))
     ]
-    return dict(reversed(found)) if len({day for _, day in found}) < _FEWEST_IN_A_LIST else {}
+    days = {day for strength, day in found if strength > Strength.UPDATED}
+    return dict(reversed(found)) if len(days) < _FEWEST_IN_A_LIST else {}
 
 
-def _element_days(regions: Regions, selector: str, locale: str) -> Iterator[str]:
+def _nearest(regions: Regions, selector: str, locale: str) -> str | None:
+    """The day in the elements nearest to the headline. Several days are those of a list."""
+    by_distance: dict[int, set[str]] = {}
     for node in regions.select(selector):
         text = text_of(node, MAX_LINE + 1)
         value = node.getattr("datetime") or node.getattr("content") or node.getattr("title") or ""
         shown = (day for day, strength in dateline_days(text, locale) if strength > Strength.UPDATED)
         day = day_in(value[:MAX_LINE], locale) or next(shown, None)
         if day and regions.is_own(node) and not regions.in_table(node) and not _is_other_day(node, day):
-            yield day
+            by_distance.setdefault(regions.distance(node), set()).add(day)
+    days = by_distance[min(by_distance)] if by_distance else set()
+    return days.pop() if len(days) == 1 else None
 
 
 def _is_other_day(node: Any, day: str) -> bool:

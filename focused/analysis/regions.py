@@ -27,7 +27,7 @@ _BLOCKS = frozenset(
     "address article br dd div dl footer h1 h2 h3 h4 h5 h6 header hr li p section table td th tr ul".split()
 )
 _LINES_AFTER = 12
-_LINES_BEFORE = 3
+_LINES_BEFORE = 4
 _PARAGRAPH = 200
 _MAX_ELEMENTS = 30
 _MAX_STEPS = 600
@@ -48,7 +48,7 @@ class Regions:
         self.headline = headline
         self._document = document
         # A wrapper of the headline is the article's, whatever its class says.
-        self._wrappers = set(lineage(headline or document.query_selector("body")))
+        self._wrappers = {node: at for at, node in enumerate(lineage(headline or document.query_selector("body")))}
         self._in_article = any(node.tag == "article" for node in self._wrappers)
         self._strangers: dict[Any, bool] = {}
 
@@ -78,8 +78,15 @@ class Regions:
         return True
 
     def in_table(self, node: Any) -> bool:
-        """A cell that holds the headline too is only layout."""
-        return any(outer.tag in ("td", "th") for outer in self._branch(node))
+        """A cell that holds the headline too, or that has its row to itself, is only layout."""
+        cells = (outer for outer in self._branch(node) if outer.tag in ("td", "th"))
+        return any(
+            beside and beside.text.strip() for cell in cells for beside in (cell.prev_element, cell.next_element)
+        )
+
+    def distance(self, node: Any) -> int:
+        """How many levels above the headline an element's branch starts."""
+        return next((self._wrappers[outer] for outer in lineage(node) if outer in self._wrappers), len(self._wrappers))
 
     def _branch(self, node: Any) -> Iterator[Any]:
         for outer in lineage(node):
