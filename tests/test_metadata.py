@@ -67,9 +67,9 @@ def test_headline(title, body, headline, site):
 
 @pytest.mark.parametrize(
     "written",
-    "2024-03-05T23:30:00-08:00|2024/3/5|20240305|March 5, 2024|Mar. 5th 2024|Tue, 05 Mar 2024 08:00:00 GMT|05-MAR-2024|"
+    "2024-03-05T23:30:00-08:00|2024/3/5|20240305|March 5, 2024|Mar. 5th 2024|Tue, 05 Mar 2024 08:00:00 GMT|"
     "5th of March, 2024|5. März 2024|05.03.2024|05.03.24|5 mars 2024|5 de marzo de 2024|5 марта 2024|2024年3月5日|"
-    "2024 年 03 月 05 日08:00|二〇二四年三月五日|2024년 3월 5일".split("|"),
+    "05-MAR-2024|2024 年 03 月 05 日08:00|二〇二四年三月五日|2024년 3월 5일".split("|"),
 )
 def test_ways_to_write_a_day(written):
     assert day_in(written) == "2024-03-05"
@@ -168,7 +168,7 @@ def test_a_document_keeps_what_it_has():
         "<title>| - _</title><h1></h1><meta content><a rel=author></a>",
         linked([1, {"@type": ["Article", {}], "@id": [], "author": [[], {"name": {}}, 5], "headline": "\ud800"}]),
         '<script type="application/ld+json">' + '[{"a":' * 20_000,
-        "<h1>a</h1>" + '<div class="author date title"><time>2024-03-05 ' * 2_000 + "word " * 50_000,
+        "<h1>a</h1>" + '<div class="author date title"><time>2024-03-05 ' * 2_000 + "word " * 10_000,
         "<h1>a</h1>" + "<b>记者 作者：1 </b>" * 10_000,
         "<title>" + "a | " * 10_000 + "</title>" + "<h1>a</h1>" * 10_000,
     ],

@@ -11,6 +11,7 @@ from focused.analysis.regions import Regions
 from focused.records import Page
 from focused.text import HAN
 
+# Finding the lines beside the headline is costly, and most pages hold none of these.
 _LABELS = ("源", "者", "文", "Source:", "Source<", "Quelle:", "riginally ")
 _END = 600
 _END_LINES = 6
@@ -45,7 +46,8 @@ _SOURCE = re.compile(
 )
 _SOURCE_IN_ENGLISH = re.compile(
     r"(?:(?:^\(?|[\t|]\s*)(?i:source|quelle)\s*:|(?i:(?:originally|first) (?:published|appeared|posted)|reprinted"
-    r"|republished)(?: with permission)? (?:in|on|at|by|from))\s*((?:the\s)?[A-Z][\w.&'’-]*(?: (?:of |the )*[A-Z][\w.&'’-]*){0,5})"
+    r"|republished)(?: with permission)? (?:in|on|at|by|from))\s*"
+    r"((?:the\s)?[A-Z][\w.&'’-]*(?: (?:of |the )*[A-Z][\w.&'’-]*){0,5})"
 )
 
 

@@ -21,7 +21,7 @@ _UPDATED = re.compile(
 _OTHER_DAY = re.compile(
     r"(?i)(?:\b(?:born|died|due|deadline|since|until|joined|registered|registriert|seit|bis|retrieved|accessed"
     r"|abgerufen|expires|when|starts?|ends?|version|today is|heute ist)\b"
-    r"|今天|截止|截至|注册|出生|成立|有效期|活动时间|会议时间)[^\d|]{0,15}$"
+    r"|今天|截止|截至|注册|出生|成立|有效期|活动时间|会议时间)[^\d|]{0,15}$|\d\s\(\s?$"
 )
 _COPYRIGHT = re.compile(r"(?i)©|\(c\)|copyright|版权|rights reserved")
 # A press release opens with its place and day.

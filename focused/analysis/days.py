@@ -47,7 +47,8 @@ _FORMS = [
         rf"(?P<day>\d\d?)(?P<either>[-/])(?P<month>\d\d?)(?P=either){_YEAR}",
     )
 ]
-_MAY_HOLD_A_DAY = re.compile(r"(?:19|20)\d\d|\d\.\d\d\.\d|年")
+_MAY_HOLD_A_DAY = re.compile(r"(?:19|20)\d\d|\d\.\d\d\.\d|[〇○零一二三四五六七八九]年")
+_LONGEST = 25
 _DIGITS_ONLY = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4,6})?(?!\d)")
 _IN_URL = re.compile(r"[/_=-]t?((?:19|20)\d\d)(?:[-/_](\d\d?|[a-z]{3})[-/_](\d\d?)|[-/]?(\d\d)/?(\d\d))(?![^\W_])")
 
@@ -69,7 +70,7 @@ def day_in(text: str, locale: str = "") -> str | None:
 
 def days_in(text: str, locale: str = "") -> list[Day]:
     found: list[Day] = []
-    for day in sorted(_all_readings(text, locale)) if _MAY_HOLD_A_DAY.search(text) else ():
+    for day in sorted(_all_readings(text, locale)):
         if not found or day.start >= found[-1].end:
             found.append(day)
     return found
@@ -81,8 +82,10 @@ def day_in_url(url: str) -> str | None:
 
 
 def _all_readings(text: str, locale: str) -> Iterator[Day]:
-    for form in _FORMS:
-        for match in form.finditer(text):
+    # Trying every form is costly, so they are tried only around what may be a year.
+    years = [year.start() for year in _MAY_HOLD_A_DAY.finditer(text)]
+    for form in _FORMS if years else ():
+        for match in form.finditer(text, max(years[0] - _LONGEST, 0), years[-1] + _LONGEST):
             year, month, day = match.group("year", "month", "day")
             if "either" in form.groupindex and int(day) <= 12 and int(day) != int(month):
                 if int(month) > 12 or locale == "en-us":

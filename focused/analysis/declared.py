@@ -24,6 +24,7 @@ _DATES = (
 _OTHER_DATES = re.compile(r"publish|pub.?(?:date|time)|publication|creat|issued|date.original")
 _VAGUE_DATES = "dc.date dcterms.date date og:time og:date".split()
 _UTC = re.compile(r"\d(?:Z|\s?(?:GMT|UTC)?\+00:?00| GMT| UTC)$")
+_MIDDAY = re.compile(r"[T ](?:0[89]|1[0-3]):")
 _WORK = re.compile(r"Article|Posting|Report|Recipe|HowTo|Question|Episode|Blog$|^Review")
 _PAGE = re.compile(r"Page$|VideoObject")
 _MAX_TAGS = 300
@@ -76,8 +77,9 @@ class Declared:
     def published(self) -> str | None:
         return day_in(self._moment)
 
-    def is_in_utc(self) -> bool:
-        return bool(_UTC.search(self._moment))
+    def may_differ_locally(self) -> bool:
+        """Whether the time of publication is in UTC, and far enough from noon to be another day elsewhere."""
+        return bool(_UTC.search(self._moment)) and not _MIDDAY.search(self._moment)
 
     def dated(self) -> str | None:
         """A day that may as well be that of the last change."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from resiliparse.parse.html import NodeType
 
 from focused.analysis.declared import Declared
-from focused.analysis.nodes import lineage, names_of, text_of
+from focused.analysis.nodes import is_small, lineage, names_of, text_of
 from focused.records import Page
 from focused.text import HAN
 
@@ -42,7 +42,7 @@ def find_headline(document: Any, declared: Declared, page: Page) -> Headline:
     titles = list(dict.fromkeys(filter(None, [*stated[:4], *declared.linked("headline")[:2], page.title])))
     headings, logos = [], []
     for node in document.query_selector_all("h1")[:_MAX_HEADINGS]:
-        if letters(text := _shown(node)):
+        if is_small(node) and letters(text := _shown(node)):
             (logos if _is_logo(node) else headings).append((text, node))
     host = page.url.partition("//")[2].partition("/")[0].removeprefix("www.")
     site_keys = {letters(name) for name in (*sites, *(text for text, _ in logos), host, host.rpartition(".")[0])}
@@ -67,7 +67,7 @@ def _choose(document: Any, headings: list[Heading], titles: list[str], site_keys
         return headings[0]
     lesser = document.query_selector_all(_LESSER_HEADINGS)[: 2 * _MAX_HEADINGS]
     known = " ".join(map(letters, titles))
-    shown = ((text, node) for node in lesser if letters(text := text_of(node, _MAX_TITLE)) in known)
+    shown = ((text, node) for node in filter(is_small, lesser) if letters(text := text_of(node, _MAX_TITLE)) in known)
     if (found := _agreeing(shown, titles)) and not _is_logo(found[1]) and letters(found[0]) not in site_keys:
         return _shown(found[1]), found[1]
     mains = [_main_part(title) for title in titles if letters(title) not in site_keys]

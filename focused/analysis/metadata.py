@@ -11,6 +11,8 @@ from focused.analysis.published import find_published
 from focused.analysis.regions import Regions
 from focused.records import Page
 
+_MAX_MARKUP = 1_500_000
+
 
 class Metadata(NamedTuple):
     """What a page says about itself. Whatever it doesn't say is None."""
@@ -29,7 +31,7 @@ class Metadata(NamedTuple):
 def extract_metadata(page: Page) -> Metadata:
     if not page.markup:
         return Metadata(page.title, None, None, page.author, page.published, None)
-    document: Any = HTMLTree.parse(page.markup).document
+    document: Any = HTMLTree.parse(page.markup[:_MAX_MARKUP]).document
     declared = Declared(document)
     headline = find_headline(document, declared, page)
     regions = Regions(document, headline.node)

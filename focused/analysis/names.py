@@ -5,8 +5,9 @@ import re
 MAX_NAMES = 200
 
 BY = (
-    r"(?:(?:written|posted|published|words|text|story|geschrieben|veröffentlicht|verfasst|erstellt|gepostet|ein \w+|eingestellt"
-    r"|(?:view )?(?:all|more) \w+|alle \w+|artikel|écrit|publié|escrito|publicado)\s+)?(?:by|von|par|por|door)\b\s*:?"
+    r"(?:(?:written|posted|published|words|text|story|geschrieben|veröffentlicht|verfasst|erstellt|gepostet"
+    r"|ein \w+|eingestellt|(?:view )?(?:all|more) \w+|alle \w+|artikel|écrit|publié|escrito|publicado)\s+)?"
+    r"(?:by|von|par|por|door)\b\s*:?"
     r"|(?:authors?|autor(?:in|en|a|\(en\))?|auteur|text|作者|撰文|撰稿人?|文)\s*[:：/／|｜丨]"
 )
 _LABEL = re.compile(rf"(?i)^\W*(?:{BY}|(?:author|autor(?:in)?|作者)(?:\s|$))\s*")
@@ -15,8 +16,8 @@ _AFTER_NAMES = re.compile(
     r"|\d{4}[-./年]|[,\s]\s*(?:\d|@|[A-Z][a-z]+\.? \d)|\S*[:：]|(?:责任)?编辑\s|责编"
 )
 _NO_NAME = re.compile(
-    r"(?i)://|^www\.|@|^/|[{}<>]|^[\W\d]*$|^(?:admin\w*|webmaster|unknown|anonymous|none|null|user|super user|(?:no )?author"
-    r"|editor|佚名|未知|不详|匿名|管理员)$|责任编辑|责编|^编辑"
+    r"(?i)://|^www\.|@|^/|[{}<>]|^[\W\d]*$|^(?:admin\w*|webmaster|unknown|anonymous|none|null|(?:super )?user"
+    r"|(?:no )?author|editor|佚名|未知|不详|匿名|管理员)$|责任编辑|责编|^编辑"
 )
 _MOST_WORDS = 6
 

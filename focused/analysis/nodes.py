@@ -6,9 +6,15 @@ from typing import Any
 from resiliparse.parse.html import NodeType
 
 _MAX_DEPTH = 60
+_MAX_INNER_ELEMENTS = 30
 _MAX_NAMES = 300
 # Markup is indented, so a short text may stand in much white space.
 _MAX_RAW_TEXT = 5_000
+
+
+def is_small(node: Any) -> bool:
+    """Whether it may be a heading or a byline. Reading the text of many nested blocks would take long."""
+    return len(node.get_elements_by_tag_name("*")) <= _MAX_INNER_ELEMENTS
 
 
 def text_of(node: Any, limit: int) -> str:

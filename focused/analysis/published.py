@@ -23,7 +23,7 @@ _FEWEST_IN_A_LIST = 3
 def find_published(declared: Declared, regions: Regions, page: Page, locale: str) -> str | None:
     """As YYYY-MM-DD. `locale` is the page's language tag, in lower case."""
     stated = declared.published()
-    if stated and not declared.is_in_utc():
+    if stated and not declared.may_differ_locally():
         return stated
     shown = _beside_headline(regions, page, locale)
     dateline = shown.get(Strength.LABELLED) or shown.get(Strength.BARE)
@@ -38,7 +38,7 @@ def find_published(declared: Declared, regions: Regions, page: Page, locale: str
         or day_in_url(page.url)
         or _nearest(regions, "time", locale)
         or (_nearest(regions, _LIKELY, locale) if regions.headline or declared.is_article else None)
-        or shown.get(Strength.UPDATED)
+        or (shown.get(Strength.UPDATED) if declared.is_article or declared.dated() else None)
         or declared.dated()
     )
 

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 from resiliparse.parse.html import NodeType
 
 from focused.analysis.days import day_in
-from focused.analysis.nodes import lineage, names_of, text_of
+from focused.analysis.nodes import is_small, lineage, names_of, text_of
 from focused.text import HAN
 
 _FOREIGN_TAGS = frozenset(
@@ -67,7 +67,7 @@ class Regions:
         return [*lines, *islice(self._lines(self.headline, backwards=True), _LINES_BEFORE)]
 
     def select(self, selector: str) -> list[Any]:
-        return list(self._document.query_selector_all(selector)[:_MAX_ELEMENTS])
+        return list(filter(is_small, self._document.query_selector_all(selector)[:_MAX_ELEMENTS]))
 
     def is_own(self, node: Any) -> bool:
         for outer in self._branch(node):
@@ -100,7 +100,7 @@ class Regions:
             return False
         if node.tag in _FOREIGN_TAGS or (node.tag == "footer" and node.parent.tag == "body"):
             return True
-        return bool(_FOREIGN.search(names) and _FOREIGN.search(_ATTRIBUTE.sub("", names)))
+        return _are_foreign(names)
 
     def _is_entry(self, node: Any) -> bool:
         """Whether it presents another page, as a list's entry does."""
@@ -148,6 +148,11 @@ class Regions:
             entering = beside is not None
             node = beside if entering else node.parent
         yield None
+
+
+@lru_cache(5_000)
+def _are_foreign(names: str) -> bool:
+    return bool(_FOREIGN.search(_ATTRIBUTE.sub("", names)))
 
 
 def _links_to_article(node: Any) -> bool:
