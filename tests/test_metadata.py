@@ -135,6 +135,8 @@ def test_other_dates_are_not_the_pages(other):
         ('<span class="byline">Written by Ada Roe, 5 March 2024</span>', "Ada Roe", None),
         ("The cell was first built by <a>Ada Roe</a>.", None, None),
         ("Photo by Ada Roe", None, None),
+        ("The novel was first published in London.", None, None),
+        ("Originally published on March 5, 2024", None, None),
         ("Source: <a>Battery Weekly</a>", None, "Battery Weekly"),
         ("This article was originally published in The Cell Review.", None, "The Cell Review"),
         ("来源：<a>电池日报</a> 作者：李明 责任编辑：王芳", "李明", "电池日报"),

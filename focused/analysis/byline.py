@@ -45,9 +45,11 @@ _SOURCE = re.compile(
     r"([A-Za-z][A-Za-z .]{1,40}(?=$|[\t)）])|[^\s，。；,;|｜()（）【】\]]{2,30})"
 )
 _SOURCE_IN_ENGLISH = re.compile(
-    r"(?:(?:^\(?|[\t|]\s*)(?i:source|quelle)\s*:|(?i:(?:originally|first) (?:published|appeared|posted)|reprinted"
-    r"|republished)(?: with permission)? (?:in|on|at|by|from))\s*"
-    r"((?:the\s)?[A-Z][\w.&'’-]*(?: (?:of |the )*[A-Z][\w.&'’-]*){0,5})"
+    r"(?i:(?:^\(?|[\t|]\s*)(?:source|quelle)\s*:"
+    r"|(?:^\W*|\bthis (?:article|story|post|piece|essay|interview|report) (?:was |is |has been )?)"
+    r"(?:(?:originally|first) (?:published|appeared|posted)|reprinted|republished)"
+    r"(?: with permission)? (?:in|on|at|by|from))"
+    r"\s*((?:the\s)?[A-Z](?:[\w&'’-]|\.(?=\w))*(?: (?:of |the )*[A-Z][\w&'’-]*){0,5})(?![\w]| \d)"
 )
 
 

@@ -40,7 +40,8 @@ def find_headline(document: Any, declared: Declared, page: Page) -> Headline:
     sites = [_SEPARATOR.split(name)[0] for name in declared.site_names() if "://" not in name]
     stated = [*declared.meta("og:title", "twitter:title", "citation_title", "dc.title", "articletitle")]
     titles = list(dict.fromkeys(filter(None, [*stated[:4], *declared.linked("headline")[:2], page.title])))
-    headings, logos = [], []
+    headings: list[Heading] = []
+    logos: list[Heading] = []
     for node in document.query_selector_all("h1")[:_MAX_HEADINGS]:
         if is_small(node) and letters(text := _shown(node)):
             (logos if _is_logo(node) else headings).append((text, node))
