@@ -59,9 +59,9 @@ def extract_media(page: Page) -> list[Medium]:
             break
         if not (kind := _kind(element)) or _in_boilerplate(element, known):
             continue
-        files = (urls.fetchable(href, base, page.encoding) for href in _sources(element) if href)
+        files = (urls.fetchable(href, base, page.encoding) for href in sources(element) if href)
         url = next(filter(None, files), None)
-        if not url or url == page.url or (kind == "image" and _is_decoration(element, url)):
+        if not url or url == page.url or (kind == "image" and is_decoration(element, url)):
             continue
         if url not in found or not found[url]["caption"]:
             found[url] = {"type": kind, "url": url, "caption": _caption(element)}
@@ -114,7 +114,7 @@ def _is_boilerplate(element: Any) -> bool:
     return bool(_BOILERPLATE.search(names)) and element.query_selector("main, h1") is None
 
 
-def _is_decoration(image: Any, url: str) -> bool:
+def is_decoration(image: Any, url: str) -> bool:
     sizes = [(image.getattr(side) or "").strip().removesuffix("px")[:9] for side in ("width", "height")]
     pixels = [int(size) for size in sizes if size.isdecimal()]
     if pixels and (max(pixels) <= _ICON_SIZE or min(pixels) <= 2) and not any(map(image.getattr, _LAZY)):
@@ -129,7 +129,7 @@ def _is_decoration(image: Any, url: str) -> bool:
     return bool(_DECORATION.search(names)) and not _figure_caption(image)
 
 
-def _sources(element: Any) -> Iterator[str]:
+def sources(element: Any) -> Iterator[str]:
     """Where its file may be named, the likeliest first."""
     if element.tag == "a":
         yield element.getattr("href")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
+from focused.analysis.markdown import plain_line
 from focused.errors import FocusedError
 from focused.export.files import replacing, write_errors
 from focused.export.lines import item_id
@@ -13,11 +14,6 @@ from focused.records import Item
 
 # What YAML forbids or folds, and what would be markup to a renderer that knows no front matter.
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff<\\[]")
-_WORD = re.compile(r"([A-Za-z0-9._~:/?#@%&=+-]*[A-Za-z0-9/])|([A-Za-z0-9._~:/?#@%&=+-]+)")
-_ADDRESS = re.compile(r"(?i)//|@|www\.|\w\.[a-z]{2}")
-_MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$^{}]|(?<==)=|(?<=%)%|:(?=//)")
-_BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=:]))")
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
 def write_markdown(items: Iterable[Item], folder: Path) -> int:
@@ -42,8 +38,8 @@ def _file_name(item: Item) -> str:
 
 def _document(item: Item) -> str:
     front = "".join(f"{name}: {_yaml(value)}\n" for name, value in asdict(item).items() if name != "text")
-    heading = [f"# {_plain(item.title)}"] if item.title.strip() else []
-    paragraphs = filter(None, map(_plain, item.text.splitlines()))
+    heading = [f"# {plain_line(item.title)}"] if item.title.strip() else []
+    paragraphs = filter(None, map(plain_line, item.text.splitlines()))
     return "\n\n".join([f"---\n{front}---", *heading, *paragraphs]) + "\n"
 
 
@@ -55,16 +51,3 @@ def _yaml(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_yaml(name)}: {_yaml(inner)}" for name, inner in value.items()) + "}"
     return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
-
-
-def _plain(text: str) -> str:
-    """One line that renders as itself. Addresses go in code spans, as some renderers link them despite any escape."""
-    line = " ".join(_CONTROLS.sub(" ", text).split())
-    parts = []
-    done = 0
-    for word in _WORD.finditer(line):
-        if word[1] and _ADDRESS.search(word[1]):
-            parts += [_MARKUP.sub(r"\\\g<0>", line[done : word.start()]), f"`{word[1]}`"]
-            done = word.end()
-    parts.append(_MARKUP.sub(r"\\\g<0>", line[done:]))
-    return _BLOCK_START.sub(r"\1\\", "".join(parts))
