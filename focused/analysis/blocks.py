@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from focused.analysis import markdown, tables
 from focused.analysis.inline import InlineWriter
-from focused.analysis.outline import HEADINGS, PREFORMATTED, Box, Line, Outline, visible
+from focused.analysis.layout import Layout
+from focused.analysis.outline import HEADINGS, PREFORMATTED, Box, Line, visible
 
 _MAX_NESTING = 8
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight)-(?!default|none)([\w+#-]{1,20})(?:\s|$)", re.ASCII)
@@ -71,10 +72,10 @@ def _separator(previous: Block, block: Block) -> str:
 class BlockWriter:
     """Writes the chosen lines of one page."""
 
-    def __init__(self, outline: Outline, data_tables: list[Box], inline: InlineWriter) -> None:
-        self._lines = outline.lines
+    def __init__(self, layout: Layout, inline: InlineWriter) -> None:
+        self._lines = layout.lines
         self._inline = inline
-        self._table_of = {line: table for table in data_tables for line in self._lines[table.start : table.end]}
+        self._table_of = layout.table_of
         self._markers: dict[Box, str] = {}
         self._counts: dict[Box, int] = {}
 
@@ -157,7 +158,7 @@ class BlockWriter:
         parent = item.parent
         if parent is None or parent.tag != "ol":
             return "- "
-        given = item.element.getattr("value") or (parent not in self._counts and parent.element.getattr("start")) or ""
+        given = item.attributes.get("value") or (parent not in self._counts and parent.attributes.get("start")) or ""
         self._counts[parent] = int(given) if given.isdecimal() and len(given) < 9 else self._counts.get(parent, 0) + 1
         return f"{self._counts[parent]}. "
 

@@ -1,15 +1,15 @@
 """A kept page's main content, as blocks of text and Markdown. It costs a second parse, which only kept pages pay."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from resiliparse.parse.html import HTMLTree
+from selectolax.lexbor import LexborHTMLParser
 
+from focused import urls
 from focused.analysis.article import find_article
 from focused.analysis.blocks import Block, BlockWriter, as_markdown, as_text, text_blocks
 from focused.analysis.inline import InlineWriter
-from focused.analysis.links import base_of
+from focused.analysis.layout import Layout
 from focused.analysis.outline import read_outline
-from focused.analysis.tables import data_tables
 from focused.analysis.threads import find_posts
 from focused.records import Page
 
@@ -26,16 +26,16 @@ class Content(NamedTuple):
 
 
 def extract_content(page: Page) -> Content:
-    tree: Any = HTMLTree.parse(page.markup)
+    tree = LexborHTMLParser(page.markup)
     if not page.markup or tree.body is None:
         return Content(text_blocks(page.text), "article")
-    outline = read_outline(tree.body)
-    tables = data_tables(outline)
-    article = find_article(outline, tables)
+    layout = Layout(read_outline(tree.body), page.title)
+    article = find_article(layout)
     kind: Kind = "article"
     lines = article.lines
-    if posts := find_posts(outline, article, page.url, page.markup):
+    if posts := find_posts(layout, article, page):
         kind = "thread"
         lines = posts
-    writer = BlockWriter(outline, tables, InlineWriter(base_of(tree.document, page), page.encoding))
-    return Content(writer.write(lines), kind)
+    tag = tree.css_first("base[href]")
+    base = (tag and urls.fetchable(tag.attributes["href"] or "", page.url, page.encoding)) or page.url
+    return Content(BlockWriter(layout, InlineWriter(base, page.encoding)).write(lines), kind)

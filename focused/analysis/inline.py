@@ -3,11 +3,10 @@
 import re
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 from focused import urls
-from focused.analysis import markdown, media
-from focused.analysis.outline import Run, visible
+from focused.analysis import images, markdown
+from focused.analysis.outline import Attributes, Run, visible
 
 _SCRIPTS = {
     "sup": ("^", dict(zip("0123456789+-−–=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ", strict=True))),
@@ -50,7 +49,7 @@ class InlineWriter:
         for (href, mark), group in groupby(runs, lambda run: (run.style.href, _mark_of(run))):
             url = self._target(href) if href else ""
             if mark == "image":
-                spans += [_Span(image, url, mark) for run in group if (image := self._image(run.image))]
+                spans += [_Span(image, url, mark) for run in group if run.image and (image := self._image(run.image))]
                 continue
             text = _SPACES.sub(" ", visible("".join(run.text for run in group)))
             if not spans or spans[-1].text.endswith(" "):
@@ -69,14 +68,16 @@ class InlineWriter:
         url = urls.fetchable(address or self._base, self._base, self._encoding) if address or fragment else None
         return f"{url}#{fragment[:200]}" if url and fragment else url or ""
 
-    def _image(self, element: Any) -> str:
-        files = (urls.fetchable(href, self._base, self._encoding) for href in media.sources(element) if href)
+    def _image(self, attributes: Attributes) -> str:
+        files = (urls.fetchable(href, self._base, self._encoding) for href in images.sources(attributes.get) if href)
         url = next(filter(None, files), None)
         # A lazy image is often given again, for browsers without scripts.
-        if not url or url in (self._base, self._last_image) or media.is_decoration(element, url):
+        if not url or url in (self._base, self._last_image):
+            return ""
+        if images.is_tiny_or_hidden(attributes.get) or images.is_named_as_decoration(attributes.get, url):
             return ""
         self._last_image = url
-        alt = " ".join(visible(element.getattr("alt") or "").split())[:500]
+        alt = " ".join(visible(attributes.get("alt") or "").split())[:500]
         return "!" + markdown.link(markdown.escape_label(alt), url)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from resiliparse.parse.html import HTMLTree
 
 from focused import urls
+from focused.analysis import images
 from focused.analysis.links import base_of
 from focused.records import Medium, Page
 
@@ -15,17 +16,12 @@ MAX_MEDIA = 100
 _MAX_SECONDS = 1.0
 _MAX_ANCESTORS = 60
 _MAX_CAPTION = 500
-_ICON_SIZE = 64
 
 _ENDINGS = dict.fromkeys("mp3 m4a aac wav flac ogg oga opus wma".split(), "audio") | dict.fromkeys(
     "mp4 m4v mov webm mkv avi wmv flv ogv mpg mpeg m3u8".split(), "video"
 )
 _FILE = re.compile(rf"(?i)[^?#]*\.({'|'.join(_ENDINGS)})\s*(?:[?#]|$)")
 _ANY_ENDING = re.compile(rf"\.((?i:{'|'.join(_ENDINGS)}))\b")
-_PICTURE = re.compile(r"(?i)\.(?:jpe?g|png|gif|webp|avif|svg|tiff?)(?:[?#]|$)")
-# Where a page loads lazily, `src` is only a placeholder.
-_LAZY = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "data-lazyload", "data-echo", "zoomfile")
-_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,|\s+(\d+(?:\.\d+)?)[wx]|\s*(?=,|$))")
 _BOILERPLATE_TAGS = frozenset("nav aside footer button template".split())
 _BOILERPLATE_ROLES = frozenset("navigation banner contentinfo complementary menu".split())
 _BOILERPLATE = re.compile(
@@ -33,11 +29,6 @@ _BOILERPLATE = re.compile(
     r"|breadcrumbs?|comments?|related|recommend|share|social|ads?|advert|advertisement|logo)(?![a-z])"
 )
 _HEADER = re.compile(r"(?i)(?:^|\s)(?:site[-_]?)?header(?:\s|$)")
-_DECORATION = re.compile(
-    r"(?i)(?<![a-z])(?:logos?|(?:fav)?icons?|avatars?|emoji|emoticons?|smil(?:ey|ies)|sprites?|spacer|qr_?code"
-    r"|btn|1x1|(?:blank|pixel|loading|placeholder|transparent)(?=\.\w+$))(?![a-z])"
-)
-_HIDDEN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|(?<![\w-])(?:width|height)\s*:\s*[01]px")
 _CAPTION = 'figcaption, [class*="caption" i]'
 _CAPTION_CLASS = re.compile(r"(?i)caption|descr")
 
@@ -59,9 +50,9 @@ def extract_media(page: Page) -> list[Medium]:
             break
         if not (kind := _kind(element)) or _in_boilerplate(element, known):
             continue
-        files = (urls.fetchable(href, base, page.encoding) for href in sources(element) if href)
+        files = (urls.fetchable(href, base, page.encoding) for href in _sources(element) if href)
         url = next(filter(None, files), None)
-        if not url or url == page.url or (kind == "image" and is_decoration(element, url)):
+        if not url or url == page.url or (kind == "image" and _is_decoration(element, url)):
             continue
         if url not in found or not found[url]["caption"]:
             found[url] = {"type": kind, "url": url, "caption": _caption(element)}
@@ -78,7 +69,7 @@ def _kind(element: Any) -> str | None:
     link = _around(element, "a")
     href = (link.getattr("href") or "").strip() if link else ""
     # A picture that leads to another page is that page's teaser, or an advert.
-    is_teaser = href and not href.startswith(("#", "javascript:")) and not _PICTURE.search(href)
+    is_teaser = href and not href.startswith(("#", "javascript:")) and not images.PICTURE.search(href)
     return None if is_teaser and not _around(link, "figure") else "image"
 
 
@@ -114,37 +105,23 @@ def _is_boilerplate(element: Any) -> bool:
     return bool(_BOILERPLATE.search(names)) and element.query_selector("main, h1") is None
 
 
-def is_decoration(image: Any, url: str) -> bool:
-    sizes = [(image.getattr(side) or "").strip().removesuffix("px")[:9] for side in ("width", "height")]
-    pixels = [int(size) for size in sizes if size.isdecimal()]
-    if pixels and (max(pixels) <= _ICON_SIZE or min(pixels) <= 2) and not any(map(image.getattr, _LAZY)):
-        return True
-    if _HIDDEN.search(image.getattr("style") or "") or image.getattr("role") == "presentation":
+def _is_decoration(image: Any, url: str) -> bool:
+    if images.is_tiny_or_hidden(image.getattr):
         return True
     # With scripts off, a page shows its counters.
-    if image.parent.tag == "noscript" and "?" in url and not _PICTURE.search(url):
+    if image.parent.tag == "noscript" and "?" in url and not images.PICTURE.search(url):
         return True
-    path = "/".join(url.partition("?")[0].split("/")[3:][-2:])
-    names = f"{image.getattr('class') or ''} {image.getattr('id') or ''} {path}"
-    return bool(_DECORATION.search(names)) and not _figure_caption(image)
+    return images.is_named_as_decoration(image.getattr, url) and not _figure_caption(image)
 
 
-def sources(element: Any) -> Iterator[str]:
+def _sources(element: Any) -> Iterator[str]:
     """Where its file may be named, the likeliest first."""
     if element.tag == "a":
         yield element.getattr("href")
         return
     holder = _around(element, "picture") if element.tag == "img" else element
     for one in (element, *(holder.query_selector_all("source")[:] if holder else ())):
-        yield from map(one.getattr, _LAZY)
-        yield _largest(one.getattr("data-srcset"))
-        yield (one.getattr("src") or "").strip()
-        yield _largest(one.getattr("srcset"))
-
-
-def _largest(srcset: str | None) -> str:
-    candidates = _CANDIDATE.findall(srcset[:2_000]) if srcset and not srcset.startswith("data:") else []
-    return str(max(candidates, key=lambda candidate: float(candidate[1] or 1))[0]) if candidates else ""
+        yield from images.sources(one.getattr)
 
 
 def _figure_caption(element: Any) -> str:

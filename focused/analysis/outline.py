@@ -1,8 +1,11 @@
 """A page as a browser lays it out: lines of text, in nested boxes."""
 
+import functools
 import re
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
 
 from focused.analysis.limits import MAX_TEXT
 
@@ -14,7 +17,7 @@ _BOXES = HEADINGS.union(
     "footer form header hgroup hr legend li main marquee menu nav ol p section summary table td th tr ul".split(),
 )
 _UNREAD = frozenset(
-    "#comment audio button canvas datalist embed iframe input link meta noembed noframes object rp rt script select "
+    "-comment audio button canvas datalist embed iframe input link meta noembed noframes object rp rt script select "
     "source style svg template textarea title video".split()
 )
 _MARKS = {"b": "strong", "strong": "strong", "i": "em", "em": "em", "sup": "sup", "sub": "sub"} | dict.fromkeys(
@@ -26,10 +29,17 @@ _HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:hidden|hide)(?:\s|$)(?!.*(?::|-(?:md|lg|
 _UNREAD_CLASS = re.compile(
     r"(?i)sr-only|screen-?reader|visually-?hidden|headerlink|editsection|katex-html|(?:^|\s)(?:linenos?|lnt?)(?:\s|$)"
 )
+_NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Such a class describes the content or its state, not the box.
+_DESCRIPTIVE = re.compile(r"(?i)(?:^|\s)(?:tag|category|has|with|no|is|format|author(?!-(?:bio|box|info)))-\S*")
+_SENTENCE = re.compile(r"[.!?:][\"'”’)]*(?:\s|$)|[。！？，；]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ue000-\uf8ff]")
 # Deeper boxes count as their ancestor, which bounds every walk up from a line.
 _MAX_DEPTH = 100
+_SHORT_LINE = 50
 _MAX_NODES = 200_000
+
+Attributes = dict[str, str | None]
 
 
 class Style(NamedTuple):
@@ -48,7 +58,7 @@ class Run(NamedTuple):
 
     text: str
     style: Style
-    image: Any = None
+    image: Attributes | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -56,12 +66,13 @@ class Box:
     """A block-level element. It holds the page's lines from `start` up to `end`."""
 
     tag: str
-    element: Any
+    attributes: Attributes
     parent: "Box | None"
     start: int
     end: int = 0
     classes: str = ""
-    id: str = ""
+    words: frozenset[str] = frozenset()
+    """Those of its classes and its id."""
     hidden: bool = False
     depth: int = 0
     children: list["Box"] = field(default_factory=list)
@@ -78,6 +89,9 @@ class Line:
     """In UTF-8 bytes, as a Chinese character says as much as three Latin ones."""
     linked: int
     """How much of the size is in links."""
+    is_link: bool
+    prose: float
+    """How much of the size counts as running text."""
 
 
 @dataclass(slots=True)
@@ -88,8 +102,14 @@ class Outline:
     boxes: list[Box]
 
 
-def read_outline(body: Any) -> Outline:
-    return _Reader(body).read()
+def read_outline(body: LexborNode) -> Outline:
+    return _Reader().read(body)
+
+
+@functools.lru_cache(5_000)
+def name_words(names: str) -> frozenset[str]:
+    """The words of a class or an id: "postBody post-1" has post and body."""
+    return frozenset(word.lower() for word in _NAME_WORDS.findall(_DESCRIPTIVE.sub(" ", names)))
 
 
 def visible(text: str) -> str:
@@ -99,16 +119,16 @@ def visible(text: str) -> str:
 class _Reader:
     """Walks the tree without recursion, as pages may nest thousands deep."""
 
-    def __init__(self, body: Any) -> None:
-        self._box = Box("body", body, None, 0)
+    def __init__(self) -> None:
+        self._box = Box("body", {}, None, 0)
         self._outline = Outline([], [self._box])
         self._runs: list[Run] = []
         self._style = Style()
         self._room = MAX_TEXT
 
-    def read(self) -> Outline:
-        entered: list[tuple[Any, Box, Style]] = []
-        node = self._box.element.first_child
+    def read(self, body: LexborNode) -> Outline:
+        entered: list[tuple[LexborNode, Box, Style]] = []
+        node = body.first_child
         for _ in range(_MAX_NODES):
             if node is None:
                 if not entered or self._room <= 0:
@@ -118,9 +138,9 @@ class _Reader:
                     self._close()
                 elif node.tag in _BOXES:
                     self._break()
-            elif (tag := node.tag) == "#text":
-                self._add_text(node.text)
-            elif tag not in _UNREAD:
+            elif (tag := node.tag) == "-text":
+                self._add_text(node.text_content or "")
+            elif tag and tag not in _UNREAD:
                 before = node, self._box, self._style
                 if self._open(node, tag):
                     entered.append(before)
@@ -144,51 +164,57 @@ class _Reader:
                 self._break()
         self._runs.append(Run(text, self._style))
 
-    def _open(self, node: Any, tag: str) -> bool:
+    def _open(self, node: LexborNode, tag: str) -> bool:
         """Start an element, and say whether its children are to be read."""
         if tag == "br":
             self._add_text("\n")
             self._break()
             return False
         if tag == "img":
-            self._runs.append(Run("", self._style, node))
+            self._runs.append(Run("", self._style, node.attributes))
             return False
         if tag == "math":
-            source = node.query_selector("annotation")
-            self._add_text(node.getattr("alttext") or (node if source is None else source).text)
+            source = node.css_first("annotation") or node
+            self._add_text(node.attributes.get("alttext") or source.text())
             return False
         if tag == "noscript":
             # Beside a notice to turn scripts on, it may hold the real image, or the whole page.
-            return node.query_selector("img, article, p ~ p") is not None
-        classes = node.getattr("class") or ""
-        css = node.getattr("style")
-        hidden = node.getattr("hidden") not in (None, "until-found") or bool(css and _HIDDEN_STYLE.search(css))
-        if classes:
-            classes = classes[:300]
-            if _UNREAD_CLASS.search(classes):
-                return False
-            hidden = hidden or ("hid" in classes and bool(_HIDDEN_CLASS.search(classes)))
-        if css and _KEEPS_BREAKS.search(css):
-            self._style = self._style._replace(keeps_breaks=True)
-        href, mark, names, keeps_breaks = self._style
+            return any(child.tag in ("img", "picture") or child.id for child in node.iter())
+        attributes = node.attributes
+        classes = (attributes.get("class") or "")[:300]
+        is_unread, hidden = _visibility(classes)
+        if is_unread:
+            return False
+        hidden = hidden or attributes.get("hidden", "until-found") != "until-found"
+        if css := attributes.get("style"):
+            hidden = hidden or bool(_HIDDEN_STYLE.search(css))
+            if _KEEPS_BREAKS.search(css):
+                self._style = self._style._replace(keeps_breaks=True)
         if tag in _BOXES or (classes and tag != "a" and _wraps_boxes(node)):
             self._break()
             if self._box.tag in PREFORMATTED or self._box.depth == _MAX_DEPTH:
                 return not hidden
-            parent = self._box
-            start = len(self._outline.lines)
-            self._box = Box(tag, node, parent, start, 0, classes, node.getattr("id") or "", hidden, parent.depth + 1)
-            parent.children.append(self._box)
-            self._outline.boxes.append(self._box)
+            self._open_box(tag, attributes, classes, hidden)
             return True
         if hidden:
             return False
+        href, mark, names, keeps_breaks = self._style
         if tag == "a":
-            href = node.getattr("href") or ("" if node.getattr("name") or node.getattr("id") else "#")
+            href = attributes.get("href") or ("" if "name" in attributes or "id" in attributes else "#")
         if tag in _MARKS and mark not in ("code", "sup", "sub"):
             mark = _MARKS[tag]
         self._style = Style(href, mark, f"{classes} {names}"[:300] if classes else names, keeps_breaks)
         return True
+
+    def _open_box(self, tag: str, attributes: Attributes, classes: str, hidden: bool) -> None:
+        words = name_words(classes)
+        # In manuals, a section's id is made of its heading.
+        if (name := attributes.get("id")) and not (tag in HEADINGS or tag in ("section", "dt") or classes == "section"):
+            words |= name_words(name[:100])
+        parent = self._box
+        self._box = Box(tag, attributes, parent, len(self._outline.lines), 0, classes, words, hidden, parent.depth + 1)
+        parent.children.append(self._box)
+        self._outline.boxes.append(self._box)
 
     def _break(self) -> None:
         if not self._runs:
@@ -203,8 +229,11 @@ class _Reader:
         runs, self._runs = self._runs, []
         text = " ".join(visible("".join([run.text for run in runs])).split())
         if text or any(run.image is not None for run in runs):
-            linked = " ".join("".join([run.text for run in runs if run.style.href]).split())
-            self._outline.lines.append(Line(self._box, runs, text, len(text.encode()), len(linked.encode())))
+            size = len(text.encode())
+            linked = len(" ".join("".join([run.text for run in runs if run.style.href]).split()).encode())
+            is_link = linked > 0.7 * size and self._box.tag not in PREFORMATTED
+            prose = 0 if is_link else _prose(text, max(size - linked, 0), self._box)
+            self._outline.lines.append(Line(self._box, runs, text, size, linked, is_link, prose))
 
     def _close(self) -> None:
         if self._runs:
@@ -213,6 +242,22 @@ class _Reader:
         self._box = self._box.parent or self._box
 
 
-def _wraps_boxes(element: Any) -> bool:
-    child = element.first_element_child
+@functools.lru_cache(5_000)
+def _visibility(classes: str) -> tuple[bool, bool]:
+    """Whether the classes mark text that is never for reading, and text that is hidden."""
+    return bool(_UNREAD_CLASS.search(classes)), bool(_HIDDEN_CLASS.search(classes))
+
+
+def _prose(text: str, size: int, box: Box) -> float:
+    if box.tag in PREFORMATTED:
+        return size
+    if _SENTENCE.search(text):
+        return size if size > _SHORT_LINE else size / 2
+    return size / 2 if size > _SHORT_LINE else size / 8
+
+
+def _wraps_boxes(element: LexborNode) -> bool:
+    child = element.first_child
+    if child is not None and child.tag == "-text":
+        child = child.next
     return child is not None and child.tag in ("div", "p", "section", "article")

@@ -8,7 +8,11 @@ _LONG_CELL = 600
 
 
 def data_tables(outline: Outline) -> list[Box]:
-    return [box for box in outline.boxes if box.tag == "table" and _holds_data(box, outline)]
+    holders: set[Box] = set()
+    for box in reversed(outline.boxes):
+        if box.parent and (box in holders or box.tag in ("table", "form")):
+            holders.add(box.parent)
+    return [box for box in outline.boxes if box.tag == "table" and box not in holders and _holds_data(box, outline)]
 
 
 def grid(table: Box) -> list[list[Box | None]]:
@@ -38,19 +42,19 @@ def _rows(table: Box) -> list[list[Box]]:
 
 
 def _span(cell: Box, name: str) -> int:
-    value = (cell.element.getattr(name) or "").strip()[:4]
+    value = (cell.attributes.get(name) or "").strip()[:4]
     return min(max(int(value), 1), _MAX_COLUMNS) if value.isdecimal() else 1
 
 
 def _holds_data(table: Box, outline: Outline) -> bool:
     rows = _rows(table)
-    if len(rows) < 2 or table.element.getattr("role") in ("presentation", "none"):
+    if len(rows) < 2 or table.attributes.get("role") in ("presentation", "none"):
         return False
     spans = (_span(cell, "colspan") * _span(cell, "rowspan") for row in rows for cell in row)
     if max(map(len, rows)) * len(rows) > _MAX_CELLS or sum(spans) > _MAX_CELLS:
         return False
     filled = [[cell for cell in row if any(line.text for line in outline.lines[cell.start : cell.end])] for row in rows]
-    if max(map(len, filled)) < 2 or table.element.query_selector("table, form") is not None:
+    if max(map(len, filled)) < 2:
         return False
     if all(cell.tag == "th" for cell in filled[0]) and len(filled[0]) > 1:
         return True
