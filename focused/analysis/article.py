@@ -43,20 +43,26 @@ def find_article(layout: Layout, end: int | None = None) -> Article:
     end = len(lines) if end is None else end
     amounts = [max(line.prose, line.size / 2) if line in layout.table_of else line.prose for line in lines[:end]]
     amounts += [0] * (len(lines) - end)
-    suspects = layout.boilerplate | layout.teasers | {box for box in layout.boxes if boilerplate.is_comments(box)}
+    suspects = layout.boilerplate | layout.teasers | set(filter(boilerplate.is_beside_article, layout.boxes))
     # A wrapper may be named like boilerplate, as in "sidebar-left". The text that leads despite that shows it up.
-    around = [_leading_box(layout, amounts, layout.count_around(suspects))]
-    while parent := around[-1].parent:
-        around.append(parent)
-    excluded = layout.count_around(suspects.difference(around))
+    around = list(_leading_box(layout, amounts, layout.count_around(suspects)).upwards())
+    excluded = layout.count_around(suspects.union(_link_boxes(layout)).difference(around))
     prose = _Sums(0 if out else amount for amount, out in zip(amounts, excluded, strict=True))
     noise = _Sums(
         line.size * (0.05 if out else 0.5 * (line.is_link and line not in layout.table_of))
         for line, out in zip(lines, excluded, strict=True)
     )
-    box = _narrowed(around[: around.index(max(around, key=lambda box: prose.of(box) - noise.of(box))) + 1], prose, layout)
+    box = _narrowed(around[: around.index(max(around, key=lambda box: (prose.of(box) - noise.of(box)))) + 1], prose, layout)
     kept = [lines[at] for at in range(box.start, min(box.end, end)) if not excluded[at]]
     return Article(box, _trimmed([line for line in kept if not boilerplate.is_label(line)], layout), prose.of(box))
+
+
+def _link_boxes(layout: Layout) -> list[Box]:
+    """Boxes with nothing but links to other pages, perhaps under a title."""
+    links = _Sums(map(boilerplate.is_headline_link, layout.lines))
+    others = _Sums(1 + 2 * (line.prose > 25) if line.text and not line.is_link else 0 for line in layout.lines)
+    boxes = (box for box in layout.boxes if box.tag == "div" and box.end - box.start > 1 and "toctree" not in box.words)
+    return [box for box in boxes if links.of(box) > 1 and others.of(box) < 3 and layout.lines[box.end - 1] not in layout.table_of]
 
 
 def _leading_box(layout: Layout, amounts: list[float], suspicions: list[int]) -> Box:
@@ -67,7 +73,7 @@ def _leading_box(layout: Layout, amounts: list[float], suspicions: list[int]) ->
         links += line.is_link and at > layout.headline >= 0
         if not amounts[at]:
             continue
-        nearness = 0.4 if at < layout.headline else max(1 / (1 + links / 40), 0.4)
+        nearness = 0.4 if at < layout.headline else max(1 / (1 + links / 30), 0.3)
         amount = min(amounts[at], 1000) * nearness * 0.25 ** min(suspicions[at], 2)
         box: Box | None = layout.table_of.get(line, line.box)
         while box and box.parent and (box.tag in _PARTS or box.end - box.start == 1):
@@ -111,10 +117,9 @@ def _trimmed(lines: list[Line], layout: Layout) -> list[Line]:
     own = [at for at, line in enumerate(lines) if line.prose > 20 or (line.text and line in layout.table_of)] or [0]
     kept = []
     for at, line in enumerate(lines):
-        if line.is_link and line not in layout.table_of and not _is_reference(line):
-            if not own[0] < at < own[-1] or _is_pointer(line):
-                continue
-        kept.append(line)
+        is_bare_link = line.is_link and line not in layout.table_of and not _is_reference(line)
+        if not is_bare_link or (own[0] < at < own[-1] and not _is_pointer(line)):
+            kept.append(line)
     while len(kept) > 1 and kept[-1].box.tag in HEADINGS:
         kept.pop()
     return kept
@@ -128,7 +133,9 @@ def _is_reference(line: Line) -> bool:
 
 
 def _is_pointer(line: Line) -> bool:
-    """Whether it is like "Read more: Another story"."""
+    """Whether it is a button, or like "Read more: Another story"."""
+    if all(run.style.href in ("#", "") or run.style.href.startswith("javascript:") for run in line.runs):
+        return line.size < 15
     if line.box.tag == "li" or not boilerplate.is_headline_link(line):
         return False
     before = ""

@@ -83,10 +83,8 @@ class BlockWriter:
         if not lines:
             return []
         # A list or a quote around the whole content is the page's layout.
-        root = lines[0].box
-        last = self._lines.index(lines[-1])
-        while root.parent and root.end <= last:
-            root = root.parent
+        around_last = set(lines[-1].box.upwards())
+        root = next(box for box in lines[0].box.upwards() if box in around_last)
         return [self._nested(block, box, root) for block, box in self._blocks(lines) if block.markdown]
 
     def _blocks(self, lines: list[Line]) -> Iterator[tuple[Block, Box]]:

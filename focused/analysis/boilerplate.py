@@ -11,15 +11,16 @@ _REGIONS = frozenset("footer gutter menu nav navbar navigation sidebar".split())
 _WORDS = _REGIONS.union(
     "ad ads adv advert advertisement advertising author authors banner bio breadcrumb breadcrumbs btn button buttons "
     "byline consent cookie cookies copyright crumb crumbs cta date dateline disclaimer donate dropdown foot gdpr "
-    "keywords latest login masthead meta metadata modal navbox navfooter navheader newsletter next overlay pager "
-    "pagination popular popup prev previous print promo qr qrcode rank ranking rating recirc recommend recommendations "
+    "keywords login masthead meta metadata modal navbox navfooter navheader newsletter next overlay pager "
+    "pagination popup prev previous print promo qr qrcode rating recirc recommend recommendations "
     "recommended related share sharing side signup social sponsor sponsored subscribe subscription tags time timestamp "
-    "tool toolbar tools tooltip topbar trending util widget".split()
+    "tool toolbar tools tooltip topbar util widget zoom".split()
 )
+_LISTINGS = frozenset("latest popular rank ranking trending".split())
 _EMBEDS = frozenset("embed tweet".split())
 _COMMENTS = frozenset("comment comments commentlist cmt disqus replies respond".split())
-_CAPTIONS = frozenset("caption credit credits".split())
 _ADVERT = re.compile(r"(?i)\W*(?:advert(?:isement|ising)?|sponsored|anzeige|werbung|广告|廣告)\W*")
+_ON_PAGE = re.compile(r"#.|javascript:")
 _HEADLINE_SIZE = 18
 
 
@@ -31,15 +32,12 @@ def is_boilerplate(box: Box) -> bool:
         return not (box.parent and box.parent.tag == "blockquote") and box.words.isdisjoint(("footnote", "note"))
     if box.tag in PREFORMATTED or box.tag in ("main", "td", "th", "tr"):
         return not _REGIONS.isdisjoint(box.words)
-    return not _WORDS.isdisjoint(box.words) and _EMBEDS.isdisjoint(box.words)
+    return box.tag != "article" and not _WORDS.isdisjoint(box.words) and _EMBEDS.isdisjoint(box.words)
 
 
-def is_comments(box: Box) -> bool:
-    return not _COMMENTS.isdisjoint(box.words)
-
-
-def is_caption(box: Box) -> bool:
-    return box.tag == "figcaption" or (box.tag != "caption" and not _CAPTIONS.isdisjoint(box.words))
+def is_beside_article(box: Box) -> bool:
+    """Comments and lists of other pages, which are the content only on pages of their own kind."""
+    return not (_COMMENTS.isdisjoint(box.words) and _LISTINGS.isdisjoint(box.words))
 
 
 def is_label(line: Line) -> bool:
@@ -52,9 +50,11 @@ def is_label(line: Line) -> bool:
 
 def is_headline_link(line: Line) -> bool:
     """Whether it leads to another page, in more words than a menu would use."""
-    if line.linked < _HEADLINE_SIZE or line.linked < 0.5 * line.size:
-        return False
-    return any(run.style.href and not run.style.href.startswith(("#", "javascript:")) for run in line.runs)
+    return line.linked >= _HEADLINE_SIZE and line.linked >= 0.5 * line.size and leads_away(line)
+
+
+def leads_away(line: Line) -> bool:
+    return any(run.style.href and not _ON_PAGE.match(run.style.href) for run in line.runs)
 
 
 def teasers(outline: Outline) -> set[Box]:

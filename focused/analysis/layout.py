@@ -1,11 +1,14 @@
 """What is known of a page's parts before its content is chosen."""
 
+import re
 from collections.abc import Iterable
 from itertools import accumulate
 
 from focused.analysis import boilerplate
-from focused.analysis.outline import HEADINGS, Box, Outline
+from focused.analysis.outline import HEADINGS, Box, Line, Outline
 from focused.analysis.tables import data_tables
+
+_SEPARATOR = re.compile(r" [-–—»·:] |[|_｜]|-(?![ -~])")
 
 
 class Layout:
@@ -29,8 +32,19 @@ class Layout:
         return list(accumulate(steps[:-1]))
 
     def _find_headline(self, title: str) -> int:
-        def likeness(at: int) -> tuple[bool, int]:
-            return self.lines[at].box.tag in HEADINGS, self.lines[at].size
+        name = max(_SEPARATOR.split(title), key=len)
 
-        alike = (at for at, line in enumerate(self.lines) if len(line.text) > 0.3 * len(title) and line.text in title)
-        return max(alike, key=likeness, default=-1)
+        def is_alike(line: Line) -> bool:
+            if line.box.tag in HEADINGS and title.startswith(line.text):
+                return True
+            shorter, longer = sorted((len(line.text), len(name)))
+            return shorter > 0.6 * longer and (line.text in title or name in line.text)
+
+        def prominence(at: int) -> tuple[bool, bool]:
+            return self.lines[at].box.tag in HEADINGS, self.lines[at].box.tag == "h1"
+
+        alike = [at for at, line in enumerate(self.lines) if line.text and (line.text in title or name in line.text)]
+        alike = [at for at in alike if is_alike(self.lines[at])]
+        tops = [box.start for box in self.boxes if box.tag == "h1" and self.lines[box.start].text]
+        only = tops[0] if len(tops) == 1 and not self.lines[tops[0]].is_link else -1
+        return max(alike, key=prominence, default=only)

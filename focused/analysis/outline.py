@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,13 +26,13 @@ _MARKS = {"b": "strong", "strong": "strong", "i": "em", "em": "em", "sup": "sup"
 )
 _HIDDEN_STYLE = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
 _KEEPS_BREAKS = re.compile(r"(?i)white-space\s*:\s*(?:pre|break-spaces)")
-_HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:hidden|hide)(?:\s|$)(?!.*(?::|-(?:md|lg|xl)))")
-_UNREAD_CLASS = re.compile(
-    r"(?i)sr-only|screen-?reader|visually-?hidden|headerlink|editsection|katex-html|(?:^|\s)(?:linenos?|lnt?)(?:\s|$)"
+_UNREAD_CLASSES = frozenset(
+    "sr-only screen-reader-text screenreader visually-hidden visuallyhidden headerlink mw-editsection katex-html "
+    "lineno linenos ln lnt".split()
 )
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Such a class describes the content or its state, not the box.
-_DESCRIPTIVE = re.compile(r"(?i)(?:^|\s)(?:tag|category|has|with|no|is|format|author(?!-(?:bio|box|info)))-\S*")
+_DESCRIPTIVE = ("tag-", "category-", "has-", "with-", "no-", "is-", "format-")
 _SENTENCE = re.compile(r"[.!?:][\"'”’)]*(?:\s|$)|[。！？，；]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ue000-\uf8ff]")
 # Deeper boxes count as their ancestor, which bounds every walk up from a line.
@@ -61,7 +62,7 @@ class Run(NamedTuple):
     image: Attributes | None = None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Box:
     """A block-level element. It holds the page's lines from `start` up to `end`."""
 
@@ -76,6 +77,13 @@ class Box:
     hidden: bool = False
     depth: int = 0
     children: list["Box"] = field(default_factory=list)
+
+    def upwards(self) -> Iterator["Box"]:
+        """This box, and then those around it."""
+        box: Box | None = self
+        while box:
+            yield box
+            box = box.parent
 
 
 @dataclass(eq=False, slots=True)
@@ -109,7 +117,8 @@ def read_outline(body: LexborNode) -> Outline:
 @functools.lru_cache(5_000)
 def name_words(names: str) -> frozenset[str]:
     """The words of a class or an id: "postBody post-1" has post and body."""
-    return frozenset(word.lower() for word in _NAME_WORDS.findall(_DESCRIPTIVE.sub(" ", names)))
+    telling = " ".join([name for name in names.split() if not name.startswith(_DESCRIPTIVE)])
+    return frozenset(" ".join(_NAME_WORDS.findall(telling)).lower().split())
 
 
 def visible(text: str) -> str:
@@ -139,7 +148,9 @@ class _Reader:
                 elif node.tag in _BOXES:
                     self._break()
             elif (tag := node.tag) == "-text":
-                self._add_text(node.text_content or "")
+                text = node.text_content or ""
+                if self._runs or not text.isspace() or self._box.tag in PREFORMATTED:
+                    self._add_text(text)
             elif tag and tag not in _UNREAD:
                 before = node, self._box, self._style
                 if self._open(node, tag):
@@ -153,8 +164,6 @@ class _Reader:
         return self._outline
 
     def _add_text(self, text: str) -> None:
-        if not self._runs and text.isspace() and self._box.tag not in PREFORMATTED:
-            return
         text = text[: max(self._room, 0)]
         self._room -= len(text)
         if self._style.keeps_breaks and self._box.tag not in PREFORMATTED:
@@ -180,6 +189,10 @@ class _Reader:
         if tag == "noscript":
             # Beside a notice to turn scripts on, it may hold the real image, or the whole page.
             return any(child.tag in ("img", "picture") or child.id for child in node.iter())
+        # Menus are much of a page. One that was left unclosed holds the rest of it.
+        if tag == "nav" and node.css_first("h1, h2, p") is None:
+            self._break()
+            return False
         attributes = node.attributes
         classes = (attributes.get("class") or "")[:300]
         is_unread, hidden = _visibility(classes)
@@ -198,6 +211,8 @@ class _Reader:
             return True
         if hidden:
             return False
+        if not classes and tag != "a" and tag not in _MARKS:
+            return True
         href, mark, names, keeps_breaks = self._style
         if tag == "a":
             href = attributes.get("href") or ("" if "name" in attributes or "id" in attributes else "#")
@@ -227,10 +242,13 @@ class _Reader:
 
     def _end_line(self) -> None:
         runs, self._runs = self._runs, []
-        text = " ".join(visible("".join([run.text for run in runs])).split())
+        text = " ".join("".join([run.text for run in runs]).split())
+        if not text.isprintable():
+            text = " ".join(visible(text).split())
         if text or any(run.image is not None for run in runs):
             size = len(text.encode())
-            linked = len(" ".join("".join([run.text for run in runs if run.style.href]).split()).encode())
+            links = [run.text for run in runs if run.style.href]
+            linked = size if len(links) == len(runs) else len(" ".join("".join(links).split()).encode())
             is_link = linked > 0.7 * size and self._box.tag not in PREFORMATTED
             prose = 0 if is_link else _prose(text, max(size - linked, 0), self._box)
             self._outline.lines.append(Line(self._box, runs, text, size, linked, is_link, prose))
@@ -245,7 +263,10 @@ class _Reader:
 @functools.lru_cache(5_000)
 def _visibility(classes: str) -> tuple[bool, bool]:
     """Whether the classes mark text that is never for reading, and text that is hidden."""
-    return bool(_UNREAD_CLASS.search(classes)), bool(_HIDDEN_CLASS.search(classes))
+    names = classes.split()
+    # "hidden md:block" hides a box on small screens only.
+    is_hidden = ("hidden" in names or "hide" in names) and ":" not in classes
+    return not _UNREAD_CLASSES.isdisjoint(names), is_hidden
 
 
 def _prose(text: str, size: int, box: Box) -> float:

@@ -15,7 +15,7 @@ _ADDRESS = re.compile(
 )
 _TITLE = re.compile(r"(?i)[-|_–]\s*[^-|_–]{0,30}(?:forums?\b|论坛|論壇|问答|贴吧)")
 _SCHEMA = re.compile(r"(?:schema\.org/|\"@type\"\s*:\s*\")(?:DiscussionForumPosting|QAPage)")
-_FORUM = frozenset("forum forums bbs question thread topic discussion postlist".split())
+_FORUM = frozenset("forum forums bbs question thread topic discussion postlist replies".split())
 _POST = frozenset("post message comment reply answer question postbody postbit postmessage msg floor".split())
 _BODY = frozenset("body content text message msg postbody postmessage cooked prose markdown txt detail".split())
 _ABOUT_POST = frozenset(
@@ -24,6 +24,7 @@ _ABOUT_POST = frozenset(
 )
 _DATE = re.compile(r"(?i)\d:\d\d|\d{4}[-/.年]\d|\d[-/.]\d{4}|\d,? \d{4}|[a-z]{3} 20\d\d|\bago\b|[天时钟月年]前")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
+_LEAST_SCORE = 30
 _SAMPLE = 6
 _MAX_CANDIDATES = 12
 
@@ -31,24 +32,23 @@ _MAX_CANDIDATES = 12
 def find_posts(layout: Layout, article: Article, page: Page) -> list[Line]:
     """The lines of every post, or none if the page is not a thread."""
     is_forum = _is_forum(article, page)
-    if not is_forum and _POST.isdisjoint(word for box in _upwards(article.box) for word in box.words):
-        if not any(not _POST.isdisjoint(box.words) for box in layout.boxes if article.box.start <= box.start < article.box.end):
-            return []
+    near = (box for box in layout.boxes if box.start < article.box.end and article.box.start < box.end)
+    if not is_forum and sum(not _POST.isdisjoint(box.words) for box in near) < 2:
+        return []
     thread = _Thread(layout)
     posts = next((boxes for boxes in thread.candidates() if _are_posts(boxes, layout, is_forum)), [])
     chosen = {line for post in posts for line in thread.lines_in(post)}
     if not is_forum and not _is_only_posts(posts, chosen, article, layout):
         return []
-    if not posts:
+    comments = [box for box in layout.boxes if box.start > layout.headline and thread.is_comment(box)]
+    replies = posts or comments
+    if not replies:
         return thread.lone_post()
     # A question is often marked up unlike its answers, and so are the comments on them.
-    if 0 <= layout.headline < posts[0].start and not _opens_thread(posts[0], layout):
-        chosen.update(set(find_article(layout, posts[0].start).lines).intersection(layout.lines[layout.headline :]))
-    elif layout.headline < 0 and article.box.end <= posts[0].start:
-        chosen.update(article.lines)
-    for box in layout.boxes:
-        if box.start > posts[0].start and thread.is_comment(box):
-            chosen.update(thread.lines_in(box))
+    if layout.headline < replies[0].start and not (posts and _opens_thread(posts[0], layout)):
+        opening = set(find_article(layout, replies[0].start).lines)
+        chosen.update(opening.intersection(layout.lines[max(layout.headline, 0) :]))
+    chosen.update(line for box in comments for line in thread.lines_in(box))
     return [line for line in layout.lines if line in chosen]
 
 
@@ -62,30 +62,39 @@ class _Thread:
         repeats = Counter(line.text.translate(_NO_DIGITS) for line in layout.lines if line.size < 100)
         for line in layout.lines:
             is_stock = line.size < 100 and (repeats[line.text.translate(_NO_DIGITS)] > 1 or _DATE.search(line.text))
-            self._scores[line.box] += -15 if is_stock or line.is_link else max(line.prose, line.size / 2) - 5
+            cost = 30 if is_stock else 5
+            self._scores[line.box] += -cost if is_stock or line.is_link else max(line.prose, line.size / 2)
         for box in reversed(layout.boxes):
             if box.parent:
-                self._scores[box.parent] += -15 * (box.end - box.start) if box in self._skipped else self._scores[box]
-        self._aside = layout.count_around(layout.boilerplate | layout.teasers)
+                self._scores[box.parent] += -min(10 * (box.end - box.start), 40) if box in self._skipped else self._scores[box]
+        self._aside = layout.count_around(layout.boilerplate)
+        self._teasing = layout.count_around(box for box in layout.teasers if _POST.isdisjoint(box.words))
 
     def candidates(self) -> list[list[Box]]:
         """Boxes that share a name, the likeliest to be the bodies of posts first."""
-        groups: dict[tuple[str, str], list[Box]] = defaultdict(list)
+        groups: dict[tuple[str, int], list[Box]] = defaultdict(list)
         for box in self._layout.boxes:
             if box.tag in ("p", "pre", "blockquote") and _POST.isdisjoint(box.words):
                 continue
             for name in f"{box.classes} {box.attributes.get('id') or ''}".translate(_NO_DIGITS).split():
-                group = groups[box.tag, name]
+                # A name like "row" is all over a page. Posts that have no better one are at least side by side.
+                group = groups[name, box.depth if _POST.isdisjoint(name_words(name)) else 0]
                 if not group or group[-1].end <= box.start:
                     group.append(box)
 
-        def score(key: tuple[str, str]) -> float:
-            words = name_words(key[1])
+        def score(key: tuple[str, int]) -> float:
+            words = name_words(key[0])
             weight = 1 + 0.3 * (not _BODY.isdisjoint(words)) + 0.2 * (not _POST.isdisjoint(words))
             return weight * sum(map(self._worth, groups[key]))
 
-        keys = sorted((key for key, boxes in groups.items() if len(boxes) > 1), key=score, reverse=True)
-        return [groups[key] for key in keys[:_MAX_CANDIDATES] if score(key) > 0]
+        scores = {key: score(key) for key, boxes in groups.items() if len(boxes) > 1}
+        keys = sorted(scores, key=scores.__getitem__, reverse=True)[:_MAX_CANDIDATES]
+        least = max([_LEAST_SCORE, *(0.25 * score for score in scores.values())])
+        return [[box for box in groups[key] if self._is_in_place(box, groups[key])] for key in keys if scores[key] > least]
+
+    def _is_in_place(self, box: Box, group: list[Box]) -> bool:
+        """Whether it is no deeper in boilerplate than the first few of its group."""
+        return self._aside[box.start] <= max(self._aside[other.start] for other in group[:2])
 
     def lone_post(self) -> list[Line]:
         """The post of a thread that has no replies."""
@@ -108,27 +117,21 @@ class _Thread:
         if box in self._skipped and _BODY.isdisjoint(box.words):
             return 0
         is_early = box.start < self._layout.headline
-        return max(self._scores[box], 0) * 0.3 ** min(self._aside[box.start] + is_early, 3)
+        return max(self._scores[box], 0) * 0.3 ** min(self._aside[box.start] + self._teasing[box.start] + is_early, 3)
 
 
 def _is_forum(article: Article, page: Page) -> bool:
     if _ADDRESS.search(page.url) or _TITLE.search(page.title):
         return True
-    if any(not _FORUM.isdisjoint(box.words) for box in _upwards(article.box)):
+    if any(not _FORUM.isdisjoint(box.words) for box in article.box.upwards()):
         return True
     return ("QAPage" in page.markup or "ForumPosting" in page.markup) and bool(_SCHEMA.search(page.markup))
-
-
-def _upwards(box: Box | None) -> Iterator[Box]:
-    while box:
-        yield box
-        box = box.parent
 
 
 def _frame(box: Box, posts: list[Box]) -> list[Box]:
     """A post's body and the boxes around it that hold no other post."""
     others = [other.start for other in posts[: _SAMPLE + 1] if other is not box]
-    return [outer for outer in _upwards(box) if not any(outer.start <= start < outer.end for start in others)]
+    return [outer for outer in box.upwards() if not any(outer.start <= start < outer.end for start in others)]
 
 
 def _are_posts(boxes: list[Box], layout: Layout, is_forum: bool) -> bool:
@@ -148,12 +151,14 @@ def _is_only_posts(posts: list[Box], chosen: set[Line], article: Article, layout
     own = [line.prose for line in article.lines if line not in chosen]
     if not posts or sum(own) > 0.3 * article.prose:
         return False
-    if any(not layout.teasers.isdisjoint(_upwards(post)) for post in posts[:_SAMPLE]):
+    if any(not layout.teasers.isdisjoint(post.upwards()) for post in posts[:_SAMPLE]):
         return False
     return sum(any(line.prose > 20 for line in layout.lines[post.start : post.end]) for post in posts) > 2
 
 
 def _opens_thread(post: Box, layout: Layout) -> bool:
     """Whether no text of any length stands between the headline and it."""
+    if layout.headline < 0:
+        return False
     aside = layout.count_around(layout.boilerplate)
     return not any(layout.lines[at].prose > 50 and aside[at] <= aside[post.start] for at in range(layout.headline + 1, post.start))
