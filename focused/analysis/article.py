@@ -52,7 +52,9 @@ def find_article(layout: Layout, end: int | None = None) -> Article:
         line.size * (0.05 if out else 0.5 * (line.is_link and line not in layout.table_of))
         for line, out in zip(lines, excluded, strict=True)
     )
-    box = _narrowed(around[: around.index(max(around, key=lambda box: (prose.of(box) - noise.of(box)))) + 1], prose, layout)
+    box = _narrowed(
+        around[: around.index(max(around, key=lambda box: prose.of(box) - noise.of(box))) + 1], prose, layout
+    )
     kept = [lines[at] for at in range(box.start, min(box.end, end)) if not excluded[at]]
     return Article(box, _trimmed([line for line in kept if not boilerplate.is_label(line)], layout), prose.of(box))
 
@@ -62,7 +64,11 @@ def _link_boxes(layout: Layout) -> list[Box]:
     links = _Sums(map(boilerplate.is_headline_link, layout.lines))
     others = _Sums(1 + 2 * (line.prose > 25) if line.text and not line.is_link else 0 for line in layout.lines)
     boxes = (box for box in layout.boxes if box.tag == "div" and box.end - box.start > 1 and "toctree" not in box.words)
-    return [box for box in boxes if links.of(box) > 1 and others.of(box) < 3 and layout.lines[box.end - 1] not in layout.table_of]
+    return [
+        box
+        for box in boxes
+        if links.of(box) > 1 and others.of(box) < 3 and layout.lines[box.end - 1] not in layout.table_of
+    ]
 
 
 def _leading_box(layout: Layout, amounts: list[float], suspicions: list[int]) -> Box:

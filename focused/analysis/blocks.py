@@ -113,7 +113,9 @@ class BlockWriter:
         for cell in (cell for row in grid for cell in row if cell):
             if cell in cells:
                 continue
-            parts = [self._inline.write(line.runs, True) for line in self._lines[cell.start : cell.end] if line in chosen]
+            parts = [
+                self._inline.write(line.runs, True) for line in self._lines[cell.start : cell.end] if line in chosen
+            ]
             cells[cell] = " ".join(text for text, _ in parts if text), " ".join(part for _, part in parts if part)
         rows = [[cells[cell] for cell in row] for row in grid]
         rows = [row for row in rows if any(written for _, written in row)]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 
-from focused.analysis import template as templates
 from focused.analysis.content import Block, as_text, extract_content, text_blocks
 from focused.analysis.metadata import Metadata, extract_metadata
+from focused.analysis.template import strip_blocks, strip_title
 from focused.records import Page
 
 _NEXT_TO_NOTHING = 30
@@ -17,12 +17,19 @@ _BEFORE_THE_HEADLINE = 5
 
 @dataclass(frozen=True)
 class Extracted:
-    """A page's own content and metadata, without its site's template."""
+    """A page's own content and metadata."""
 
     metadata: Metadata
     blocks: list[Block]
     kind: str | None
     """Unknown to the fast extractor."""
+
+    def without(self, template: Container[int]) -> "Extracted":
+        title = strip_title(self.metadata.title, template)
+        blocks = strip_blocks(self.blocks, template, keep_labels=self.kind != "thread")
+        if title != self.metadata.title and blocks and _letters(blocks[0].text) == _letters(title):
+            del blocks[0]
+        return Extracted(self.metadata._replace(title=title), blocks, self.kind)
 
     @property
     def text(self) -> str:
@@ -37,11 +44,10 @@ def says_nothing(text: str) -> bool:
     return len(_letters(text).encode()) < _NEXT_TO_NOTHING
 
 
-def extract_item(page: Page, template: Container[int] = (), fast: bool = False) -> Extracted:
+def extract_item(page: Page, fast: bool = False) -> Extracted:
     metadata = extract_metadata(page)
-    title = templates.strip_title(metadata.title, template)
     blocks, kind = (text_blocks(page.text), None) if fast else extract_content(page)
-    headlines = {_letters(title), _letters(metadata.title), _letters(page.title)} - {""}
+    headlines = {_letters(metadata.title), _letters(page.title)} - {""}
     own = [
         block
         for at, block in enumerate(blocks)
@@ -49,7 +55,7 @@ def extract_item(page: Page, template: Container[int] = (), fast: bool = False) 
     ]
     # The only line of a document is its title and its text.
     own = own if own or page.markup else blocks
-    return Extracted(metadata._replace(title=title), templates.strip_blocks(own, template, kind != "thread"), kind)
+    return Extracted(metadata, own, kind)
 
 
 def _letters(text: str) -> str:

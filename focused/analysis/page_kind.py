@@ -81,7 +81,9 @@ def _says_something(line: Line) -> bool:
 def find_slides(article: Article, page: Page) -> list[Line]:
     """The lines of a page that is mostly pictures, or none."""
     lines = [_as_picture(line) for line in article.lines]
-    pictures = [line for line in lines if any(run.image and not images.is_tiny_or_hidden(run.image.get) for run in line.runs)]
+    pictures = [
+        line for line in lines if any(run.image and not images.is_tiny_or_hidden(run.image.get) for run in line.runs)
+    ]
     if len(pictures) < _MIN_PICTURES:
         return []
     names = name_words(page.url).union(*(box.words for box in article.box.upwards()), pictures[0].box.words)

@@ -66,7 +66,9 @@ class _Thread:
             self._scores[line.box] += -cost if is_stock or line.is_link else max(line.prose, line.size / 2)
         for box in reversed(layout.boxes):
             if box.parent:
-                self._scores[box.parent] += -min(10 * (box.end - box.start), 40) if box in self._skipped else self._scores[box]
+                self._scores[box.parent] += (
+                    -min(10 * (box.end - box.start), 40) if box in self._skipped else self._scores[box]
+                )
         self._aside = layout.count_around(layout.boilerplate)
         self._teasing = layout.count_around(box for box in layout.teasers if _POST.isdisjoint(box.words))
 
@@ -90,7 +92,9 @@ class _Thread:
         scores = {key: score(key) for key, boxes in groups.items() if len(boxes) > 1}
         keys = sorted(scores, key=scores.__getitem__, reverse=True)[:_MAX_CANDIDATES]
         least = max([_LEAST_SCORE, *(0.25 * score for score in scores.values())])
-        return [[box for box in groups[key] if self._is_in_place(box, groups[key])] for key in keys if scores[key] > least]
+        return [
+            [box for box in groups[key] if self._is_in_place(box, groups[key])] for key in keys if scores[key] > least
+        ]
 
     def _is_in_place(self, box: Box, group: list[Box]) -> bool:
         """Whether it is no deeper in boilerplate than the first few of its group."""
@@ -98,7 +102,9 @@ class _Thread:
 
     def lone_post(self) -> list[Line]:
         """The post of a thread that has no replies."""
-        named = (box for box in self._layout.boxes if box.start >= self._layout.headline and not _POST.isdisjoint(box.words))
+        named = (
+            box for box in self._layout.boxes if box.start >= self._layout.headline and not _POST.isdisjoint(box.words)
+        )
         best = max(named, key=self._worth, default=None)
         return list(self.lines_in(best)) if best and self._worth(best) else []
 
@@ -161,4 +167,6 @@ def _opens_thread(post: Box, layout: Layout) -> bool:
     if layout.headline < 0:
         return False
     aside = layout.count_around(layout.boilerplate)
-    return not any(layout.lines[at].prose > 50 and aside[at] <= aside[post.start] for at in range(layout.headline + 1, post.start))
+    return not any(
+        layout.lines[at].prose > 50 and aside[at] <= aside[post.start] for at in range(layout.headline + 1, post.start)
+    )

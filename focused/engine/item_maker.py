@@ -1,7 +1,10 @@
 """Makes an item's fields from its page, the page's further parts and the user's own `Extractor`."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+
+from cachetools import LRUCache
 
 from focused import plugins
 from focused.analysis.content import as_markdown, as_text, text_blocks
@@ -21,6 +24,7 @@ from focused.storage.parts import Parts
 
 JOINED_KINDS = ("article", "gallery", "other")
 """The further pages of a list or a thread are pages in their own right."""
+_KEPT_BYTES = 40 * 2**20
 
 
 class ItemMaker:
@@ -31,10 +35,17 @@ class ItemMaker:
         self._pages = pages
         self._parts = parts
         self._templates = templates
+        # A page is extracted again when its template has grown, or another of its parts has come.
+        self._recent: LRUCache[int, Extracted] = LRUCache(_KEPT_BYTES, _size)
         self._plugin: Extractor | None = plugins.load("extractor", config.options.extractor)
 
     def extract(self, page: Page) -> Extracted:
-        return extract_item(page, self._templates.of(page.url), fast=self._options.extractor == "fast")
+        key = hash((page.url, page.markup or page.text))
+        if (extracted := self._recent.get(key)) is None:
+            extracted = extract_item(page, fast=self._options.extractor == "fast")
+            with suppress(ValueError):  # It is larger than the cache.
+                self._recent[key] = extracted
+        return extracted.without(self._templates.of(page.url))
 
     def objection(
         self, row: StoredPage, page: Page, extracted: Extracted, has_fields: bool
@@ -101,3 +112,7 @@ class ItemMaker:
             author = found.author and found.author.strip()
             return replace(page, title=found.title.strip(), text=found.text.strip(), author=author, published=published)
         return page
+
+
+def _size(extracted: Extracted) -> int:
+    return 1_000 + sum(200 + 4 * len(block.markdown) for block in extracted.blocks)

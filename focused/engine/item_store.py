@@ -89,18 +89,22 @@ class ItemStore:
         wanted = wanted or bool(judgement.details.fields)
         if extracted and not judgement.by_user and (objection := self._maker.objection(row, page, extracted, wanted)):
             row = row._replace(outcome=objection[0], reason=objection[1])
+        is_list = extracted is not None and extracted.kind == "list"
         text = extracted.text[:MAX_CHARS] if extracted else ""
         row, same_text = self._compare(
-            row, text, lambda: Wording.of(token_ids(text), judgement.details.fields), judgement.by_user
+            row, text, lambda: Wording.of(token_ids(text), judgement.details.fields), judgement.by_user, is_list
         )
         goes_on = extracted and extracted.kind in JOINED_KINDS and row.outcome in (Outcome.KEPT, Outcome.PART)
         return Decision(row, same_text, extracted, next_part(page) if goes_on else None)
 
     def _compare(
-        self, row: StoredPage, text: str, wording: Callable[[], Wording], by_user: bool
+        self, row: StoredPage, text: str, wording: Callable[[], Wording], by_user: bool, is_list: bool
     ) -> tuple[StoredPage, StoredPage | None]:
         kept = row.outcome == Outcome.KEPT
         original = exact = exact_copy(self.originals, row.key, row.digest)
+        if exact and is_list and exact.shown != row.shown:
+            # The cheap pass leaves out links, so it can't tell the pages of one list apart.
+            original = exact = None
         how = "the same text as"
         if kept and not (exact and exact.outcome == Outcome.KEPT):
             original, shared = near_copy(self.originals, row._replace(copy_of=None), text, wording())
@@ -233,14 +237,16 @@ class ItemStore:
         before = self.pages.get(row.key)
         text = theirs.text(row.key) or ""
         details = theirs.details.get(row.key)
+        content = theirs.details.content(row.key)
         if row.outcome == Outcome.KEPT and row.copy_of is None:
-            row, _ = self._compare(row, text, partial(Wording.of_item, theirs, row.key), by_user)
+            is_list = content is not None and content.kind == "list"
+            row, _ = self._compare(row, text, partial(Wording.of_item, theirs, row.key), by_user, is_list)
         own = self.pages.copy_from(theirs, number, row)
         was_item = bool(before and before.outcome == Outcome.KEPT)
         self._log(row, was_item)
         if row.outcome == Outcome.KEPT:
             self.pages.put_text(own, text)
-            self.pages.details.add(own, details, theirs.details.media(row.key), theirs.details.content(row.key))
+            self.pages.details.add(own, details, theirs.details.media(row.key), content)
             self._index.copy_from(Index(other), number, own)
         self._announce(row, was_item)
         self._templates.count_copied(own)
