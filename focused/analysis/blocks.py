@@ -6,19 +6,22 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from focused.analysis import markdown, tables
+from focused.analysis.boilerplate import is_caption
 from focused.analysis.inline import InlineWriter
 from focused.analysis.layout import Layout
 from focused.analysis.outline import HEADINGS, PREFORMATTED, Box, Line, visible
 
 _MAX_NESTING = 8
+# A cell that spans rows is repeated in each, unless it is longer than this.
+_MAX_REPEATED = 200
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight)-(?!default|none)([\w+#-]{1,20})(?:\s|$)", re.ASCII)
-_MARKER = re.compile(r"(?:- |\d+\. )*")
+_MARKER = re.compile(r"- |\d+\. ")
 
 Role = Literal["paragraph", "heading", "item", "table", "code", "image"]
 
 
 class Block(NamedTuple):
-    """One paragraph, heading, list item or image, or a whole table or code block. An image has no text."""
+    """One paragraph, heading, list item or image, or a whole table or code block. Images and their captions have no text."""
 
     text: str
     markdown: str
@@ -49,9 +52,10 @@ def as_markdown(blocks: Iterable[Block]) -> str:
         written = block.markdown
         if column != indent:
             written = "\n".join(" " * column + line[indent:] for line in written.split("\n"))
-        if marker := _MARKER.match(written, column):
-            width = len(marker[0])
-            items += [(indent + width, column + width)] if width else []
+        while marker := _MARKER.match(written, column):
+            indent += len(marker[0])
+            column += len(marker[0])
+            items.append((indent, column))
         if previous:
             parts.append(_separator(previous, block))
         parts.append(written)
@@ -72,7 +76,8 @@ def _separator(previous: Block, block: Block) -> str:
 class BlockWriter:
     """Writes the chosen lines of one page."""
 
-    def __init__(self, layout: Layout, inline: InlineWriter) -> None:
+    def __init__(self, layout: Layout, inline: InlineWriter, captions_as_text: bool) -> None:
+        self._captions_as_text = captions_as_text
         self._lines = layout.lines
         self._inline = inline
         self._table_of = layout.table_of
@@ -100,7 +105,7 @@ class BlockWriter:
         if line.box.tag in PREFORMATTED and line.text:
             return _code(line)
         text, written = self._inline.write(line.runs)
-        if not text:
+        if not text or (not self._captions_as_text and is_caption(line, self._lines)):
             return Block("", written, "image")
         for box in (line.box, line.box.parent):
             if box and box.tag in HEADINGS and box.end - box.start <= 3:
@@ -110,12 +115,16 @@ class BlockWriter:
     def _table(self, table: Box, chosen: set[Line]) -> Block:
         grid = tables.grid(table)
         cells: dict[Box | None, tuple[str, str]] = {None: ("", "")}
-        for cell in (cell for row in grid for cell in row if cell):
-            if cell in cells:
-                continue
-            parts = [self._inline.write(line.runs, True) for line in self._lines[cell.start : cell.end] if line in chosen]
-            cells[cell] = " ".join(text for text, _ in parts if text), " ".join(part for _, part in parts if part)
-        rows = [[cells[cell] for cell in row] for row in grid]
+
+        def write(cell: Box | None) -> tuple[str, str]:
+            if cell and cell not in cells:
+                lines = filter(chosen.__contains__, self._lines[cell.start : cell.end])
+                parts = [self._inline.write(line.runs, in_table=True) for line in lines]
+                cells[cell] = " ".join(text for text, _ in parts if text), " ".join(part for _, part in parts if part)
+                return cells[cell]
+            return cells[cell] if len(cells[cell][1]) <= _MAX_REPEATED else ("", "")
+
+        rows = [list(map(write, row)) for row in grid]
         rows = [row for row in rows if any(written for _, written in row)]
         if not rows:
             return Block("", "", "table")

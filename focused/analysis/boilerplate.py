@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import islice
 
 from focused.analysis.outline import PREFORMATTED, Box, Line, Outline, name_words
 
@@ -12,14 +13,17 @@ _WORDS = _REGIONS.union(
     "ad ads adv advert advertisement advertising author authors banner bio breadcrumb breadcrumbs btn button buttons "
     "byline consent cookie cookies copyright crumb crumbs cta date dateline disclaimer donate dropdown foot gdpr "
     "keywords login masthead meta metadata modal navbox navfooter navheader newsletter next overlay pager "
-    "pagination popup prev previous print promo qr qrcode rating recirc recommend recommendations "
+    "pagination player popup prev previous print promo qr qrcode rating recirc recommend recommendations "
     "recommended related share sharing side signup social sponsor sponsored subscribe subscription tags time timestamp "
     "tool toolbar tools tooltip topbar util widget zoom".split()
 )
 _LISTINGS = frozenset("latest popular rank ranking trending".split())
+_CAPTIONS = frozenset("caption credit credits".split())
 _EMBEDS = frozenset("embed tweet".split())
 _COMMENTS = frozenset("comment comments commentlist cmt disqus replies respond".split())
-_ADVERT = re.compile(r"(?i)\W*(?:advert(?:isement|ising)?|sponsored|anzeige|werbung|广告|廣告)\W*")
+_PLACEHOLDER = re.compile(
+    r"(?i)\W*(?:advert(?:isement|ising)?|sponsored|anzeige|werbung|(?:视频)?加载中，?(?:请稍候)?|广告|廣告)\W*"
+)
 _ON_PAGE = re.compile(r"#.|javascript:")
 _HEADLINE_SIZE = 18
 
@@ -36,16 +40,30 @@ def is_boilerplate(box: Box) -> bool:
 
 
 def is_beside_article(box: Box) -> bool:
-    """Comments and lists of other pages, which are the content only on pages of their own kind."""
-    return not (_COMMENTS.isdisjoint(box.words) and _LISTINGS.isdisjoint(box.words))
+    """Comments, forms and lists of other pages, which are the content only on pages of their own kind."""
+    return box.tag == "form" or not (_COMMENTS.isdisjoint(box.words) and _LISTINGS.isdisjoint(box.words))
+
+
+def is_section(box: Box) -> bool:
+    """Whether it is marked as a section, the way that manuals do."""
+    return (box.tag == "section" and not box.classes) or box.classes.rstrip("12345") in ("section", "sect", "refsect")
+
+
+def is_caption(line: Line, lines: list[Line]) -> bool:
+    """Whether it is the caption or the credit of a picture."""
+    near = list(islice(line.box.upwards(), 4))
+    if not any(box.tag == "figcaption" or not _CAPTIONS.isdisjoint(box.words) for box in near[:2]):
+        return False
+    figures = (box for box in near if box.end - box.start <= 5)
+    return any(run.image for box in figures for other in lines[box.start : box.end] for run in other.runs)
 
 
 def is_label(line: Line) -> bool:
-    """Whether it announces an advert, or has only inline elements that are named as boilerplate."""
+    """Whether it stands in for an advert or a player, or has only inline elements that are named as boilerplate."""
     if not line.text or line.box.tag in PREFORMATTED:
         return False
     is_named = all(not _WORDS.isdisjoint(name_words(run.style.names)) for run in line.runs if run.text.strip())
-    return is_named or bool(_ADVERT.fullmatch(line.text[:30]))
+    return is_named or bool(_PLACEHOLDER.fullmatch(line.text[:30]))
 
 
 def is_headline_link(line: Line) -> bool:
@@ -65,7 +83,7 @@ def teasers(outline: Outline) -> set[Box]:
             continue
         alike = defaultdict(list)
         for box in parent.children:
-            if 1 < box.end - box.start <= 12:
+            if 1 < box.end - box.start <= 12 and not is_section(box):
                 alike[box.tag, box.classes[:8]].append(box)
         for boxes in alike.values():
             linked = [box for box in boxes if _is_teaser(outline.lines[box.start : box.end])] if len(boxes) > 2 else []

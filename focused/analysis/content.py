@@ -17,6 +17,7 @@ from focused.records import Page
 __all__ = ["Block", "Content", "as_markdown", "as_text", "extract_content", "text_blocks"]
 
 _SHORT_ARTICLE = 100
+_LONG_PARAGRAPH = 300
 
 Kind = Literal["article", "list", "thread", "gallery", "other"]
 
@@ -29,24 +30,35 @@ class Content(NamedTuple):
 
 
 def extract_content(page: Page) -> Content:
+    """Pure: it reads the page's markup, or the text of a document that has none."""
     tree = LexborHTMLParser(page.markup)
-    if not page.markup or tree.body is None:
-        return Content(text_blocks(page.text), "article")
-    layout = Layout(read_outline(tree.body), page.title)
+    outline = read_outline(tree.body) if page.markup and tree.body else None
+    if outline is None:
+        return Content(text_blocks(page.text), "article" if len(page.text.encode()) > _SHORT_ARTICLE else "other")
+    description = _attribute(tree, 'meta[property="og:description"], meta[name="description"]', "content")
+    layout = Layout(outline, page.title, description)
     lines, kind = _choose(layout, page)
-    tag = tree.css_first("base[href]")
-    base = (tag and urls.fetchable(tag.attributes["href"] or "", page.url, page.encoding)) or page.url
-    blocks = BlockWriter(layout, InlineWriter(base, page.encoding)).write(lines)
-    return Content(blocks, kind) if blocks or layout.lines else Content(text_blocks(page.text), "other")
+    base = urls.fetchable(_attribute(tree, "base[href]", "href"), page.url, page.encoding) or page.url
+    blocks = BlockWriter(layout, InlineWriter(base, page.encoding), captions_as_text=kind != "article").write(lines)
+    # Without a long paragraph, the cheap text of such a page is only its menus and its footer.
+    if not as_text(blocks) and any(len(line.encode()) > _LONG_PARAGRAPH for line in page.text.splitlines()):
+        return Content(text_blocks(page.text), "other")
+    return Content(blocks, kind)
+
+
+def _attribute(tree: LexborHTMLParser, selector: str, name: str) -> str:
+    element = tree.head and tree.head.css_first(selector)
+    return (element and element.attributes.get(name)) or ""
 
 
 def _choose(layout: Layout, page: Page) -> tuple[list[Line], Kind]:
     article = find_article(layout)
     if posts := find_posts(layout, article, page):
         return posts, "thread"
-    if slides := find_slides(article, page):
+    entries = find_entries(layout, article)
+    if slides := find_slides(article, page, bool(entries)):
         return slides, "gallery"
-    if entries := find_entries(layout, article):
+    if entries:
         return entries, "list"
     is_article = sum(line.prose for line in article.lines if line.prose > 50) > _SHORT_ARTICLE
     return article.lines, "article" if is_article else "other"

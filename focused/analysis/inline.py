@@ -6,6 +6,7 @@ from itertools import groupby
 
 from focused import urls
 from focused.analysis import images, markdown
+from focused.analysis.limits import MAX_LINKS
 from focused.analysis.outline import Attributes, Run, visible
 
 _SCRIPTS = {
@@ -33,6 +34,7 @@ class InlineWriter:
         self._base = base
         self._encoding = encoding
         self._last_image = ""
+        self._addresses_left = MAX_LINKS
 
     def write(self, runs: list[Run], in_table: bool = False) -> tuple[str, str]:
         """The text and the Markdown. Both are empty for a line that is only decoration."""
@@ -47,7 +49,8 @@ class InlineWriter:
     def _spans(self, runs: list[Run]) -> list[_Span]:
         spans: list[_Span] = []
         for (href, mark), group in groupby(runs, lambda run: (run.style.href, _mark_of(run))):
-            url = self._target(href) if href else ""
+            self._addresses_left -= bool(href)
+            url = self._target(href) if href and self._addresses_left > 0 else ""
             if mark == "image":
                 spans += [_Span(image, url, mark) for run in group if run.image and (image := self._image(run.image))]
                 continue
@@ -69,6 +72,9 @@ class InlineWriter:
         return f"{url}#{fragment[:200]}" if url and fragment else url or ""
 
     def _image(self, attributes: Attributes) -> str:
+        self._addresses_left -= 1
+        if self._addresses_left <= 0:
+            return ""
         files = (urls.fetchable(href, self._base, self._encoding) for href in images.sources(attributes.get) if href)
         url = next(filter(None, files), None)
         # A lazy image is often given again, for browsers without scripts.

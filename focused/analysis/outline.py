@@ -38,7 +38,10 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ue000-\uf8
 # Deeper boxes count as their ancestor, which bounds every walk up from a line.
 _MAX_DEPTH = 100
 _SHORT_LINE = 50
-_MAX_NODES = 200_000
+_LONG_NOTICE = 600
+_MAX_SEARCHES = 100
+_MAX_BREAKS = 20_000
+_MAX_STEPS = 250_000
 
 Attributes = dict[str, str | None]
 
@@ -110,7 +113,8 @@ class Outline:
     boxes: list[Box]
 
 
-def read_outline(body: LexborNode) -> Outline:
+def read_outline(body: LexborNode) -> Outline | None:
+    """None for a page that is too large to go through."""
     return _Reader().read(body)
 
 
@@ -134,14 +138,16 @@ class _Reader:
         self._runs: list[Run] = []
         self._style = Style()
         self._room = MAX_TEXT
+        self._searches_left = _MAX_SEARCHES
 
-    def read(self, body: LexborNode) -> Outline:
+    def read(self, body: LexborNode) -> Outline | None:
         entered: list[tuple[LexborNode, Box, Style]] = []
         node = body.first_child
-        for _ in range(_MAX_NODES):
+        for _ in range(_MAX_STEPS):
             if node is None:
-                if not entered or self._room <= 0:
-                    break
+                if not entered:
+                    self._close()
+                    return self._outline
                 node, box, self._style = entered.pop()
                 if box is not self._box:
                     self._close()
@@ -158,16 +164,13 @@ class _Reader:
                     node = node.first_child
                     continue
             node = node.next
-        while self._box.parent:
-            self._close()
-        self._close()
-        return self._outline
+        return None
 
     def _add_text(self, text: str) -> None:
         text = text[: max(self._room, 0)]
         self._room -= len(text)
         if self._style.keeps_breaks and self._box.tag not in PREFORMATTED:
-            *whole, text = text.split("\n", 5_000)
+            *whole, text = text.split("\n", max(_MAX_BREAKS - len(self._outline.lines), 0))
             for line in whole:
                 self._runs.append(Run(line, self._style))
                 self._break()
@@ -186,13 +189,12 @@ class _Reader:
             source = node.css_first("annotation") or node
             self._add_text(node.attributes.get("alttext") or source.text())
             return False
-        if tag == "noscript":
-            # Beside a notice to turn scripts on, it may hold the real image, or the whole page.
-            return any(child.tag in ("img", "picture") or child.id for child in node.iter())
-        # Menus are much of a page. One that was left unclosed holds the rest of it.
-        if tag == "nav" and node.css_first("h1, h2, p") is None:
-            self._break()
-            return False
+        if tag in ("nav", "noscript") and self._searches_left:
+            self._searches_left -= 1
+            if not _may_hold_content(node):
+                if tag == "nav":
+                    self._break()
+                return False
         attributes = node.attributes
         classes = (attributes.get("class") or "")[:300]
         is_unread, hidden = _visibility(classes)
@@ -275,6 +277,14 @@ def _prose(text: str, size: int, box: Box) -> float:
     if _SENTENCE.search(text):
         return size if size > _SHORT_LINE else size / 2
     return size / 2 if size > _SHORT_LINE else size / 8
+
+
+def _may_hold_content(element: LexborNode) -> bool:
+    if element.tag == "nav":
+        # Menus are much of a page, so they are best not read. But one that was left unclosed holds the rest.
+        return element.css_first("h1, h2, p") is not None
+    # Beside a notice to turn scripts on, a noscript may hold the real image, or the whole page.
+    return element.css_first("img, [id]") is not None or len(element.text()) > _LONG_NOTICE
 
 
 def _wraps_boxes(element: LexborNode) -> bool:

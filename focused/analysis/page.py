@@ -31,6 +31,7 @@ _CHALLENGE_WORDS = re.compile(
     r"|验证码|安全验证|人机验证|访问过于频繁"
 )
 
+_INVISIBLE = re.compile(r"visibility\s*:\s*hidden")
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
 _AUTHORS = ("author", "article:author", "dc.creator", "citation_author", "parsely-author", "byl")
@@ -76,7 +77,10 @@ def parse_markup(
     notes = Counter([limit] if limit else [])
     tree = HTMLTree.parse(html)
     document: Any = tree.document
-    text = _text(tree, main_content=True) or _text(tree, main_content=False)
+    text = _text(tree, main_content=True)
+    if _INVISIBLE.search(html) and _unhide_article(document, len(text)):
+        text = _text(tree, main_content=True)
+    text = text or _text(tree, main_content=False)
     if len(text) > MAX_TEXT:
         notes["text too long"] += 1
         text = text[:MAX_TEXT]
@@ -133,6 +137,18 @@ def parse_markup(
 
 def _text(tree: HTMLTree, main_content: bool) -> str:
     return extract_plain_text(tree, main_content=main_content, list_bullets=False, alt_texts=False).strip()
+
+
+def _unhide_article(document: Any, shown: int) -> bool:
+    """An invisible box with more text than the page shows is an article that waits for its script."""
+    for element in document.query_selector_all('[style*="visibility"]')[:20]:
+        if _INVISIBLE.search(element.getattr("style")):
+            text = extract_plain_text(element.html, list_bullets=False, alt_texts=False)
+            linked = sum(len(link.text.strip()) for link in element.query_selector_all("a")[:500])
+            if len(text) - 2 * linked > shown:
+                element.setattr("style", "")
+                return True
+    return False
 
 
 def parse_text(text: str) -> Page:

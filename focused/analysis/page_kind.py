@@ -29,6 +29,8 @@ def find_entries(layout: Layout, article: Article) -> list[Line]:
         return []
     if not _outweighs(entries, in_teaser, layout, article):
         return []
+    if layout.is_plain:
+        return lines
     # A few stray links, at either end of the page, don't stretch the list.
     strays = len(entries) // 10
     box = lines[entries[strays]].box
@@ -67,27 +69,39 @@ def _outweighs(entries: list[int], in_teaser: list[int], layout: Layout, article
         return True
     listed = sum(lines[at].size for at in entries) + sum(line.prose for line in teasing)
     # Text under a headline of its own is an article, however long the lists beside it are.
-    if 0 <= layout.headline < article.box.end and lines[layout.headline].size > 20:
+    if layout.headline >= 0 and text > 40:
         between = sum(layout.headline < at < article.box.start for at in entries)
-        if between < _MIN_ENTRIES and text > 60:
+        is_quoted = not layout.described.isdisjoint(own)
+        if article.is_declared or (lines[layout.headline].size > 20 and (is_quoted or between < _MIN_ENTRIES)):
             return False
-    return listed > 2.5 * paragraphs and listed > text and paragraphs < 2000
+    elif article.is_declared and text > 200:
+        return False
+    return listed > 3 * paragraphs and listed > 1.5 * text and paragraphs < 1200
 
 
 def _says_something(line: Line) -> bool:
     return line.prose > 20 or (line.box.tag in HEADINGS and not line.is_link)
 
 
-def find_slides(article: Article, page: Page) -> list[Line]:
+def find_slides(article: Article, page: Page, has_entries: bool) -> list[Line]:
     """The lines of a page that is mostly pictures, or none."""
     lines = [_as_picture(line) for line in article.lines]
-    pictures = [line for line in lines if any(run.image and not images.is_tiny_or_hidden(run.image.get) for run in line.runs)]
+    pictures = [
+        line for line in lines if any(run.image and not images.is_tiny_or_hidden(run.image.get) for run in line.runs)
+    ]
+    is_named = not _GALLERY.isdisjoint(name_words(page.url))
+    if is_named and any(box.hidden for box in article.box.upwards()):
+        return _without_repeats(lines, article.lines)  # The data from which a script makes the slides.
     if len(pictures) < _MIN_PICTURES:
         return []
-    names = name_words(page.url).union(*(box.words for box in article.box.upwards()), pictures[0].box.words)
-    is_named = not _GALLERY.isdisjoint(names) or _GALLERY_TITLE.search(page.title)
+    # The carousel at the top of an index page is named like a gallery too.
+    if has_entries and not is_named:
+        return []
+    is_named = (
+        is_named or _GALLERY_TITLE.search(page.title) or any(_GALLERY & box.words for box in article.box.upwards())
+    )
     text = sum({line.text: line.prose for line in lines}.values())
-    if text > len(pictures) * (300 if is_named else 25):
+    if text > len(pictures) * (400 if is_named else 15):
         return []
     return _without_repeats(lines, article.lines)
 

@@ -51,7 +51,8 @@ def _holds_data(table: Box, outline: Outline) -> bool:
     if len(rows) < 2 or table.attributes.get("role") in ("presentation", "none"):
         return False
     spans = (_span(cell, "colspan") * _span(cell, "rowspan") for row in rows for cell in row)
-    if max(map(len, rows)) * len(rows) > _MAX_CELLS or sum(spans) > _MAX_CELLS:
+    width = max(sum(_span(cell, "colspan") for cell in row) for row in rows)
+    if width * len(rows) > _MAX_CELLS or sum(spans) > _MAX_CELLS:
         return False
     filled = [[cell for cell in row if any(line.text for line in outline.lines[cell.start : cell.end])] for row in rows]
     if max(map(len, filled)) < 2:

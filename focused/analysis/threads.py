@@ -13,7 +13,7 @@ from focused.records import Page
 _ADDRESS = re.compile(
     r"(?i)[/.](?:forums?|bbs|(?:show|view)?threads?|viewtopic|questions?|discussions?|community|t)(?:[/.]|-\d)"
 )
-_TITLE = re.compile(r"(?i)[-|_–]\s*[^-|_–]{0,30}(?:forums?\b|论坛|論壇|问答|贴吧)")
+_TITLE = re.compile(r"(?i)[-|_–]\s*[^-|_–]{0,30}(?:forums?\b|论坛|論壇|问答|贴吧)[^-|_–]{0,15}(?:[-|_–][^-|_–]*)?$")
 _SCHEMA = re.compile(r"(?:schema\.org/|\"@type\"\s*:\s*\")(?:DiscussionForumPosting|QAPage)")
 _FORUM = frozenset("forum forums bbs question thread topic discussion postlist replies".split())
 _POST = frozenset("post message comment reply answer question postbody postbit postmessage msg floor".split())
@@ -25,13 +25,15 @@ _ABOUT_POST = frozenset(
 _DATE = re.compile(r"(?i)\d:\d\d|\d{4}[-/.年]\d|\d[-/.]\d{4}|\d,? \d{4}|[a-z]{3} 20\d\d|\bago\b|[天时钟月年]前")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _LEAST_SCORE = 30
+_LONG_OPENING = 1000
 _SAMPLE = 6
 _MAX_CANDIDATES = 12
 
 
 def find_posts(layout: Layout, article: Article, page: Page) -> list[Line]:
     """The lines of every post, or none if the page is not a thread."""
-    is_forum = _is_forum(article, page)
+    is_declared = _is_declared(page)
+    is_forum = is_declared or _looks_like_forum(article, page)
     near = (box for box in layout.boxes if box.start < article.box.end and article.box.start < box.end)
     if not is_forum and sum(not _POST.isdisjoint(box.words) for box in near) < 2:
         return []
@@ -40,10 +42,10 @@ def find_posts(layout: Layout, article: Article, page: Page) -> list[Line]:
     chosen = {line for post in posts for line in thread.lines_in(post)}
     if not is_forum and not _is_only_posts(posts, chosen, article, layout):
         return []
-    comments = [box for box in layout.boxes if box.start > layout.headline and thread.is_comment(box)]
+    comments = thread.comments()
     replies = posts or comments
     if not replies:
-        return thread.lone_post()
+        return thread.lone_post() if is_declared else []
     # A question is often marked up unlike its answers, and so are the comments on them.
     if layout.headline < replies[0].start and not (posts and _opens_thread(posts[0], layout)):
         opening = set(find_article(layout, replies[0].start).lines)
@@ -66,7 +68,9 @@ class _Thread:
             self._scores[line.box] += -cost if is_stock or line.is_link else max(line.prose, line.size / 2)
         for box in reversed(layout.boxes):
             if box.parent:
-                self._scores[box.parent] += -min(10 * (box.end - box.start), 40) if box in self._skipped else self._scores[box]
+                self._scores[box.parent] += (
+                    -min(10 * (box.end - box.start), 40) if box in self._skipped else self._scores[box]
+                )
         self._aside = layout.count_around(layout.boilerplate)
         self._teasing = layout.count_around(box for box in layout.teasers if _POST.isdisjoint(box.words))
 
@@ -90,7 +94,9 @@ class _Thread:
         scores = {key: score(key) for key, boxes in groups.items() if len(boxes) > 1}
         keys = sorted(scores, key=scores.__getitem__, reverse=True)[:_MAX_CANDIDATES]
         least = max([_LEAST_SCORE, *(0.25 * score for score in scores.values())])
-        return [[box for box in groups[key] if self._is_in_place(box, groups[key])] for key in keys if scores[key] > least]
+        return [
+            [box for box in groups[key] if self._is_in_place(box, groups[key])] for key in keys if scores[key] > least
+        ]
 
     def _is_in_place(self, box: Box, group: list[Box]) -> bool:
         """Whether it is no deeper in boilerplate than the first few of its group."""
@@ -98,12 +104,19 @@ class _Thread:
 
     def lone_post(self) -> list[Line]:
         """The post of a thread that has no replies."""
-        named = (box for box in self._layout.boxes if box.start >= self._layout.headline and not _POST.isdisjoint(box.words))
+        named = (
+            box for box in self._layout.boxes if box.start >= self._layout.headline and not _POST.isdisjoint(box.words)
+        )
         best = max(named, key=self._worth, default=None)
         return list(self.lines_in(best)) if best and self._worth(best) else []
 
-    def is_comment(self, box: Box) -> bool:
-        return "comment" in box.words and not _BODY.isdisjoint(box.words) and self._worth(box) > 0
+    def comments(self) -> list[Box]:
+        found: list[Box] = []
+        for box in self._layout.boxes:
+            is_next = box.start >= (found[-1].end if found else self._layout.headline + 1)
+            if is_next and "comment" in box.words and not _BODY.isdisjoint(box.words) and self._worth(box) > 0:
+                found.append(box)
+        return found
 
     def lines_in(self, post: Box) -> Iterator[Line]:
         for line in self._layout.lines[post.start : post.end]:
@@ -120,12 +133,13 @@ class _Thread:
         return max(self._scores[box], 0) * 0.3 ** min(self._aside[box.start] + self._teasing[box.start] + is_early, 3)
 
 
-def _is_forum(article: Article, page: Page) -> bool:
-    if _ADDRESS.search(page.url) or _TITLE.search(page.title):
-        return True
-    if any(not _FORUM.isdisjoint(box.words) for box in article.box.upwards()):
-        return True
-    return ("QAPage" in page.markup or "ForumPosting" in page.markup) and bool(_SCHEMA.search(page.markup))
+def _is_declared(page: Page) -> bool:
+    has_schema = ("QAPage" in page.markup or "ForumPosting" in page.markup) and _SCHEMA.search(page.markup)
+    return bool(has_schema or _ADDRESS.search(page.url))
+
+
+def _looks_like_forum(article: Article, page: Page) -> bool:
+    return bool(_TITLE.search(page.title)) or any(not _FORUM.isdisjoint(box.words) for box in article.box.upwards())
 
 
 def _frame(box: Box, posts: list[Box]) -> list[Box]:
@@ -149,9 +163,13 @@ def _are_posts(boxes: list[Box], layout: Layout, is_forum: bool) -> bool:
 def _is_only_posts(posts: list[Box], chosen: set[Line], article: Article, layout: Layout) -> bool:
     """Whether the page's main text is these posts, and neither an article with comments nor a list of teasers."""
     own = [line.prose for line in article.lines if line not in chosen]
-    if not posts or sum(own) > 0.3 * article.prose:
+    if not posts or sum(own) > 0.3 * article.prose or not 0 <= layout.headline < posts[0].end:
+        return False
+    if sum(line.prose for line in layout.lines[layout.headline : posts[0].start]) > _LONG_OPENING:
         return False
     if any(not layout.teasers.isdisjoint(post.upwards()) for post in posts[:_SAMPLE]):
+        return False
+    if sum(line.linked for line in chosen) > 0.3 * sum(line.size for line in chosen):
         return False
     return sum(any(line.prose > 20 for line in layout.lines[post.start : post.end]) for post in posts) > 2
 
@@ -161,4 +179,6 @@ def _opens_thread(post: Box, layout: Layout) -> bool:
     if layout.headline < 0:
         return False
     aside = layout.count_around(layout.boilerplate)
-    return not any(layout.lines[at].prose > 50 and aside[at] <= aside[post.start] for at in range(layout.headline + 1, post.start))
+    return not any(
+        layout.lines[at].prose > 50 and aside[at] <= aside[post.start] for at in range(layout.headline + 1, post.start)
+    )
