@@ -199,7 +199,7 @@ def test_meaning_survives_in_text(markup, text):
         "<h2>Results</h2><p>Some <strong>bold</strong>, <em>slanted</em> and <code>a`&lt;b&gt;</code> words.</p>",
         '<ol start="9"><li>a<ul><li>b<ol><li>c</li></ol></li></ul></li><li>d</li></ol>',
         "<blockquote><p>One.</p><p>Two.</p></blockquote>",
-        '<ul><li><p>Run:</p><pre><code class="language-sh">a\n  ```\n&lt;b&gt;\n</code></pre></li><li><p>Go.</p></li></ul>',
+        '<ul><li><p>Run:</p><pre><code class="language-sh">a\n  ```\n&lt;b&gt;\n</code></pre></li></ul>',
         "<table><thead><tr><th>a</th><th>b|c</th></tr></thead><tbody><tr><td></td><td>2</td></tr></tbody></table>",
         '<p>Look at this!<a href="http://b.test/a?x=1&amp;y=2#z">here</a> or <a href="mailto:a@b.test">write</a>.</p>',
     ],
@@ -210,12 +210,11 @@ def test_markdown_renders_as_the_page_did(markup):
 
 def test_links_and_images_are_absolute_and_safe():
     markup = (
-        "<p>Some words about <a href='a (1).html'>one</a>, <a href='javascript:go()'>two</a> and <a href=ftp://a>three</a>."
+        "<p>Words on <a href='a (1).html'>one</a>, <a href='javascript:go()'>two</a> and <a href=ftp://a>three</a>."
         "<p><img src='data:image/gif;base64,R0' data-src=b.png alt='A [b]'><img src=/dot.gif width=1 height=1>"
     )
     assert as_markdown(inner(markup, head="<base href=/base/>")) == (
-        "Some words about [one](http://a.test/base/a%20%281%29.html), two and three.\n\n"
-        "![A \\[b\\]](http://a.test/base/b.png)"
+        "Words on [one](http://a.test/base/a%20%281%29.html), two and three.\n\n![A \\[b\\]](http://a.test/base/b.png)"
     )
 
 

@@ -10,9 +10,9 @@ from focused.analysis.boilerplate import is_section
 from focused.analysis.layout import Layout
 from focused.analysis.outline import HEADINGS, Box, Line
 
-# A box gives way to the one inside it that has this share of its text.
+# A box gives way to one inside it that has this share of its text. Less will do for one named as an article's body.
 _INNER_SHARE = 0.8
-_BODY_SHARE = 0.5
+_BODY_SHARE = 0.4
 _LONGER_THAN_NOTICE = 250
 _PARTS = HEADINGS.union("p pre ul ol dl dd li tr blockquote table".split())
 _BODY = re.compile(r"(?i)(?:arti(?:cle)?|entry|post|story|news|blog)[-_]*(?:body|content|text)(?![a-z])")
@@ -58,7 +58,7 @@ def find_article(layout: Layout, end: int | None = None) -> Article:
     excluded = layout.count_around(suspects.union(_link_boxes(layout)).difference(wrappers))
     prose = _Sums(0 if out else amount for amount, out in zip(amounts, excluded, strict=True))
     noise = _Sums(
-        line.size * (0.05 if out else 0.5 * (line.is_link and line not in layout.table_of))
+        line.size * (0.2 if out else 0.8 * (line.is_link and line not in layout.table_of))
         for line, out in zip(lines, excluded, strict=True)
     )
     widest = max(around, key=lambda box: prose.of(box) - noise.of(box))
@@ -151,11 +151,11 @@ def _continues_outside(box: Box, layout: Layout) -> bool:
 
 def _trimmed(lines: list[Line], lead: Box, layout: Layout) -> list[Line]:
     """Without the labels around the text, the links that only point to other pages, and headings of nothing."""
-    own = [at for at, line in enumerate(lines) if line.prose > 25 or (line.text and line in layout.table_of)] or [0]
+    own = [at for at, line in enumerate(lines) if line.prose > 25 or (line.text and line in layout.table_of)]
     core = set(layout.lines[lead.start : lead.end])
     kept = []
     for at, line in enumerate(lines):
-        is_amid = own[0] <= at <= own[-1]
+        is_amid = bool(own) and own[0] <= at <= own[-1]
         if not line.text or line in layout.table_of or (line.is_link and _is_reference(line)):
             belongs = True
         elif line.is_link:

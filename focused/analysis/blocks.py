@@ -21,7 +21,7 @@ Role = Literal["paragraph", "heading", "item", "table", "code", "image"]
 
 
 class Block(NamedTuple):
-    """One paragraph, heading, list item or image, or a whole table or code block. Images and their captions have no text."""
+    """A paragraph, heading or list item, or a whole table or code block. An image, or its caption, has no text."""
 
     text: str
     markdown: str

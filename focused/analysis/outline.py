@@ -41,7 +41,7 @@ _SHORT_LINE = 50
 _LONG_NOTICE = 600
 _MAX_SEARCHES = 100
 _MAX_BREAKS = 20_000
-_MAX_STEPS = 250_000
+_MAX_STEPS = 150_000
 
 Attributes = dict[str, str | None]
 

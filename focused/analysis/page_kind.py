@@ -98,7 +98,9 @@ def find_slides(article: Article, page: Page, has_entries: bool) -> list[Line]:
     if has_entries and not is_named:
         return []
     is_named = (
-        is_named or _GALLERY_TITLE.search(page.title) or any(_GALLERY & box.words for box in article.box.upwards())
+        is_named
+        or bool(_GALLERY_TITLE.search(page.title))
+        or any(_GALLERY & box.words for box in article.box.upwards())
     )
     text = sum({line.text: line.prose for line in lines}.values())
     if text > len(pictures) * (400 if is_named else 15):

@@ -63,6 +63,8 @@ def _holds_data(table: Box, outline: Outline) -> bool:
         lines = outline.lines[cell.start : cell.end]
         if len(lines) > 8 or (len(lines) > 1 and sum(line.size for line in lines) > _LONG_CELL):
             return False
+        if sum(line.is_link for line in lines) > 3:
+            return False
         if any(line.box.tag in PREFORMATTED or (line.box.tag in HEADINGS and len(lines) > 1) for line in lines):
             return False
     return True

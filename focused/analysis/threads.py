@@ -13,7 +13,10 @@ from focused.records import Page
 _ADDRESS = re.compile(
     r"(?i)[/.](?:forums?|bbs|(?:show|view)?threads?|viewtopic|questions?|discussions?|community|t)(?:[/.]|-\d)"
 )
-_TITLE = re.compile(r"(?i)[-|_–]\s*[^-|_–]{0,30}(?:forums?\b|论坛|論壇|问答|贴吧)[^-|_–]{0,15}(?:[-|_–][^-|_–]*)?$")
+_LIKELY_ADDRESS = re.compile(r"(?i)[/.](?:answers?|ask|club|discuss|issues|qa|topics?|wenda)(?:[/.]|-\d)|[?&]tid=\d")
+_TITLE = re.compile(
+    r"(?i)[-|_–]\s*[^-|_–]{0,30}(?:forums?\b|论坛|論壇|问答|社区|贴吧)[^-|_–]{0,15}(?:[-|_–][^-|_–]*)?$"
+)
 _SCHEMA = re.compile(r"(?:schema\.org/|\"@type\"\s*:\s*\")(?:DiscussionForumPosting|QAPage)")
 _FORUM = frozenset("forum forums bbs question thread topic discussion postlist replies".split())
 _POST = frozenset("post message comment reply answer question postbody postbit postmessage msg floor".split())
@@ -40,6 +43,8 @@ def find_posts(layout: Layout, article: Article, page: Page) -> list[Line]:
     thread = _Thread(layout)
     posts = next((boxes for boxes in thread.candidates() if _are_posts(boxes, layout, is_forum)), [])
     chosen = {line for post in posts for line in thread.lines_in(post)}
+    if sum(line.linked for line in chosen) > 0.5 * sum(line.size for line in chosen):
+        return []  # A forum's list of threads.
     if not is_forum and not _is_only_posts(posts, chosen, article, layout):
         return []
     comments = thread.comments()
@@ -48,8 +53,7 @@ def find_posts(layout: Layout, article: Article, page: Page) -> list[Line]:
         return thread.lone_post() if is_declared else []
     # A question is often marked up unlike its answers, and so are the comments on them.
     if layout.headline < replies[0].start and not (posts and _opens_thread(posts[0], layout)):
-        opening = set(find_article(layout, replies[0].start).lines)
-        chosen.update(opening.intersection(layout.lines[max(layout.headline, 0) :]))
+        chosen.update(thread.opening(replies[0]))
     chosen.update(line for box in comments for line in thread.lines_in(box))
     return [line for line in layout.lines if line in chosen]
 
@@ -110,6 +114,14 @@ class _Thread:
         best = max(named, key=self._worth, default=None)
         return list(self.lines_in(best)) if best and self._worth(best) else []
 
+    def opening(self, first_reply: Box) -> list[Line]:
+        layout = self._layout
+        found = find_article(layout, first_reply.start)
+        between = set(layout.lines[max(layout.headline, 0) : first_reply.start])
+        said = {line for line in self.lines_in(found.box) if not _is_dated(line)}
+        lines = [line for line in found.lines if line in between and (line in said or line.prose > 80)]
+        return lines if any(line.prose > 10 for line in lines) else []
+
     def comments(self) -> list[Box]:
         found: list[Box] = []
         for box in self._layout.boxes:
@@ -139,7 +151,13 @@ def _is_declared(page: Page) -> bool:
 
 
 def _looks_like_forum(article: Article, page: Page) -> bool:
-    return bool(_TITLE.search(page.title)) or any(not _FORUM.isdisjoint(box.words) for box in article.box.upwards())
+    if _LIKELY_ADDRESS.search(page.url) or _TITLE.search(page.title):
+        return True
+    return any(not _FORUM.isdisjoint(box.words) for box in article.box.upwards())
+
+
+def _is_dated(line: Line) -> bool:
+    return line.size < 80 and bool(_DATE.search(line.text))
 
 
 def _frame(box: Box, posts: list[Box]) -> list[Box]:
@@ -168,8 +186,6 @@ def _is_only_posts(posts: list[Box], chosen: set[Line], article: Article, layout
     if sum(line.prose for line in layout.lines[layout.headline : posts[0].start]) > _LONG_OPENING:
         return False
     if any(not layout.teasers.isdisjoint(post.upwards()) for post in posts[:_SAMPLE]):
-        return False
-    if sum(line.linked for line in chosen) > 0.3 * sum(line.size for line in chosen):
         return False
     return sum(any(line.prose > 20 for line in layout.lines[post.start : post.end]) for post in posts) > 2
 
