@@ -152,6 +152,12 @@ def test_a_list_page_gives_its_list(entries):
     assert "Desk" not in text and "Copyright" not in text
 
 
+def test_a_forums_index_is_a_list():
+    row = "<div class=row><div><a href=/t/{0}>Which anchor for mud, part {0}</a></div><div>{0} days ago</div></div>"
+    found = content(f"{MENU}<div>{''.join(map(row.format, range(8)))}</div>", url="http://a.test/forum/")
+    assert (found.kind, as_text(found.blocks).count("Which anchor")) == ("list", 8)
+
+
 def test_a_short_article_beside_a_long_list_is_an_article():
     found = content(f"{MENU}<div><h1>{HEADLINE}</h1><p>{english(1)}</p></div><div><ul>{links(30)}</ul></div>")
     assert [(block.role, block.text) for block in found.blocks] == [("heading", HEADLINE), ("paragraph", english(1))]

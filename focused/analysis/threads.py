@@ -43,8 +43,8 @@ def find_posts(layout: Layout, article: Article, page: Page) -> list[Line]:
     thread = _Thread(layout)
     posts = next((boxes for boxes in thread.candidates() if _are_posts(boxes, layout, is_forum)), [])
     chosen = {line for post in posts for line in thread.lines_in(post)}
-    if sum(line.linked for line in chosen) > 0.5 * sum(line.size for line in chosen):
-        return []  # A forum's list of threads.
+    if _are_links(posts, chosen, layout):
+        return []
     if not is_forum and not _is_only_posts(posts, chosen, article, layout):
         return []
     comments = thread.comments()
@@ -176,6 +176,13 @@ def _are_posts(boxes: list[Box], layout: Layout, is_forum: bool) -> bool:
         near = layout.lines[max(frame[-1].start - 3 * is_forum, box.start - 25, 0) : min(frame[-1].end, box.end + 10)]
         dated += any(line.size < 150 and _DATE.search(line.text) for line in near)
     return (max(named, dated) if is_forum else min(named, dated)) > 0.6 * len(sample)
+
+
+def _are_links(posts: list[Box], chosen: set[Line], layout: Layout) -> bool:
+    """Whether they are the rows of a forum's list of threads."""
+    linking = sum(any(map(boilerplate.is_headline_link, layout.lines[post.start : post.end])) for post in posts)
+    is_mostly_links = sum(line.linked for line in chosen) > 0.3 * sum(line.size for line in chosen)
+    return is_mostly_links and linking >= max(4, 0.7 * len(posts))
 
 
 def _is_only_posts(posts: list[Box], chosen: set[Line], article: Article, layout: Layout) -> bool:
