@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo install quick test lint lock
+.PHONY: demo install quick test test-models lint lock
 
 demo: install  ## Crawl a synthetic web on loopback with two strategies
 	@$(BIN)/python -m benchmarks.demo
@@ -24,10 +24,13 @@ quick: $(VENV)/installed-dev  ## Run the tests that start no process and are not
 	@# Without cached bytecode, collecting the tests takes seconds longer.
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --quick --quiet -rfE --numprocesses 2 --dist loadfile
 
-test: $(VENV)/installed-dev  ## Run the tests
+test: $(VENV)/installed-dev  ## Run the tests, but for those that need a downloaded model
 	@# The tests start hundreds of processes, and PYTHONDONTWRITEBYTECODE would have each compile the package.
 	@$(BIN)/python -m compileall -q focused benchmarks
 	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
+
+test-models: $(VENV)/installed-dev  ## Run the tests that download a model from Hugging Face
+	$(BIN)/python -m pytest -m model
 
 lint: $(VENV)/installed-dev  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

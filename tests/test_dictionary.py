@@ -79,7 +79,7 @@ def test_a_line_that_may_be_a_dictionary_s_is_warned_of(written, caplog):
 
 
 def test_terms_that_only_look_like_one(caplog):
-    assert len(parse_keywords("维生素 C\n维生素 D\n维生素 E\n储能 3", "keywords.txt")) == 4
+    assert len(parse_keywords("维生素 C\n维生素 D\n维生素 E\n储能: 3", "keywords.txt")) == 4
     volts = [Keyword((f"电池 {number} v",)) for number in (6, 12, 24)]
     assert parse_keywords(keywords_text(volts), "keywords.txt") == volts
     assert not caplog.records

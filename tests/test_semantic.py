@@ -1,26 +1,34 @@
-import importlib.util
-
 import pytest
 
 from focused.errors import FocusedError
-from focused.models.meaning import Encoder
+from focused.models.encoder import Encoder
 from tests.pages import html, links, off, page
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _extra(missing):
-    if not importlib.util.find_spec("onnxruntime"):
-        missing("the semantic extra is not installed")
+@pytest.fixture
+def downloaded(missing):
     try:
-        Encoder(MODEL)
+        return Encoder(MODEL)
     except FocusedError as error:
         missing(str(error))
 
 
-@pytest.mark.slow
-def test_an_anchor_counts_by_its_meaning_though_no_sample_has_its_words(work):
+@pytest.mark.model
+def test_a_real_model_puts_like_meanings_together(downloaded):
+    texts = [
+        "A rechargeable battery",
+        "An accumulator stores electricity and can be charged again",
+        "A recipe for apple pie",
+    ]
+    battery, accumulator, pie = downloaded.encode(texts)
+    assert battery @ accumulator > battery @ pie + 0.1
+    assert downloaded.encode(texts[:1])[0] == pytest.approx(battery, abs=1e-5)
+
+
+@pytest.mark.model
+def test_an_anchor_counts_by_its_meaning_though_no_sample_has_its_words(work, downloaded):
     anchors = {
         "soccer": "Soccer champions",
         "cakes": "Baking cakes",
@@ -34,7 +42,6 @@ def test_an_anchor_counts_by_its_meaning_though_no_sample_has_its_words(work):
     assert len(work.replay(web, semantic=MODEL)) == 3 and list(work.items()) == ["http://a.test/2"]
 
 
-@pytest.mark.slow
 def test_a_folder_that_holds_no_model(work):
     with pytest.raises(FocusedError, match=r"must have tokenizer\.json"):
         work.replay({}, semantic=str(work.topic))

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from focused import urls
+from focused.atomic import write_whole
 from focused.collection.collection import VERDICT_NAMES, Collection
 from focused.errors import FocusedError
 from focused.project.stored_crawl import open_stored
 from focused.records import Outcome
-from focused.topic.files import read_decoded, write_whole
+from focused.topic.files import read_decoded
 from focused.topic.folder import Topic
+from focused.topic.url_lists import url_line
 from focused.topic.verdicts import Verdicts
 from focused.training.samples import seeds_if_any
 
@@ -80,8 +82,8 @@ class Marks:
         if urls.key(url) in map(urls.key, known):
             return lines
         # A list of seeds takes the place of the samples' URLs, so it has to start with them.
-        inherited = [] if self._topic.seeds() else [seed + _INHERITED for seed in known]
-        return [*lines, *inherited, url + _MARKED]
+        inherited = [] if self._topic.seeds() else [url_line(seed) + _INHERITED for seed in known]
+        return [*lines, *inherited, url_line(url) + _MARKED]
 
 
 class _SeedFile:
@@ -115,7 +117,7 @@ def _without_seed(lines: list[str], url: str) -> list[str]:
 
 def _is_seed_line(line: str, url: str) -> bool:
     with suppress(ValueError):
-        return line.endswith(_MARKED) and urls.key(line.removesuffix(_MARKED)) == urls.key(url)
+        return line.endswith(_MARKED) and urls.key(line.removesuffix(_MARKED).strip("<>")) == urls.key(url)
     return False
 
 

@@ -1,14 +1,13 @@
 """Where an export goes. A file is replaced in one step, so a failed export leaves the last one as it was."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from secrets import token_hex
 from typing import BinaryIO
 
+from focused.atomic import remove_abandoned, replacing
 from focused.errors import FocusedError
 
 
@@ -21,19 +20,6 @@ def write_errors(path: Path | None) -> Iterator[None]:
         raise
     except OSError as error:
         raise FocusedError(f"Cannot write to {path or 'standard output'}: {error.strerror or error}.") from None
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".focused-{token_hex(8)}.partial")
-    try:
-        with partial.open("xb") as out:
-            if path.is_file():
-                shutil.copymode(path, partial)
-            yield out
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -52,6 +38,7 @@ def writing(path: Path | None, append: bool = False) -> Iterator[BinaryIO]:
             real = Path(os.path.realpath(path))
             if not real.parent.exists():
                 real.parent.mkdir(parents=True, exist_ok=True)
+            remove_abandoned(real.parent)
             with replacing(real) as out:
                 yield out
 

@@ -1,14 +1,13 @@
 """The formats with one record a line: JSON Lines, Elasticsearch's bulk API, and CSV that is safe in a spreadsheet."""
 
 import codecs
-import csv
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, fields
 from typing import Any, BinaryIO
 
 from focused import urls
-from focused.export.escaping import flat, json_line, spreadsheet_safe
+from focused.export.escaping import CsvWriter, json_line, spreadsheet_safe
 from focused.records import Item
 from focused.storage.pages import PageStore, StoredPage
 
@@ -65,12 +64,12 @@ def write_graph(store: PageStore, pages: Iterable[StoredPage], out: BinaryIO) ->
 
 def _write_table(header: Sequence[str], rows: Iterable[Sequence[object]], out: BinaryIO) -> int:
     # Without the byte order mark, Excel reads UTF-8 in the locale's encoding.
-    writer = csv.writer(codecs.getwriter("utf-8-sig")(out))
+    writer = CsvWriter(codecs.getwriter("utf-8-sig")(out))
     writer.writerow(header)
     count = 0
     cut = 0
     for row in rows:
-        whole = [spreadsheet_safe(flat(value)) for value in row]
+        whole = [spreadsheet_safe(value) for value in row]
         cells = [_fit(cell) for cell in whole]
         writer.writerow(cells)
         count += 1

@@ -1,23 +1,25 @@
 """A folder with one Markdown file for each item."""
 
-import json
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
+from focused.atomic import remove_abandoned, replacing
 from focused.errors import FocusedError
-from focused.export.files import replacing, write_errors
+from focused.export.escaping import json_line
+from focused.export.files import write_errors
 from focused.export.lines import item_id
 from focused.records import Item
 
-# What YAML forbids or folds, and what would be markup to a renderer that knows no front matter.
-_NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff<\\[]")
+# What YAML forbids beyond JSON, and what would be markup to a renderer that knows no front matter.
+_NOT_IN_YAML = re.compile("[\ufeff<\\[]")
 _WORD = re.compile(r"([A-Za-z0-9._~:/?#@%&=+-]*[A-Za-z0-9/])|([A-Za-z0-9._~:/?#@%&=+-]+)")
 _ADDRESS = re.compile(r"(?i)//|@|www\.|\w\.[a-z]{2}")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$^{}]|(?<==)=|(?<=%)%|:(?=//)")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=:]))")
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202d\u202e\ufffe\uffff]")
 
 
 def write_markdown(items: Iterable[Item], folder: Path) -> int:
@@ -27,6 +29,7 @@ def write_markdown(items: Iterable[Item], folder: Path) -> int:
         if folder.exists() and not folder.is_dir():
             raise FocusedError(f"{folder} is a file, and markdown is written to a folder; name another.")
         folder.mkdir(parents=True, exist_ok=True)
+        remove_abandoned(folder)
         for item in items:
             with replacing(folder / _file_name(item)) as out:
                 out.write(_document(item).encode())
@@ -48,13 +51,13 @@ def _document(item: Item) -> str:
 
 
 def _yaml(value: object) -> str:
-    if isinstance(value, float):
+    if isinstance(value, float) and math.isfinite(value):
         return f"{value:f}" if round(value, 6) == value else f"{value:.16e}"  # YAML 1.1 reads 1e-06 as a string.
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_yaml(name)}: {_yaml(inner)}" for name, inner in value.items()) + "}"
-    return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+    return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json_line(value))
 
 
 def _plain(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from focused.atomic import write_whole
 from focused.errors import FocusedError
 from focused.models.categories import Categories
 from focused.models.documents import segment_with
@@ -36,9 +36,8 @@ def save_model(model: PageModel, folder: Path) -> None:
     name = f"arrays-{xxh3_64_hexdigest(buffer.getvalue())}.npz"
     header = {"format": FORMAT, "samples": model.fingerprint, "arrays": name}
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        _write_whole(folder / name, buffer.getvalue())
-        _write_whole(folder / "model.json", json.dumps(header, indent=1).encode())
+        write_whole(folder / name, buffer.getvalue())
+        write_whole(folder / "model.json", json.dumps(header, indent=1).encode())
         for old in set(folder.glob("arrays-*.npz")) - {folder / name}:
             old.unlink(missing_ok=True)
     except OSError as error:
@@ -87,15 +86,3 @@ def _read_model(folder: Path) -> PageModel | None:
         return PageModel(**values)
     except (OSError, ValueError, KeyError, TypeError):
         raise FocusedError(f"The model in {folder} is damaged; run `focused train` or delete that folder.") from None
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -8,13 +8,14 @@ from typing import Any, cast
 from urllib.parse import urlparse
 
 from scrapy import Spider
-from scrapy.exporters import CsvItemExporter, XmlItemExporter
+from scrapy.exporters import CsvItemExporter, JsonItemExporter, JsonLinesItemExporter, XmlItemExporter
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, StdoutFeedStorage
 from scrapy.settings import BaseSettings
+from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from focused import urls
 from focused.errors import FocusedError
-from focused.export.escaping import flat, spreadsheet_safe
+from focused.export.escaping import CsvWriter, flat, spreadsheet_safe, strict_json, without_controls
 from focused.project.stored_crawl import open_stored
 from focused.records import Item
 from focused.scrapy_app import private_api
@@ -24,33 +25,72 @@ from focused.scrapy_app.spiders import FocusedSpider
 
 def check_feeds(settings: BaseSettings) -> None:
     """Scrapy would crawl to the end first, and then only log that it could not write the file."""
-    for uri in map(str, settings.getdict("FEEDS")):
+    for given, options in settings.getdict("FEEDS").items():
+        uri = str(given)
         if len(urlparse(uri).scheme) > 1:
             continue
         nearest = next(path for path in (Path(uri), *Path(uri).absolute().parents) if path.exists())
         if nearest.is_dir() == (nearest == Path(uri)) or not os.access(nearest, os.W_OK):
             raise FocusedError(f"Cannot write the items to {uri}: check that it names a file in a writable folder.")
+        appends = not options.get("overwrite") and nearest.parent not in (Path("/dev"), Path("/dev/fd"))
+        if appends and options.get("format") in ("json", "xml") and nearest.is_file() and nearest.stat().st_size:
+            raise FocusedError(
+                f"Adding to {uri} would make it invalid {options['format'].upper()}; "
+                "replace it with -O, which writes the whole collection, or add to a .jsonl or .csv file."
+            )
 
 
 class SpreadsheetSafeCsv(CsvItemExporter):
-    """Writes no cell that a spreadsheet would run as a formula."""
+    """Writes no cell that a spreadsheet would run as a formula, and no second header into a file that is added to."""
+
+    def __init__(self, file: Any, **options: Any) -> None:
+        super().__init__(file, **options)
+        self.csv_writer = cast(Any, CsvWriter(self.stream, self.csv_writer.dialect))
+        if getattr(file, "mode", "") == "ab" and file.seekable() and file.tell():
+            self.include_headers_line = False
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
-        return spreadsheet_safe(super().serialize_field(field, name, flat(value)))
+        if not isinstance(value, dict | list):
+            value = super().serialize_field(field, name, value)
+        return spreadsheet_safe(value)
 
 
 class FlatXml(XmlItemExporter):
-    """The names in `fields` come from crawled pages, and Scrapy would write them as tags."""
+    """Scrapy would write control characters that XML forbids, and the crawled names in `fields` as tags."""
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
-        return super().serialize_field(field, name, flat(value))
+        value = super().serialize_field(field, name, flat(value))
+        return without_controls(value) if isinstance(value, str) else value
+
+
+class _StrictEncoder(ScrapyJSONEncoder):
+    def encode(self, o: Any) -> str:
+        return strict_json(o, super().encode)
+
+
+class StrictJson(JsonItemExporter):
+    """Writes JSON that any parser reads, with no raw control characters."""
+
+    def start_exporting(self) -> None:
+        self.encoder = _StrictEncoder(**self._kwargs)
+        super().start_exporting()
+
+
+class StrictJsonLines(JsonLinesItemExporter):
+    """As StrictJson, with one item a line."""
+
+    def start_exporting(self) -> None:
+        self.encoder = _StrictEncoder(**self._kwargs)
+
+
+_SAFER = {XmlItemExporter: FlatXml, JsonItemExporter: StrictJson, JsonLinesItemExporter: StrictJsonLines}
 
 
 class ResumingFeeds(FeedExporter):
     """Scrapy's feed exporter, but that it ends the crawl when it can't write."""
 
     def open_spider(self, spider: Spider) -> None:
-        self.exporters |= {name: FlatXml for name, kind in self.exporters.items() if kind is XmlItemExporter}
+        self.exporters |= {name: _SAFER[kind] for name, kind in self.exporters.items() if kind in _SAFER}
         super().open_spider(spider)
         items = cast(FocusedSpider, spider).focused_mode.engine.item_store
         with run_of(self.crawler).guarded():

@@ -12,7 +12,9 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from focused.atomic import write_whole
 from focused.errors import FocusedError, FolderInUseError
+from focused.storage.sqlite_version import check_sqlite
 
 FORMAT = 2
 
@@ -73,6 +75,7 @@ class DataFolder:
 
     def claim(self, topic: Path) -> BaseFileLock:
         """Take the folder for one crawl of a topic. The lock goes with the process, however that ends."""
+        check_sqlite()
         self.check_serves(topic)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -85,9 +88,7 @@ class DataFolder:
                 "topic_from_here": os.path.relpath(topic, self.path.resolve()),
             }
             if not self.holds_crawl() or self._read_note() != note:
-                partial = self._note.with_suffix(".partial")
-                partial.write_text(json.dumps(note, indent=1))
-                partial.replace(self._note)
+                write_whole(self._note, json.dumps(note, indent=1).encode())
         except Timeout:
             raise FolderInUseError(
                 f"Another crawl is using {self.path}; stop it, or name another data folder."
@@ -116,6 +117,7 @@ class DataFolder:
 
     def connect(self, *schemas: str) -> sqlite3.Connection:
         """A connection that may write. With no schema to apply, the crawl must already be there."""
+        check_sqlite()
         self._read_note()
         if not schemas and not self.database.exists():
             raise FocusedError(f"{self.path} holds no pages yet; run the crawl first.")

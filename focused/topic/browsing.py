@@ -8,10 +8,10 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 from focused import urls
+from focused.atomic import temporary_folder
 from focused.errors import FocusedError
 from focused.text import fold, stem
 from focused.topic.files import read_opening, read_text
@@ -156,7 +156,7 @@ def _visits(path: Path) -> Iterator[tuple[str, str]]:
     try:
         if path.stat().st_size > MAX_SIZE:
             raise FocusedError(f"{path} is larger than the limit of {MAX_SIZE // 2**30} GB.")
-        with TemporaryDirectory() as folder:
+        with temporary_folder() as folder:
             for ending in ("", "-wal", "-journal"):
                 with suppress(FileNotFoundError):
                     shutil.copyfile(f"{path.resolve()}{ending}", f"{folder}/history{ending}")

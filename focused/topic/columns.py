@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from focused.errors import FocusedError
 from focused.text import fold
-from focused.topic.source import looks_like_url
+from focused.topic.url_lists import looks_like_url
 
 HEADER_ROWS = 30
 

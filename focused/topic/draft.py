@@ -12,9 +12,10 @@ from focused.topic.browsing import is_bookmarks, is_database, read_bookmarks, re
 from focused.topic.files import files_under, is_system_file
 from focused.topic.keywords import keywords_text, parse_keywords
 from focused.topic.pattern import parse_pattern
-from focused.topic.source import Skipped, Source, looks_like_url, urls_on
+from focused.topic.source import Skipped, Source
 from focused.topic.sources import in_file, in_taxonomy, resolve_labels
 from focused.topic.tables import SUFFIXES, read_table
+from focused.topic.url_lists import is_listed, read_urls, url_line
 
 _SEEDS_NOTE = "# Start URLs, one a line. While there are none, the on-topic samples' URLs are the seeds.\n"
 _OPTIONS_NOTE = "# Any option of a crawl can be set here, such as:\n# max_pages = 1000\n"
@@ -49,6 +50,8 @@ class Draft:
         """By its path in the topic: a file to copy, or the text to write."""
         self.passed_over: list[Skipped] = []
         """What was left out of the bookmarks and the history."""
+        self.notices: list[str] = []
+        """How ambiguous lines were read. The files that are written are not ambiguous."""
         self._found: list[Source | Skipped] = []
         self._taken: set[str] = set()
         self._add_samples("--like", given.like, on_topic=True)
@@ -57,8 +60,8 @@ class Draft:
         self._add_browsing(given)
         self._add_keywords("\n".join(given.keywords))
         self._add_pattern(given)
-        self.seeds = [url for seed in given.seeds for url in _urls("--seeds", seed)]
-        self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{seed}\n" for seed in self.seeds)
+        self.seeds = read_urls("\n".join(given.seeds), "--seeds", self.notices.append)
+        self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{url_line(seed)}\n" for seed in self.seeds)
         self.files["topic.toml"] = _OPTIONS_NOTE + (f"\ncategories = {_toml(given.want)}\n" if given.want else "")
         self.listing = resolve_labels(self._found, given.want)
 
@@ -70,7 +73,7 @@ class Draft:
             if path is None and (isinstance(value, Path) or not _meant_as_url(value)):
                 raise FocusedError(f"{flag}: {str(value)[:200]!r} is neither a file nor an http or https URL.")
             if path is None:
-                listed += [Source(flag, on_topic, url=url) for url in _urls(flag, str(value))]
+                listed += [Source(flag, on_topic, url=url) for url in read_urls(str(value), flag, self.notices.append)]
                 continue
             for file in files_under(path) if path.is_dir() else [path]:
                 if is_bookmarks(file) or is_database(file):
@@ -109,7 +112,7 @@ class Draft:
     def _add_keywords(self, text: str) -> None:
         if text.endswith(".txt") and _existing(text):
             raise FocusedError(f'--keywords takes the terms themselves; for a file, write --keywords "$(cat {text})".')
-        if keywords := parse_keywords(text, "--keywords"):
+        if keywords := parse_keywords(text, "--keywords", self.notices.append):
             self.files["keywords.txt"] = keywords_text(keywords)
 
     def _add_pattern(self, given: Materials) -> None:
@@ -137,7 +140,7 @@ class Draft:
         off = set(map(urls.identity, filter(None, off)))
         kept = [source for source in sources if not (source.browsed and urls.identity(source.url) in off)]
         if kept:
-            lines = (f"{source.url}  # {source.title}" if source.title else source.url for source in kept)
+            lines = (url_line(source.url) + (f"  # {source.title}" if source.title else "") for source in kept)
             self._add(folder, name, ".txt", "".join(f"{line}\n" for line in lines))
 
     def _add(self, folder: str, stem: str, suffix: str, content: Path | str) -> None:
@@ -169,14 +172,7 @@ def _file(flag: str, value: str | Path) -> Path:
 def _meant_as_url(value: str) -> bool:
     """A mistyped "notes.txt" would otherwise be taken for a host."""
     names_a_file = re.fullmatch(r"(?i)[^/]*\.(?:[sx]?html?|mht(?:ml)?|txt|md|[ct]sv|xlsx?|jsonl?|pdf|docx?)", value)
-    return not names_a_file and (looks_like_url(value.strip()) or value.startswith("localhost"))
-
-
-def _urls(flag: str, typed: str) -> list[str]:
-    try:
-        return urls_on(typed.strip().rstrip(","))
-    except ValueError as cause:
-        raise FocusedError(f"{flag}: {urls.without_credentials(typed)[:100]!r} can't be fetched: {cause}.") from None
+    return not names_a_file and (any(map(is_listed, value.splitlines())) or value.startswith("localhost"))
 
 
 def _site(typed: str) -> str:

@@ -7,9 +7,10 @@ from html import escape
 from pathlib import Path
 
 from focused import urls
+from focused.atomic import write_whole
 from focused.errors import FocusedError
 from focused.records import Page
-from focused.topic.files import read_text, write_whole
+from focused.topic.files import read_text
 
 
 @dataclass(frozen=True)

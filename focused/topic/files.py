@@ -1,9 +1,8 @@
 """Files that people wrote or saved."""
 
-import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ MAX_FILE_SIZE = 50 * 2**20
 
 _BAD_ESCAPE = re.compile(r"""(?m)^[^#'"\n]*"(?:[^"\\\n]|\\[btnfru"\\])*\\[^btnfru"\\]""")
 _COMMENT = re.compile(r"(?:^|\s)[#＃].*")
+_FENCE = re.compile(r"\A```\w*|(?<=\n)```\s*\Z")
 _SYSTEM_FILES = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
 
 
@@ -55,9 +55,9 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, content
 
 
-def parse_toml(text: str, source: object) -> dict[str, Any]:
+def parse_toml(text: str, source: object, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
     try:
-        return tomllib.loads(text.replace("\xa0", " "))
+        return tomllib.loads(_FENCE.sub("", text.replace("\xa0", " ")), parse_float=parse_float)
     except tomllib.TOMLDecodeError as error:
         hint = ""
         if _BAD_ESCAPE.search(text):
@@ -65,17 +65,6 @@ def parse_toml(text: str, source: object) -> dict[str, Any]:
         elif wide := re.search("[“”‘’，＝【】［］\u3000]", text):
             hint = f"; write {wide[0]!r} and its like in plain ASCII"
         raise FocusedError(f"{source} is not valid TOML: {error}{hint}.") from None
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never a part. Raises OSError."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def files_under(folder: Path, pattern: str = "**/*") -> list[Path]:

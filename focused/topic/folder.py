@@ -7,13 +7,12 @@ from pathlib import Path
 
 from xxhash import xxh3_128
 
-from focused import urls
 from focused.errors import FocusedError
 from focused.topic.fetched import Fetched
-from focused.topic.files import read_bytes, read_lines
+from focused.topic.files import read_bytes, read_lines, read_text
 from focused.topic.options import read_options
-from focused.topic.source import urls_on
 from focused.topic.sources import SampleList, list_folder
+from focused.topic.url_lists import read_urls
 
 
 def project_root() -> Path:
@@ -88,14 +87,7 @@ class Topic:
     def seeds(self) -> list[str]:
         """Those that seeds.txt gives, if any."""
         file = self.seeds_file
-        seeds = []
-        for number, line in read_lines(file) if file.exists() else ():
-            try:
-                seeds += urls_on(line)
-            except ValueError as cause:
-                shown = urls.without_credentials(line)[:100]
-                raise FocusedError(f"{file}, line {number}: {shown!r} can't be a seed: {cause}.") from None
-        return seeds
+        return read_urls(read_text(file), str(file)) if file.exists() else []
 
     def listing(self) -> SampleList:
         """The samples, in whichever forms the folder has them."""

@@ -1,9 +1,7 @@
 """A topic's word lists, as people type them: keywords.txt, with weights and synonyms, and a jieba dictionary."""
 
-import csv
 import logging
 import re
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +9,8 @@ from typing import NamedTuple
 from focused.errors import FocusedError
 from focused.text import HAN, Dictionary, fold, words
 from focused.topic.files import read_lines, read_text
+from focused.topic.keyword_entries import NUMBER, read_entries
+from focused.topic.lists import Notify, warn
 
 logger = logging.getLogger(__name__)
 
@@ -18,26 +18,14 @@ MAX_TERMS = 20_000
 _MAX_LENGTH = 100
 _PLAINLY_A_WEIGHT = 10
 
-_NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]\d+)?"
-_TYPOGRAPHY = str.maketrans({**dict.fromkeys("“”「」", '"'), **dict.fromkeys("−–—", "-"), "\u200b": "", "\ufeff": ""})
-_COMMENT = re.compile(r"(?:^|\s)#.*|^```\w*$")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b]")
-_DECIMAL_COMMA = re.compile(r'(?<=[\s;:="-]\d),(?=\d+"?\s*$)')
-_ENTRY = re.compile(r'(?:"[^"]*"|[^,;、\t])+')
-_WEIGHTED = re.compile(rf"(.+?)(\s*[:=]\s*|\s+)({_NUMBER})")
-# Chinese is written without spaces, so one between two characters parts two terms.
-_BETWEEN_HAN = re.compile(rf"(?<=[{HAN}]) +(?=-?[{HAN}])")
-_WEIGHT_HEADER = re.compile(r"(?i)weights?|权重")
-_TERM_HEADER = re.compile(r"(?i)(?:term|key ?word|word|phrase)s?|关键[词字]|词语?|术语")
-_LAST_HEADER_LINE = 10
-_NEEDS_QUOTES = re.compile(rf"^-|[,;、:=#]|\s[\d.+-]+$|^[\d.]+$|^[{HAN}]+ (?:\d+ )?[A-Za-z_]+$")
+_WEIGHTED = re.compile(rf"(.+?)(\s*[:=]\s*|\s+)({NUMBER})")
+# A label, an explanation, a weight that is no plain number, or a number that has strayed from its term.
+_DOUBTFUL = re.compile(rf'[^"]*(?:[:=][^"]*|[(\[]{NUMBER}[)\]]| - [^"]*| (?:OR|AND) [^"]*)|{NUMBER}')
+_PLAIN = re.compile(rf"(?![{HAN}]+ |.* (?:OR|AND) )[^\W\d][\w+'-]*(?: [^\W\d][\w+'-]*)*")
 _DICTIONARY_LINE = re.compile(rf"([{HAN}]+)(?:\s+(\d{{1,12}}))?(?:\s+([a-z_]+))?")
 # jieba's parts of speech. Of those with one letter, c and d would also match "维生素 c", so they need a frequency.
 _PART_OF_SPEECH = re.compile(r"[nv]|n[rstzw]|nrt|nrfg|[av][dgn]|eng")
 _LARGEST_USUAL_WEIGHT = 100
-
-Entry = tuple[int, str, str]
-"""An entry's line, its text, and the weight in a cell of its own if there is one."""
 
 
 class Keyword(NamedTuple):
@@ -68,7 +56,7 @@ def read_dictionary(files: Iterable[Path]) -> Dictionary:
     return dictionary
 
 
-def _check_not_a_dictionary(text: str, source: str) -> None:
+def _check_not_a_dictionary(text: str, source: str, notify: Notify) -> None:
     """Its tags would become parts of terms, and its frequencies weights."""
     lines = [(number, fold(line).strip()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
     tagged = []
@@ -84,26 +72,38 @@ def _check_not_a_dictionary(text: str, source: str) -> None:
         # A line or two may be terms such as "电池 12 v".
         if len(tagged) > max(2, len(lines) / 2):
             raise FocusedError(f"{message}; if these are keywords, put each in quotes.")
-        logger.warning("%s; here a number is a weight, and a tag is part of the term.", message)
+        notify(f"{message}; here a number is a weight, and a tag is part of the term.")
 
 
-def parse_keywords(text: str, source: str) -> list[Keyword]:
-    _check_not_a_dictionary(text, source)
-    entries = _entries(text, source)
+def parse_keywords(text: str, source: str, notify: Notify = warn) -> list[Keyword]:
+    _check_not_a_dictionary(text, source, notify)
+    entries = read_entries(text, source, notify)
     # "Windows 11" is a term, unless the list is one that gives weights.
     numbered = sum(bool(weight or _WEIGHTED.fullmatch(entry)) for _, entry, weight in entries)
     weighted = numbered >= max(2, 0.8 * len(entries))
     keywords: dict[tuple[str, ...], Keyword] = {}
+    guessed = []
     for number, entry, weight in entries:
         place = f"{source}, line {number}"
         if not weight and (match := _WEIGHTED.fullmatch(entry)):
             if weighted or match[2].strip() or abs(float(match[3])) <= _PLAINLY_A_WEIGHT:
+                if not match[2].strip() and not match[1].endswith('"'):
+                    guessed.append(f"{place}: took {entry!r} for {match[1]!r} with the weight {match[3]}")
                 entry = match[1]
                 weight = match[3]
             else:
-                logger.warning("%s: took %r for one term; put a colon before a weight.", place, entry)
+                notify(f"{place}: took {entry!r} for one term; put a colon before a weight.")
+        elif not weight and _DOUBTFUL.fullmatch(entry):
+            notify(f"{place}: took {entry[:_MAX_LENGTH]!r} for one term; put it in quotes if it is one.")
         keyword = _keyword(entry, float(weight or 1), place)
+        if (earlier := keywords.get(keyword.terms, keyword)) != keyword:
+            notify(f"{place}: {keyword.terms[0]!r} now has the weight {keyword.weight:g}, not {earlier.weight:g}.")
         keywords[keyword.terms] = keyword
+    if guessed:
+        more = f", and {len(guessed) - 1} more likewise" if guessed[1:] else ""
+        notify(f"{guessed[0]}{more}; put a colon before a weight, or quotes round a term that ends in a number.")
+    if entries and all(entry.text.startswith("-") for entry in entries):
+        notify(f"{source}, line {entries[0].line}: all terms count against the topic; a bullet needs a space.")
     if sum(map(len, keywords)) > MAX_TERMS:
         raise FocusedError(f"{source} has more than the limit of {MAX_TERMS} terms.")
     return [keyword for keyword in keywords.values() if keyword.weight]
@@ -112,69 +112,14 @@ def parse_keywords(text: str, source: str) -> list[Keyword]:
 def keywords_text(keywords: Iterable[Keyword]) -> str:
     lines = []
     for terms, weight in keywords:
-        quoted = (f'"{term}"' if _NEEDS_QUOTES.search(term) else term for term in terms)
-        lines.append(" | ".join(quoted) + ("" if weight == 1 else f": {weight:g}"))
+        lines.append(" | ".join(map(_written, terms)) + ("" if weight == 1 else f": {weight:g}"))
     return "".join(f"{line}\n" for line in lines)
 
 
-def _entries(text: str, source: str) -> list[Entry]:
-    plain = _CONTROL.sub("", unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY))
-    lines = [(n, kept) for n, line in enumerate(plain.splitlines(), 1) if (kept := _COMMENT.sub("", line)).strip()]
-    try:
-        table = _table(lines, source)
-    except csv.Error as error:
-        raise FocusedError(f"{source} can't be read as a table of terms and weights: {error}.") from None
-    return _list([(number, line.strip()) for number, line in lines]) if table is None else table
-
-
-def _table(lines: list[tuple[int, str]], source: str) -> list[Entry] | None:
-    """The rows under a header that names a column of weights, as a spreadsheet saves them. None if there is none."""
-    for position, (_, line) in enumerate(lines[:_LAST_HEADER_LINE]):
-        if not (_WEIGHT_HEADER.search(line) and (separator := re.search("[,;\t]", line))):
-            continue
-        header, *rows = (
-            [cell.strip() for cell in next(csv.reader([row], delimiter=separator[0], skipinitialspace=True))]
-            for _, row in lines[position:]
-        )
-        weights = [column for column, name in enumerate(header) if _WEIGHT_HEADER.fullmatch(name)]
-        named = [column for column, name in enumerate(header) if _TERM_HEADER.fullmatch(name)]
-        others = [column for column, name in enumerate(header) if name and column not in weights]
-        if not (weights and others):
-            continue
-        entries = [
-            (number, term, _cell(row, weights[0]))
-            for (number, _), row in zip(lines[position + 1 :], rows, strict=True)
-            if (term := _cell(row, (named or others)[0]))
-        ]
-        # "height, weight" may also be two terms.
-        if not (named or (entries and _is_number(entries[0][2]))):
-            continue
-        for number, _, weight in entries:
-            if weight and not _is_number(weight):
-                raise FocusedError(f"{source}, line {number}: the weight {weight[:40]!r} is no number such as 2 or -1.")
-        return [(number, term, weight.replace(",", ".")) for number, term, weight in entries]
-    return None
-
-
-def _cell(row: list[str], column: int) -> str:
-    return row[column] if column < len(row) else ""
-
-
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(_NUMBER, cell.replace(",", ".")))
-
-
-def _list(lines: list[tuple[int, str]]) -> list[Entry]:
-    bullets = all(line.startswith(("- ", "* ", "• ")) for _, line in lines)
-    entries: list[Entry] = []
-    for number, line in lines:
-        line = _BETWEEN_HAN.sub(",", _DECIMAL_COMMA.sub(".", line[2:] if bullets else line))
-        cells = [cell for found in _ENTRY.findall(line) if (cell := found.strip(" 。"))]
-        if len(cells) == 2 and re.fullmatch(_NUMBER, cells[1].strip('"')):
-            entries.append((number, cells[0], cells[1].strip('"')))
-        else:
-            entries += [(number, cell, "") for cell in cells]
-    return entries
+def _written(term: str) -> str:
+    """In quotes, unless it is plain words that can't be taken for a heading or for a dictionary's line."""
+    is_plain = _PLAIN.fullmatch(term) and read_entries(f"{term}\nx", "", lambda _: None)[0].text == term
+    return term if is_plain else f'"{term}"'
 
 
 def _keyword(entry: str, weight: float, place: str) -> Keyword:

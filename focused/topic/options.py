@@ -9,10 +9,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from focused import urls
 from focused.errors import FocusedError, unknown
-from focused.text import language_code
+from focused.text import fold, language_code
 from focused.topic.files import parse_toml, read_text
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 # A model belongs to its topic's folder, so one run can't choose other samples.
 _CHOOSE_SAMPLES = frozenset(["categories", "bookmark_folders", "history_words", "history_sites"])
 
@@ -28,21 +29,45 @@ def _phrases(value: Any) -> Any:
 
 
 def _alone(value: Any) -> Any:
-    """A pattern may hold commas, so text is never split."""
+    """A pattern may hold commas, so text is never split. An empty one would match every URL."""
     if isinstance(value, str):
         return [value] if value else []
+    return [one for one in value if one != ""] if isinstance(value, list) else value
+
+
+def _number(value: Any) -> Any:
+    """pydantic would take true for 1."""
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
     return value
+
+
+def _whole_number(value: Any) -> Any:
+    if isinstance(value, str) and _THOUSANDS.fullmatch(value.strip()):
+        raise ValueError("write a whole number with no point in it")
+    return _number(value)
+
+
+def _float_as_typed(text: str) -> str | float:
+    """Much of the world writes a thousand as 1.000, which only the text still shows."""
+    return text if _THOUSANDS.fullmatch(text) else float(text)
+
+
+def _choice(value: Any) -> Any:
+    return fold(value).strip() if isinstance(value, str) else value
 
 
 def duration(value: Any) -> Any:
     if not isinstance(value, str):
-        return value
+        return _number(value)
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd]?)", value.strip().lower())):
         raise ValueError("give seconds, or a time such as 30m or 8h")
     return float(match[1]) * _SECONDS[match[2]]
 
 
 def _pattern(value: str) -> str:
+    if "\b" in value:
+        raise ValueError("in double quotes \\b is a backspace; put the expression in 'single quotes'")
     try:
         re.compile(value)
     except re.error as error:
@@ -50,7 +75,7 @@ def _pattern(value: str) -> str:
     return value
 
 
-Count = Annotated[int, Field(ge=1, le=10**12)]
+Count = Annotated[int, Field(ge=1, le=10**12), BeforeValidator(_whole_number)]
 Domains = Annotated[tuple[Annotated[str, AfterValidator(urls.host_from_typed)], ...], BeforeValidator(_listed)]
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_alone)]
@@ -64,7 +89,7 @@ class Options(BaseModel):
     max_pages: Count = 1000
     max_items: Count | None = None
     max_time: Annotated[Annotated[float, Field(gt=0)] | None, BeforeValidator(duration)] = None
-    max_depth: Annotated[int, Field(ge=0)] | None = None
+    max_depth: Annotated[int, Field(ge=0), BeforeValidator(_whole_number)] | None = None
     max_pages_per_host: Count | None = None
     allowed_domains: Domains = ()
     denied_domains: Domains = ()
@@ -72,9 +97,9 @@ class Options(BaseModel):
     denied_urls: Patterns = ()
     same_site: bool = False
     languages: Annotated[tuple[Annotated[str, AfterValidator(language_code)], ...], BeforeValidator(_listed)] = ()
-    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
-    strategy: Literal["adaptive", "best-first", "bfs", "dfs"] = "adaptive"
-    copies: Literal["merge", "keep"] = "merge"
+    threshold: Annotated[float, Field(ge=0, le=1), BeforeValidator(_number)] | None = None
+    strategy: Annotated[Literal["adaptive", "best-first", "bfs", "dfs"], BeforeValidator(_choice)] = "adaptive"
+    copies: Annotated[Literal["merge", "keep"], BeforeValidator(_choice)] = "merge"
     extractor: str = "fast"
     classifier: str = ""
     link_scorer: str = ""
@@ -97,7 +122,7 @@ def check_names(arguments: Mapping[str, Any]) -> None:
 
 
 def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
-    written = parse_toml(read_text(file), file) if file.exists() else {}
+    written = parse_toml(read_text(file), file, _float_as_typed) if file.exists() else {}
     for name in written.keys() - Options.model_fields.keys():
         raise FocusedError(f"{file}: {unknown('key', name, Options.model_fields)}")
     for name in ("extractor", "classifier", "link_scorer"):

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 from focused.errors import FocusedError
 from focused.topic.columns import HEADER_ROWS, Layout, Row, evidence_of_table, find_layout, label_of
 from focused.topic.files import read_bytes, read_text
-from focused.topic.source import Skipped, Source, bad_url, typed_url
+from focused.topic.source import Skipped, Source, bad_url
 from focused.topic.taxonomy import clean_path
+from focused.topic.url_lists import typed_url
 
 _OF_AN_EXPORT = frozenset(["url", "score", "parent_url", "fetched_at"])
 

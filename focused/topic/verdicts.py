@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
+from focused.atomic import write_whole
 from focused.errors import FocusedError
-from focused.topic.files import write_whole
 from focused.topic.folder import Topic
 from focused.topic.sources import VERDICTS
 

@@ -1,16 +1,17 @@
 """Makes a topic: writes its folder, fetches its sample URLs and trains it."""
 
-import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from focused.atomic import temporary_folder
 from focused.errors import FocusedError
 from focused.project import paths
 from focused.topic.draft import Draft, Materials
 from focused.topic.folder import Topic, project_root
+from focused.topic.lists import warn
 from focused.training.sample_urls import fetch_samples
 from focused.training.samples import read_sample, seeds_if_any, warn_of
 from focused.training.train import NothingOnTopicError, train_and_report
@@ -40,6 +41,8 @@ class Creation:
         paths.model_folder(self.topic, paths.data_folder(self.topic))
         # Training warns of whatever else is skipped, but never sees the browser's files.
         warn_of(draft.passed_over)
+        for notice in draft.notices:
+            warn(notice)
 
     def preview(self) -> dict[str, Any]:
         sources = self._draft.listing.sources
@@ -49,6 +52,7 @@ class Creation:
             "positive": sum(source.on_topic for source in sources),
             "negative": sum(not source.on_topic for source in sources),
             "chosen": [source.as_chosen() for source in self.to_fetch],
+            "notices": self._draft.notices,
         }
 
     def run(self, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,15 +77,14 @@ class Creation:
                 raise FocusedError(f"No on-topic sample gave a page ({first}), so no topic was made.") from None
             raise FocusedError(f"{error} No topic was made.") from None
         failed += [{"url": one.url, "reason": one.cause} for one in self._draft.listing.skipped if one.url]
-        return report | {"path": str(self.topic.path), "seeds": seeds_if_any(self.topic), "failed": failed}
+        made_of = {"seeds": seeds_if_any(self.topic), "failed": failed, "notices": self._draft.notices}
+        return report | {"path": str(self.topic.path)} | made_of
 
     def _write(self) -> None:
         """The folder appears whole or not at all, and a rename can't replace one that has files."""
         path = self.topic.path
-        partial = path.with_name(f".new-{os.getpid()}")
         try:
-            partial.mkdir(parents=True)
-            try:
+            with temporary_folder(path.parent) as partial:
                 for name, content in self._draft.files.items():
                     (partial / name).parent.mkdir(parents=True, exist_ok=True)
                     if isinstance(content, Path):
@@ -89,8 +92,6 @@ class Creation:
                     else:
                         (partial / name).write_bytes(content.encode(errors="replace"))
                 partial.rename(path)
-            finally:
-                shutil.rmtree(partial, ignore_errors=True)
         except OSError as error:
             raise FocusedError(f"Cannot write {path}: {error.strerror}.") from None
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from focused.errors import FocusedError
 from focused.models.documents import MAX_CHARS, document_of, segment_with
+from focused.models.encoder import Encoder
 from focused.models.examples import FEW, Example, Origin
 from focused.models.lexicon import Lexicon
-from focused.models.meaning import Encoder, Meaning
+from focused.models.meaning import Meaning
 from focused.models.model_files import load_model, save_model
 from focused.models.page_model import PageModel
 from focused.project import paths

@@ -6,14 +6,15 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from focused import urls
+from focused.atomic import temporary_folder
 from focused.errors import FocusedError, unknown
 from focused.jobs import Job
 from focused.topic import tables
 from focused.topic.folder import Topic
+from focused.topic.lists import Notify
+from focused.topic.url_lists import read_urls, url_line
 from focused.web.served import Served, command
 
 LARGEST_FILE = 10 * 2**20
@@ -40,9 +41,10 @@ class Creation:
     async def run(self, form: Mapping[str, Any]) -> dict[str, Any]:
         if self._busy.locked():
             raise FocusedError("Another topic is being created; wait for that to finish.")
+        notices: list[str] = []
         async with self._busy:
-            with TemporaryDirectory() as uploads:
-                materials = await asyncio.to_thread(_materials, form, Path(uploads))
+            with temporary_folder() as uploads:
+                materials = await asyncio.to_thread(_materials, form, uploads, notices.append)
                 with Job("focused.api:new", quiet=True, settings=dict(self._settings), **materials) as job:
                     try:
                         answer = json.dumps(await asyncio.to_thread(job.result), ensure_ascii=False)
@@ -50,6 +52,7 @@ class Creation:
                         raise FocusedError(str(error).replace(f"{uploads}/", "")) from None
         # The uploads' folder means nothing to the user.
         report: dict[str, Any] = json.loads(answer.replace(f"{uploads}/", ""))
+        report["notices"] += notices
         if form.get("dry_run"):
             return report
         topic = Topic(Path(report["path"]))
@@ -59,7 +62,7 @@ class Creation:
         return report | {"commands": [command(verb, topic) for verb in verbs]}
 
 
-def _materials(form: Mapping[str, Any], uploads: Path) -> dict[str, Any]:
+def _materials(form: Mapping[str, Any], uploads: Path, notify: Notify) -> dict[str, Any]:
     for field in form.keys() - _FIELDS:
         raise unknown("field", field[:40], _FIELDS)
     name = _text(form, "name")
@@ -68,7 +71,7 @@ def _materials(form: Mapping[str, Any], uploads: Path) -> dict[str, Any]:
     return {
         "name": name,
         "dry_run": bool(form.get("dry_run")),
-        **{field: _urls(form, field) for field in _LISTS},
+        **{field: _urls(form, field, notify) for field in _LISTS},
         **{field: _text(form, field) or None for field in _TEXTS},
         **{field: str(_saved(form[field], field, uploads)) for field in _FILES if form.get(field)},
     }
@@ -81,21 +84,15 @@ def _text(form: Mapping[str, Any], field: str) -> str:
     return text.strip()
 
 
-def _urls(form: Mapping[str, Any], field: str) -> list[str]:
-    typed = form.get(field, [])
-    if not isinstance(typed, list) or len(typed) > _MOST_URLS or not all(isinstance(one, str) for one in typed):
+def _urls(form: Mapping[str, Any], field: str, notify: Notify) -> list[str]:
+    """Each comes out with a scheme, so that it can't be taken for a file."""
+    lines = form.get(field, [])
+    if not isinstance(lines, list) or not all(isinstance(line, str) and len(line) <= _LONGEST_TEXT for line in lines):
+        raise FocusedError(f"{field} must be a list of lines, each of at most {_LONGEST_TEXT:,} characters.")
+    found = read_urls("\n".join(lines), field, notify)
+    if len(found) > _MOST_URLS:
         raise FocusedError(f"{field} must be a list of at most {_MOST_URLS} URLs; a table may hold more.")
-    return [_url(one) for one in typed]
-
-
-def _url(typed: str) -> str:
-    """It always comes out with a scheme, so that it can't be taken for a file."""
-    try:
-        if re.match(r"\s*(?:[.~\\]|/(?!/))", typed):
-            raise ValueError("it is a path, and only http and https are fetched")
-        return urls.from_typed(typed)
-    except ValueError as cause:
-        raise FocusedError(f"{urls.without_credentials(typed)[:100]!r} can't be used: {cause}.") from None
+    return list(map(url_line, found))
 
 
 def _saved(upload: object, field: str, uploads: Path) -> Path:

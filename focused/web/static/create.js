@@ -106,9 +106,8 @@ function restore(form) {
 
 async function request(values) {
   const body = Object.fromEntries(values);
-  for (const name of ["like", "unlike", "seeds"]) {
-    body[name] = body[name].split(/\n|[\s,;，、；]+(?=https?:\/\/)/).filter((url) => url.trim());
-  }
+  // The server reads the lines as it does a file's, and names them by their numbers.
+  for (const name of ["like", "unlike", "seeds"]) body[name] = body[name].split("\n");
   for (const name of ["table", "bookmarks"]) body[name] = body[name].name ? await encoded(body[name]) : null;
   return body;
 }

@@ -12,6 +12,8 @@ const sides = ({ positive, negative }) => [
   t("{n} off-topic {sample|samples}", { n: negative }),
 ];
 
+const notices = (report) => report.notices.map((notice) => el("p.note", { lang: "en" }, notice));
+
 export function chosen(preview) {
   const row = ({ url, title, on_topic }) => [
     [readable(url), title && el("small", title)],
@@ -20,6 +22,7 @@ export function chosen(preview) {
   const more = preview.chosen.length - MOST_ROWS;
   return [
     facts(t("Nothing has been fetched yet."), ...sides(preview)),
+    ...notices(preview),
     el("div.chosen", table("To be fetched", [""], preview.chosen.slice(0, MOST_ROWS).map(row))),
     more > 0 && el("p.note", t("And {n} more.", { n: more })),
   ];
@@ -36,6 +39,7 @@ export function created(report) {
         t("{n} {keyword|keywords}", { n: report.keywords }),
         t("{n} {seed|seeds}", { n: report.seeds.length }),
       ),
+      ...notices(report),
       el("p", { lang: "en" }, report.quality),
       el("p.words", report.words_for.map((word) => el("span.badge.on", word))),
       el("h2", t("What would improve it most")),

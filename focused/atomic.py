@@ -1,0 +1,98 @@
+"""Files that appear whole or not at all, and the removal of what a killed process left half written.
+
+A temporary file or folder is locked while it is in use. The lock goes with its process, however that ends, and unlike
+a process id it means the same in every container.
+"""
+
+import fcntl
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from secrets import token_hex
+from tempfile import gettempdir
+from typing import BinaryIO
+
+_TEMPORARY = re.compile(r"\.focused-[0-9a-f]{16}\.partial")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A reader sees the old file or the new one, never a part. Raises OSError."""
+    with _temporary(path.parent, lambda new: new.touch(exist_ok=False), os.O_WRONLY) as partial:
+        with partial.open("wb") as out:
+            if path.is_file():
+                shutil.copymode(path, partial)
+            yield out
+        partial.replace(path)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """As `replacing`, and whole after a power cut too."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    remove_abandoned(path.parent)
+    with replacing(path) as out:
+        out.write(content)
+        out.flush()
+        os.fsync(out.fileno())
+
+
+@contextmanager
+def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
+    """It goes afterwards, unless it was renamed. With no parent it is among the system's, for this user alone."""
+    mode = 0o777 if parent else 0o700
+    parent = parent or Path(gettempdir())
+    parent.mkdir(parents=True, exist_ok=True)
+    remove_abandoned(parent)
+    with _temporary(parent, lambda new: new.mkdir(mode), os.O_RDONLY) as folder:
+        yield folder
+
+
+def remove_abandoned(folder: Path) -> None:
+    with suppress(OSError):
+        # Names alone are much quicker than paths in a large folder.
+        for name in filter(_TEMPORARY.fullmatch, os.listdir(folder)):  # noqa: PTH208
+            with suppress(OSError), _opened(folder / name, os.O_RDONLY) as descriptor:
+                fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                _remove(folder / name)
+
+
+@contextmanager
+def _temporary(parent: Path, make: Callable[[Path], None], access: int) -> Iterator[Path]:
+    # Another process may take it for abandoned in the moment before it is locked.
+    while True:
+        path = parent / f".focused-{token_hex(8)}.partial"
+        make(path)
+        try:
+            descriptor = os.open(path, access)
+        except FileNotFoundError:
+            continue
+        try:
+            # Where a file system has no locks, nothing is taken for abandoned either.
+            with suppress(OSError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if path.exists():
+                yield path
+                return
+        finally:
+            _remove(path)
+            os.close(descriptor)
+
+
+@contextmanager
+def _opened(path: Path, access: int) -> Iterator[int]:
+    descriptor = os.open(path, access | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
