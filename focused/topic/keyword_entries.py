@@ -57,6 +57,7 @@ def read_entries(text: str, source: str, notify: Notify) -> list[Entry]:
 
 def _plain(line: str) -> str:
     line = _MARKUP.sub("", unicodedata.normalize("NFKC", line).translate(_TYPOGRAPHY))
+    line = re.sub(" +", " ", line)
     is_markdown_row = re.fullmatch(r"\s*\|.*\|\s*", line)
     return line.strip()[1:-1].replace("|", "\t") if is_markdown_row else line
 

@@ -102,8 +102,10 @@ def _entry(line: str) -> str:
 def _pieces(line: str) -> Iterator[tuple[str, bool]]:
     """Each URL as it was typed, and whether the line can mean nothing else."""
     at = 0
+    enclosed = _ENCLOSED.search(line)
     while start := _START.search(line, at):
-        enclosed = _ENCLOSED.search(line, at)
+        if enclosed and enclosed.start() < at:
+            enclosed = _ENCLOSED.search(line, at)
         if enclosed and enclosed.start() < start.start():
             yield from _bare(line[at : enclosed.start()], among_urls=True)
             typed = enclosed["link"] or enclosed["angled"] or enclosed["quoted"] or html.unescape(enclosed["href"])
@@ -111,7 +113,7 @@ def _pieces(line: str) -> Iterator[tuple[str, bool]]:
             at = enclosed.end()
         else:
             yield from _bare(line[at : start.start()], among_urls=True)
-            typed, is_sure, length = _leading_url(line[start.start() :])
+            typed, is_sure, length = _leading_url(line[start.start() : start.start() + 2 * urls.MAX_URL_LENGTH])
             yield typed, is_sure
             at = start.start() + length
     yield from _bare(line[at:], among_urls=at > 0)
@@ -141,8 +143,10 @@ def _leading_url(text: str) -> tuple[str, bool, int]:
         # "http://www. example.org" is mistyped, and is not two hosts.
         end = len(text) if re.match(r"\.\s+\S+\.\w", text[after_host - 1 :]) else after_host
         return _trimmed(text[:end]).rstrip("."), not re.match(r"[,，。]\w{2,3}(?:/|$)", text[end:]), end
-    ends = [match.start() for pattern in (_GAP, _NEXT) if (match := pattern.search(text, after_host))]
-    whole = text[: min(ends, default=len(text))].rstrip()
+    following = _NEXT.search(text, after_host)
+    whole = text[: following.start()] if following else text
+    gap = _GAP.search(text, after_host, len(whole) + 1)
+    whole = whole[: gap.start() if gap else None].rstrip()
     url, *rest = whole.split(maxsplit=1)
     if rest and _BARE.fullmatch(rest[0]) and not _FILE_NAME.fullmatch(rest[0]):
         rest = []
