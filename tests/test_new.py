@@ -148,7 +148,7 @@ def test_no_topic_is_left_when_no_url_gives_a_page(server):
         (["t", "--like", "paper.pdf"], "damaged PDF"),
         (["t", "--like", "marks.html"], "--bookmarks"),
         (["t", "--like", "a.test", "--unlike", "a.test"], "on topic in --like, but off topic in --unlike"),
-        (["t", "--like", "a.test", "--seeds", "ftp://a.test"], "--seeds: .* only http"),
+        (["t", "--like", "a.test", "--seeds", "ftp://a.test"], "--seeds, line 1: .* only http"),
         (["t", "--like", "a.test", "--want", "x"], "Unknown category 'x'"),
         (["t", "--like", "a.test", "--regex", "("], "The data pattern, regex"),
         (["t", "--table", "none.csv"], "no file none.csv"),
