@@ -7,7 +7,7 @@ _WORD = re.compile(r"([A-Za-z0-9._~:/?#@%&=+-]*[A-Za-z0-9/])|([A-Za-z0-9._~:/?#@
 _ADDRESS = re.compile(r"(?i)//|@|www\.|\w\.[a-z]{2}")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$^{}]|(?<==)=|(?<=%)%|:(?=//)")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=:]))")
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202d\u202e\ufffe\uffff]")
 _BACKTICKS = re.compile("`+")
 _ENTITY_START = re.compile(r"&(?=#?\w+;)")
 

@@ -46,7 +46,7 @@ def _document(item: Item) -> str:
 
 
 def _yaml(value: object) -> str:
-    if isinstance(value, float):
+    if isinstance(value, float) and math.isfinite(value):
         return f"{value:f}" if round(value, 6) == value else f"{value:.16e}"  # YAML 1.1 reads 1e-06 as a string.
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
