@@ -46,6 +46,8 @@ class Page:
     refresh: str | None = None
     """Where a meta refresh sends the reader straight away."""
     noindex: bool = False
+    nofollow: bool = False
+    """Then it has no `links`, and its refresh, feeds and forms are not to be followed either."""
     challenge: bool = False
     """The page is little more than a login form or a captcha."""
     notes: Mapping[str, int] = field(default_factory=dict)

@@ -9,7 +9,8 @@ from contextlib import closing
 import pytest
 
 from benchmarks.server import Reply
-from focused.analysis.sitemaps import Sitemap, SitemapEntry, is_sitemap
+from focused.analysis.sitemap_entries import SitemapEntry
+from focused.analysis.sitemaps import Sitemap, is_sitemap
 from focused.errors import FocusedError
 from focused.frontier.entries import ENDED, Kind, sitemap_request_again
 from focused.modes.replay import Replay
@@ -136,6 +137,12 @@ def test_faults_are_warned_of_once_for_a_site(work, caplog):
     web = {"/": page("home"), "/map.xml": index("/1", "/2", "/3", "/4"), "/1": "", "/2": off(2), "/3": Response(403)}
     work.seeds(f"{SITE}/").replay(site(web | {"/4": sitemap("/a/1")}))
     assert f"{SITE}/a/1" in work.items()
+    assert sum("Sitemap or feed" in message for message in caplog.messages) == 1
+
+
+def test_a_damaged_entry_costs_only_itself_and_one_warning(work, caplog):
+    work.seeds(f"{SITE}/map.xml").replay(site({"/map.xml": sitemap("/&#11;", "/a < b", "/a/1?a=1&amp;b=2")}))
+    assert paths(work.items()) == ["/a/1?a=1&b=2"]
     assert sum("Sitemap or feed" in message for message in caplog.messages) == 1
 
 

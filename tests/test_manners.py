@@ -1,5 +1,7 @@
 import itertools
 import subprocess
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -7,6 +9,7 @@ from benchmarks.server import Reply
 from focused.errors import FocusedError
 from focused.http import robotstxt
 from focused.http.backoff import retry_after
+from focused.modes.replay import Replay
 from focused.records import Response
 from tests.pages import off, page, tree
 from tests.workspace import finish, wait_until
@@ -130,10 +133,124 @@ def test_a_host_that_keeps_failing_is_paused_with_its_links(work):
         ("", None),
         ("-5", None),
         ("9" * 400, 30 * 86_400),
+        ("Thursday, 01-Jan-70 00:01:00 GMT", 50),
+        ("Thu Jan  1 00:01:00 1970", 50),
+        ("1 Jan 1970 01:01:00 +0100", 50),
+        ("Thu, 01 Jan 1970 00:00:01 GMT", 0),
+        ("Thu, 41 Jan 1970 00:01:00 GMT", None),
+        (" 1.5 ", 1.5),
+        ("soon\n5\n60", 60),
+        ("60, 5", 60),
+        ("²", None),
     ],
 )
 def test_retry_after_values(value, seconds):
     assert retry_after({"retry-after": value}, now=10) == seconds
+
+
+@pytest.mark.parametrize(("date", "seconds"), [("Thu, 01 Jan 1970 00:00:40 GMT", 20), ("today", 50), ("", 50)])
+def test_a_date_in_retry_after_counts_by_the_servers_clock_if_it_has_one(date, seconds):
+    assert retry_after({"retry-after": "Thu, 01 Jan 1970 00:01:00 GMT", "date": date}, now=10) == seconds
+
+
+def timed_replay(work, first, then):
+    """Each request's time and URL. A URL is answered from `first` once, and from `then` otherwise."""
+    log = []
+
+    def source(url):
+        log.append((replay.frontier.now(), url))
+        return first.pop(url, None) or (Response(200, body=then[url].encode()) if url in then else None)
+
+    with closing(replay := Replay({"topic": work.topic, "data": work.data}, source)):
+        replay.dispatcher.responses.settings = replace(replay.dispatcher.settings, retries=1)
+        list(replay.run())
+        replay.commit()
+    return log
+
+
+CHAIN = {"http://h0.test/0": page(0, "/1", "/2"), "http://b.test/": page("b")} | {
+    f"http://h0.test/{number}": page(number) for number in (1, 2)
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "location", "asked_again"),
+    [
+        ("1", 200, "", False),
+        ("1", 403, "", True),
+        ("1", 404, "", False),
+        ("1", 413, "", True),
+        ("1", 302, "/2", False),
+        ("1", 302, "http://b.test/", False),
+        ("robots.txt", 200, "", False),
+        ("robots.txt", 403, "", True),
+        ("robots.txt", 404, "", False),
+        ("robots.txt", 503, "", True),
+        ("robots.txt", 301, "http://b.test/robots.txt", False),
+    ],
+)
+def test_retry_after_holds_on_any_status(work, path, status, location, asked_again):
+    url = f"http://h0.test/{path}"
+    log = timed_replay(work, {url: Response(status, {"retry-after": "20", "location": location}, b"<p>Wait")}, CHAIN)
+    asked = [url for _, url in log]
+    at = asked.index(url)
+    assert log[at + 1][0] - log[at][0] >= 20
+    assert "http://h0.test/2" in asked and asked.count(url) == 1 + asked_again
+
+
+def test_a_redirect_that_asks_for_long_pauses_its_own_host_alone(work):
+    moved = Response(302, {"retry-after": "7200", "location": "http://b.test/"})
+    assert not any("b.test" in url for _, url in timed_replay(work, {"http://h0.test/1": moved}, CHAIN))
+    assert work.replay(CHAIN) == []
+    assert [host["host"] for host in work.status()["paused_hosts"]] == ["h0.test"]
+
+
+def test_a_failure_that_was_on_its_way_does_not_end_a_pause_that_was_asked_for(work):
+    with closing(Replay({"topic": work.topic, "data": work.data}, lambda url: None)) as crawl:
+        backoff, now = crawl.dispatcher.responses.backoff, crawl.frontier.now()
+        backoff.asked_to_wait("h0.test", now, 7200)
+        backoff.failed("h0.test", now)
+        backoff.pause("h0.test", now, "it refuses the crawler")
+        crawl.frontier.recover()
+        assert crawl.frontier.hosts.get("h0.test").hold_until == now + 7200
+
+
+@pytest.mark.parametrize(
+    ("headers", "tag", "followed"),
+    [
+        ({"x-robots-tag": "nofollow"}, "", False),
+        ({"x-robots-tag": "other: noindex\nfocused: nofollow"}, "", False),
+        ({}, "<meta name=focused content=nofollow>", False),
+        ({}, '<meta name=" Other, Focused" content="NoFollow">', False),
+        ({}, "<meta http-equiv=X-Robots-Tag content=nofollow>", False),
+        ({}, "<meta name=other content=nofollow>", True),
+        ({}, '<meta name=robots content="max-image-preview: none">', True),
+    ],
+)
+def test_nofollow_holds_for_links_feeds_forms_and_refreshes(work, headers, tag, followed):
+    feed = '<link rel=alternate type="application/rss+xml" href=/feed>'
+    pages = {
+        "http://a.test/": page(0, "/link", head=feed, extra=f"<form action=/search><input name=q></form>{tag}"),
+        "http://b.test/": f'{tag}<meta http-equiv=refresh content="0; url=/refresh">',
+    }
+    fetched = work.seeds(*pages).replay(
+        lambda url: Response(200, headers, pages[url].encode()) if url in pages else Response(404), search_forms=True
+    )
+    reached = {url.split("/")[3].partition("?")[0] for url in fetched} - {""}
+    assert reached == ({"link", "feed", "search", "refresh"} if followed else set())
+
+
+def test_nofollow_on_a_feed_or_a_form_itself(work):
+    head = "".join(
+        f'<link rel="{rel}" type="application/rss+xml" href={href}>'
+        for rel, href in (("alternate", "/feed"), ("alternate nofollow", "/other"))
+    )
+    web = {
+        "/0": page(0, head=head, extra="<form rel=nofollow action=/search><input name=q></form>"),
+        "/feed": Response(200, {"x-robots-tag": "nofollow"}, b"<rss><item><link>/listed</link></item></rss>"),
+    }
+    fetched = work.replay(lambda url: web.get(url.removeprefix("http://h0.test"), Response(404)), search_forms=True)
+    assert fetched == [f"http://h0.test{path}" for path in web]
 
 
 @pytest.mark.parametrize("comes_back", [True, False])

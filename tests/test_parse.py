@@ -50,11 +50,17 @@ def test_chinese_with_many_latin_names_is_chinese():
         (["otherbot: noindex, nofollow"], set()),
         (["otherbot: noindex", "focused: nofollow"], {"nofollow"}),
         (["unavailable_after: 25 Jun 2010 15:00:00 PST, noindex"], {"noindex"}),
-        (["max-image-preview:none"], set()),
+        (["max-image-preview:none", "max-image-preview: none", "focused: max-image-preview : none"], set()),
+        (["noindex max-image-preview:none", "max-snippet:-1; nofollow"], {"noindex", "nofollow"}),
+        (["unavailable_after: Friday, 25-Jun-10 15:00:00 GMT, nofollow"], {"nofollow"}),
+        (["unavailable_after: 2030-01-01T10:00:00+08:00, max-other: large, nofollow"], {"nofollow"}),
+        (["otherbot: noindex, Focused/0.1: NoFollow", "360spider: none", "focused-news: none"], {"nofollow"}),
+        (["follow, index", "noindex，nofollow"], {"noindex", "nofollow"}),
+        (["nofollow: true", "noindexing, nosnippet"], {"nofollow"}),
     ],
 )
 def test_robots_directives(values, expected):
-    assert robots_directives(values, "focused") & {"noindex", "nofollow"} == expected
+    assert robots_directives({"x-robots-tag": "\n".join(values)}, "focused") == expected
 
 
 @pytest.mark.parametrize(

@@ -223,3 +223,20 @@ def test_without_a_browser_the_summary_says_what_was_missed(work, serve):
     assert summary["unrendered"] == 2 and "2 pages seemed to need JavaScript" in summary["advice"][0]
     assert "playwright" not in done.stderr
     assert "render_urls needs a browser" in work.crawl(server, env=env, render_urls="/", expect=1).stderr
+
+
+def test_a_rendered_page_keeps_its_directives_and_its_scripts_heed_retry_after(work, serve, chromium):
+    fill = (
+        "fetch('/data').then(r => r.text()).then(t => { app.innerHTML = t; document.querySelector('meta').remove() })"
+    )
+    web = {
+        "/0": Reply(html(APP, head="<meta name=focused content=nofollow>"), headers={"Retry-After": "2"}),
+        "/app.js": script(fill),
+        "/data": Reply(status=302, headers={"Location": "/moved", "Retry-After": "1"}),
+        "/moved": f"<p>{text(1)}</p>{links('/unfollowed')}",
+    }
+    server = serve(lambda request: web.get(request.path))
+    work.crawl(server)
+    times = {request.path: request.time for request in server.log}
+    assert list(times) == ["/robots.txt", *web] and work.items()["http://h0.test/0"].text.startswith(text(1))
+    assert times["/app.js"] - times["/0"] >= 2 and times["/moved"] - times["/data"] >= 1

@@ -1,31 +1,36 @@
 """What a page asks of robots and browsers, in its tags and headers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any
 
 MAX_REFRESH_DELAY = 10
 
 _REFRESH = re.compile(r"""(?is)\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""")
-_VALUED = frozenset(["unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"])
+# A directive with its value, or what follows a colon in a number or a time of day.
+_VALUE = re.compile(r"\b(?:max-[a-z-]{1,30}|unavailable_after)\s*[:=]\s*[^\s,;]*|:\s*-?\d+\b")
+_WORD = re.compile(r"([\w*-]+)(?:/[\w.]*)?\s*(:?)")
+_OBEYED = {"noindex": {"noindex"}, "nofollow": {"nofollow"}, "none": {"noindex", "nofollow"}}
 _CANONICAL = re.compile(r"""(?i)<([^>]*)>[^,<]*;\s*rel\s*=\s*"?canonical\b""")
 
 
-def robots_directives(values: Iterable[str], agent: str) -> set[str]:
-    """The directives for `agent` in robots tags or X-Robots-Tag headers, where "name:" addresses one robot."""
+def robots_directives(headers: Mapping[str, str], agent: str, document: Any = None) -> set[str]:
+    """Which of noindex and nofollow a response asks of `agent`, in X-Robots-Tag headers and its document's tags."""
+    values = headers.get("x-robots-tag", "").split("\n")
+    for tag in document.query_selector_all("meta[content]")[:] if document is not None else ():
+        names = f"{tag.getattr('name') or ''},{tag.getattr('http-equiv') or ''}".lower().split(",")
+        if not {"robots", "x-robots-tag", agent}.isdisjoint(map(str.strip, names)):
+            values.append(tag.getattr("content") or "")
     found: set[str] = set()
     for value in values:
         addressed = True
-        for part in value.lower().split(","):
-            name, colon, rest = part.partition(":")
-            if colon:
-                if name.strip() in _VALUED or not re.fullmatch(r"\s*[\w*-]+\s*", name):
-                    continue
-                addressed = name.strip() in (agent, "*", "robots")
-                part = rest
-            if addressed:
-                found.update(part.replace(";", " ").split())
-    return found | {"noindex", "nofollow"} if "none" in found else found
+        for word, colon in _WORD.findall(_VALUE.sub(" ", value.lower())):
+            if word in _OBEYED:
+                found |= _OBEYED[word] if addressed else set()
+            elif colon:
+                # What follows is for one robot.
+                addressed = word in (agent, "*", "robots")
+    return found
 
 
 def refresh_target(content: str) -> tuple[int, str] | None:
@@ -38,8 +43,3 @@ def refresh_target(content: str) -> tuple[int, str] | None:
 def canonical_link(header: str) -> str | None:
     match = _CANONICAL.search(header)
     return match[1] if match else None
-
-
-def says_nofollow(document: Any) -> bool:
-    tags = document.query_selector_all('meta[name="robots" i][content]')[:]
-    return any(re.search(r"(?i)\b(?:nofollow|none)\b(?<!:none)", tag.getattr("content")) for tag in tags)

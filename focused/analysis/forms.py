@@ -8,8 +8,7 @@ from resiliparse.parse.html import HTMLTree
 from w3lib.encoding import html_body_declared_encoding, resolve_encoding
 
 from focused import urls
-from focused.analysis.directives import says_nofollow
-from focused.analysis.links import base_of
+from focused.analysis.links import base_of, may_follow
 from focused.records import Page
 
 _FORM = re.compile(r"<(?:form|FORM)\b")
@@ -62,10 +61,9 @@ def has_form(page: Page) -> bool:
 
 def search_form(page: Page) -> SearchForm | None:
     document: Any = HTMLTree.parse(page.markup).document
-    if says_nofollow(document):
-        return None
     base = base_of(document, page)
-    return next(filter(None, (_read(form, base, page) for form in document.query_selector_all("form")[:20])), None)
+    forms = filter(may_follow, document.query_selector_all("form")[:20])
+    return next(filter(None, (_read(form, base, page) for form in forms)), None)
 
 
 def _read(form: Any, base: str, page: Page) -> SearchForm | None:

@@ -35,7 +35,7 @@ def extract_links(document: Any, base: str, encoding: str, text: str, notes: Cou
     cursor = 0
     for element in elements[:MAX_LINKS]:
         href = element.getattr("href") or element.getattr("src") or ""
-        if (rel := element.getattr("rel")) and not _NOT_FOLLOWED.isdisjoint(rel.lower().replace(",", " ").split()):
+        if not may_follow(element):
             continue
         try:
             url = _resolve(href, root if href.startswith(("/", "http://", "https://")) else base, encoding)
@@ -58,6 +58,12 @@ def extract_links(document: Any, base: str, encoding: str, text: str, notes: Cou
             context = f"{flat[max(start - reach, 0) : start]} {flat[cursor : cursor + reach]}"
         links.append(Link(url, anchor, context, block, group))
     return links
+
+
+def may_follow(element: Any) -> bool:
+    """As far as the `rel` of a link or a form says."""
+    rel = element.getattr("rel")
+    return not rel or _NOT_FOLLOWED.isdisjoint(rel.lower().replace(",", " ").split())
 
 
 def base_of(document: Any, page: Page) -> str:

@@ -58,13 +58,14 @@ def analyse(body: bytes, headers: Mapping[str, str], url: str, agent: str = "foc
 
 def _apply_headers(page: Page, headers: Mapping[str, str], agent: str) -> Page:
     """For a document, which has no tags to ask with."""
-    asked = directives.robots_directives(headers.get("x-robots-tag", "").split("\n"), agent)
+    asked = directives.robots_directives(headers, agent)
     canonical = directives.canonical_link(headers.get("link", ""))
     return replace(
         page,
         links=() if "nofollow" in asked else page.links,
         canonical=urls.fetchable(canonical, page.url) if canonical else None,
         noindex="noindex" in asked,
+        nofollow="nofollow" in asked,
     )
 
 
@@ -83,7 +84,6 @@ def parse_markup(
     title = " ".join((tree.title or "").split())[:_MAX_TITLE]
 
     base = None
-    robots = headers.get("x-robots-tag", "").split("\n")
     canonical = directives.canonical_link(headers.get("link", ""))
     refresh = directives.refresh_target(headers.get("refresh", ""))
     meta: dict[str, str] = {}
@@ -93,8 +93,6 @@ def parse_markup(
         elif tag.tag == "link":
             if "canonical" in tag.getattr("rel").lower().split():
                 canonical = canonical or tag.getattr("href")
-        elif (tag.getattr("name") or "").strip().lower() in ("robots", agent):
-            robots.append(tag.getattr("content") or "")
         elif (tag.getattr("http-equiv") or "").strip().lower() == "refresh":
             refresh = refresh or directives.refresh_target(tag.getattr("content") or "")
         else:
@@ -102,7 +100,7 @@ def parse_markup(
             meta.setdefault(name.lower(), tag.getattr("content") or "")
     base = base or url
     author, published = _byline(meta, document, url, text)
-    asked = directives.robots_directives(robots, agent)
+    asked = directives.robots_directives(headers, agent, document)
     links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
 
     nearly_empty = len(text.encode()) < _LITTLE_TEXT and len(links) < _FEW_LINKS
@@ -124,6 +122,7 @@ def parse_markup(
         canonical=urls.fetchable(canonical, base, encoding) if canonical else None,
         refresh=target,
         noindex="noindex" in asked,
+        nofollow="nofollow" in asked,
         challenge=nearly_empty
         and (document.query_selector(_CHALLENGE) is not None or bool(_CHALLENGE_WORDS.search(f"{title} {text}"))),
         notes=notes,

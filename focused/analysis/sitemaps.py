@@ -1,53 +1,43 @@
 """Finds and reads sitemaps, their indexes and feeds. The bytes say which it is, since servers mislabel them."""
 
 import codecs
+import html
 import io
 import re
-import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
+from urllib.parse import urljoin
 
 from resiliparse.parse.html import HTMLTree
 
 from focused import urls
-from focused.analysis.directives import says_nofollow
-from focused.analysis.links import base_of
+from focused.analysis.links import base_of, may_follow
+from focused.analysis.sitemap_entries import SitemapEntry, feed_entry, sitemap_entry
+from focused.analysis.xml_entries import XmlEntries
 from focused.decoding import decode_page
 from focused.records import Page
 
-_PIECE = 2**18
 _OPENING = 2**14
-_MAX_FEED = 2 * 2**20
-"""feedparser takes some seconds for this much. A feed has its news at the top."""
-_MAX_ENTRY = 2**21
-_MAX_TITLE = 200
-_MAX_SUMMARY = 300
+_MAX_ENTRIES = 1_000_000
+_DAMAGED = "some of its entries are damaged"
 _GZIP = b"\x1f\x8b"
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _MARKUP = re.compile(rb"(?s)<!--.*?(?:-->|$)|<(?:[\w-]+:)?([A-Za-z]+)(?=[\s/>])")
 _PROLOGUE = re.compile(rb"(?s)<!--.*?-->|<[?!][^<>]*>")
 _ROOTS = {b"urlset": "sitemap", b"sitemapindex": "sitemap", b"rss": "feed", b"feed": "feed", b"RDF": "feed"}
-_BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
-_TAG = re.compile(r"<[^>]*>?")
+_ENTRIES = {"sitemap": b"url|sitemap", "feed": b"item|entry"}
+_END = re.compile(rb"<(?:/(?:[\w-]+:)?(?:%s)\s*|(?:[\w-]+:)?(?:%s)\b[^<>]*/)>" % ((b"|".join(_ROOTS),) * 2))
+_BASE = re.compile(rb"""<(?:[\w-]+:)?(?:feed|rss|RDF|channel)\s[^<>]*?xml:base\s*=\s*["']([^"']*)""")
+_LINE = re.compile(rb"\S[^\r\n]*")
+_LISTED_URL = re.compile(rb"(?i)(?:^|[\r\n])[ \t]*https?://")
 
 _MAX_HEAD = 200_000
 _FEEDS = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _OF_COMMENTS = re.compile(r"(?i)comment|kommentar|comentario|评论|評論|留言|迴響|recentchanges|action=history")
-
-
-class SitemapEntry(NamedTuple):
-    """One URL of a sitemap or feed, with what is said of it."""
-
-    href: str
-    title: str = ""
-    date: str = ""
-    """As the sitemap gives it, which should be in ISO 8601."""
-    summary: str = ""
-    is_sitemap: bool = False
 
 
 def is_sitemap(body: bytes) -> bool:
@@ -64,96 +54,51 @@ class Sitemap:
         self._body, self.fault = _unpack(body, max_size)
         """What is wrong with it, if anything. Some faults show only once it has been read."""
         self.form, self._start = _recognise(self._body[:_OPENING])
-        if not self.form and self._body.lstrip().startswith((b"http://", b"https://")):
+        opening = self._body[:_OPENING].removeprefix(codecs.BOM_UTF8)
+        if not self.form and not opening.lstrip().startswith(b"<") and _LISTED_URL.search(opening):
             self.form = "text"
         if not self.form:
             self.fault = self.fault or ("it is no sitemap or feed" if self._body.strip() else "it is empty")
 
     def __iter__(self) -> Iterator[SitemapEntry]:
-        readers = {"sitemap": self._sitemap, "feed": self._feed, "text": self._lines}
-        return readers[self.form]() if self.form else iter(())
+        if not self.form:
+            return
+        entries = self._lines() if self.form == "text" else self._elements()
+        yield from filter(None, islice(entries, _MAX_ENTRIES))
+        if any(True for _ in entries):
+            self.fault = f"only its first {_MAX_ENTRIES:,} entries are read"
 
-    def _pieces(self, end: bytes) -> Iterator[bytes]:
-        """In UTF-8, from the root element on. So no parser sees a DTD, or an entity that one defines."""
-        body = self._body
-        start = self._start
-        _, encoding = decode_page(body[:start], {})
-        while start < len(body):
-            stop = body.find(end, start + _PIECE, start + 2 * _PIECE) + 1 or start + 2 * _PIECE
-            text, encoding = decode_page(body[start:stop], {"content-type": f"text/xml; charset={encoding}"})
-            yield text.encode()
-            start = stop
+    def _lines(self) -> Iterator[SitemapEntry | None]:
+        body = self._body.removeprefix(codecs.BOM_UTF8)
+        end = max(body.rfind(b"\n"), body.rfind(b"\r"), 0) if self.fault else len(body)
+        for match in _LINE.finditer(body, 0, end):
+            line = match[0].rstrip()
+            if _LISTED_URL.match(line):
+                yield SitemapEntry(line.decode() if line.isascii() else decode_page(line, {})[0])
+            else:
+                self.fault = self.fault or _DAMAGED
+                yield None
 
-    def _lines(self) -> Iterator[SitemapEntry]:
-        if self.fault:
-            self._body = self._body[: self._body.rfind(b"\n") + 1]
-        for piece in self._pieces(b"\n"):
-            lines = map(str.strip, piece.decode().splitlines())
-            yield from (SitemapEntry(line) for line in lines if line.startswith(("http://", "https://")))
-
-    def _sitemap(self) -> Iterator[SitemapEntry]:
-        from lxml import etree
-
-        # It is never closed, which would end a URL that was cut short as if it were whole.
-        parser = etree.XMLPullParser(
-            tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False, no_network=True, remove_comments=True
-        )
-        since_entry = 0
-        for piece in self._pieces(b">"):
-            parser.feed(_BARE_AMPERSAND.sub(b"&amp;", piece))
-            since_entry += len(piece)
-            element = None
-            for _, element in parser.read_events():
-                if listed := _sitemap_entry(element):
-                    yield listed
-            if element is not None and (parent := element.getparent()) is not None:
-                since_entry = 0
-                del parent[: parent.index(element)]
-            elif since_entry > _MAX_ENTRY:
-                self.fault = self.fault or "it is damaged"
-                return
-        if not re.search(rb"(?:urlset|sitemapindex)(?:\s*>|[^<>]*/>)", self._body[self._start :][-_OPENING:]):
+    def _elements(self) -> Iterator[SitemapEntry | None]:
+        if not _END.search(self._body, max(self._start, len(self._body) - _OPENING)):
             self.fault = self.fault or "it is cut short"
-
-    def _feed(self) -> Iterator[SitemapEntry]:
-        import feedparser
-
-        text = b"".join(islice(self._pieces(b">"), _MAX_FEED // _PIECE))
-        # Given anything but a stream, it would take it for the name of a file or a URL.
-        feed = feedparser.parse(io.BytesIO(text), sanitize_html=False, resolve_relative_uris=False)
-        if len(self._body) > len(text) > _MAX_FEED:
-            self.fault = self.fault or f"only the first {_MAX_FEED >> 20} MB of a feed are read"
-        elif feed.bozo:
-            self.fault = self.fault or "it is damaged"
-        for entry in feed.entries:
-            if href := entry.get("link"):
-                moment = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
-                title = _plain(entry.get("title"), _MAX_TITLE)
-                summary = _plain(entry.get("summary"), _MAX_SUMMARY)
-                yield SitemapEntry(href, title, time.strftime("%Y-%m-%d", moment) if moment else "", summary)
-
-
-def _sitemap_entry(element: Any) -> SitemapEntry | None:
-    href = ""
-    title = ""
-    date = ""
-    for child in element:
-        name = str(child.tag).rpartition("}")[2]
-        if name == "loc":
-            href = child.text or ""
-        elif name == "lastmod":
-            date = child.text or ""
-        elif len(child):
-            # The extensions for news, pictures and videos.
-            title = title or _plain(child.findtext("{*}title") or child.findtext("{*}caption"), _MAX_TITLE)
-            date = date or child.findtext("{*}publication_date") or ""
-    # In CDATA, a bare ampersand needed no repair.
-    href = href.strip().replace("&amp;", "&")
-    return SitemapEntry(href, title, date.strip()[:10], "", element.tag.endswith("sitemap")) if href else None
-
-
-def _plain(markup: str | None, most: int) -> str:
-    return " ".join(_TAG.sub(" ", (markup or "")[: 10 * most]).split())[:most]
+        _, encoding = decode_page(self._body[: self._start], {})
+        entries = XmlEntries(self._body, self._start, _ENTRIES[self.form], encoding)
+        base = ""
+        for href in _BASE.findall(self._body, self._start, self._start + _OPENING):
+            with suppress(ValueError):
+                base = urljoin(base, html.unescape(href.decode(encoding, "replace")))
+        for entry in entries:
+            listed = None
+            try:
+                listed = feed_entry(entry, base) if self.form == "feed" else sitemap_entry(entry)
+            except ValueError:
+                entries.damaged += 1
+            # A feed's entry may be all text, but a sitemap's is nothing without its URL.
+            entries.damaged += listed is None and self.form == "sitemap"
+            yield listed
+        if entries.damaged:
+            self.fault = self.fault or _DAMAGED
 
 
 def _unpack(body: bytes, most: int) -> tuple[bytes, str]:
@@ -196,8 +141,8 @@ def announced_sitemaps(page: Page) -> list[str]:
     for link in document.query_selector_all("link[rel][href]")[:]:
         rel = link.getattr("rel").lower().split()
         kind = (link.getattr("type") or "").strip().lower()
-        if "sitemap" in rel or (kind in _FEEDS and ("alternate" in rel or "feed" in rel)):
+        if may_follow(link) and ("sitemap" in rel or (kind in _FEEDS and ("alternate" in rel or "feed" in rel))):
             url = urls.fetchable(link.getattr("href"), base, page.encoding)
             if url and not _OF_COMMENTS.search(f"{link.getattr('title') or ''} {' '.join(urls.split(url)[2:])}"):
                 found.append(url)
-    return [] if says_nofollow(document) else found
+    return found

@@ -1,13 +1,12 @@
 """Decides which sites are worth more than their links, and has their sitemaps read and their search forms filled."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from cachetools import LRUCache
 
 from focused import urls
-from focused.analysis import directives
 from focused.analysis.forms import has_form
 from focused.discovery.search_forms import SearchForms
 from focused.discovery.sitemap_queue import PAGES_FOR_ONE, SitemapQueue, site_of
@@ -20,7 +19,7 @@ from focused.http.responses import ResponsePolicy
 from focused.http.scope import Scope
 from focused.links.prioritizer import LinkPrioritizer
 from focused.project.stored_crawl import reread
-from focused.records import Outcome, Page, Response
+from focused.records import Outcome, Page
 from focused.storage.pages import PageStore, StoredPage
 from focused.topic.options import Options
 
@@ -102,20 +101,20 @@ class Discovery:
         for origin, rows in telling.items():
             for row in rows:
                 if page := reread(store, row, self._agent):
-                    self._look(_Site(), store.headers(row.key), page)
+                    self._look(_Site(), page)
             promise = sum(row.outcome == Outcome.KEPT for row in rows) + any(not row.depth for row in rows)
             self._note_promise(origin, max(promise - self._state.promise[origin], 0), min(row.depth for row in rows))
             if promise >= _PROMISING:
                 self._open(origin)
 
-    def observe(self, entry: Entry, response: Response, page: Page, kept: bool) -> None:
+    def observe(self, entry: Entry, page: Page, kept: bool) -> None:
         """Call before the page's lease is ended, so that a kill loses nothing of this."""
         options = self._options
         origin = urls.origin(entry.url)
         if not (options.sitemaps or options.search_forms):
             return
         site = self._sites.get(origin) or self._sites.setdefault(origin, _Site())
-        news = self._look(site, response.headers, page)
+        news = self._look(site, page)
         if kept and options.search_forms:
             self._forms.credit(entry, page)
         if not site.opened and (kept or news or not entry.depth):
@@ -135,12 +134,11 @@ class Discovery:
             known = self._state.promise_depth[origin]
             self._state.promise_depth[origin] = depth if known is None else min(depth, known)
 
-    def _look(self, site: _Site, headers: Mapping[str, str], page: Page) -> bool:
+    def _look(self, site: _Site, page: Page) -> bool:
         """Note a page's feeds and search form. Gives whether any is new."""
-        robots = headers.get("x-robots-tag")
-        news = False
-        if robots and "nofollow" in directives.robots_directives(robots.split("\n"), self._agent):
+        if page.nofollow:
             return False
+        news = False
         if self._options.sitemaps and site.looks_at_heads < _LOOKS:
             site.looks_at_heads += 1
             news = self._queue.note(page)

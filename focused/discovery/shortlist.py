@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from focused.analysis.dates import read_moment
-from focused.analysis.sitemaps import SitemapEntry
+from focused.analysis.sitemap_entries import SitemapEntry
 from focused.records import Link
 
 _BATCH = 5_000

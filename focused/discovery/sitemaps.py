@@ -80,11 +80,8 @@ class Sitemaps:
         first = not any(map(self._frontier.children, {entry.key, urls.key(entry.url)}))
         pages = Shortlist(_AT_A_TIME, lean, partial(self._wanted_pages, entry, first))
         others = Shortlist(_OF_AN_INDEX, lean, partial(_resolve, entry.url))
-        try:
-            for listed in source:
-                (others if listed.is_sitemap else pages).add(listed)
-        except (ValueError, SyntaxError, LookupError, OverflowError, AssertionError) as error:
-            source.fault = f"it is damaged ({type(error).__name__})"
+        for listed in source:
+            (others if listed.is_sitemap else pages).add(listed)
         site, nesting = self._root(entry)
         if nesting < _NESTING:
             named = [pick.listed.href for pick in others.best()]

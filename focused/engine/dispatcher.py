@@ -115,7 +115,14 @@ class Dispatcher:
     def receive(self, entry: Entry, response: Response) -> Page | None:
         """The page, if there is one to judge. Otherwise the lease is ended."""
         self.arrived(entry, response.cached)
-        return self._page_or_end(entry, self.logins.receive(entry, response, self.frontier.now()))
+        now = self.frontier.now()
+        result = self.logins.receive(entry, response, now)
+        self.responses.wait_as_asked(entry, response, now)
+        page = self._page_or_end(entry, result)
+        # Only now does the frontier know the host that it leads to.
+        if isinstance(result, LeaseEnd) and result.then:
+            self.responses.delay_redirect(result.then, response, now)
+        return page
 
     def vet(self, entry: Entry, page: Page) -> Page | None:
         """Likewise, for a page as it is after any rendering, from a host that has a login."""

@@ -147,7 +147,7 @@ class Engine:
         judgement = visit.judgement
         if self._meaning and page.title:
             self._meaning.learn([page.title], [judgement.relevance])
-        self.discovery.observe(visit.entry, visit.response, page, row.outcome == Outcome.KEPT)
+        self.discovery.observe(visit.entry, page, row.outcome == Outcome.KEPT)
         for note, count in page.notes.items():
             self.frontier.state.page_notes.add(note, count)
         row = row._replace(stale=self._traps.is_stale(row, page, judgement.details.fields, outlinks))

@@ -1,14 +1,16 @@
 """Leaves alone a host that fails, slows down or asks for it, and notices when the network itself is down."""
 
 import logging
+import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from cachetools import LRUCache
 
 from focused import urls
 from focused.frontier.contract import Hosts
+from focused.frontier.entries import Host
 from focused.http.settings import FetchSettings
 from focused.records import Response
 
@@ -20,25 +22,27 @@ _SLOW = 2.0
 _LONGEST_STEP = 30.0
 _LONGEST_RETRY_AFTER = 30 * 86_400.0
 _SILENT_HOSTS = 10
+# A proxy may have joined the values of a repeated header with commas.
+_SECONDS = re.compile(r"(?:^|,)\s*(\d+(?:\.\d*)?)\s*(?:s|secs?|seconds?)?\s*(?=[,;]|$)", re.ASCII)
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
-    """The seconds that a Retry-After header asks for. A date counts from the server's own clock."""
+    """The seconds that Retry-After asks for, or the most if it is repeated. A date counts by the server's clock."""
+    waits: list[float] = []
+    for value in headers.get("retry-after", "").split("\n"):
+        waits += map(float, _SECONDS.findall(value))
+        if (until := _moment(value)) is not None:
+            sent = _moment(headers.get("date", "").partition("\n")[0])
+            waits.append(max(until - (now if sent is None else sent), 0.0))
+    return min(max(waits), _LONGEST_RETRY_AFTER) if waits else None
 
-    def moment(name: str) -> float:
-        date: datetime = parsedate_to_datetime(headers.get(name, "").partition("\n")[0])
-        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
 
-    value = headers.get("retry-after", "").partition("\n")[0].strip()
+def _moment(text: str) -> float | None:
     try:
-        seconds = (
-            float(value)
-            if value[:1].isdigit() and ":" not in value
-            else moment("retry-after") - (moment("date") if "date" in headers else now)
-        )
+        date = parsedate_to_datetime(text)
     except (ValueError, OverflowError):
         return None
-    return min(max(seconds, 0.0), _LONGEST_RETRY_AFTER)
+    return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
 
 
 class Backoff:
@@ -48,6 +52,8 @@ class Backoff:
         self._hosts = hosts
         self._settings = settings
         self._throttled: LRUCache[str, float] = LRUCache(10_000)
+        self.asked_until: LRUCache[str, float] = LRUCache(10_000)
+        """By Retry-After, for the requests of rendered pages, which don't go through the frontier."""
 
     def answered(self, host: str, now: float, response: Response) -> None:
         self._hosts.answered(host)
@@ -64,6 +70,8 @@ class Backoff:
     def failed(self, host: str, now: float, grace: int = 0) -> int:
         """Hold a host twice as long as last time, once `grace` failures have passed. Gives the failures in a row."""
         state = self._hosts.get(host)
+        if _is_paused_by_request(state, now):
+            return 0
         # Requests that were out together fail together, and count once.
         failures = state.failures + (state.hold_until <= now or not state.failures)
         step = min(2.0 ** min(failures - grace - 1, 10), _LONGEST_STEP) if failures > grace else 0
@@ -71,18 +79,28 @@ class Backoff:
         return failures
 
     def asked_to_wait(self, host: str, now: float, seconds: float) -> None:
+        self.note_wait(host, now + seconds)
         if seconds > self._settings.max_wait:
             self._pause(host, now + seconds, f"it asked for {seconds:.0f} s with Retry-After", failures=0)
         else:
             self._hosts.hold(host, now + seconds)
 
+    def note_wait(self, host: str, until: float) -> None:
+        self.asked_until[host] = max(until, self.asked_until.get(host, 0.0))
+
     def pause(self, host: str, now: float, reason: str) -> None:
-        self._pause(host, now + PAUSE, reason, failures=max(self._hosts.get(host).failures, 1))
+        if not _is_paused_by_request(state := self._hosts.get(host), now):
+            self._pause(host, now + PAUSE, reason, failures=max(state.failures, 1))
 
     def _pause(self, host: str, until: float, reason: str, failures: int) -> None:
         if self._hosts.get(host).paused is None:
             logger.warning("Paused %s, and kept its links: %s.", host, reason)
         self._hosts.hold(host, until, failures, reason)
+
+
+def _is_paused_by_request(host: Host, now: float) -> bool:
+    """A failure on top of such a pause would have the next run lift it."""
+    return host.paused is not None and not host.failures and host.hold_until > now
 
 
 class Outage:

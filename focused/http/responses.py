@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 
 from focused import urls
+from focused.analysis.directives import robots_directives
 from focused.analysis.page import analyse
 from focused.analysis.sitemaps import is_sitemap
 from focused.frontier.contract import Frontier
@@ -82,9 +83,11 @@ class ResponsePolicy:
             self._frontier.reopen([Outcome.DNS, Outcome.CONNECTION])
         status = response.status
         target = redirect_location(entry.url, response)
+        asked = retry_after(response.headers, now)
         if may_pass(status):
-            asked = retry_after(response.headers, now)
             return self._try_later(entry, _miss(Outcome.HTTP_ERROR, status), now, asked)
+        if asked and not entry.attempts and self._is_put_off(entry, status, target, asked):
+            return Retry(now, f"HTTP {status} with Retry-After")
         if status in _REFUSALS and entry.kind != Kind.ROBOTS:
             # Many a site keeps its sitemap for the big search engines, and its pages for all.
             if entry.kind != Kind.SITEMAP:
@@ -102,8 +105,27 @@ class ResponsePolicy:
         if entry.kind == Kind.SITEMAP or (
             self._finds_sitemaps and entry.kind == Kind.PAGE and is_sitemap(response.body)
         ):
+            if "nofollow" in robots_directives(response.headers, self.settings.agent):
+                return Done(Outcome.CHECKED, "its X-Robots-Tag forbids following what it lists", 0.0)
             return SitemapFound(response.body)
         return self._read(entry, response, now)
+
+    def _is_put_off(self, entry: Entry, status: int, target: str | None, asked: float) -> bool:
+        """Whether to ask again once the wait is over."""
+        if target:
+            return asked > self.settings.max_wait and urls.split(target).host != entry.host
+        # Some sites limit their rate with these.
+        return (status in _REFUSALS or status == 413) and (self.settings.retries > 0 or entry.kind == Kind.ROBOTS)
+
+    def wait_as_asked(self, entry: Entry, response: Response, now: float) -> None:
+        """Heed Retry-After, whatever the status."""
+        if not response.cached and (asked := retry_after(response.headers, now)):
+            self.backoff.asked_to_wait(entry.host, now, asked)
+
+    def delay_redirect(self, then: Requeue, response: Response, now: float) -> None:
+        """Retry-After also holds for the request that a redirect leads to. But no site may pause another."""
+        if not response.cached and (asked := retry_after(response.headers, now)):
+            self._frontier.hosts.hold(urls.split(then.candidate.url).host, now + min(asked, self.settings.max_wait))
 
     def fail(self, entry: Entry, error: FetchError, now: float) -> LeaseEnd:
         miss = Miss(error.outcome, error.reason, content_type=error.content_type)
@@ -123,7 +145,7 @@ class ResponsePolicy:
             return Miss(Outcome.UNREADABLE, repr(error))
         if entry.via and looks_like_a_gate(entry.url):
             page = replace(page, challenge=True)
-        if page.refresh and page.refresh != entry.url:
+        if page.refresh and page.refresh != entry.url and not page.nofollow:
             return self._redirect(entry, page.refresh, now)
         if entry.kind == Kind.PAGE:
             return page
@@ -180,8 +202,6 @@ class ResponsePolicy:
                 self.backoff.pause(
                     host, now, f"{'its robots.txt' if is_robots else 'it'} keeps failing ({miss.reason})"
                 )
-        if asked is not None:
-            self.backoff.asked_to_wait(entry.host, now, asked)
         if is_robots:
             return self.robots.ask_again(entry)
         if entry.attempts < (_WAITS_FOR_ONE_URL if asked and self.settings.retries else self.settings.retries):

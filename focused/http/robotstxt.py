@@ -1,25 +1,24 @@
-"""robots.txt by RFC 9309.
+"""Fetches and keeps each site's robots.txt, by RFC 9309.
 
 While a site's rules are unknown its host is closed, and hands out nothing but the request for them. That request
 goes through the frontier like any other, so it and its redirects keep to each host's delay.
 """
 
 import math
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
-from protego import Protego
 
 from focused import urls
 from focused.frontier.contract import Frontier
 from focused.frontier.entries import ENDED, Candidate, Entry, Kind, Urgency
 from focused.frontier.leases import Done, Requeue, SetAside
+from focused.http.robots_rules import MAX_SIZE as MAX_SIZE
+from focused.http.robots_rules import RobotRules, parse_rules, rules_text
 from focused.http.settings import FetchSettings
 from focused.records import Outcome, Response
 from focused.text import fingerprint
 
-MAX_SIZE = 512 * 1024
 MAX_REDIRECTS = 10
 
 _MAX_CRAWL_DELAY = 86_400.0
@@ -32,16 +31,15 @@ class Rules:
 
     expires: float
     text: str = ""
-    parsed: Protego | None = None
-    agent: str = "*"
+    parsed: RobotRules = field(default_factory=RobotRules)
     unreachable: SetAside | None = None
 
     @property
     def delay(self) -> float:
-        return min((self.parsed and self.parsed.crawl_delay(self.agent)) or 0.0, _MAX_CRAWL_DELAY)
+        return min(self.parsed.delay, _MAX_CRAWL_DELAY)
 
     def rejection(self, url: str) -> SetAside | None:
-        if self.parsed and not self.parsed.can_fetch(url, self.agent):
+        if not self.parsed.allows(url):
             return SetAside(Outcome.FORBIDDEN, f"{urls.origin(url)}/robots.txt forbids it")
         return self.unreachable
 
@@ -66,19 +64,10 @@ class Robots:
 
     def read(self, response: Response, now: float) -> Rules:
         """The rules in a site's final answer. One that is no success means that it has none."""
-        body = response.body if 200 <= response.status < 300 else b""
-        if len(body) > MAX_SIZE:
-            # Half a line could forbid or allow more than the whole one does.
-            body = body[:MAX_SIZE].rpartition(b"\n")[0]
-        return self._parse(now, body.decode("utf-8-sig", "replace"))
+        return self._parse(now, rules_text(response.body, response.headers) if 200 <= response.status < 300 else "")
 
     def _parse(self, fetched: float, text: str) -> Rules:
-        agent = self._settings.agent
-        # Protego would also take the group of a robot whose name is only part of ours.
-        named = re.search(
-            rf"(?im)^[ \t]*user[- ]?agent[ \t]*:[ \t]*{re.escape(agent)}(?![\w-])", text.replace("\r", "\n")
-        )
-        rules = Rules(fetched, text, Protego.parse(text) if text else None, agent if named else "*")
+        rules = Rules(fetched, text, parse_rules(text, self._settings.agent))
         return replace(rules, expires=fetched + self._lifetime(rules.delay))
 
     def _lifetime(self, delay: float) -> float:
@@ -88,7 +77,7 @@ class Robots:
     def sitemaps(self, origin: str) -> list[str]:
         """As a site's latest rules name them, even if those have expired."""
         rules = self.rules(origin, -math.inf)
-        return list(rules.parsed.sitemaps) if rules and rules.parsed else []
+        return rules.parsed.sitemaps if rules else []
 
     def ask(self, origin: str, priority: float = 0.0, close: bool = True) -> None:
         """`priority` is that of the link that waits for the rules."""

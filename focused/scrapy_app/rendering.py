@@ -4,7 +4,6 @@ import asyncio
 import logging
 import re
 import shutil
-import time
 from dataclasses import replace
 from functools import cache, partial
 from importlib.util import find_spec
@@ -93,7 +92,7 @@ class Renderer:
             except BrowserError as error:
                 return None, Rendering.FAILED, str(error)
             finally:
-                await run.do(partial(self._rest, entry.host, load.own_requests, self._asked_to_wait(entry.host)))
+                await run.do(partial(self._rest, entry.host, load.own_requests))
         if load.logged_out:
             # The shell is the same for everyone, so its data's answer stands for the page's.
             return Response(401), Rendering.FAILED, ""
@@ -101,6 +100,11 @@ class Renderer:
             return None, Rendering.FAILED, "it grew too large"
         headers = headers_beyond_the_shell(response)
         headers["content-type"] = "text/html; charset=utf-8"
+        # It has been heeded.
+        headers.pop("retry-after", None)
+        if asked := ["noindex"] * page.noindex + ["nofollow"] * page.nofollow:
+            # A script may have removed the tag that asked for this.
+            headers["x-robots-tag"] = "\n".join(filter(None, [headers.get("x-robots-tag"), ", ".join(asked)]))
         if load.leads_to:
             # Like a meta refresh, it is then a redirect on an empty page, and a link on any other.
             headers["refresh"] = f"0; url={load.leads_to}"
@@ -110,17 +114,14 @@ class Renderer:
             "",
         )
 
-    def _asked_to_wait(self, host: str) -> float:
-        return self._resources.busy_until.get(host, 0) - time.monotonic()
-
-    def _rest(self, host: str, requests: int, asked: float) -> None:
+    def _rest(self, host: str, requests: int) -> None:
         """A page's requests go out with no delay between them, so its host is owed those delays afterwards."""
         dispatcher = self._run.dispatcher
         hosts = dispatcher.frontier.hosts
         now = dispatcher.frontier.now()
         if requests and (delay := max(hosts.get(host).delay, dispatcher.settings.limits.delay)):
             hosts.hold(host, now + max(min(requests * delay, _LONGEST_REST, dispatcher.settings.max_wait / 2), delay))
-        if asked > 0:
+        if asked := self._resources.wait_left(host):
             dispatcher.responses.backoff.asked_to_wait(host, now, asked)
 
     def _give_up(self, cause: str) -> None:

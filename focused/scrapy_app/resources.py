@@ -25,6 +25,7 @@ _REDIRECTS = 5
 _SIZES_FOR_A_PAGE = 3
 _KEPT_SCRIPTS = 32 * 2**20
 _BUSY_FOR = 10.0
+_SHORT_WAIT = 3.0
 _NO_RULES_FOR = 60.0
 # The downloader sets these, and the rest would have a server take a GET for something else.
 _NOT_PASSED_ON = re.compile(
@@ -48,7 +49,6 @@ class Resources:
             _KEPT_SCRIPTS, 3_600, getsizeof=lambda script: len(script.body) + 1_000
         )
         self.rules: LRUCache[str, robotstxt.Rules] = LRUCache(1_000)
-        self.busy_until: LRUCache[str, float] = LRUCache(1_000)
         self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     def turn(self, name: str, at_a_time: int) -> asyncio.Semaphore:
@@ -59,10 +59,17 @@ class Resources:
             response = plain_response(await self._crawler.engine.download_async(request))
         except Exception:  # To the page, one failure is like another.
             return None
-        if response.status in (429, 503):
-            wait = retry_after(response.headers, time.time()) or _BUSY_FOR
-            self.busy_until[urls.split(request.url).host] = time.monotonic() + wait
+        await self.run.do(lambda: self._note_wait(urls.split(request.url).host, response))
         return response
+
+    def _note_wait(self, host: str, response: Response) -> None:
+        now = self.dispatcher.frontier.now()
+        if wait := retry_after(response.headers, now) or _BUSY_FOR * (response.status in (429, 503)):
+            self.dispatcher.responses.backoff.note_wait(host, now + wait)
+
+    def wait_left(self, host: str) -> float:
+        """Of what a host has asked for, in answer to a page or to a script. Call it through `run.do`."""
+        return max(self.dispatcher.responses.backoff.asked_until.get(host, 0.0) - self.dispatcher.frontier.now(), 0.0)
 
 
 class PageLoad:
@@ -128,6 +135,11 @@ class PageLoad:
                 return url, response
             if not (target := redirect_location(url, response)):
                 break
+            if wait := retry_after(response.headers, time.time()):
+                if wait > _SHORT_WAIT:
+                    self.incomplete = True
+                    break
+                await asyncio.sleep(wait)
             if urls.origin(target) != urls.origin(url):
                 headers = {"accept": headers.get("accept", "*/*")}
             via = [*via, url]
@@ -172,10 +184,12 @@ class PageLoad:
         shared = self._shared
         host = urls.split(url).host
         async with shared.turn(host, shared.dispatcher.settings.limits.concurrency):
+            while wait := await shared.run.do(lambda: shared.wait_left(host)):
+                if wait > _SHORT_WAIT or not self._has_room():
+                    self.incomplete = True
+                    return None
+                await asyncio.sleep(wait)
             if not self._has_room():
-                return None
-            if shared.busy_until.get(host, 0) > time.monotonic():
-                self.incomplete = True
                 return None
             self._requests_left -= 1
             self.own_requests += host == urls.split(self.url).host
