@@ -117,7 +117,8 @@ def test_many_wildcards_take_no_time():
     assert time.process_time() - start < 1
 
 
-RULES = st.lists(st.tuples(st.booleans(), st.from_regex(r"/[ab/*]{0,4}\$?", fullmatch=True)), min_size=1, max_size=4)
+PATTERNS = st.builds("/{}{}".format, st.text("ab/*", max_size=4), st.sampled_from(["", "$"]))
+RULES = st.lists(st.tuples(st.booleans(), PATTERNS), min_size=1, max_size=4)
 GROUPS = st.lists(
     st.tuples(st.lists(st.sampled_from(["*", "focused", "focus"]), min_size=1, max_size=2), RULES), max_size=4
 )

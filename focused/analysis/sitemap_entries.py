@@ -32,13 +32,15 @@ class SitemapEntry(NamedTuple):
 
 def sitemap_entry(entry: Element) -> SitemapEntry | None:
     prefix, colon, name = entry.tag.lower().rpartition(":")
+    prefix += colon
     href = ""
     title = ""
     date = ""
     for child in entry:
-        if child.tag.lower() == f"{prefix}{colon}loc" and not len(child):
+        tag = child.tag.lower().removeprefix(prefix)
+        if tag == "loc" and not len(child):
             href = href or _href(child.text)
-        elif _name(child) == "lastmod":
+        elif tag == "lastmod":
             date = child.text or ""
         elif len(child):
             # The extensions for news, pictures and videos.

@@ -1,4 +1,4 @@
-"""Parses the entries of an XML list one by one, so that damage to one can't reach the others.
+"""Cuts an XML list into its entries before it parses them, so that damage to one can't reach the others.
 
 A parser that recovers within the whole document drops entities, or whole entries, after the first error.
 """
@@ -11,6 +11,7 @@ from xml.parsers import expat
 
 from focused.decoding import decode_page
 
+_BATCH = 200
 _MAX_ENTRY = 2**21
 _MAX_SALVAGED = 5_000
 _MAX_CHILDREN = 100
@@ -27,16 +28,24 @@ class XmlEntries:
         self._body = body
         self._start = start
         self._names = names
+        self._encoding = encoding
         self._headers = {"content-type": f"text/xml; charset={encoding}"}
         self.damaged = 0
 
     def __iter__(self) -> Iterator[Element]:
-        for markup in self._split():
-            text = markup.decode() if markup.isascii() else decode_page(markup, self._headers)[0]
-            if (entry := _parse(text)) is None:
-                self.damaged += 1
-                entry = _salvage(text if self.damaged <= _MAX_SALVAGED else "")
-            yield entry
+        pieces = self._split()
+        while batch := list(islice(pieces, _BATCH)):
+            # Most are whole, and one parser for many is much faster.
+            text, encoding = decode_page(b"<batch>%s</batch>" % b"".join(batch), self._headers)
+            whole = _parse(text) if encoding == self._encoding and "\ufffd" not in text else None
+            yield from whole if whole is not None and len(whole) == len(batch) else map(self._read, batch)
+
+    def _read(self, markup: bytes) -> Element:
+        text = markup.decode() if markup.isascii() else decode_page(markup, self._headers)[0]
+        if (entry := _parse(text)) is not None:
+            return entry
+        self.damaged += 1
+        return _salvage(text if self.damaged <= _MAX_SALVAGED else "")
 
     def _split(self) -> Iterator[bytes]:
         """An entry that lacks its end tag ends where the next begins."""
