@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.laboratory import add_options, replayed, variants, write_warc
-from focused.modes.replay import Archive
+from focused.modes.archive import Archive
 
 BENCH = Path(__file__).resolve().parents[2] / "shared" / "bench"
 

@@ -33,6 +33,9 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _PARTS = re.compile(r"(https?)://([^/]*)([^?]*)\??(.*)")
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
+# A password that was typed with a bare / or #, or in a URL with no scheme, makes an error that must not show it.
+_MISTYPED_CREDENTIALS = re.compile(r"(?:(?<=://)|(?<!\S))(?!mailto:)[\w.%-]+:(?!//|\d+(?:[/?#\s]|$))\S*@")
+_WITH_CREDENTIALS = re.compile(r"(?i)(?<![=/\w])(https?://)((?:(?!https?:)[^/?#\s])*)@([\w.:\[\]-]+)")
 _VARIABLE = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{12,}|\d+")
 _split_domain = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 
@@ -169,7 +172,13 @@ def domain(host: str) -> str:
 
 def without_credentials(text: str) -> str:
     """A message or URL that is safe to show."""
-    return _CREDENTIALS.sub("", text)
+    return _MISTYPED_CREDENTIALS.sub("", _CREDENTIALS.sub("", text))
+
+
+def credentials_in(typed: str) -> list[tuple[str, str]]:
+    """The origin and the `user:password` of each URL that has them, in what a user typed."""
+    found = ((fetchable(scheme + host), given) for scheme, given, host in _WITH_CREDENTIALS.findall(typed))
+    return [(origin(url), given) for url, given in found if url and given]
 
 
 @functools.lru_cache(4_096)

@@ -39,7 +39,16 @@ def served(content, encoding, meta="", header=""):
         (SIMPLIFIED, "gbk", "iso-8859-1", ""),
         (SIMPLIFIED, "gbk", "", "iso-8859-1"),
         (TRADITIONAL + "恒", "cp950", "", ""),
-        (TRADITIONAL, "big5", "gbk", ""),
+        ("锂电池的正极", "gbk", "", ""),
+        ("锂电池的正极", "gbk", "utf-8", ""),
+        ("正極與負極", "big5", "", ""),
+        ("電池の正極と負極の間には", "cp932", "", ""),
+        ("望远镜", "utf-8", "gbk", ""),
+        (SIMPLIFIED, "gbk", "big5", "gbk"),
+        (SIMPLIFIED, "gbk", "gbk", "iso-8859-1"),
+        ("Привет, как ваши дела сегодня", "cp1251", "", ""),
+        ("Die Größe der Straße", "cp1252", "", ""),
+        ("電池", "euc_jp", "euc-jp", ""),
         (TRADITIONAL, "big5", "utf-8", "utf-8"),
     ],
 )
@@ -78,5 +87,26 @@ def test_a_file_gives_its_bytes_back(encoding):
     assert codecs.encode(text, found) == data
 
 
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [
+        *(("solar cell\r\n太阳能电池\r\n", encoding) for encoding in ("utf-16-le", "utf-16-be", "gbk")),
+        *((terms, "gbk") for terms in ("电池", "光伏\n储能\n", "望远镜\n", "http://a.test/\n" * 2000 + "# 种子\n")),
+        ("[€$]\\d+", "utf-8"),
+        ("", "utf-8"),
+        ("café", "cp1252"),
+    ],
+    ids=range(10),
+)
+def test_a_file_with_no_byte_order_mark(content, encoding):
+    assert decode_file(content.encode(encoding))[0] == content
+
+
+@pytest.mark.parametrize("content", ["a\n", "cat", "光伏\r\n", "电解液\n猫\n"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_short_utf_16_is_read_or_refused(content, encoding):
+    assert decode_file(content.encode(encoding)) in (None, (content, encoding))
+
+
 def test_a_browser_is_given_labels_that_it_knows():
-    assert list(map(charset_label, ["big5hkscs", "cp932", "euc_jp"])) == ["Big5", "Shift_JIS", "EUC-JP"]
+    assert list(map(charset_label, ["big5hkscs", "cp932", "euc_jis_2004"])) == ["Big5", "Shift_JIS", "EUC-JP"]

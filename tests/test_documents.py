@@ -22,7 +22,7 @@ from focused.analysis.page import analyse
 from focused.export.formats import write
 from focused.export.selection import Selection
 from focused.http import content
-from focused.modes.replay import Archive
+from focused.modes.archive import Archive
 from focused.project.stored_crawl import open_stored
 from focused.records import FetchError, Response
 from focused.topic.folder import Topic

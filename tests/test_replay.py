@@ -7,7 +7,7 @@ import pytest
 from benchmarks.laboratory import write_warc
 from benchmarks.webs import topical
 from focused.errors import FocusedError
-from focused.modes.replay import Archive
+from focused.modes.archive import Archive
 from tests.pages import page
 
 NO_SOCKETS = """

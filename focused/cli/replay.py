@@ -13,8 +13,9 @@ from focused.export.formats import format_of, write
 from focused.export.lines import write_jsonl
 from focused.export.selection import Selection
 from focused.frontier.queries import redirect_hops
+from focused.modes.archive import Archive
 from focused.modes.progress import Meter
-from focused.modes.replay import Archive, Replay
+from focused.modes.replay import Replay
 from focused.modes.summary import Summary
 from focused.scrapy_app.fetch_settings import read_fetch_settings
 from focused.scrapy_app.opening import settings_with

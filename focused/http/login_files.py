@@ -46,6 +46,7 @@ class Site:
     subdomains: bool
     plain: bool
     """It was written with http://, so its login may travel unencrypted."""
+    any_port: bool = True
 
     @classmethod
     def from_typed(cls, text: str, subdomains: bool = False) -> "Site":
@@ -55,6 +56,8 @@ class Site:
         return cls(host, subdomains or rest.startswith(("*.", ".")), scheme.lower() == "http")
 
     def covers(self, host: str) -> bool:
+        if not self.any_port:
+            return host == self.host
         return urls.within(host, [self.host]) and (
             self.subdomains or urls.hostname(host).rstrip(".") == urls.hostname(self.host)
         )

@@ -1,9 +1,11 @@
 """The user's own logins: which hosts they are for, and which requests may carry them."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from base64 import b64encode
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from focused import urls
 from focused.errors import FocusedError
@@ -44,6 +46,17 @@ class Logins:
                 host = urls.hostname(site.host)
                 cookies += [Cookie(host, site.subdomains, "/", not site.plain, None, name, value)] * bool(name)
         return cls((*named, *headers), tuple(cookies), headers)
+
+    def with_passwords(self, credentials: Iterable[tuple[str, str]]) -> "Logins":
+        """These logins, and Basic authentication for each origin with its `user:password`."""
+        added: dict[Site, dict[str, str]] = {}
+        for origin, typed in credentials:
+            scheme, host, _, _ = urls.split(origin)
+            pair = unquote_to_bytes(typed if ":" in typed else f"{typed}:")
+            header = {"authorization": f"Basic {b64encode(pair).decode()}"}
+            if added.setdefault(Site(host, False, scheme == "http", any_port=False), header) != header:
+                raise FocusedError(f"The URLs of {origin} have different user names or passwords; keep one.")
+        return Logins((*self.sites, *added), self.cookies, {**self.headers, **added})
 
     def covers(self, host: str) -> bool:
         return any(site.covers(host) for site in self.sites)

@@ -1,6 +1,8 @@
 """How a crawl treats the sites that it visits. The Scrapy settings fill this in."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from focused.frontier.entries import RateLimits
 from focused.http.logins import Logins
@@ -33,3 +35,6 @@ class FetchSettings:
     min_body_score: float = 0.0
     logins: Logins = field(default_factory=Logins)
     throttle: Throttle | None = None
+
+    def with_passwords(self, credentials: Iterable[tuple[str, str]]) -> Self:
+        return replace(self, logins=self.logins.with_passwords(credentials))

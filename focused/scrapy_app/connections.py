@@ -8,12 +8,13 @@ import certifi
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from focused import urls
+from focused.http import heads
 from focused.http.dns import Resolver
 from focused.http.guard import Guard
 from focused.records import FetchError, Outcome
-from focused.scrapy_app.private_api import never_repeat_requests
+from focused.scrapy_app.private_api import never_repeat_requests, send_header_bytes, tidy_heads
 
-_LONGEST_HEADER = 2**16
+_MOST_HEADERS = 2**12
 
 
 class GuardedResolver(AbstractResolver):
@@ -59,15 +60,18 @@ def tls(verify: bool) -> ssl.SSLContext | bool:
 def open_session(
     resolver: AbstractResolver, context: ssl.SSLContext | bool, trace: aiohttp.TraceConfig
 ) -> aiohttp.ClientSession:
+    connector = aiohttp.TCPConnector(resolver=resolver, use_dns_cache=False, ssl=context, limit=0, keepalive_timeout=4)
+    tidy_heads(connector)
+    send_header_bytes()
     session = aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(
-            resolver=resolver, use_dns_cache=False, ssl=context, limit=0, keepalive_timeout=4
-        ),
+        connector=connector,
+        auto_decompress=False,
         cookie_jar=aiohttp.DummyCookieJar(),
         skip_auto_headers=["User-Agent", "Accept"],
         trace_configs=[trace],
-        max_line_size=_LONGEST_HEADER,
-        max_field_size=_LONGEST_HEADER,
+        max_line_size=heads.MAX_SIZE,
+        max_field_size=heads.MAX_SIZE,
+        max_headers=_MOST_HEADERS,
     )
     never_repeat_requests(session)
     return session

@@ -1,11 +1,13 @@
 """Scrapy's cookies, in one jar for each registered domain, and only so many jars. The user's logins have their own."""
 
 import http.cookiejar
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from cachetools import LRUCache
+from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from focused.http.login_files import Cookie
@@ -13,6 +15,23 @@ from focused.scrapy_app.private_api import DiscreetCookies
 from focused.scrapy_app.run import run_of
 
 LOGIN_JAR = "the user's logins"
+
+# Scrapy's jar holds text, so there each byte past ASCII is a private-use character.
+_INTO_JAR = {byte: 0x10FF00 + byte for byte in range(0x80, 0x100)}
+_OUT_OF_JAR = {held: 0xDC00 + byte for byte, held in _INTO_JAR.items()}
+
+
+class _ByteJar(CookieJar):
+    """Gives back the bytes that a site set, in whatever encoding they are."""
+
+    def make_cookies(self, response: Response, request: Request) -> Sequence[http.cookiejar.Cookie]:
+        lines = [line.decode("latin-1").translate(_INTO_JAR) for line in response.headers.getlist("Set-Cookie")]
+        return super().make_cookies(Response(response.url, headers={"Set-Cookie": lines}), request) if lines else []
+
+    def add_cookie_header(self, request: Request) -> None:
+        super().add_cookie_header(request)
+        if held := request.headers.get("Cookie"):
+            request.headers["Cookie"] = held.decode().translate(_OUT_OF_JAR).encode(errors="surrogateescape")
 
 
 class _Jars(LRUCache[Any, CookieJar]):
@@ -24,7 +43,7 @@ class _Jars(LRUCache[Any, CookieJar]):
         # It stays out of the cache, which would forget it in a wide crawl.
         if key == LOGIN_JAR:
             return self._logins
-        jar = self[key] = CookieJar()
+        jar = self[key] = _ByteJar()
         return jar
 
 
@@ -43,7 +62,7 @@ class BoundedCookies(DiscreetCookies):
 def _jar_of(cookies: Iterable[Cookie]) -> CookieJar:
     policy = http.cookiejar.DefaultCookiePolicy
     # By default, a cookie for one host would go to its subdomains too.
-    jar = CookieJar(policy(strict_ns_domain=policy.DomainStrictNonDomain))
+    jar = _ByteJar(policy(strict_ns_domain=policy.DomainStrictNonDomain))
     for cookie in cookies:
         # A domain is spelt as cookiejar spells it, so that the site's next Set-Cookie replaces this one.
         wide = cookie.subdomains and "." in cookie.domain

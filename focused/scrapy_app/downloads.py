@@ -6,6 +6,7 @@ sent, which is when a host's delay must start.
 
 import asyncio
 import time
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 
@@ -19,6 +20,7 @@ from yarl import URL
 from focused import urls
 from focused.frontier.entries import Entry, Kind
 from focused.http import content, robotstxt
+from focused.http.compression import decompress
 from focused.http.dns import Resolver
 from focused.records import FetchError, Outcome
 from focused.scrapy_app import connections
@@ -31,6 +33,9 @@ _WATCH_EVERY = 0.5
 _GRACE_ROUNDS = 3
 _PREFETCH = 32
 _ERROR_BODY = 2**16
+_PIECE = 2**17
+_OPENING = 2**10
+_NO_LIMIT = 2**40
 _NO_PAGES: dict[int, int] = {Kind.ROBOTS: robotstxt.MAX_SIZE, Kind.SITEMAP: content.MAX_SITEMAP_SIZE}
 """These may be of any type, and are cut off at their size."""
 
@@ -88,7 +93,7 @@ class GuardedHandler(BaseDownloadHandler):
 
     async def _download(self, request: Request, attempt: SimpleNamespace) -> Response:
         headers = [
-            (name.decode(), value.decode(errors="replace"))
+            (name.decode(), value.decode(errors="surrogateescape"))
             for name, values in request.headers.items()
             for value in values
         ]
@@ -113,23 +118,30 @@ class GuardedHandler(BaseDownloadHandler):
             return scrapy_response(request, answer.status, received, body)
 
     async def _read(self, answer: aiohttp.ClientResponse, entry: Entry | None, cut_off_at: int | None) -> bytes:
-        """The body, which aiohttp decompresses piece by piece, so that a bomb is stopped at the limit."""
-        succeeded = 200 <= answer.status < 300
-        most = (cut_off_at or _NO_PAGES.get(entry.kind if entry else Kind.PAGE)) if succeeded else _ERROR_BODY
-        is_page = most is None
-        headers = content.join_headers(answer.headers.items()) if is_page else {}
-        if is_page:
+        """The body, decompressed. The limit holds both before and after that, so a bomb is stopped too."""
+        headers = content.join_headers(answer.headers.items())
+        if not 200 <= answer.status < 300:
+            # A redirect or a refusal holds, whatever becomes of its body.
+            with suppress(aiohttp.ClientPayloadError):
+                return decompress(await _receive(answer, _ERROR_BODY), headers, _ERROR_BODY)[0]
+            return b""
+        if most := cut_off_at or _NO_PAGES.get(entry.kind if entry else Kind.PAGE):
+            body, sound = decompress(await _receive(answer, most), headers, most)
+        else:
             content.check_headers(headers, self._max_size)
-        body = bytearray()
-        while piece := await answer.content.read(2**17):
-            if is_page and not body:
-                content.check_opening(piece, headers)
-            body += piece
-            if most is None:
-                content.check_size(len(body), self._max_size)
-            elif len(body) > most:
-                break
-        return bytes(body)
+            most = self._max_size or _NO_LIMIT
+            body = await answer.content.read(_PIECE)
+            if opening := decompress(body, headers, _OPENING)[0]:
+                content.check_opening(opening, headers)
+            body += await _receive(answer, most - len(body))
+            content.check_size(len(body), most)
+            body, sound = decompress(body, headers, most)
+            content.check_size(len(body), most)
+            if body:
+                content.check_opening(body, headers)
+        if not sound:
+            raise FetchError(Outcome.BROKEN, "its compressed body is cut short or damaged")
+        return body
 
     async def _sent(
         self, _: aiohttp.ClientSession, context: SimpleNamespace, sent: aiohttp.TraceRequestHeadersSentParams
@@ -182,3 +194,11 @@ class GuardedHandler(BaseDownloadHandler):
     async def close(self) -> None:
         self._watcher.cancel()
         await asyncio.gather(self._direct.close(), self._proxied.close(), self._names.close())
+
+
+async def _receive(answer: aiohttp.ClientResponse, most: int) -> bytes:
+    """The rest of the body as it was sent, or a little more than `most` bytes of it."""
+    body = bytearray()
+    while len(body) <= most and (piece := await answer.content.read(_PIECE)):
+        body += piece
+    return bytes(body)

@@ -111,12 +111,13 @@ def fetch(
     on_page: OnPage | None = None,
     max_wait: float = 10,
     options: Options | None = None,
+    credentials: Sequence[tuple[str, str]] = (),
 ) -> UrlBatch:
     """Fetch these URLs as politely as a crawl does. `options` say what to render."""
     check_renderable(options := options or Options())
     settings = settings_with(overrides)
     settings.setdict({"FOCUSED_MAX_WAIT": max_wait, "FOCUSED_OUTAGE_WAIT": 10}, "project")
-    batch = UrlBatch(wanted, read_fetch_settings(settings), on_page)
+    batch = UrlBatch(wanted, read_fetch_settings(settings).with_passwords(credentials), on_page)
     process = AsyncCrawlerProcess(settings)
     _run(process, process.create_crawler(UrlBatchSpider), batch=batch, options=options)
     return batch
@@ -135,7 +136,8 @@ def samples_job(topic_path: Path, wanted: Sequence[str], overrides: Mapping[str,
         waiting.pop(url, None)
         jobs.report([url, result if isinstance(result, str) else None])
 
-    batch = fetch(wanted, overrides, settle, _WAIT_FOR_SAMPLES, read_options(topic.options_file, {}))
+    options = read_options(topic.options_file, {})
+    batch = fetch(wanted, overrides, settle, _WAIT_FOR_SAMPLES, options, topic.credentials())
     for url in list(waiting):
         settle(url, batch.result(url))
 

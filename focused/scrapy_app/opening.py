@@ -46,8 +46,11 @@ def prepare(spider: type[Spider], arguments: Mapping[str, Any], settings: BaseSe
     config = CrawlConfig.read(attributes | plugins.chosen_in(settings) | given, read_fetch_settings(settings))
     check_renderable(config.options)
     warn_of_unused(settings)
+    typed = list(getattr(spider, "start_urls", ()))
+    credentials = [*config.topic.credentials(), *urls.credentials_in("\n".join(typed))]
+    config = replace(config, settings=config.settings.with_passwords(credentials))
     try:
-        start_urls = [urls.from_typed(url) for url in getattr(spider, "start_urls", ())]
+        start_urls = list(map(urls.from_typed, typed))
     except ValueError as cause:
         raise FocusedError(f"One of the start_urls of {spider.__name__} can't be used: {cause}.") from None
     if fetch_samples(config.topic, _for_samples(settings)):

@@ -1,14 +1,20 @@
 """Every private name of Scrapy and aiohttp that is used. pyproject.toml holds both to the releases that were tested."""
 
 from collections.abc import Container
+from functools import partial
 from typing import Any
 
-from aiohttp import ClientSession
+from aiohttp import BaseConnector, ClientPayloadError, ClientSession, http_writer
+from aiohttp.client_proto import ResponseHandler
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 from scrapy.http import Response
+
+from focused.http import heads
+
+_serialize_headers = http_writer._serialize_headers
 
 
 def wake_engine(crawler: Crawler) -> None:
@@ -41,6 +47,46 @@ def start_feed_over(feeds: FeedExporter, slot: FeedSlot, spider: Spider) -> Feed
 def never_repeat_requests(session: ClientSession) -> None:
     """aiohttp would repeat a dropped request at once, inside the host's delay."""
     session._retry_connection = False
+
+
+def tidy_heads(connector: BaseConnector) -> None:
+    """aiohttp refuses many a head that browsers take, and has no setting for that."""
+    connector._factory = partial(_TidyingHandler, loop=connector._loop)
+
+
+class _TidyingHandler(ResponseHandler):
+    _head: bytes | None = None
+    """What has arrived of a head that is awaited."""
+
+    def set_response_params(self, **params: Any) -> None:
+        self._head = b""
+        super().set_response_params(**params)
+
+    def data_received(self, data: bytes) -> None:
+        while self._head is not None:
+            self._head += data
+            if (parts := heads.split(self._head)) is None:
+                return
+            head, data = parts
+            self._head = b"" if heads.is_interim(head) else None
+            # On its own, or junk after the body would cost the whole response.
+            super().data_received(head)
+        super().data_received(data)
+        # Or a reader would wait for the rest of a body whose chunks are malformed.
+        if self.exception() and self._payload and not self._payload.is_eof():
+            self._payload.set_exception(ClientPayloadError("its chunks are malformed"))
+
+
+def send_header_bytes() -> None:
+    """aiohttp would drop the bytes of a header that aren't UTF-8, which `surrogateescape` has kept."""
+
+    def serialize(status_line: str, headers: Any) -> bytes:
+        # This refuses control characters.
+        _serialize_headers(status_line, headers)
+        lines = [status_line, *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+        return "\r\n".join(lines).encode(errors="surrogateescape")
+
+    http_writer._serialize_headers = serialize
 
 
 class DiscreetCookies(CookiesMiddleware):

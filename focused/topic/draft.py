@@ -51,6 +51,8 @@ class Draft:
         """What was left out of the bookmarks and the history."""
         self._found: list[Source | Skipped] = []
         self._taken: set[str] = set()
+        typed = (str(value) for value in (*given.like, *given.unlike, *given.seeds))
+        self._credentials = dict(urls.credentials_in("\n".join(typed)))
         self._add_samples("--like", given.like, on_topic=True)
         self._add_samples("--unlike", given.unlike, on_topic=False)
         self._add_labelled(given)
@@ -58,7 +60,7 @@ class Draft:
         self._add_keywords("\n".join(given.keywords))
         self._add_pattern(given)
         self.seeds = [url for seed in given.seeds for url in _urls("--seeds", seed)]
-        self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{seed}\n" for seed in self.seeds)
+        self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{self._as_typed(seed)}\n" for seed in self.seeds)
         self.files["topic.toml"] = _OPTIONS_NOTE + (f"\ncategories = {_toml(given.want)}\n" if given.want else "")
         self.listing = resolve_labels(self._found, given.want)
 
@@ -68,7 +70,8 @@ class Draft:
         for value in typed:
             path = _existing(value)
             if path is None and (isinstance(value, Path) or not _meant_as_url(value)):
-                raise FocusedError(f"{flag}: {str(value)[:200]!r} is neither a file nor an http or https URL.")
+                shown = urls.without_credentials(str(value))[:200]
+                raise FocusedError(f"{flag}: {shown!r} is neither a file nor an http or https URL.")
             if path is None:
                 listed += [Source(flag, on_topic, url=url) for url in _urls(flag, str(value))]
                 continue
@@ -138,7 +141,12 @@ class Draft:
         kept = [source for source in sources if not (source.browsed and urls.identity(source.url) in off)]
         if kept:
             lines = (f"{source.url}  # {source.title}" if source.title else source.url for source in kept)
-            self._add(folder, name, ".txt", "".join(f"{line}\n" for line in lines))
+            self._add(folder, name, ".txt", "".join(f"{self._as_typed(line)}\n" for line in lines))
+
+    def _as_typed(self, line: str) -> str:
+        """Puts back a URL's user name and password, which only the user's own lists hold."""
+        given = self._credentials.get(urls.origin(line))
+        return line.replace("://", f"://{given}@", 1) if given else line
 
     def _add(self, folder: str, stem: str, suffix: str, content: Path | str) -> None:
         """Files from different folders may share a name, and a file system may not tell case apart."""

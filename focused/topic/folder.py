@@ -12,7 +12,7 @@ from focused.errors import FocusedError
 from focused.topic.fetched import Fetched
 from focused.topic.files import read_bytes, read_lines
 from focused.topic.options import read_options
-from focused.topic.source import urls_on
+from focused.topic.source import read_url_list, urls_on
 from focused.topic.sources import SampleList, list_folder
 
 
@@ -96,6 +96,14 @@ class Topic:
                 shown = urls.without_credentials(line)[:100]
                 raise FocusedError(f"{file}, line {number}: {shown!r} can't be a seed: {cause}.") from None
         return seeds
+
+    def credentials(self) -> list[tuple[str, str]]:
+        """The origin and the `user:password` of each seed, and of each URL in a list of samples, that has them."""
+        folders = (self.path / name for name in ("positive", "negative", "categories"))
+        texts = (file for folder in folders for file in files_under(folder, "**/*.txt") if b"@" in read_bytes(file))
+        lists = [file for file in texts if read_url_list(file, True, "") is not None]
+        lists += filter(Path.exists, [self.seeds_file])
+        return [found for file in lists for _, line in read_lines(file) for found in urls.credentials_in(line)]
 
     def listing(self) -> SampleList:
         """The samples, in whichever forms the folder has them."""

@@ -173,4 +173,6 @@ def _pushed_url(value: bytes) -> str:
         if not isinstance(request.get("url"), str) or str(request.get("method", "GET")).upper() != "GET":
             raise ValueError('it needs a "url", and only GET is used')
         text = request["url"]
+    if urls.credentials_in(text):
+        logger.warning("The password of a pushed URL is not used, since workers share none; put that URL in seeds.txt.")
     return urls.from_typed(text)

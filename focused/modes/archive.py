@@ -1,0 +1,113 @@
+"""Reads the responses in a WARC file, whichever tool wrote it."""
+
+import gzip
+import json
+import lzma
+import re
+import sqlite3
+import zlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import zstandard
+from warcio.archiveiterator import ArchiveIterator
+from warcio.exceptions import ArchiveLoadFailed
+
+from focused import urls
+from focused.errors import FocusedError
+from focused.http import compression, content
+from focused.records import FetchError, Outcome, Response
+
+_OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7": lzma.open}
+_CHUNK = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,16})[ \t]*(?:;[^\n]*)?\r?\n")
+
+
+class Archive:
+    """The responses in a WARC file, by URL. They are unpacked into a scratch database, so any size fits in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect("")
+        self._db.execute(
+            "CREATE TABLE responses "
+            "(key INTEGER PRIMARY KEY, status INTEGER, headers TEXT, body BLOB, date TEXT, whole INTEGER)"
+        )
+        try:
+            with path.open("rb") as file:
+                opener = _OPENERS.get(file.read(2), open)
+            with opener(path, "rb") as stream:
+                self._load(stream)
+        except (OSError, EOFError, lzma.LZMAError, zlib.error, ArchiveLoadFailed, sqlite3.OperationalError) as error:
+            cause = getattr(error, "strerror", None) or (
+                "it is not one" if isinstance(error, ArchiveLoadFailed) else error
+            )
+            raise FocusedError(f"Cannot read the WARC file {path}: {cause}.") from None
+        if not self._db.execute("SELECT 1 FROM responses").fetchone():
+            raise FocusedError(f"The WARC file {path} holds no HTTP responses.")
+
+    def _load(self, stream: IO[bytes]) -> None:
+        compress = zstandard.ZstdCompressor(level=1).compress
+        for record in ArchiveIterator(stream):
+            try:
+                url = urls.fetchable((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
+                if url is None or record.rec_type not in ("response", "resource"):
+                    continue
+                http = record.http_headers
+                status = int(http.get_statuscode()) if http else 200
+            except ValueError:
+                continue
+            headers = content.join_headers(http.headers if http else [("content-type", record.content_type or "")])
+            body, whole = _body(record, headers)
+            # Of several captures of a URL, the last that gave a whole page stands.
+            self._db.execute(
+                "INSERT INTO responses VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
+                "ON CONFLICT DO UPDATE SET (status, headers, body, date, whole) = (?2, ?3, ?4, ?5, ?6) WHERE ?2 = 200 AND ?6",
+                (
+                    urls.key(url),
+                    status,
+                    json.dumps(headers),
+                    compress(body),
+                    record.rec_headers.get_header("WARC-Date"),
+                    whole or not 200 <= status < 300,
+                ),
+            )
+
+    def get(self, url: str) -> Response | None:
+        """Raises FetchError for a response that is cut short."""
+        row = self._db.execute(
+            "SELECT status, headers, body, date, whole FROM responses WHERE key = ?", (urls.key(url),)
+        ).fetchone()
+        if row and not row[4]:
+            raise FetchError(Outcome.BROKEN, "it is cut short or damaged in the WARC file")
+        return Response(row[0], json.loads(row[1]), zstandard.decompress(row[2]), recorded_at=row[3]) if row else None
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def _body(record: Any, headers: Mapping[str, str]) -> tuple[bytes, bool]:
+    """The content, up to a little past the limit on a page, and False if the record holds only a part of it."""
+    body = record.raw_stream.read(2 * content.MAX_SIZE)
+    marked = any(map(record.rec_headers.get_header, ("WARC-Truncated", "WARC-Segment-Number")))
+    # The limit is what the record still owes, of the length that it states.
+    whole = not marked and not getattr(record.raw_stream, "limit", 0)
+    if "chunked" in headers.get("transfer-encoding", "").lower():
+        body, ended = _join_chunks(body)
+        whole &= ended
+    elif not compression.codings(headers) and (length := re.match(r"\d{1,18}", headers.get("content-length", ""))):
+        whole &= len(body) >= int(length[0])
+    body, sound = compression.decompress(body, headers, content.MAX_SIZE)
+    return body[: content.MAX_SIZE + 1], (whole and sound) or len(body) > content.MAX_SIZE
+
+
+def _join_chunks(body: bytes) -> tuple[bytes, bool]:
+    """Also gives whether the last chunk came, which warcio doesn't tell."""
+    joined = bytearray()
+    at = 0
+    while chunk := _CHUNK.match(body, at):
+        if not (size := int(chunk[1], 16)):
+            return bytes(joined), True
+        at = min(chunk.end() + size, len(body))
+        joined += body[chunk.end() : at]
+    # Some tools join the chunks, and leave the header as it was.
+    return (bytes(joined), False) if at else (body, True)
