@@ -11,7 +11,7 @@ from w3lib.encoding import html_encoding, to_unicode
 # Nearly any bytes fit a single-byte encoding, so only these can show that a declaration is wrong.
 _MULTI_BYTE = ["utf-8", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"]
 _SUBSETS = {"euc_jis_2004": "EUC-JP", "shift_jis_2004": "Shift_JIS", "iso2022_jp_2": "ISO-2022-JP"}
-_FILE_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_FILE_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"]
 
 
 def decode_page(body: bytes, headers: Mapping[str, str]) -> tuple[str, str]:
@@ -36,13 +36,16 @@ def decode_page(body: bytes, headers: Mapping[str, str]) -> tuple[str, str]:
 
 def decode_file(data: bytes) -> tuple[str, str] | None:
     """The text of a user's file, and the codec that gives its bytes back. None if it is not text."""
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_FILE_ENCODINGS, compat_names=False)
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_FILE_ENCODINGS, no_match_encoding=None, compat_names=False
+    )
     # Python's utf-16 would write it back in the other byte order.
-    encoding = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else found["encoding"]
+    encoding = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else found["encoding"] or "cp1252"
     try:
-        return (text, encoding) if encoding and "\0" not in (text := data.decode(encoding)) else None
+        text = data.decode(encoding)
     except UnicodeDecodeError:
         return None
+    return None if "\0" in text or found["mime_type"] == "application/octet-stream" else (text, encoding)
 
 
 def charset_label(encoding: str) -> str:

@@ -95,8 +95,9 @@ def test_a_file_gives_its_bytes_back(encoding):
         ("[€$]\\d+", "utf-8"),
         ("", "utf-8"),
         ("café", "cp1252"),
+        ("Müller\nGröße\n", "cp1252"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_file_with_no_byte_order_mark(content, encoding):
     assert decode_file(content.encode(encoding))[0] == content

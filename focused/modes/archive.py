@@ -61,7 +61,8 @@ class Archive:
             # Of several captures of a URL, the last that gave a whole page stands.
             self._db.execute(
                 "INSERT INTO responses VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
-                "ON CONFLICT DO UPDATE SET (status, headers, body, date, whole) = (?2, ?3, ?4, ?5, ?6) WHERE ?2 = 200 AND ?6",
+                "ON CONFLICT DO UPDATE SET (status, headers, body, date, whole) = (?2, ?3, ?4, ?5, ?6) "
+                "WHERE ?2 = 200 AND ?6",
                 (
                     urls.key(url),
                     status,

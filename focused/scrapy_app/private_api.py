@@ -51,7 +51,7 @@ def never_repeat_requests(session: ClientSession) -> None:
 
 def tidy_heads(connector: BaseConnector) -> None:
     """aiohttp refuses many a head that browsers take, and has no setting for that."""
-    connector._factory = partial(_TidyingHandler, loop=connector._loop)
+    connector._factory = partial(_TidyingHandler, loop=connector._loop)  # type: ignore[assignment]
 
 
 class _TidyingHandler(ResponseHandler):

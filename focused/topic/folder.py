@@ -10,7 +10,7 @@ from xxhash import xxh3_128
 from focused import urls
 from focused.errors import FocusedError
 from focused.topic.fetched import Fetched
-from focused.topic.files import read_bytes, read_lines
+from focused.topic.files import files_under, read_bytes, read_lines
 from focused.topic.options import read_options
 from focused.topic.source import read_url_list, urls_on
 from focused.topic.sources import SampleList, list_folder
