@@ -11,6 +11,7 @@ from w3lib.encoding import html_encoding, to_unicode
 # Nearly any bytes fit a single-byte encoding, so only these can show that a declaration is wrong.
 _MULTI_BYTE = ["utf-8", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"]
 _SUBSETS = {"euc_jis_2004": "EUC-JP", "shift_jis_2004": "Shift_JIS", "iso2022_jp_2": "ISO-2022-JP"}
+# Windows-1252 is the default instead. As a candidate, it would win any GBK file that is mostly English.
 _FILE_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"]
 
 
@@ -45,7 +46,8 @@ def decode_file(data: bytes) -> tuple[str, str] | None:
         text = data.decode(encoding)
     except UnicodeDecodeError:
         return None
-    return None if "\0" in text or found["mime_type"] == "application/octet-stream" else (text, encoding)
+    is_binary = found["encoding"] is None and found["confidence"] > 0
+    return None if is_binary or "\0" in text else (text, encoding)
 
 
 def charset_label(encoding: str) -> str:

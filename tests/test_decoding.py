@@ -95,7 +95,7 @@ def test_a_file_gives_its_bytes_back(encoding):
         ("[€$]\\d+", "utf-8"),
         ("", "utf-8"),
         ("café", "cp1252"),
-        ("Müller\nGröße\n", "cp1252"),
+        ("It’s a naïve résumé\n", "cp1252"),
     ],
     ids=range(11),
 )
