@@ -38,7 +38,12 @@ def decode_page(body: bytes, headers: Mapping[str, str]) -> tuple[str, str]:
 def decode_file(data: bytes) -> tuple[str, str] | None:
     """The text of a user's file, and the codec that gives its bytes back. None if it is not text."""
     found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=_FILE_ENCODINGS, no_match_encoding=None, compat_names=False
+        # It would excuse a last byte that doesn't fit, as if the file were cut there.
+        data + b"\n\n",
+        max_bytes=len(data) + 2,
+        include_encodings=_FILE_ENCODINGS,
+        no_match_encoding=None,
+        compat_names=False,
     )
     # Python's utf-16 would write it back in the other byte order.
     encoding = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else found["encoding"] or "cp1252"

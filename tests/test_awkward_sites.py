@@ -28,7 +28,7 @@ PAGES = {
     "gb2312.test/": html(f"<p>{CHINESE}</p>", head="<meta charset=gb2312>").encode("gbk"),
     "undeclared.test/": page("undeclared", language="zh").encode("gbk"),
     "wrong.test/": Reply(
-        html(f"<p>{TRADITIONAL}</p>", head="<meta charset=gbk>").encode("big5"),
+        html(f"<p>{TRADITIONAL}</p>", head="<meta charset=utf-8>").encode("big5"),
         headers={"Content-Type": "text/html; charset=utf-8"},
     ),
     "query.test/": page("query", "/s?q=%B5%E7%B3%D8", "/电池?q=电池", "/raw", language="zh").encode("gbk"),
