@@ -54,6 +54,8 @@ class Draft:
         """How ambiguous lines were read. The files that are written are not ambiguous."""
         self._found: list[Source | Skipped] = []
         self._taken: set[str] = set()
+        typed = (str(value) for value in (*given.like, *given.unlike, *given.seeds))
+        self._credentials = dict(urls.credentials_in("\n".join(typed)))
         self._add_samples("--like", given.like, on_topic=True)
         self._add_samples("--unlike", given.unlike, on_topic=False)
         self._add_labelled(given)
@@ -61,7 +63,7 @@ class Draft:
         self._add_keywords("\n".join(given.keywords))
         self._add_pattern(given)
         self.seeds = read_urls("\n".join(given.seeds), "--seeds", self.notices.append)
-        self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{url_line(seed)}\n" for seed in self.seeds)
+        self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{self._line(seed)}\n" for seed in self.seeds)
         self.files["topic.toml"] = _OPTIONS_NOTE + (f"\ncategories = {_toml(given.want)}\n" if given.want else "")
         self.listing = resolve_labels(self._found, given.want)
 
@@ -71,7 +73,8 @@ class Draft:
         for value in typed:
             path = _existing(value)
             if path is None and (isinstance(value, Path) or not _meant_as_url(value)):
-                raise FocusedError(f"{flag}: {str(value)[:200]!r} is neither a file nor an http or https URL.")
+                shown = urls.without_credentials(str(value))[:200]
+                raise FocusedError(f"{flag}: {shown!r} is neither a file nor an http or https URL.")
             if path is None:
                 listed += [Source(flag, on_topic, url=url) for url in read_urls(str(value), flag, self.notices.append)]
                 continue
@@ -140,8 +143,13 @@ class Draft:
         off = set(map(urls.identity, filter(None, off)))
         kept = [source for source in sources if not (source.browsed and urls.identity(source.url) in off)]
         if kept:
-            lines = (url_line(source.url) + (f"  # {source.title}" if source.title else "") for source in kept)
+            lines = (self._line(source.url) + (f"  # {source.title}" if source.title else "") for source in kept)
             self._add(folder, name, ".txt", "".join(f"{line}\n" for line in lines))
+
+    def _line(self, url: str) -> str:
+        """With the URL's user name and password put back, which only the user's own lists hold."""
+        given = self._credentials.get(urls.origin(url))
+        return url_line(url.replace("://", f"://{given}@", 1) if given else url)
 
     def _add(self, folder: str, stem: str, suffix: str, content: Path | str) -> None:
         """Files from different folders may share a name, and a file system may not tell case apart."""
