@@ -273,3 +273,12 @@ def test_the_cheap_text_has_an_article_that_its_script_unhides_but_no_hidden_men
     hidden = "<div style='visibility:hidden'>{}</div><p>Scan the code to follow us.</p>"
     assert english(2) in page_of(hidden.format(paragraphs(english))).text
     assert "Another story" not in page_of(hidden.format(links(9, "p"))).text
+
+
+def test_the_text_that_the_description_quotes_outweighs_a_long_notice_below_it():
+    head = f'<meta property=og:type content=article><meta name=description content="{english(1)}">'
+    notice = paragraphs(lambda n: f"Clause {n} says how we and our partners may use what you tell us. " * 6, range(30))
+    story = f"<div class=a><h1>{HEADLINE}</h1><div>{paragraphs(english)}</div></div>"
+    markup = f"<head>{head}<title>{HEADLINE}</title></head>{MENU}{story}<div class=b><div>{notice}</div></div>"
+    found = as_text(extract_content(analyse(markup.encode(), {}, "http://a.test/")).blocks)
+    assert english(3) in found and "Clause" not in found

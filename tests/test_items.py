@@ -203,3 +203,9 @@ def test_stored_pages_are_extracted_again_with_no_fetch(work):
     items = work.items()
     assert len(items[f"{SITE}/story.html"].parts) == 3 and {item.kind for item in items.values()} == {"article"}
     assert not any("Zanzibar" in item.text for item in items.values())
+
+
+def test_a_dated_article_whose_body_a_script_brings_has_its_summary_as_text(work):
+    head = f'<meta property="article:published_time" content="2024-05-06"><meta name=description content="{NOTICE}">'
+    work.replay({f"{SITE}/0": html("<h1>Cathode report</h1>", "Cathode report", head)}, threshold=0)
+    assert [item.text for item in work.items().values()] == [NOTICE]

@@ -17,6 +17,7 @@ from focused.records import Page
 __all__ = ["Block", "Content", "as_markdown", "as_text", "extract_content", "text_blocks"]
 
 _SHORT_ARTICLE = 100
+_MORE_THAN_A_SUMMARY = 400
 _LONG_PARAGRAPH = 300
 
 Kind = Literal["article", "list", "thread", "gallery", "other"]
@@ -37,7 +38,8 @@ def extract_content(page: Page) -> Content:
         return Content(text_blocks(page.text), "article" if len(page.text.encode()) > _SHORT_ARTICLE else "other")
     description = _attribute(tree, 'meta[property="og:description"], meta[name="description"]', "content")
     layout = Layout(outline, page.title, description)
-    lines, kind = _choose(layout, page)
+    is_declared = _attribute(tree, 'meta[property="og:type"]', "content").lower() == "article"
+    lines, kind = _choose(layout, page, is_declared)
     base = urls.fetchable(_attribute(tree, "base[href]", "href"), page.url, page.encoding) or page.url
     blocks = BlockWriter(layout, InlineWriter(base, page.encoding), captions_as_text=kind != "article").write(lines)
     # Without a long paragraph, the cheap text of such a page is only its menus and its footer.
@@ -51,10 +53,17 @@ def _attribute(tree: LexborHTMLParser, selector: str, name: str) -> str:
     return (element and element.attributes.get(name)) or ""
 
 
-def _choose(layout: Layout, page: Page) -> tuple[list[Line], Kind]:
+def _choose(layout: Layout, page: Page, is_declared: bool) -> tuple[list[Line], Kind]:
+    """`is_declared` says that the page calls itself an article."""
     article = find_article(layout)
     if posts := find_posts(layout, article, page):
         return posts, "thread"
+    opening = {line for line in layout.described if line.prose > 50 and not line.is_link}
+    if is_declared and opening and opening.isdisjoint(article.lines) and not article.is_declared:
+        # A feed of other stories or a legal notice, further down, may outweigh the text that the description quotes.
+        earlier = find_article(layout, end=article.box.start)
+        if earlier.prose > _MORE_THAN_A_SUMMARY and not opening.isdisjoint(earlier.lines):
+            return earlier.lines, "article"
     entries = find_entries(layout, article)
     if slides := find_slides(article, page, bool(entries)):
         return slides, "gallery"

@@ -55,6 +55,9 @@ def extract_item(page: Page, fast: bool = False) -> Extracted:
     ]
     # The only line of a document is its title and its text.
     own = own if own or page.markup else blocks
+    if metadata.published and metadata.description and says_nothing(as_text(own)):
+        # A script may bring the body of a dated article. Its summary is then all there is.
+        own += text_blocks(metadata.description)
     return Extracted(metadata, own, kind)
 
 

@@ -25,7 +25,7 @@ class Layout:
         self.teasers = boilerplate.teasers(outline)
         self.headline = self._find_headline(title)
         """The number of its line, or -1."""
-        starts = description.strip()[:_QUOTED]
+        starts = " ".join(description.split())[:_QUOTED]
         self.described = {line for line in self.lines if starts in line.text} if len(starts) == _QUOTED else set()
         """The lines that the page's description quotes."""
 
