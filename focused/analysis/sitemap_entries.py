@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element
 
-from focused.analysis.dates import day_in
+from focused.analysis.days import day_in
 
 _MAX_TITLE = 200
 _MAX_SUMMARY = 300

@@ -1,5 +1,6 @@
 """A folder with one Markdown file for each item."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import asdict
