@@ -10,7 +10,9 @@ from focused.cli.options import AsJson, CrawlName, Texts
 from focused.cli.output import counted, show_json
 from focused.errors import FocusedError
 
-_FORMAT_HELP = "jsonl, csv, parquet, warc, markdown, elasticsearch or graph. Default: by the file's name, or jsonl."
+_FORMAT_HELP = (
+    "jsonl, csv, xlsx, parquet, markdown, chunks, elasticsearch, warc or graph. Default: by the file's name, or jsonl."
+)
 
 
 def export(
@@ -36,13 +38,26 @@ def export(
         Texts,
         Option("--category", metavar="PATH", help="Only items in this category or below it; may be repeated."),
     ] = None,
+    kinds: Annotated[
+        Texts,
+        Option("--kind", metavar="KIND", help="Only article, list, thread, gallery or other; may be repeated."),
+    ] = None,
     since: Annotated[
         str | None, Option(metavar="TIME", help="Only what was added, changed or removed at or after this time.")
     ] = None,
+    fields: Annotated[
+        Texts, Option("--fields", metavar="NAMES", help="Only these fields, in this order, such as url,title,text.")
+    ] = None,
+    chunk_size: Annotated[
+        int | None, Option(metavar="N", help="For chunks, the most characters in one. Default: 2000.")
+    ] = None,
+    prune: Annotated[
+        bool, Option("--prune", help="For markdown, remove the files that it wrote for items that are gone.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write out a crawl's items, pages or links."""
-    from focused.export.formats import format_of, write, write_changes
+    from focused.export.formats import Layout, format_of, write, write_changes
     from focused.export.selection import Selection, changes
     from focused.frontier.queries import redirect_hops
     from focused.project.stored_crawl import open_stored
@@ -53,13 +68,14 @@ def export(
     kind = format_of(output, kind or ("jsonl" if as_json else None))
     path = None if output is None or output == "-" else Path(output)
     scores = _score("--min-score", min_score), _score("--max-score", max_score)
-    selection = Selection(*scores, after, before, hosts or (), languages or (), categories or ())
+    selection = Selection(*scores, after, before, hosts or (), languages or (), categories or (), kinds or ())
     with open_stored(data) as crawl:
+        layout = Layout(fields or (), chunk_size, prune, crawl.folder.topic_path().name)
         if since is None:
-            count = write(crawl.store, selection, kind, path, redirect_hops(crawl.db))
-            what = {"warc": "page", "graph": "link"}.get(kind, "item")
+            count = write(crawl.store, selection, kind, path, redirect_hops(crawl.db), layout)
+            what = {"warc": "page", "graph": "link", "chunks": "chunk"}.get(kind, "item")
         else:
-            count = write_changes(changes(crawl.store, History(crawl.db), since, selection), kind, path)
+            count = write_changes(changes(crawl.store, History(crawl.db), since, selection), kind, path, layout)
             what = "change"
     if path:
         console.say(f"Wrote {counted(count, what)} to {path}.")

@@ -9,7 +9,7 @@ from focused import plugins
 from focused.engine.dispatcher import Ending
 from focused.errors import FocusedError
 from focused.export.files import writing
-from focused.export.formats import format_of, write
+from focused.export.formats import Layout, format_of, write
 from focused.export.lines import write_jsonl
 from focused.export.selection import Selection
 from focused.frontier.queries import redirect_hops
@@ -41,8 +41,9 @@ def run_replay(
                     shown = time.monotonic()
                     meter.show()
         summary = crawl.finish(crawl.ending() or Ending.INTERRUPTED)
+        layout = Layout(topic=crawl.folder.topic_path().name)
         for name, kind in formats.items():
-            write(crawl.store, Selection(), kind, _path(name), redirect_hops(crawl.db))
+            write(crawl.store, Selection(), kind, _path(name), redirect_hops(crawl.db), layout)
         for name in append:
             with writing(_path(name), append=True) as out:
                 write_jsonl(itertools.islice(crawl.store.items(), earlier, None), out)

@@ -15,7 +15,7 @@ def search(
     data: CrawlName,
     words: Annotated[
         Texts,
-        Argument(metavar="QUERY", help='Words, "phrases", OR, -word, site:, lang:, category:, after:, before:.'),
+        Argument(metavar="QUERY", help='Words, "phrases", OR, -word, site:, lang:, category:, kind:, after:, before:.'),
     ] = None,
     like: Annotated[str | None, Option(metavar="URL", help="Find the items most like this one.")] = None,
     page: Annotated[int, Option(metavar="N")] = 1,
@@ -43,7 +43,7 @@ def search(
 
 
 def _show_hit(number: int, hit: dict[str, Any]) -> None:
-    facts = "  ".join(filter(None, [hit["url"], hit["published"], hit["category"]]))
+    facts = "  ".join(filter(None, [hit["url"], hit["site_name"], hit["published"], hit["kind"], hit["category"]]))
     show(f"{number}. {hit['title'] or '(no title)'}\n   {facts}")
     opening, closing = ("\x1b[1;33m", "\x1b[0m") if sys.stdout.isatty() else ("[", "]")
     marked = console.harmless(hit["snippet"])

@@ -27,6 +27,7 @@ from focused.search.query_parser import Query, parse
 from focused.search.ranking import Catalogue
 from focused.search.snippets import Marker
 from focused.search.tokens import phrase
+from focused.storage.details import ItemContent
 from focused.storage.history import History
 from focused.storage.pages import StoredPage
 from focused.topic.folder import Topic
@@ -68,10 +69,11 @@ class Collection:
         after: str | None = None,
         before: str | None = None,
         category: str | None = None,
+        kind: str | None = None,
     ) -> Data:
         asked = parse(text)
         filters = {"site": site, "language": language, "after": after, "before": before, "category": category}
-        for name, value in filters.items():
+        for name, value in (filters | {"kind": kind}).items():
             if value:
                 asked.narrow(name, value.strip())
         found = self._results(asked, page, count)
@@ -114,6 +116,7 @@ class Collection:
                 row, "url title outcome reason score threshold language encoding author published fetched_at"
             )
             shown |= crawl.store.details.shown(row.key)._asdict() | {"media": crawl.store.details.media(row.key)}
+            shown |= _content(crawl, row)
             verdict = VERDICT_NAMES[self._verdicts.all().get(row.key)]
             return shown | {"text": text_of(crawl, row), "keywords": keywords, "copies": copies, "verdict": verdict}
 
@@ -198,6 +201,11 @@ def columns(row: StoredPage, names: str) -> dict[str, Any]:
     return {name: getattr(row, name) for name in names.split()}
 
 
+def _content(crawl: StoredCrawl, row: StoredPage) -> dict[str, Any]:
+    content = crawl.store.details.content(row.key) or ItemContent(page_title=row.title)
+    return content._asdict() | {"parts": list(content.parts)}
+
+
 def _below_heading(text: str, title: str) -> str:
     """A snippet should not say the title again."""
     lines = text.split("\n", 6)
@@ -215,6 +223,7 @@ def hit(crawl: StoredCrawl, number: int, marker: Marker, verdicts: Mapping[int, 
             snippet, marks = in_values
     return columns(row, "url title score host language encoding author published fetched_at") | {
         **details._asdict(),
+        **{name: value for name, value in _content(crawl, row).items() if name != "markdown"},
         "snippet": snippet,
         "marks": marks,
         "title_marks": marker.marks(row.title),

@@ -1,15 +1,18 @@
 """Chooses the format of an export, and runs its writer."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from focused.errors import FocusedError, unknown
 from focused.export import lines
+from focused.export.columns import CHANGE_FIELDS, ITEM_FIELDS, TABLE_FIELDS, chosen, values
 from focused.export.files import writing
 from focused.export.markdown import write_markdown
 from focused.export.selection import Selection, items, pages
+from focused.records import Item, Outcome
 from focused.storage.pages import PageStore
 
 # With the endings that choose each. The first that fits stands.
@@ -18,11 +21,46 @@ FORMATS = {
     "graph": (".graph.csv",),
     "jsonl": (".jsonl", ".jl", ".jsonlines", ".ndjson"),
     "csv": (".csv",),
+    "xlsx": (".xlsx",),
     "parquet": (".parquet",),
     "warc": (".warc", ".warc.gz"),
     "markdown": (),
+    "chunks": (),
 }
 _LINE_WRITERS = {"jsonl": lines.write_jsonl, "csv": lines.write_csv, "elasticsearch": lines.write_bulk}
+_TABLES = ("csv", "xlsx", "parquet")
+_CHUNK_SIZE = 2_000
+_SMALLEST_CHUNK = 20
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The choices of an export that only some formats take."""
+
+    fields: Sequence[str] = ()
+    """As typed: each may be several names with commas."""
+    chunk_size: int | None = None
+    prune: bool = False
+    topic: str = ""
+    """Its name, which tells this crawl's Markdown files from another's in the same folder."""
+
+    def check(self, kind: str) -> None:
+        if self.fields and kind in ("warc", "graph"):
+            raise FocusedError(f"The {kind} format holds no items, so it takes no --fields.")
+        if self.prune and kind != "markdown":
+            raise FocusedError(f"--prune is for a folder of markdown, not for {kind}.")
+        if self.chunk_size is not None and kind != "chunks":
+            raise FocusedError(f"--chunk-size is for --format chunks, not for {kind}.")
+        if self.chunk_size is not None and self.chunk_size < _SMALLEST_CHUNK:
+            raise FocusedError(f"--chunk-size is at least {_SMALLEST_CHUNK} characters, not {self.chunk_size}.")
+
+    def names(self, kind: str, known: Sequence[str] = ITEM_FIELDS) -> Sequence[str]:
+        if self.fields:
+            return chosen(self.fields, known)
+        return TABLE_FIELDS if kind in _TABLES else ITEM_FIELDS
+
+
+_DEFAULT = Layout()
 
 
 def format_of(name: str | Path | None, asked: str | None = None) -> str:
@@ -44,45 +82,86 @@ def format_of(name: str | Path | None, asked: str | None = None) -> str:
     if not path.suffix:
         return "jsonl"
     raise FocusedError(
-        f"The name {path} doesn't tell a format; end it in .jsonl, .csv, .parquet, .warc or .warc.gz, "
+        f"The name {path} doesn't tell a format; end it in .jsonl, .csv, .xlsx, .parquet, .warc or .warc.gz, "
         "or export with --format."
     )
 
 
 def write(
-    store: PageStore, selection: Selection, kind: str, path: Path | None, redirects: Iterable[tuple[str, str]] = ()
+    store: PageStore,
+    selection: Selection,
+    kind: str,
+    path: Path | None,
+    redirects: Iterable[tuple[str, str]] = (),
+    layout: Layout = _DEFAULT,
 ) -> int:
     """Export to a path, or to standard output. Only a WARC reads `redirects`, pairs of a URL and its target."""
     kind = format_of(path, kind)
+    layout.check(kind)
+    if kind == "chunks":
+        return _write_chunks(items(store, selection), path, layout)
+    names = layout.names(kind)
     if kind == "markdown":
         if path is None:
             raise FocusedError("Markdown is written to a folder; name one with -o.")
-        return write_markdown(items(store, selection), path)
+        current = (page.url for page in store.pages() if page.outcome == Outcome.KEPT)
+        selected = items(store, selection)
+        return write_markdown(selected, path, names, topic=layout.topic, current=current, prune=layout.prune)
     compress = _check_compression(kind, path)
     with writing(path) as out:
-        if kind in ("parquet", "warc") and out.isatty():
-            raise FocusedError(f"The {kind} format is binary and would garble the terminal; name a file with -o.")
-        # The libraries of these two are loaded only when they are needed.
+        _check_terminal(kind, out)
+        # The libraries of these are loaded only when they are needed.
         if kind == "parquet":
             from focused.export.parquet import write_parquet
 
-            return write_parquet(items(store, selection), out)
+            return write_parquet(items(store, selection), out, names)
+        if kind == "xlsx":
+            from focused.export.xlsx import write_xlsx
+
+            return write_xlsx((values(item, names) for item in items(store, selection)), out, names)
         if kind == "warc":
             from focused.export.warc import write_warc
 
             return write_warc(store, pages(store, selection), redirects, out, compress)
         if kind == "graph":
             return lines.write_graph(store, pages(store, selection), out)
-        return _LINE_WRITERS[kind](items(store, selection), out)
+        return _LINE_WRITERS[kind](items(store, selection), out, names)
 
 
-def write_changes(changes: Iterable[dict[str, Any]], kind: str, path: Path | None) -> int:
+def _write_chunks(selected: Iterable[Item], path: Path | None, layout: Layout) -> int:
+    from focused.export.chunks import CHUNK_FIELDS, write_chunks
+
+    names = chosen(layout.fields or CHUNK_FIELDS, list(dict.fromkeys(CHUNK_FIELDS + TABLE_FIELDS)))
+    _check_compression("chunks", path)
+    with writing(path) as out:
+        return write_chunks(selected, out, names, layout.chunk_size or _CHUNK_SIZE)
+
+
+def write_changes(changes: Iterable[dict[str, Any]], kind: str, path: Path | None, layout: Layout = _DEFAULT) -> int:
     """`export --since`, for keeping a copy elsewhere in step."""
-    if kind not in _LINE_WRITERS:
-        raise FocusedError(f"The {kind} format can't show a removal; with --since use jsonl, csv or elasticsearch.")
+    if kind not in (*_LINE_WRITERS, "xlsx"):
+        raise FocusedError(
+            f"The {kind} format can't show a removal; with --since use jsonl, csv, xlsx or elasticsearch."
+        )
+    layout.check(kind)
+    asked = [name for name in layout.names(kind, CHANGE_FIELDS + ITEM_FIELDS) if name not in CHANGE_FIELDS]
+    # A change means nothing without its URL. Elasticsearch has the id for that.
+    if "url" not in asked and kind != "elasticsearch":
+        asked.insert(0, "url")
+    names = [*CHANGE_FIELDS, *asked] if kind in _TABLES else ["change", "changed_at", *asked, "reason"]
     _check_compression(kind, path)
     with writing(path) as out:
-        return lines.write_changes(changes, kind, out)
+        _check_terminal(kind, out)
+        if kind == "xlsx":
+            from focused.export.xlsx import write_xlsx
+
+            return write_xlsx(changes, out, names)
+        return lines.write_changes(changes, kind, out, names)
+
+
+def _check_terminal(kind: str, out: BinaryIO) -> None:
+    if kind in ("parquet", "warc", "xlsx") and out.isatty():
+        raise FocusedError(f"The {kind} format is binary and would garble the terminal; name a file with -o.")
 
 
 def _check_compression(kind: str, path: Path | None) -> bool:

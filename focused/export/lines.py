@@ -2,21 +2,15 @@
 
 import codecs
 import csv
-import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, astuple, fields
 from typing import Any, BinaryIO
 
 from focused import urls
+from focused.export.cells import fit, warn_of_cuts
+from focused.export.columns import CHANGE_FIELDS, ITEM_FIELDS, TABLE_FIELDS, values
 from focused.export.escaping import flat, json_line, spreadsheet_safe
 from focused.records import Item
 from focused.storage.pages import PageStore, StoredPage
-
-logger = logging.getLogger(__name__)
-
-# Excel spills a longer cell into rows of its own, where the rest could start a formula.
-CELL_LIMIT = 32_767
-CUT_MARK = "…[cut]"
 
 
 def item_id(url: str) -> str:
@@ -24,29 +18,34 @@ def item_id(url: str) -> str:
     return f"{urls.key(url) % 2**64:016x}"
 
 
-def write_jsonl(items: Iterable[Item], out: BinaryIO) -> int:
-    return _write_json(([asdict(item)] for item in items), out)
+def write_jsonl(items: Iterable[Item], out: BinaryIO, names: Sequence[str] = ITEM_FIELDS) -> int:
+    return write_json(([values(item, names)] for item in items), out)
 
 
-def write_bulk(items: Iterable[Item], out: BinaryIO) -> int:
-    return _write_json((_bulk_lines(asdict(item)) for item in items), out)
+def write_bulk(items: Iterable[Item], out: BinaryIO, names: Sequence[str] = ITEM_FIELDS) -> int:
+    return write_json(([_action("index", item.url), values(item, names)] for item in items), out)
 
 
-def write_changes(changes: Iterable[dict[str, Any]], kind: str, out: BinaryIO) -> int:
+def write_changes(changes: Iterable[dict[str, Any]], kind: str, out: BinaryIO, names: Sequence[str]) -> int:
     if kind == "csv":
-        header = ["change", "changed_at", "reason", *(field.name for field in fields(Item))]
-        return _write_table(header, (list(map(change.get, header)) for change in changes), out)
-    return _write_json(([change] if kind == "jsonl" else _bulk_lines(change) for change in changes), out)
+        return _write_table(names, (list(map(change.get, names)) for change in changes), out)
+    if kind == "elasticsearch":
+        return write_json((_bulk_lines(change, names) for change in changes), out)
+    return write_json(([{name: change[name] for name in names if name in change}] for change in changes), out)
 
 
-def _bulk_lines(record: dict[str, Any]) -> list[dict[str, Any]]:
+def _bulk_lines(change: dict[str, Any], names: Sequence[str]) -> list[dict[str, Any]]:
+    if change["change"] == "removed":
+        return [_action("delete", change["url"])]
+    return [_action("index", change["url"]), {name: change[name] for name in names if name not in CHANGE_FIELDS}]
+
+
+def _action(name: str, url: str) -> dict[str, Any]:
     """The index is left for the request's URL to name."""
-    target = {"_id": item_id(record["url"])}
-    item = {name: value for name, value in record.items() if name not in ("change", "changed_at")}
-    return [{"delete": target}] if record.get("change") == "removed" else [{"index": target}, item]
+    return {name: {"_id": item_id(url)}}
 
 
-def _write_json(records: Iterable[Sequence[object]], out: BinaryIO) -> int:
+def write_json(records: Iterable[Sequence[object]], out: BinaryIO) -> int:
     count = 0
     for lines in records:
         out.writelines(f"{json_line(line)}\n".encode() for line in lines)
@@ -54,8 +53,8 @@ def _write_json(records: Iterable[Sequence[object]], out: BinaryIO) -> int:
     return count
 
 
-def write_csv(items: Iterable[Item], out: BinaryIO) -> int:
-    return _write_table([field.name for field in fields(Item)], map(astuple, items), out)
+def write_csv(items: Iterable[Item], out: BinaryIO, names: Sequence[str] = TABLE_FIELDS) -> int:
+    return _write_table(names, ([getattr(item, name) for name in names] for item in items), out)
 
 
 def write_graph(store: PageStore, pages: Iterable[StoredPage], out: BinaryIO) -> int:
@@ -71,20 +70,9 @@ def _write_table(header: Sequence[str], rows: Iterable[Sequence[object]], out: B
     cut = 0
     for row in rows:
         whole = [spreadsheet_safe(flat(value)) for value in row]
-        cells = [_fit(cell) for cell in whole]
+        cells = [fit(cell) for cell in whole]
         writer.writerow(cells)
         count += 1
         cut += cells != whole
-    if cut:
-        logger.warning("Text too long for Excel's cells was cut in %d of %d rows; jsonl holds it whole.", cut, count)
+    warn_of_cuts(cut, count)
     return count
-
-
-def _fit(cell: object) -> object:
-    """Excel counts in UTF-16, where emoji and rare Chinese characters take two units."""
-    if not isinstance(cell, str) or len(cell) <= CELL_LIMIT // 2:
-        return cell
-    units = cell.encode("utf-16-le")
-    if len(units) <= 2 * CELL_LIMIT:
-        return cell
-    return units[: 2 * (CELL_LIMIT - len(CUT_MARK))].decode("utf-16-le", "ignore") + CUT_MARK

@@ -2,49 +2,58 @@
 
 import json
 import re
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from focused.analysis.content import as_markdown, text_blocks
 from focused.errors import FocusedError
+from focused.export.columns import ITEM_FIELDS, values
 from focused.export.files import replacing, write_errors
 from focused.export.lines import item_id
+from focused.export.markdown_folder import MarkdownFolder, file_name
 from focused.records import Item
 
 # What YAML forbids or folds, and what would be markup to a renderer that knows no front matter.
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff<\\[]")
-_WORD = re.compile(r"([A-Za-z0-9._~:/?#@%&=+-]*[A-Za-z0-9/])|([A-Za-z0-9._~:/?#@%&=+-]+)")
-_ADDRESS = re.compile(r"(?i)//|@|www\.|\w\.[a-z]{2}")
-_MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$^{}]|(?<==)=|(?<=%)%|:(?=//)")
-_BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=:]))")
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+_IN_THE_BODY = ("text", "markdown")
 
 
-def write_markdown(items: Iterable[Item], folder: Path) -> int:
-    """Replaces the files that an earlier export wrote for the same items, and touches no others."""
+def write_markdown(
+    items: Iterable[Item],
+    folder: Path,
+    names: Sequence[str] = ITEM_FIELDS,
+    *,
+    topic: str = "",
+    current: Iterable[str] = (),
+    prune: bool = False,
+) -> int:
+    """`current` has the URLs of all the crawl's items, since one that a filter leaves out is not gone."""
     count = 0
     with write_errors(folder):
         if folder.exists() and not folder.is_dir():
             raise FocusedError(f"{folder} is a file, and markdown is written to a folder; name another.")
         folder.mkdir(parents=True, exist_ok=True)
+        earlier = MarkdownFolder(folder, topic)
         for item in items:
-            with replacing(folder / _file_name(item)) as out:
-                out.write(_document(item).encode())
+            name = file_name(item.url, item.title)
+            with replacing(folder / name) as out:
+                out.write(earlier.signed(name, _document(item, names)))
+            earlier.remove_other_names(item.url, name)
             count += 1
+        earlier.settle_gone(set(map(item_id, current)), prune)
     return count
 
 
-def _file_name(item: Item) -> str:
-    """The id keeps names apart, also where case is ignored, and clear of those that Windows reserves."""
-    words = "-".join(re.findall(r"[^\W_]+", item.title.lower()))[:50].rstrip("-")
-    return f"{words or 'page'}-{item_id(item.url)}.md"
+def markdown_of(item: Item) -> str:
+    """An item from an earlier release has only its text."""
+    return item.markdown or as_markdown(text_blocks(item.text))
 
 
-def _document(item: Item) -> str:
-    front = "".join(f"{name}: {_yaml(value)}\n" for name, value in asdict(item).items() if name != "text")
-    heading = [f"# {_plain(item.title)}"] if item.title.strip() else []
-    paragraphs = filter(None, map(_plain, item.text.splitlines()))
-    return "\n\n".join([f"---\n{front}---", *heading, *paragraphs]) + "\n"
+def _document(item: Item, names: Sequence[str]) -> str:
+    shown = values(item, (name for name in names if name not in _IN_THE_BODY))
+    front = "".join(f"{name}: {_yaml(value)}\n" for name, value in shown.items())
+    title = as_markdown(text_blocks(" ".join(item.title.split())))
+    return "\n\n".join(filter(None, [f"---\n{front}---", title and f"# {title}", markdown_of(item)])) + "\n"
 
 
 def _yaml(value: object) -> str:
@@ -55,16 +64,3 @@ def _yaml(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_yaml(name)}: {_yaml(inner)}" for name, inner in value.items()) + "}"
     return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
-
-
-def _plain(text: str) -> str:
-    """One line that renders as itself. Addresses go in code spans, as some renderers link them despite any escape."""
-    line = " ".join(_CONTROLS.sub(" ", text).split())
-    parts = []
-    done = 0
-    for word in _WORD.finditer(line):
-        if word[1] and _ADDRESS.search(word[1]):
-            parts += [_MARKUP.sub(r"\\\g<0>", line[done : word.start()]), f"`{word[1]}`"]
-            done = word.end()
-    parts.append(_MARKUP.sub(r"\\\g<0>", line[done:]))
-    return _BLOCK_START.sub(r"\1\\", "".join(parts))

@@ -1,6 +1,6 @@
 """Parquet, one row group at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from itertools import islice
 from types import NoneType, UnionType
@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, get_args, get_type_hints
 from arro3.core import Array, DataType, Field, RecordBatch, RecordBatchReader, Schema
 from arro3.io import write_parquet as write_batches
 
+from focused.export.columns import TABLE_FIELDS
 from focused.export.escaping import flat
 from focused.records import Item
 
@@ -18,9 +19,10 @@ _BATCH_ROWS = 50
 _NUMBERS = {int: DataType.int64(), float: DataType.float64(), bool: DataType.bool()}
 
 
-def write_parquet(items: Iterable[Item], out: BinaryIO) -> int:
+def write_parquet(items: Iterable[Item], out: BinaryIO, names: Sequence[str] = TABLE_FIELDS) -> int:
     # An inferred schema would change with the data: a column of None alone has no type.
-    columns = [_column(name, hint) for name, hint in get_type_hints(Item).items()]
+    hints = get_type_hints(Item)
+    columns = [_column(name, hints[name]) for name in names]
     schema = Schema(columns)
     # arro3 panics when a write fails, and keeps only the text of other errors. So none may pass through it.
     buffer = BytesIO()

@@ -1,6 +1,6 @@
 """Which of a crawl's pages, items or changes to export."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
 from typing import Any
@@ -9,7 +9,7 @@ from focused import urls
 from focused.analysis.dates import EXAMPLES, read_moment
 from focused.errors import FocusedError
 from focused.records import Item, Outcome
-from focused.storage.details import covered
+from focused.storage.details import covered, kind_from_typed, warn_of_no_kinds
 from focused.storage.history import History, timestamp
 from focused.storage.pages import PageStore, StoredPage
 from focused.text import language_code
@@ -30,6 +30,8 @@ class Selection:
     languages: Sequence[str] = ()
     categories: Sequence[str] = ()
     """Each with those below it. Only items have one."""
+    kinds: Sequence[str] = ()
+    """Only items have one."""
 
     def __post_init__(self) -> None:
         for score in (self.min_score, self.max_score):
@@ -43,7 +45,8 @@ class Selection:
             raise FocusedError(f"No date is on or after {self.after} and before {self.before}.")
         hosts = tuple(map(_host, _several(self.hosts)))
         languages = tuple(map(_language, _several(self.languages)))
-        clean = {"after": after, "before": before, "hosts": hosts, "languages": languages}
+        kinds = tuple(kind_from_typed(name) for text in _several(self.kinds) for name in text.split(","))
+        clean = {"after": after, "before": before, "hosts": hosts, "languages": languages, "kinds": kinds}
         for name, value in (clean | {"categories": _several(self.categories)}).items():
             object.__setattr__(self, name, value)
 
@@ -65,11 +68,19 @@ class Selection:
 
 def pages(store: PageStore, selection: Selection) -> Iterator[StoredPage]:
     """The stored pages that match, kept or not, in order of fetching."""
-    matching = filter(selection.matches, store.pages())
-    if not selection.categories:
-        return matching
-    wanted = covered(selection.categories, store.details.categories())
-    return (page for page in matching if store.details.get(page.key).category in wanted)
+    return filter(_page_filter(store, selection), store.pages())
+
+
+def _page_filter(store: PageStore, selection: Selection) -> Callable[[StoredPage], bool]:
+    details = store.details
+    categories = covered(selection.categories, details.categories()) if selection.categories else None
+    if selection.kinds:
+        warn_of_no_kinds(details.count_without_kind())
+    return lambda page: (
+        selection.matches(page)
+        and (categories is None or details.get(page.key).category in categories)
+        and (not selection.kinds or details.kind(page.key) in selection.kinds)
+    )
 
 
 def items(store: PageStore, selection: Selection) -> Iterator[Item]:
@@ -81,15 +92,14 @@ def items(store: PageStore, selection: Selection) -> Iterator[Item]:
 def changes(store: PageStore, history: History, since: date | str, selection: Selection) -> Iterator[dict[str, Any]]:
     """Each item's latest change. One that no longer passes the filters counts as removed: a copy may have it."""
     moment = (_bound(since) or datetime.fromtimestamp(0, UTC)).timestamp()
-    wanted = covered(selection.categories, store.details.categories()) if selection.categories else None
+    passes = _page_filter(store, selection)
     for change in history.changes(moment):
         if selection.hosts and not urls.within(urls.split(change.url).host, selection.hosts):
             continue
         at = timestamp(change.changed_at)
         kind = change.kind(moment)
         row = store.get(change.key)
-        details = store.details.get(change.key)
-        if kind != "removed" and row and selection.matches(row) and (wanted is None or details.category in wanted):
+        if kind != "removed" and row and passes(row):
             yield {"change": kind, "changed_at": at} | asdict(store.item(row))
         elif kind != "added":
             reason = change.removed or "it doesn't pass the filters"

@@ -8,7 +8,7 @@ from typing import Any, cast
 from urllib.parse import urlparse
 
 from scrapy import Spider
-from scrapy.exporters import CsvItemExporter, XmlItemExporter
+from scrapy.exporters import XmlItemExporter
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, StdoutFeedStorage
 from scrapy.settings import BaseSettings
 
@@ -18,6 +18,7 @@ from focused.export.escaping import flat, spreadsheet_safe
 from focused.project.stored_crawl import open_stored
 from focused.records import Item
 from focused.scrapy_app import private_api
+from focused.scrapy_app.csv_columns import AlignedCsv
 from focused.scrapy_app.run import run_of
 from focused.scrapy_app.spiders import FocusedSpider
 
@@ -32,7 +33,7 @@ def check_feeds(settings: BaseSettings) -> None:
             raise FocusedError(f"Cannot write the items to {uri}: check that it names a file in a writable folder.")
 
 
-class SpreadsheetSafeCsv(CsvItemExporter):
+class SpreadsheetSafeCsv(AlignedCsv):
     """Writes no cell that a spreadsheet would run as a formula."""
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:

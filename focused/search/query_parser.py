@@ -9,14 +9,15 @@ from focused import urls
 from focused.analysis.dates import EXAMPLES, read_moment
 from focused.errors import FocusedError
 from focused.search.tokens import PIECE, is_han, phrase
+from focused.storage.details import kind_from_typed
 from focused.text import language_code, words
 
 MAX_LENGTH = 1_000
 _MAX_DEPTH = 10
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"'))
-_LEXEME = re.compile(r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|(?i:category:)?"[^"]*"|[()]|[^\s()"]+')
-_FILTER = re.compile(r"(?i)(site|lang|language|after|before|category):(.+)")
+_LEXEME = re.compile(r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|(?i:category:|kind:)?"[^"]*"|[()]|[^\s()"]+')
+_FILTER = re.compile(r"(?i)(site|lang|language|after|before|category|kind):(.+)")
 
 
 @dataclass
@@ -39,6 +40,8 @@ class Query:
     not_languages: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
     not_categories: list[str] = field(default_factory=list)
+    kinds: list[str] = field(default_factory=list)
+    not_kinds: list[str] = field(default_factory=list)
     after: datetime | None = None
     before: datetime | None = None
 
@@ -56,6 +59,8 @@ class Query:
                 raise FocusedError(f"{value!r} is not a language code ({cause}).") from None
         elif name == "category":
             (self.not_categories if negated else self.categories).append(value.strip('"'))
+        elif name == "kind":
+            (self.not_kinds if negated else self.kinds).append(kind_from_typed(value.strip('"')))
         elif (name == "after") != negated:
             self.after = _moment(name, value)
         else:

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focused import urls
+from focused.records import KINDS
 from focused.search.index import Index
 from focused.search.query_parser import Query
-from focused.storage.details import covered, lineage
+from focused.storage.details import covered, lineage, warn_of_no_kinds
 from focused.text import Floats, Ids
 
 _SUBSTANTIAL = 300
@@ -23,6 +24,7 @@ _ROW = np.dtype(
         ("host", "i4"),
         ("language", "i4"),
         ("category", "i4"),
+        ("kind", "i1"),
         ("date", "M8[s]"),
         ("dated", "?"),
         ("score", "f4"),
@@ -33,11 +35,12 @@ _ROW = np.dtype(
     ]
 )
 _SELECT = """
-    SELECT id, key, host, language, coalesce(category, ''), coalesce(published, substr(fetched_at, 1, 19)),
+    SELECT id, key, host, language, coalesce(category, ''), kind, coalesce(published, substr(fetched_at, 1, 19)),
         published IS NOT NULL, score, topic_rank, (pagerank + host_rank) / 2,
         (SELECT count(*) FROM pages c WHERE c.copy_of = pages.key), length
     FROM entries JOIN pages ON id = entries.page LEFT JOIN ranks ON ranks.page = id
         LEFT JOIN item_categories ON item_categories.page = id
+        LEFT JOIN item_content ON item_content.page = id
     WHERE entries.page > ? ORDER BY 1"""
 FULLY_RANKED = 2_000
 """BM25 is worked out for this many matches: those in the title first, then those with the best static score."""
@@ -45,6 +48,7 @@ FULLY_RANKED = 2_000
 _BM25 = "-bm25(search, 8.0, 1.0, 3.0, 3.0)"
 _FEEDBACK_DEPTH = 100
 _VOTERS = 10
+_NO_KIND = -1
 
 
 class Catalogue:
@@ -74,9 +78,10 @@ class Catalogue:
                 self._hosts.setdefault(host, len(self._hosts)),
                 self._languages.setdefault(language, len(self._languages)),
                 self._categories.setdefault(category, len(self._categories)),
+                KINDS.index(kind) if kind in KINDS else _NO_KIND,
                 *rest,
             )
-            for page, key, host, language, category, *rest in db.execute(
+            for page, key, host, language, category, kind, *rest in db.execute(
                 _SELECT, (int(self.rows["id"][-1]) if len(self.rows) else 0,)
             )
         ]
@@ -111,9 +116,9 @@ class Catalogue:
 
     def allowed(self, query: Query) -> NDArray[np.bool_]:
         allowed = np.ones(len(self.rows), bool)
-        for sites, languages, categories, wanted in (
-            (query.sites, query.languages, query.categories, True),
-            (query.not_sites, query.not_languages, query.not_categories, False),
+        for sites, languages, categories, kinds, wanted in (
+            (query.sites, query.languages, query.categories, query.kinds, True),
+            (query.not_sites, query.not_languages, query.not_categories, query.not_kinds, False),
         ):
             if sites:
                 hosts = (number for host, number in self._hosts.items() if urls.within(host, sites))
@@ -123,6 +128,10 @@ class Catalogue:
             if categories:
                 paths = covered(categories, self._categories.keys() - {""})
                 allowed &= self._among("category", map(self._categories.__getitem__, paths)) == wanted
+            if kinds:
+                allowed &= self._among("kind", map(KINDS.index, kinds)) == wanted
+        if query.kinds:
+            warn_of_no_kinds(int(self._among("kind", [_NO_KIND]).sum()))
         if query.after:
             allowed &= self.rows["date"] >= np.datetime64(query.after.replace(tzinfo=None))
         if query.before:

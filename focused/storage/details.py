@@ -1,13 +1,16 @@
 """What an item has besides its row and its text: category, fields, media, Markdown and so on."""
 
 import json
+import logging
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from focused.errors import FocusedError, unknown
-from focused.records import Medium
+from focused.records import KINDS, Medium
 from focused.text import fold
+
+logger = logging.getLogger(__name__)
 
 
 class Details(NamedTuple):
@@ -70,6 +73,14 @@ class DetailStore:
         row = self._db.execute(query, (key,)).fetchone()
         return ItemContent(kind=row[0], **json.loads(row[1])) if row else None
 
+    def kind(self, key: int) -> str | None:
+        row = self._db.execute("SELECT kind FROM pages JOIN item_content ON page = id WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def count_without_kind(self) -> int:
+        query = "SELECT (SELECT count(*) FROM texts) - count(kind) FROM item_content"
+        return int(self._db.execute(query).fetchone()[0])
+
     def media(self, key: int) -> list[Medium]:
         row = self._db.execute("SELECT media FROM pages JOIN item_media ON page = id WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else []
@@ -77,6 +88,18 @@ class DetailStore:
     def categories(self) -> dict[str, int]:
         """With the number of items in each, not counting those of its descendants."""
         return dict(self._db.execute("SELECT category, count(*) FROM item_categories GROUP BY 1 ORDER BY 1"))
+
+
+def kind_from_typed(text: str) -> str:
+    if (kind := text.strip().lower()) not in KINDS:
+        raise unknown("kind", kind, KINDS)
+    return kind
+
+
+def warn_of_no_kinds(count: int) -> None:
+    """A filter by kind would leave out an earlier release's items without a word."""
+    if count:
+        logger.warning("Items with no kind are left out (%d); `focused extract` gives them one.", count)
 
 
 def lineage(category: str) -> list[str]:

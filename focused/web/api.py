@@ -8,12 +8,13 @@ from aiohttp import web
 
 from focused.errors import FocusedError
 from focused.web.creation import LARGEST_REQUEST, Creation
+from focused.web.reading import markdown_tree
 from focused.web.served import Retrainer, Served
 
 _LONGEST_LIST = 100
 _LAST_PAGE = 1_000_000
 _LARGEST_BODY = 2**20
-_FILTERS = ("site", "language", "after", "before", "category")
+_FILTERS = ("site", "language", "after", "before", "category", "kind")
 
 
 class Api:
@@ -25,7 +26,7 @@ class Api:
         self.creation = creation
 
     def routes(self) -> list[web.RouteDef]:
-        readers = (self.search, self.similar, self.page, self.status, self.explain, self.hot, self.review)
+        readers = (self.search, self.similar, self.page, self.reading, self.status, self.explain, self.hot, self.review)
         return [
             *(web.get(f"/api/{read.__name__}", read) for read in (*readers, self.topic)),
             *(web.post(f"/api/{write.__name__}", write) for write in (self.verdict, self.mark, self.new)),
@@ -46,6 +47,10 @@ class Api:
 
     async def page(self, request: web.Request) -> web.Response:
         return answer(await to_thread(self.served.collection().page, _url(request)))
+
+    async def reading(self, request: web.Request) -> web.Response:
+        page = await to_thread(self.served.collection().page, _url(request))
+        return answer(page | {"tree": await to_thread(markdown_tree, page["markdown"])})
 
     async def explain(self, request: web.Request) -> web.Response:
         return answer(await to_thread(self.served.collection().explain, _url(request)))

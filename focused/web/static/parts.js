@@ -4,6 +4,8 @@ import { el } from "./dom.js";
 import { decimal, number, t } from "./i18n.js";
 import { go, link } from "./links.js";
 
+export const KINDS = { article: "Article", list: "List", thread: "Thread", gallery: "Gallery", other: "Other" };
+
 export const facts = (...items) => el("p.facts", items.filter(Boolean).map((item) => el("span", item)));
 
 export const command = (line) => el("code.command", line);

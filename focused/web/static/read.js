@@ -4,10 +4,11 @@ import { get, report, setVerdict } from "./api.js";
 import { el, fill } from "./dom.js";
 import { fetched, languageName, t } from "./i18n.js";
 import { link, outside, readable } from "./links.js";
-import { categoryLink, facts, fieldList, gauge, outcomeBadge, paragraphs, table } from "./parts.js";
+import { markdown } from "./markdown.js";
+import { categoryLink, facts, fieldList, gauge, KINDS, outcomeBadge, paragraphs, table } from "./parts.js";
 
 export async function read(root, params, signal) {
-  const page = await get("page", { url: params.url }, signal);
+  const page = await get("reading", { url: params.url }, signal);
   const { url, language } = page;
   document.title = `${page.title || readable(url)} · focused`;
   fill(
@@ -16,8 +17,11 @@ export async function read(root, params, signal) {
     el("h1", { lang: language }, page.title || readable(url)),
     facts(
       categoryLink(page.category),
+      page.site_name,
       page.author,
       page.published,
+      page.source && t("Source: {source}", { source: page.source }),
+      page.kind && t(KINDS[page.kind]),
       fetched(page.fetched_at),
       languageName(language),
       page.encoding,
@@ -26,9 +30,10 @@ export async function read(root, params, signal) {
     ),
     el("div.card.judgement", facts(outcomeBadge(page.outcome), gauge(page)), verdictButtons(page)),
     fieldList(page.fields),
-    el("article", { lang: language }, paragraphs(page.text, page.title)),
-    !page.text && el("p.empty", t("No text is stored.")),
+    el("article", { lang: language }, page.markdown ? markdown(page.tree) : paragraphs(page.text, page.title)),
+    !page.text && !page.markdown && el("p.empty", t("No text is stored.")),
     el("p.chips", page.keywords.map((word) => link("search", { q: word }, word))),
+    table("Parts", [], page.parts.map((part) => [outside(part)])),
     table("Media", [], page.media.map(mediumRow)),
     table("Copies", [], page.copies.map((copy) => [outside(copy)])),
   );

@@ -4,9 +4,10 @@ import { get, report } from "./api.js";
 import { el, marked } from "./dom.js";
 import { decimal, fetched, languageName, t } from "./i18n.js";
 import { link, outside, readable } from "./links.js";
-import { categoryLink, facts, fieldList, form, verdictBadge } from "./parts.js";
+import { categoryLink, facts, fieldList, form, KINDS, verdictBadge } from "./parts.js";
 
-const FILTERS = ["site", "language", "after", "before", "category"];
+const FILTERS = ["site", "language", "after", "before", "category", "kind"];
+const FILTER_EXAMPLES = ["site:example.org", "lang:zh", "kind:thread", "after:2025-01-31"];
 const FIELDS_IN_A_HIT = 4;
 // The status of a large crawl costs more than a search, so it is not asked for with each one.
 const CATEGORIES_KEEP_MS = 60_000;
@@ -57,6 +58,9 @@ function searchForm(params) {
   const option = (code) =>
     el("option", { value: code, selected: code === params.language && "" }, languageName(code) || t("Any"));
   const languages = [...new Set(["", "en", "zh", params.language ?? ""])];
+  const kinds = Object.entries({ "": "Any", ...KINDS }).map(([kind, label]) =>
+    el("option", { value: kind, selected: kind === params.kind && "" }, t(label)),
+  );
   const box = input("q", { type: "search", placeholder: t("Search the collection"), "aria-label": t("Search") });
   return form(
     "search",
@@ -69,15 +73,14 @@ function searchForm(params) {
         "div.filters",
         field("Site", input("site", { placeholder: "example.org", autocapitalize: "off" })),
         field("Language", el("select", { name: "language", change }, languages.map(option))),
+        field("Kind", el("select", { name: "kind", change }, kinds)),
         field("After", input("after", { type: "date" })),
         field("Before", input("before", { type: "date" })),
         input("category", { type: "hidden" }),
       ),
       el(
         "p.syntax",
-        [t('"exact phrase"'), "a OR b", t("-without"), "site:example.org", "lang:zh", "after:2025-01-31"].map(
-          (example) => el("code", example),
-        ),
+        [t('"exact phrase"'), "a OR b", t("-without"), ...FILTER_EXAMPLES].map((example) => el("code", example)),
       ),
     ),
   );
@@ -105,7 +108,9 @@ function hit(page, { q }) {
     facts(
       categoryLink(page.category, q),
       page.published ?? fetched(page.fetched_at),
+      page.site_name,
       page.author,
+      page.kind && page.kind !== "article" && t(KINDS[page.kind]),
       t("score {score}", { score: decimal(page.score) }),
       page.in_degree && t("{n} {link|links} in", { n: page.in_degree }),
       page.copies && t("{n} {copy|copies}", { n: page.copies }),

@@ -1,0 +1,25 @@
+// Builds an item's Markdown from the tree that the server parsed.
+
+import { el } from "./dom.js";
+import { t } from "./i18n.js";
+import { outside, readable } from "./links.js";
+
+const TAGS = new Set("p h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s br hr thead tbody tr th td".split(" "));
+
+export const markdown = (nodes, inLink = false) => nodes.map((node) => build(node, inLink));
+
+function build(node, inLink) {
+  if (typeof node === "string") return node;
+  const { tag, href, src, start } = node;
+  const children = markdown(node.children, inLink || tag === "a");
+  if (tag === "a") return outside(href, children);
+  if (tag === "img") {
+    // Only a link, since showing it would fetch from the crawled site.
+    const label = `${t("image")}: ${children.join("") || readable(src)}`;
+    return el("span.image", inLink ? label : outside(src, label));
+  }
+  if (tag === "table") return el("div.wide", el("table", children));
+  // The title is the page's only h1.
+  if (tag === "h1") return el("h2", children);
+  return TAGS.has(tag) ? el(tag, { start }, children) : children;
+}
