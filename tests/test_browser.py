@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from focused.records import Outcome
+from focused.web.reading import markdown_tree
 from tests.test_serve import MARKUP, MARKUP_URL, SEED, crawled, serving
 from tests.workspace import ROOT
 
@@ -60,6 +62,10 @@ def test_search_page_filter_and_read(visit):
     tab.get_by_role("link", name="Next").click()
     expect(hits).to_have_count(7)
     tab.get_by_text("Filters and syntax").click()
+    tab.get_by_label("Kind").select_option("thread")
+    expect(tab.get_by_text("Nothing matches")).to_be_visible()
+    tab.get_by_label("Kind").select_option("article")
+    expect(hits).to_have_count(10)
     tab.get_by_label("Language").select_option("zh")
     expect(hits).to_have_count(3)
     tab.get_by_role("searchbox").fill("电池")
@@ -91,6 +97,58 @@ def test_crawled_text_is_never_markup(visit):
     assert tab.evaluate("window.ran") is None
     # Even a slip in the UI's own code could not parse text as markup.
     assert tab.evaluate("() => { try { document.body.innerHTML = '<b>' } catch { return 'refused' } }") == "refused"
+
+
+MARKDOWN = f"""{MARKUP} and **bold** [a link](https://a.test/x)
+[a script](javascript:window.ran=1) [mail](mailto:a@a.test)
+
+# 电池
+
+3. One
+   - Inner
+4. Two
+
+> Quoted `code`
+
+| Cell | Voltage | {"Wide" * 20} |
+| --- | --- | --- |
+| 磷酸铁锂 | | 3.2 |
+
+```py
+if a < b:
+    print("{"long " * 30}")
+```
+
+![A chart](https://a.test/chart.png) [![Inner](https://a.test/small.png)](https://a.test/large)
+"""
+
+
+@pytest.mark.parametrize(
+    ("locale", "source", "parts"), [("en", "Source: 新华社", "Parts"), ("zh", "来源：新华社", "分页")]
+)
+def test_reading_shows_markdown(visit, locale, source, parts):
+    tab = visit("search", locale=locale, width=360)
+    item = {"markdown": MARKDOWN, "tree": markdown_tree(MARKDOWN), "site_name": "Cell News", "source": "新华社"}
+    item["parts"] = [SEED, f"{SEED}_2"]
+    tab.route("**/api/reading?*", lambda route: route.fulfill(json=route.fetch().json() | item), times=1)
+    move(tab, "read", url=SEED)
+    article = tab.locator("article")
+    expect(article).to_contain_text(MARKUP)
+    shown = {"h2": "电池", "strong": "bold", "ol[start='3'] ul li": "Inner", "blockquote code": "code"}
+    for selector, words in shown.items():
+        expect(article.locator(selector)).to_have_text(words)
+    expect(article.locator("td")).to_have_text(["磷酸铁锂", "", "3.2"])
+    assert article.locator("pre").inner_text().startswith("if a < b:\n    print")
+    links = article.locator("a").evaluate_all("links => links.map((link) => [link.href, link.rel])")
+    assert links == [[f"https://a.test/{path}", "noopener noreferrer"] for path in ("x", "chart.png", "large")]
+    assert tab.locator("main img, main script").count() == 0
+    expect(tab.locator(".facts").first).to_contain_text(re.compile(f"Cell News.*{source}"))
+    expect(tab.locator(".card", has_text=parts).locator("a")).to_have_count(2)
+    assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    tab.route("**/api/reading?*", lambda route: route.fulfill(json=route.fetch().json() | {"markdown": "", "tree": []}))
+    move(tab, "read", url=MARKUP_URL)
+    expect(article).to_contain_text("zeppelin")
 
 
 def test_the_crawl_refreshes_and_explains(visit):
@@ -149,4 +207,5 @@ def test_every_wording_has_its_chinese():
     scripts = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "focused/web/static").glob("*.js")}
     wordings = set(re.findall(r'\b(?:t|table|field|figure)\(\s*("[^"]+")', "".join(scripts.values())))
     assert len(wordings) > 50
+    wordings |= {f'"{outcome}"' for outcome in Outcome}
     assert not {wording for wording in wordings if f"{wording}:" not in scripts["zh.js"]}

@@ -20,7 +20,8 @@ from warcio.archiveiterator import ArchiveIterator
 from focused.cli import app
 from focused.errors import FocusedError
 from focused.export import formats, parquet
-from focused.export.lines import CELL_LIMIT, CUT_MARK, write_csv
+from focused.export.cells import CELL_LIMIT, CUT_MARK
+from focused.export.lines import write_csv
 from focused.export.markdown import write_markdown
 from focused.export.selection import Selection, items
 from focused.project.stored_crawl import open_stored
@@ -28,7 +29,7 @@ from focused.records import Item, Response
 from tests.pages import html, off, page, text
 from tests.workspace import Workspace, json_lines
 
-COLUMNS = [field.name for field in fields(Item)]
+COLUMNS = [field.name for field in fields(Item) if field.name != "markdown"]
 FIRST, CHINESE, DEEP, LAST = "http://a.test/1", "http://news.a.test/zh", "http://nota.test/3", "http://b.test:8080/4"
 
 
@@ -111,7 +112,10 @@ def test_csv_cells_fit_excel(crawled, body, cut):
 def test_parquet(export, expected, monkeypatch):
     monkeypatch.setattr(parquet, "GROUP_ROWS", 3)
     export("-o", "items.parquet")
-    assert pq.read_table("items.parquet").to_pylist() == [item | {"fields": "{}", "media": "[]"} for item in expected]
+    rows = [
+        {name: item[name] for name in COLUMNS} | {"fields": "{}", "media": "[]", "parts": "[]"} for item in expected
+    ]
+    assert pq.read_table("items.parquet").to_pylist() == rows
     assert pq.ParquetFile("items.parquet").num_row_groups == 2
     assert list(pd.read_parquet("items.parquet")) == COLUMNS
     empty = pq.read_table(io.BytesIO(export("--format", "parquet", "--host", "none.test")))
@@ -119,7 +123,9 @@ def test_parquet(export, expected, monkeypatch):
     types = {column.name: str(column.type) for column in empty.schema}
     assert types == dict.fromkeys(COLUMNS, "string") | {"score": "double", "depth": "int64"}
     optional = {column.name for column in empty.schema if column.nullable}
-    assert optional == {"parent_url", "canonical_url", "author", "published", "category"}
+    assert optional == set(
+        "parent_url canonical_url author published category site_name description source kind".split()
+    )
     assert pq.read_metadata("items.parquet").row_group(0).column(2).compression == "ZSTD"
 
 
@@ -205,7 +211,7 @@ def test_markdown_leaves_other_files_alone(export, expected, tmp_path):
     export("-o", "notes", "--language", "zh")
     assert mine.read_text() == "mine"
     fronts = [read_markdown(file)[0] for file in mine.parent.iterdir() if file != mine]
-    assert len(fronts) == 4
+    assert len({front.pop("checksum") for front in fronts}) == len(fronts) == 4
     assert all({name: item[name] for name in COLUMNS if name != "text"} in fronts for item in expected)
 
 
@@ -216,7 +222,7 @@ def test_markdown_keeps_text_as_text(crawled, tmp_path):
         *("`www.a.test` me@a.test.", "\\http://a.test`<b>`", "见https://a.test/电池"),
     ]
     titles = ["../../up", "CON", "", "a", "A", "𠮷" * 300, 'a: "b"\n---\n<i>\x85\x7f\u2028[c](d) #', "null"]
-    item = replace(crawled.items()[FIRST], text="\n    ".join(lines), score=1e-6)
+    item = replace(crawled.items()[FIRST], text="\n    ".join(lines), markdown="", score=1e-6)
     write_markdown([replace(item, url=f"{FIRST}{n}", title=title) for n, title in enumerate(titles)], tmp_path / "out")
     files = list(tmp_path.rglob("*.md"))
     assert {file.parent.name for file in files} == {"out"} and len({file.name.lower() for file in files}) == len(titles)
@@ -262,7 +268,7 @@ def test_selection_from_python(crawled):
     ("words", "message"),
     [
         ("--format parket", "did you mean 'parquet'"),
-        ("-o items.xlsx", "doesn't tell a format"),
+        ("-o items.xls", "doesn't tell a format"),
         ("--format csv -o items.gz", "Only warc"),
         ("--format markdown", "name one with -o"),
         ("--format csv -o .", "Is a directory"),
@@ -283,7 +289,7 @@ def test_bad_input(export, tmp_path, words, message):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("kind", ["parquet", "warc"])
+@pytest.mark.parametrize("kind", ["parquet", "warc", "xlsx"])
 def test_binary_formats_refuse_a_terminal(crawled, monkeypatch, kind):
     ours, theirs = os.openpty()
     with os.fdopen(ours), os.fdopen(theirs, "w") as terminal, monkeypatch.context() as patch:

@@ -97,6 +97,8 @@ def test_search_pages_and_filters(api):
     assert len({hit["url"] for hit in first["hits"] + second["hits"]}) == 10
     assert {hit["host"] for hit in api.get("search", language="zh")["hits"]} == {"h1.test"}
     assert api.get("search", before="1960-01-01")["total"] == api.get("search", after="2190-01-01")["total"] == 0
+    assert api.get("search", kind="article")["total"] > api.get("search", kind="thread")["total"] == 0
+    assert "Unknown kind" in api.get("search", 400, kind="blog")["error"]
     (hit,) = api.get("search", q="zeppelin")["hits"]
     assert [hit["snippet"][start:end] for start, end in hit["marks"]] == ["zeppelin"]
 

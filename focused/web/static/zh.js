@@ -155,6 +155,7 @@ export const ZH = {
   "it asks not to be indexed": "它要求不被索引",
   "it asks for a login or a captcha": "它要求登录或输入验证码",
   "it says that there is no such page": "它声称网页不存在",
+  "it has no content of its own": "它没有自己的正文",
   "its turn has not come": "还没有轮到它",
 
   // The crawl.
