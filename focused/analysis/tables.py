@@ -51,7 +51,8 @@ def _holds_data(table: Box, outline: Outline) -> bool:
     if len(rows) < 2 or table.attributes.get("role") in ("presentation", "none"):
         return False
     spans = (_span(cell, "colspan") * _span(cell, "rowspan") for row in rows for cell in row)
-    if max(map(len, rows)) * len(rows) > _MAX_CELLS or sum(spans) > _MAX_CELLS:
+    width = max(sum(_span(cell, "colspan") for cell in row) for row in rows)
+    if width * len(rows) > _MAX_CELLS or sum(spans) > _MAX_CELLS:
         return False
     filled = [[cell for cell in row if any(line.text for line in outline.lines[cell.start : cell.end])] for row in rows]
     if max(map(len, filled)) < 2:
@@ -61,6 +62,8 @@ def _holds_data(table: Box, outline: Outline) -> bool:
     for cell in (cell for row in filled for cell in row):
         lines = outline.lines[cell.start : cell.end]
         if len(lines) > 8 or (len(lines) > 1 and sum(line.size for line in lines) > _LONG_CELL):
+            return False
+        if sum(line.is_link for line in lines) > 3:
             return False
         if any(line.box.tag in PREFORMATTED or (line.box.tag in HEADINGS and len(lines) > 1) for line in lines):
             return False
