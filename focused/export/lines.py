@@ -1,14 +1,13 @@
 """The formats with one record a line: JSON Lines, Elasticsearch's bulk API, and CSV that is safe in a spreadsheet."""
 
 import codecs
-import csv
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 from focused import urls
 from focused.export.cells import fit, warn_of_cuts
 from focused.export.columns import CHANGE_FIELDS, ITEM_FIELDS, TABLE_FIELDS, values
-from focused.export.escaping import flat, json_line, spreadsheet_safe
+from focused.export.escaping import CsvWriter, json_line, spreadsheet_safe
 from focused.records import Item
 from focused.storage.pages import PageStore, StoredPage
 
@@ -64,12 +63,12 @@ def write_graph(store: PageStore, pages: Iterable[StoredPage], out: BinaryIO) ->
 
 def _write_table(header: Sequence[str], rows: Iterable[Sequence[object]], out: BinaryIO) -> int:
     # Without the byte order mark, Excel reads UTF-8 in the locale's encoding.
-    writer = csv.writer(codecs.getwriter("utf-8-sig")(out))
+    writer = CsvWriter(codecs.getwriter("utf-8-sig")(out))
     writer.writerow(header)
     count = 0
     cut = 0
     for row in rows:
-        whole = [spreadsheet_safe(flat(value)) for value in row]
+        whole = [spreadsheet_safe(value) for value in row]
         cells = [fit(cell) for cell in whole]
         writer.writerow(cells)
         count += 1

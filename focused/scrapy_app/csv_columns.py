@@ -22,6 +22,7 @@ class AlignedCsv(CsvItemExporter):
         self._chosen = False
         self._header: list[str] = []
         if self.include_headers_line and getattr(file, "mode", "") == "ab" and file.seekable() and file.tell():
+            self.include_headers_line = False
             with Path(file.name).open(encoding=self.encoding, errors="replace") as earlier:
                 line = earlier.readline(_LONGEST_HEADER).removeprefix("\ufeff")
             self._header = next(csv.reader([line], self.csv_writer.dialect), [])
@@ -40,7 +41,6 @@ class AlignedCsv(CsvItemExporter):
         names = {heading: name for name, heading in headings.items()}
         if names.keys().isdisjoint(self._header):
             return
-        self.include_headers_line = False
         self.fields_to_export = [names.get(heading, heading) for heading in self._header]
         if missing := [heading for heading in names if heading not in self._header]:
             logger.warning("The CSV file keeps its columns, which lack %s; -O writes it anew.", ", ".join(missing))
