@@ -86,13 +86,14 @@ def test_a_workbook(export, crawled):
         assert cells["score"].value == pytest.approx(item.score)
         assert cells["fetched_at"].value.isoformat()[:19] == item.fetched_at[:19]
     export("-o none.xlsx --host none.test")
-    assert tuple(pd.read_excel("none.xlsx")) == TABLE_FIELDS
+    assert tuple(pd.read_excel("none.xlsx", engine="calamine")) == TABLE_FIELDS
 
 
 def test_a_workbook_keeps_text_as_text(said):
     texts = ["=1+1", "{=A1}", "@a", "007", "2025-01-01", "http://a.test/", "<r><t>a</t></r>", "a\x1b_x0041_", " 电\n池"]
     file = workbook([{"title": text} for text in [*texts, "电" * CELL_LIMIT, "𠮷" * 20_000]])
     assert {(cell.data_type, cell.hyperlink) for cell in openpyxl.load_workbook(file).active["A"]} == {("s", None)}
+    file.seek(0)
     _, *read, whole, cut = (row[0] for row in CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python())
     assert read == texts and whole == "电" * CELL_LIMIT
     assert cut.endswith(f"𠮷{CUT_MARK}") and len(cut.encode("utf-16-le")) <= 2 * CELL_LIMIT
@@ -192,7 +193,7 @@ def test_fields_are_chosen_in_every_format(export, crawled, tmp_path):
     readers = {
         "jsonl": lambda name: pd.read_json(name, lines=True),
         "csv": pd.read_csv,
-        "xlsx": pd.read_excel,
+        "xlsx": lambda name: pd.read_excel(name, engine="calamine"),
         "parquet": lambda name: pq.read_table(name).to_pandas(),
     }
     for kind, read in readers.items():
