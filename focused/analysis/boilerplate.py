@@ -15,6 +15,7 @@ _WORDS = _REGIONS.union(
     "keywords login masthead meta metadata modal navbox navfooter navheader newsletter next overlay pager "
     "pagination player popup prev previous print promo qr qrcode rating recirc recommend recommendations "
     "recommended related share sharing side signup social sponsor sponsored subscribe subscription tags time timestamp "
+    "addthis addtoany bdsharebuttonbox sharebar sharebox sharedaddy sharethis "
     "tool toolbar tools tooltip topbar util widget zoom".split()
 )
 _LISTINGS = frozenset("latest popular rank ranking trending".split())

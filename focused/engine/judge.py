@@ -103,6 +103,9 @@ class Judge:
             return _BETWEEN_MATCH_AND_NONE
         return self.model.score(self.bar()) if self._options.threshold is None else self._options.threshold
 
+    def wants_kind(self, kind: str | None) -> bool:
+        return not self._options.kinds or kind in self._options.kinds
+
     def speaks(self, language: str) -> bool:
         return not self._options.languages or language in self._options.languages
 

@@ -104,6 +104,9 @@ class Rejudge:
         """Whether a page's outcome may have changed, which takes its body to settle."""
         if row.key in self._judge.verdicts or row.copy_of is not None:
             return True
+        content = self._store.details.content(row.key) if row.outcome == Outcome.KEPT else None
+        if row.outcome == Outcome.KEPT and not self._judge.wants_kind(content.kind if content else None):
+            return True
         return row.outcome in _BY_SCORE and (row.outcome == Outcome.KEPT) != (
             row.score >= least and self._judge.speaks(row.language)
         )
