@@ -46,7 +46,7 @@ def train(
 
 
 def classify(topic: str | Path, *pages: str | bytes, data: str | Path | None = None) -> list[dict[str, Any]]:
-    """Score pages, each given as plain text or as the bytes of its HTML or PDF."""
+    """Score pages, each given as plain text or as the bytes of its HTML, PDF, .docx or .pptx file."""
     if not all(isinstance(page, str | bytes) for page in pages):
         raise FocusedError("Give each page as an argument of its own: a str of text, or the bytes of HTML or a PDF.")
     found = Topic.find(topic)

@@ -29,6 +29,10 @@ class NoAnswerError(Exception):
         self.crashed = crashed
         """If not, its time ran out."""
 
+    def cause(self, seconds: float) -> str:
+        """What a file did, for a message."""
+        return "crashed the reader or used up its memory" if self.crashed else f"took over {seconds:g} s to read"
+
 
 class ChildProcess:
     """Calls one function in another process, with a time limit."""

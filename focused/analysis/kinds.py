@@ -1,4 +1,4 @@
-"""Tells HTML, PDF and plain text apart, by a body's declared type and its first bytes."""
+"""Tells HTML, PDF, Word and PowerPoint files and plain text apart, by a body's declared type and its first bytes."""
 
 import re
 from collections.abc import Mapping
@@ -10,12 +10,22 @@ PDF = frozenset(["application/pdf", "application/x-pdf"])
 TEXT = frozenset(["text/plain", "text/markdown"])
 DOWNLOADS = frozenset(
     "application/octet-stream binary/octet-stream application/download application/x-download "
-    "application/force-download application/x-msdownload".split()
+    "application/force-download application/x-msdownload application/zip application/x-zip-compressed "
+    "application/msword application/vnd.ms-word application/vnd.ms-powerpoint".split()
 )
-"""These say only that a browser should save the file, which may be a PDF."""
+"""Only its first bytes tell whether such a file is a document that can be read."""
+OFFICE = frozenset(
+    f"application/vnd.openxmlformats-officedocument.{name}"
+    for name in ("wordprocessingml.document", "presentationml.presentation", "presentationml.slideshow")
+)
+ZIP = b"PK\x03\x04"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+"""How the old binary formats begin, and the new ones when they are encrypted."""
 
 _OPENING = 1024
 _PDF_START = re.compile(rb"(?:\xef\xbb\xbf|\s)*%PDF-")
+# The name of an archive's first member stands 30 bytes in.
+_OFFICE_START = re.compile(rb"(?is)PK\x03\x04.{26}(?:\[Content_Types]|(?:_rels|docProps|customXml|word|ppt)[/\\])")
 _TAG = re.compile(rb"<\0?[a-zA-Z!?/]")
 
 
@@ -42,6 +52,10 @@ def declared_type(headers: Mapping[str, str]) -> str:
 def is_pdf(body: bytes, declared: str = "") -> bool:
     """Readers allow for junk before the signature, but a page or an archive may well have one there too."""
     return bool(_PDF_START.match(body, 0, _OPENING)) or (declared in PDF and b"%PDF-" in body[:_OPENING])
+
+
+def is_office(body: bytes, declared: str = "") -> bool:
+    return bool(_OFFICE_START.match(body)) or (declared in OFFICE and body.startswith((ZIP, COMPOUND_FILE)))
 
 
 def is_text(body: bytes, declared: str) -> bool:

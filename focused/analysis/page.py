@@ -15,6 +15,7 @@ from focused.analysis.dates import DATELINE, day_in
 from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT, within_limits
 from focused.analysis.links import extract_links
+from focused.analysis.office import parse_office
 from focused.analysis.pdf import parse_pdf
 from focused.decoding import decode_page
 from focused.records import Link, Page
@@ -45,11 +46,13 @@ _LINKED_AUTHOR = re.compile(r'"author"\s*:\s*\[?\s*(?:\{[^{}]{0,500}?"name"\s*:\
 def analyse(body: bytes, headers: Mapping[str, str], url: str, agent: str = "focused") -> Page:
     """Read a page as it came from a server. Header names are in lower case; `agent` is the crawler's robots name.
 
-    It may be HTML, a PDF or plain text. Raises UnreadableError for a PDF that gives no text.
+    It may be HTML, a document or plain text. Raises UnreadableError for a document that gives no text.
     """
     declared = kinds.declared_type(headers)
     if kinds.is_pdf(body, declared) or (declared in kinds.PDF and kinds.is_text(body, declared)):
         return _apply_headers(parse_pdf(body, url), headers, agent)
+    if kinds.is_office(body, declared):
+        return _apply_headers(parse_office(body, url), headers, agent)
     text, encoding = decode_page(body, headers)
     if kinds.is_text(body, declared):
         return _apply_headers(_parse_served_text(text, url, encoding), headers, agent)

@@ -15,6 +15,7 @@ from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT
 from focused.analysis.links import CONTEXT_CHARS
 from focused.analysis.pdf_content import Line, PdfContent
+from focused.analysis.properties import MAX_TITLE, real_author, real_title
 from focused.records import Link, Page
 from focused.text import HAN
 
@@ -22,20 +23,8 @@ MAX_PAGES = 500
 MAX_SECONDS = 10.0
 """After half of this, the pages read so far have to do."""
 
-_MAX_TITLE = 200
 _TITLE_LINES = 3
 _SEARCH_AHEAD = 50_000
-_DEFAULT_TITLES = (
-    "untitled(?: document)?|no title|title|unknown|unspecified|document|slide|(?:powerpoint )?(?:presentation|演示文稿)"
-    "|无标题|未命名|标题|文档|幻灯片"
-)
-# A program's default, a file's name, or bytes that were never decoded.
-_NO_TITLE = re.compile(
-    rf"(?i)^\W*(?:{_DEFAULT_TITLES})?[\W\d]*$|^microsoft (?:office )?(?:word|powerpoint|excel) -"
-    r"|\.(?:docx?|pptx?|xlsx?|pdf|rtf|txt|tex|dvi|e?ps|indd|qx[dp]|od[tp]|wps|cdr|html?)$|^[a-z]:\\|^[a-z\d]*_\w*$"
-    r"|^<[\da-f]+>$|\ufffd"
-)
-_NO_AUTHOR = re.compile(r"(?i)\W*(?:anonymous|unknown|admin|administrator|owner|(?:\w+ )*user|[\w ]*用户)?\W*")
 
 _child = ChildProcess("focused.analysis.pdfium:read", "PDFs")
 
@@ -63,7 +52,7 @@ def parse_pdf(body: bytes, url: str) -> Page:
         cause = "it is a damaged PDF" if found.damaged_pages else "it is a PDF with no text, perhaps a scan"
         raise UnreadableError(cause)
     title, author, made = (_clean(found.metadata.get(name, "")) for name in ("Title", "Author", "CreationDate"))
-    title = (_first_line(lines) if _NO_TITLE.search(title) else title)[:_MAX_TITLE]
+    title = (real_title(title) or _first_line(lines))[:MAX_TITLE]
     notes = Counter(["damaged page"] * found.damaged_pages)
     if found.limit:
         notes[found.limit] += 1
@@ -72,7 +61,7 @@ def parse_pdf(body: bytes, url: str) -> Page:
         title=title,
         text=text,
         language=language_of(f"{title}\n{text}"),
-        author=None if _NO_AUTHOR.fullmatch(author) else author[:100],
+        author=real_author(author),
         published=day_in(made.removeprefix("D:")[:8], url, text[:DATELINE]),
         links=tuple(_links(found, url, text)) if url else (),
         notes=notes,
@@ -83,9 +72,7 @@ def _read(body: bytes) -> PdfContent:
     try:
         found: PdfContent | str = _child.call(MAX_SECONDS, body, MAX_PAGES, MAX_SECONDS / 2)
     except NoAnswerError as error:
-        found = "it is a PDF that " + (
-            "crashed the reader or used up its memory" if error.crashed else f"took over {MAX_SECONDS:g} s to read"
-        )
+        found = f"it is a PDF that {error.cause(MAX_SECONDS)}"
     if isinstance(found, str):
         raise UnreadableError(found)
     return found

@@ -160,7 +160,7 @@ def _show_training(report: Mapping[str, Any]) -> None:
 
 def classify(
     topic: TopicName,
-    sources: Annotated[list[str], Argument(metavar="FILE_OR_URL...", help="HTML, PDF or text files, or http(s) URLs.")],
+    sources: Annotated[list[str], Argument(metavar="FILE_OR_URL...", help="Pages, documents or text files, or URLs.")],
     data: DataPath = None,
     settings: Settings = None,
     as_json: AsJson = False,
@@ -213,7 +213,7 @@ def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]
             if re.match(r"(?i)\w\w+://|www\.", source) and not Path(source[:200]).exists():
                 wanted[source] = urls.from_typed(source)
             else:
-                pages[source] = read_sample(Path(source)) or f"{source} is not HTML, PDF or text."
+                pages[source] = read_sample(Path(source)) or f"{source} is not HTML, PDF, .docx, .pptx or text."
         except FocusedError as error:
             pages[source] = str(error)
         except ValueError as cause:

@@ -10,7 +10,7 @@ MAX_SIZE = 10 * 2**20
 MAX_SITEMAP_SIZE = 50 * 2**20
 """As the sitemaps protocol has it."""
 
-_PAGES = kinds.HTML | kinds.PDF | kinds.TEXT | kinds.DOWNLOADS
+_PAGES = kinds.HTML | kinds.PDF | kinds.OFFICE | kinds.TEXT | kinds.DOWNLOADS
 _SITEMAPS = frozenset(
     ["text/xml", "application/xml", "application/rss+xml", "application/atom+xml", "application/rdf+xml"]
 )
@@ -37,11 +37,11 @@ def check_opening(opening: bytes, headers: Mapping[str, str] | None = None) -> N
     """Servers also label videos and archives as HTML. A stray control byte in a real page is no such case."""
     opening = opening[:1024]
     kind = kinds.declared_type(headers or {})
-    if kinds.is_pdf(opening, kind):
+    if kinds.is_pdf(opening, kind) or kinds.is_office(opening, kind):
         return
     # The first piece to arrive may be too short to tell.
     if kind in kinds.DOWNLOADS and not b"%PDF-".startswith(opening.lstrip()):
-        raise FetchError(Outcome.NOT_A_PAGE, f"its type is {kind}, and it is no PDF")
+        raise FetchError(Outcome.NOT_A_PAGE, f"its type is {kind}, and it is no PDF, .docx or .pptx file")
     if not opening.startswith(_UTF_16) and len(_BINARY.findall(opening)) > 8 + len(opening) / 50:
         raise FetchError(Outcome.NOT_A_PAGE, "its content is not text")
 

@@ -16,7 +16,7 @@ LOGOUT = SetAside(Outcome.OUT_OF_SCOPE, "it would end the login")
 
 _NOT_A_PAGE = re.compile(
     r"(?i)\.(jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|wav|flac|ogg|avi|mov|mkv|webm|wmv|flv|swf|m3u8"
-    r"|zip|rar|7z|gz|tgz|bz2|xz|iso|dmg|exe|msi|apk|deb|rpm|jar|woff2?|ttf|css|docx?|xlsx?|pptx?|epub)$"
+    r"|zip|rar|7z|gz|tgz|bz2|xz|iso|dmg|exe|msi|apk|deb|rpm|jar|woff2?|ttf|css|doc|xlsx?|ppt|epub)$"
 )
 
 

@@ -168,7 +168,9 @@ def _file(flag: str, value: str | Path) -> Path:
 
 def _meant_as_url(value: str) -> bool:
     """A mistyped "notes.txt" would otherwise be taken for a host."""
-    names_a_file = re.fullmatch(r"(?i)[^/]*\.(?:[sx]?html?|mht(?:ml)?|txt|md|[ct]sv|xlsx?|jsonl?|pdf|docx?)", value)
+    names_a_file = re.fullmatch(
+        r"(?i)[^/]*\.(?:[sx]?html?|mht(?:ml)?|txt|md|[ct]sv|xlsx?|jsonl?|pdf|docx?|pptx)", value
+    )
     return not names_a_file and (looks_like_url(value.strip()) or value.startswith("localhost"))
 
 

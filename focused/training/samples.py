@@ -1,4 +1,4 @@
-"""A topic's samples as pages, from HTML, MHTML, PDF, Markdown or text, and the seeds that they stand in for."""
+"""A topic's samples as pages, from HTML, MHTML, documents, Markdown or text, and the seeds that they stand in for."""
 
 import email
 import email.policy
@@ -11,8 +11,9 @@ from pathlib import Path
 from resiliparse.extract.html2text import extract_plain_text
 
 from focused import urls
-from focused.analysis.kinds import UnreadableError, is_pdf
+from focused.analysis.kinds import UnreadableError, is_office, is_pdf
 from focused.analysis.limits import MAX_TEXT, within_limits
+from focused.analysis.office import parse_office
 from focused.analysis.page import analyse, parse_markup, parse_text
 from focused.analysis.pdf import parse_pdf
 from focused.errors import FocusedError
@@ -28,6 +29,7 @@ _MOST_WARNINGS = 20
 
 _HTML = frozenset([".html", ".htm", ".xhtml", ".shtml"])
 _MHTML = frozenset([".mhtml", ".mht"])
+_OFFICE = frozenset([".docx", ".pptx"])
 _MARKDOWN = frozenset([".md", ".markdown"])
 _TEXT = frozenset([".txt", ".text"])
 _MARKUP = re.compile(r"(?i)\s*<(?:!doctype|html|head|body|\?xml|!--|meta|div|p|article|h1)\b")
@@ -91,7 +93,7 @@ def read_samples(topic: Topic) -> list[Sample]:
 def _page_in(file: Path) -> Page | str:
     """Or why there is none."""
     try:
-        return read_sample(file) or "it is not HTML, PDF or text"
+        return read_sample(file) or "it is not HTML, PDF, .docx, .pptx or text"
     except UnreadableError as error:
         return error.cause
 
@@ -126,15 +128,17 @@ def seeds_if_any(topic: Topic) -> list[str]:
 def read_sample(path: Path) -> Page | None:
     """The page in a file, or None if it is of no kind that is read. It has a URL if the file tells one, and no links.
 
-    Raises UnreadableError for a PDF that gives no text.
+    Raises UnreadableError for a document that gives no text.
     """
     suffix = path.suffix.lower()
     opening = read_opening(path)
-    if suffix == ".pdf" or is_pdf(opening):
-        try:
+    try:
+        if suffix == ".pdf" or is_pdf(opening):
             return parse_pdf(read_bytes(path), "")
-        except UnreadableError as error:
-            raise UnreadableError(error.cause, str(path)) from None
+        if suffix in _OFFICE or is_office(opening):
+            return parse_office(read_bytes(path), "")
+    except UnreadableError as error:
+        raise UnreadableError(error.cause, str(path)) from None
     if suffix in _HTML:
         return _with_url(analyse(read_bytes(path), {}, ""))
     if suffix in _MHTML:
