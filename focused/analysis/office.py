@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from focused import urls
 from focused.analysis.child import ChildProcess, NoAnswerError
-from focused.analysis.dates import DATELINE, day_in
+from focused.analysis.datelines import document_day
+from focused.analysis.dates import day_in
 from focused.analysis.kinds import COMPOUND_FILE, UnreadableError
 from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT
@@ -31,7 +32,7 @@ def parse_office(body: bytes, url: str) -> Page:
         text=text,
         language=language_of(f"{title}\n{text}"),
         author=real_author(found.properties.get("creator", "")),
-        published=day_in(found.properties.get("created", ""), url, text[:DATELINE]),
+        published=day_in(found.properties.get("created", "")) or document_day(url, text),
         links=tuple(_links(found, url)) if url else (),
         notes={found.limit: 1} if found.limit else {},
     )
