@@ -30,6 +30,22 @@ class Link(NamedTuple):
     """Tells apart the lists, menus and paragraphs of one page."""
 
 
+class Cue(NamedTuple):
+    """Some words of a recording."""
+
+    start: float | None
+    """In seconds. A transcript in plain text has no times."""
+    text: str
+
+
+class Recognised(NamedTuple):
+    """What OCR made of a scan."""
+
+    text: str
+    fault: str = ""
+    """Why there is no text, or no more of it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Page:
     """What analysis finds in a response."""
@@ -55,6 +71,13 @@ class Page:
     markup: str = field(default="", repr=False)
     """Empty for a PDF or plain text."""
     rendering: Rendering | None = None
+    transcript: tuple[Cue, ...] = field(default=(), repr=False)
+    """What is said in its audio and video."""
+
+    @property
+    def whole_text(self) -> str:
+        """With the transcript, for scoring and comparing."""
+        return "\n".join([self.text, *(cue.text for cue in self.transcript)]) if self.transcript else self.text
 
 
 class Medium(TypedDict):
@@ -143,6 +166,8 @@ class Response:
     cached: bool = False
     fields: Mapping[str, Any] = field(default_factory=dict)
     """What the user's own spider took from it, as JSON values."""
+    recognised: Recognised | None = None
+    """If it is a scan, and has been read."""
 
 
 class FetchError(Exception):

@@ -12,11 +12,15 @@ import pkgutil
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from focused.errors import FocusedError
+
+T = TypeVar("T")
 
 _OUT_OF_TIME = 1
 """The status with which faulthandler ends a process."""
@@ -77,6 +81,11 @@ class ChildProcess:
             raise FocusedError(f"The libraries that read {self._reads} did not load; install focused again.")
         return process
 
+    def kill(self) -> None:
+        """Ends the call that another thread is waiting for."""
+        if process := self.process:
+            process.kill()
+
     def stop(self) -> None:
         process = self.process
         self.process = None
@@ -84,6 +93,29 @@ class ChildProcess:
             process.kill()
             with suppress(OSError):
                 process.communicate()
+
+
+def in_background(function: Callable[..., T], *arguments: Any) -> Future[T]:
+    """Calls it in a thread. Unlike an executor's, that doesn't keep the program from ending."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(function(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return future
+
+
+def limit_memory(size: int) -> None:
+    """A few kilobytes of a file can unpack to gigabytes. Not every system has these limits."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (size, size))
 
 
 def serve(name: str) -> None:

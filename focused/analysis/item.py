@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 
+from focused.analysis.captions import transcript_text
 from focused.analysis.content import Block, as_text, extract_content, text_blocks
 from focused.analysis.metadata import Metadata, extract_metadata
 from focused.analysis.template import strip_blocks, strip_title
@@ -55,6 +56,7 @@ def extract_item(page: Page, fast: bool = False) -> Extracted:
     ]
     # The only line of a document is its title and its text.
     own = own if own or page.markup else blocks
+    own += text_blocks(transcript_text(page.transcript))
     return Extracted(metadata, own, kind)
 
 

@@ -1,4 +1,4 @@
-"""The images, audio and video that belong to a page's own content, with their captions. None is downloaded."""
+"""The images, audio and video that belong to a page's own content, with their captions."""
 
 import re
 import time
@@ -29,6 +29,8 @@ _BOILERPLATE = re.compile(
     r"|breadcrumbs?|comments?|related|recommend|share|social|ads?|advert|advertisement|logo)(?![a-z])"
 )
 _HEADER = re.compile(r"(?i)(?:^|\s)(?:site[-_]?)?header(?:\s|$)")
+_ANY_TRACK = re.compile(r"(?i)<track\s")
+_ANY_PLAYER = re.compile(r"(?i)<(?:audio|video)[\s>]")
 _CAPTION = 'figcaption, [class*="caption" i]'
 _CAPTION_CLASS = re.compile(r"(?i)caption|descr")
 
@@ -57,6 +59,34 @@ def extract_media(page: Page) -> list[Medium]:
         if url not in found or not found[url]["caption"]:
             found[url] = {"type": kind, "url": url, "caption": _caption(element)}
     return list(found.values())
+
+
+def extract_recordings(page: Page) -> list[str]:
+    """The addresses of its audio and video files. A stream's playlist is none, nor is a link not to be followed."""
+    found = [medium["url"] for medium in extract_media(page) if medium["type"] != "image"]
+    followed = set(found) if _ANY_PLAYER.search(page.markup) else {link.url for link in page.links}
+    return [url for url in found if url in followed and not urls.split(url).path.lower().endswith(".m3u8")]
+
+
+def extract_tracks(page: Page) -> list[str]:
+    """The address of one file of captions or subtitles for each player: in the page's language, or else the default."""
+    if not _ANY_TRACK.search(page.markup):
+        return []
+    document: Any = HTMLTree.parse(page.markup).document
+    base = base_of(document, page)
+    known: dict[Any, bool] = {}
+    found = []
+    for player in document.query_selector_all("audio, video")[:MAX_MEDIA]:
+        tracks = [] if _in_boilerplate(player, known) else player.query_selector_all("track[src]")[:MAX_MEDIA]
+        tracks = [track for track in tracks if (track.getattr("kind") or "").lower() in ("", "subtitles", "captions")]
+        tracks.sort(key=lambda track: (_language(track) != page.language, not track.hasattr("default")))
+        hrefs = filter(None, (track.getattr("src").strip() for track in tracks))
+        found.append(next(filter(None, (urls.fetchable(href, base, page.encoding) for href in hrefs)), ""))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _language(track: Any) -> str:
+    return re.split("[-_]", (track.getattr("srclang") or "").strip().lower())[0]
 
 
 def _kind(element: Any) -> str | None:

@@ -20,7 +20,7 @@ from focused.analysis.links import extract_links
 from focused.analysis.office import parse_office
 from focused.analysis.pdf import parse_pdf
 from focused.decoding import decode_page
-from focused.records import Link, Page
+from focused.records import Link, Page, Recognised
 
 _MAX_TITLE = 500
 _LITTLE_TEXT = 400
@@ -37,14 +37,16 @@ _CHALLENGE_WORDS = re.compile(
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
 
-def analyse(body: bytes, headers: Mapping[str, str], url: str, agent: str = "focused") -> Page:
+def analyse(
+    body: bytes, headers: Mapping[str, str], url: str, agent: str = "focused", recognised: Recognised | None = None
+) -> Page:
     """Read a page as it came from a server. Header names are in lower case; `agent` is the crawler's robots name.
 
     It may be HTML, a document or plain text. Raises UnreadableError for a document that gives no text.
     """
     declared = kinds.declared_type(headers)
     if kinds.is_pdf(body, declared) or (declared in kinds.PDF and kinds.is_text(body, declared)):
-        return _apply_headers(parse_pdf(body, url), headers, agent)
+        return _apply_headers(parse_pdf(body, url, recognised), headers, agent)
     if kinds.is_office(body, declared):
         return _apply_headers(parse_office(body, url), headers, agent)
     text, encoding = decode_page(body, headers)

@@ -17,7 +17,7 @@ from focused.analysis.limits import MAX_TEXT
 from focused.analysis.links import CONTEXT_CHARS
 from focused.analysis.pdf_content import Line, PdfContent
 from focused.analysis.properties import MAX_TITLE, real_author, real_title
-from focused.records import Link, Page
+from focused.records import Link, Page, Recognised
 from focused.text import HAN
 
 MAX_PAGES = 500
@@ -45,10 +45,15 @@ _NARROWEST = 16
 _FEWEST_REPEATS = 3
 
 
-def parse_pdf(body: bytes, url: str) -> Page:
+def parse_pdf(body: bytes, url: str, recognised: Recognised | None = None) -> Page:
     found = _read(body)
     lines = _body_lines(found.pages)
     text = _reflow(lines)[:MAX_TEXT]
+    if recognised:
+        if not (text := recognised.text):
+            raise UnreadableError(recognised.fault)
+        lines = [Line(text.partition("\n")[0], 1)]
+        found.limit = recognised.fault
     if not any(map(str.isalnum, text)):
         cause = "it is a damaged PDF" if found.damaged_pages else "it is a PDF with no text, perhaps a scan"
         raise UnreadableError(cause)
@@ -67,6 +72,19 @@ def parse_pdf(body: bytes, url: str) -> Page:
         links=tuple(_links(found, url, text)) if url else (),
         notes=notes,
     )
+
+
+def has_no_text(body: bytes) -> bool:
+    """False also for one that doesn't open."""
+    try:
+        return not running_text(_read(body).pages)
+    except UnreadableError:
+        return False
+
+
+def running_text(pages: list[list[Line]]) -> str:
+    text = _reflow(_body_lines(pages))[:MAX_TEXT]
+    return text if any(map(str.isalnum, text)) else ""
 
 
 def _read(body: bytes) -> PdfContent:

@@ -11,18 +11,14 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
+from focused.analysis.child import limit_memory
 from focused.analysis.limits import MAX_LINKS, MAX_TEXT
 from focused.analysis.pdf_content import Line, PdfContent
 
 _MAX_MEMORY = 2**30
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 
-# A few kilobytes of PDF can unpack to gigabytes. Not every system has these limits.
-with suppress(ImportError, ValueError, OSError):
-    import resource
-
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, _MAX_MEMORY))
+limit_memory(_MAX_MEMORY)
 
 
 def read(body: bytes, most_pages: int, seconds: float) -> PdfContent | str:

@@ -1,6 +1,7 @@
 """The commands that browse a collection: `search`, `hot`, `review` and `serve`."""
 
 import sys
+from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
@@ -43,7 +44,8 @@ def search(
 
 
 def _show_hit(number: int, hit: dict[str, Any]) -> None:
-    facts = "  ".join(filter(None, [hit["url"], hit["published"], hit["category"]]))
+    said_at = hit["time"] is not None and f"at {str(timedelta(seconds=hit['time'])).removeprefix('0:')}"
+    facts = "  ".join(filter(None, [hit["url"], said_at, hit["published"], hit["category"]]))
     show(f"{number}. {hit['title'] or '(no title)'}\n   {facts}")
     opening, closing = ("\x1b[1;33m", "\x1b[0m") if sys.stdout.isatty() else ("[", "]")
     marked = console.harmless(hit["snippet"])

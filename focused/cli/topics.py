@@ -175,7 +175,7 @@ def classify(
     overrides = pairs("-s", settings)
     fetch_samples(found, overrides)
     classifier = Classifier(found, data, overrides)
-    pages = _read(sources, overrides)
+    pages = _read(sources, overrides, found.options_file)
     for source in sources:
         page = pages[source]
         name = without_credentials(source)
@@ -201,11 +201,14 @@ def _show_result(name: str, result: dict[str, Any]) -> None:
         show(f"       {line}")
 
 
-def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]:
+def _read(sources: list[str], settings: dict[str, str], options_file: Path) -> dict[str, Page | str]:
     """Each source's page, or why there is none."""
     from focused import urls
+    from focused.topic.options import Options, read_options
     from focused.training.samples import read_sample
 
+    own = read_options(options_file, {})
+    options = Options(ocr=own.ocr, ocr_pages=own.ocr_pages, ocr_time=own.ocr_time)
     pages: dict[str, Page | str] = {}
     wanted = {}
     for source in sources:
@@ -213,7 +216,9 @@ def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]
             if re.match(r"(?i)\w\w+://|www\.", source) and not Path(source[:200]).exists():
                 wanted[source] = urls.from_typed(source)
             else:
-                pages[source] = read_sample(Path(source)) or f"{source} is not HTML, PDF, .docx, .pptx or text."
+                pages[source] = (
+                    read_sample(Path(source), options) or f"{source} is not HTML, PDF, .docx, .pptx or text."
+                )
         except FocusedError as error:
             pages[source] = str(error)
         except ValueError as cause:
@@ -221,7 +226,7 @@ def _read(sources: list[str], settings: dict[str, str]) -> dict[str, Page | str]
     if wanted:
         from focused.scrapy_app import launch
 
-        batch = launch.fetch(list(wanted.values()), settings)
+        batch = launch.fetch(list(wanted.values()), settings, options=options)
         for source, url in wanted.items():
             result = batch.result(url)
             pages[source] = f"Cannot fetch {url}: {result}." if isinstance(result, str) else result

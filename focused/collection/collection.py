@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from focused import urls
+from focused.analysis.captions import time_at
 from focused.collection import explain, status
 from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError, FolderInUseError
@@ -187,7 +188,7 @@ def text_of(crawl: StoredCrawl, row: StoredPage) -> str:
     if (text := crawl.store.text(row.key)) is not None:
         return text
     page = reread(crawl.store, row)
-    return page.text if page else ""
+    return page.whole_text if page else ""
 
 
 def shortened(text: str) -> str:
@@ -208,7 +209,10 @@ def hit(crawl: StoredCrawl, number: int, marker: Marker, verdicts: Mapping[int, 
     row = crawl.store.by_id(number)
     text = crawl.store.text(row.key) or ""
     details = crawl.store.details.shown(row.key)
-    snippet, marks = marker.snippet(_below_heading(text, row.title))
+    shown = _below_heading(text, row.title)
+    snippet, marks = marker.snippet(shown)
+    cues = crawl.store.transcripts.of_page(row.key)
+    position = marker.best_match(shown) if cues else None
     if not marks:
         values = [*field_texts(details.fields), *(medium["caption"] for medium in crawl.store.details.media(row.key))]
         if (in_values := marker.snippet(" · ".join(filter(None, values))))[1]:
@@ -217,6 +221,7 @@ def hit(crawl: StoredCrawl, number: int, marker: Marker, verdicts: Mapping[int, 
         **details._asdict(),
         "snippet": snippet,
         "marks": marks,
+        "time": None if position is None else time_at(shown, position, cues),
         "title_marks": marker.marks(row.title),
         "length": len(text),
         "in_degree": Index(crawl.db).in_degree(number),

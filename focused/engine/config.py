@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from focused import plugins
+from focused import extras, plugins
+from focused.analysis import ocr
 from focused.errors import FocusedError
 from focused.frontier.entries import RateLimits
 from focused.http.settings import FetchSettings
@@ -38,6 +39,10 @@ class CrawlConfig:
         options = read_options(topic.options_file, given)
         if options.kinds and options.extractor == "fast":
             raise FocusedError("The fast extractor doesn't tell kinds of page apart; leave out extractor or kinds.")
+        if options.transcribe:
+            extras.require("media", "transcribe")
+        if options.ocr:
+            extras.require("ocr", "ocr")
         for option in plugins.PROTOCOLS:
             plugins.load(option, getattr(options, option))
         folder = paths.data_folder(topic, arguments.get("data"))
@@ -57,5 +62,6 @@ class CrawlConfig:
             max_pages=self.options.max_pages,
             max_pages_per_host=self.options.max_pages_per_host or limits.max_pages_per_host,
             max_items=self.options.max_items or limits.max_items,
+            lease_time=limits.lease_time + self.options.ocr * ocr.MAX_WAITING * (self.options.ocr_time + ocr.GRACE),
             patience=limits.patience if self.options.strategy in ("adaptive", "best-first") else 0.0,
         )

@@ -89,7 +89,7 @@ class Originals:
 
 def digest(page: Page, fields: Mapping[str, Any]) -> int | None:
     """Pages with the same text are no copies if their fields differ."""
-    text = page.text + gist(fields) if fields else page.text
+    text = page.whole_text + gist(fields) if fields else page.whole_text
     return fingerprint(f"{page.title}\n{text}") if text else None
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from focused import urls
 from focused.frontier.contract import Frontier, destination
-from focused.frontier.entries import OPEN, Candidate, Entry, Kind, Urgency, sitemap_request
+from focused.frontier.entries import FOR_TRANSCRIPTS, OPEN, Candidate, Entry, Kind, Urgency, sitemap_request
 from focused.frontier.leases import Done, GiveBack, LeaseEnd, Requeue, Retry, SetAside
 from focused.http.login_watch import LoginWatch
 from focused.http.responses import UNREACHABLE, WORTH_ANOTHER_TRY, ResponsePolicy
@@ -101,7 +101,7 @@ class Dispatcher:
             return GiveBack()
         if rejection := rules.rejection(entry.url):
             return rejection
-        if entry.kind == Kind.SITEMAP and entry.urgency < Urgency.OWED:
+        if entry.kind in (Kind.SITEMAP, *FOR_TRANSCRIPTS) and entry.urgency < Urgency.OWED:
             # It has waited like a page, so that a spent budget stops it. As one that is owed, it costs nothing.
             return GiveBack(then=Requeue(entry.successor(entry.url, Urgency.OWED), entry.via, OPEN))
         return None

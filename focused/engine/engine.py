@@ -20,9 +20,10 @@ from focused.engine.judge import Judge, Judgement
 from focused.engine.mirrors import Mirrors
 from focused.engine.revisits import Revisits
 from focused.engine.templates import Templates
+from focused.engine.transcripts import Transcripts
 from focused.engine.traps import Traps
 from focused.frontier.contract import Frontier
-from focused.frontier.entries import Candidate, Entry, Kind, State, Urgency, sitemap_request
+from focused.frontier.entries import FOR_TRANSCRIPTS, Candidate, Entry, Kind, State, Urgency, sitemap_request
 from focused.frontier.leases import Done, LeaseEnd, SetAside
 from focused.http.responses import Miss, Redirect, ResponsePolicy, SitemapFound
 from focused.http.scope import Scope
@@ -83,6 +84,7 @@ class Engine:
         )
         self.item_store = ItemStore(db, config, model.commonness, originals, self.templates)
         self.revisits = Revisits(frontier, self.item_store, self.judge)
+        self.transcripts = Transcripts(frontier, self.item_store, options)
         self.discovery = Discovery(frontier, scope, responses, self.prioritizer, options)
         self.dispatcher = Dispatcher(frontier, scope, responses, self._rejection, self._review)
         self._mirrors = Mirrors(frontier, originals)
@@ -92,7 +94,8 @@ class Engine:
             meaning.learn(list(latest), list(latest.values()))
 
     def start(self, seeds: list[str]) -> None:
-        self.dispatcher.start(list(map(self.seed, seeds)), self.dispatcher.scope.signature + self.discovery.signature)
+        signature = self.dispatcher.scope.signature + self.discovery.signature + self.transcripts.signature
+        self.dispatcher.start(list(map(self.seed, seeds)), signature)
 
     def seed(self, url: str) -> Candidate:
         return sitemap_request(url) if self.discovery.is_sitemap_seed(url) else self.prioritizer.seed(url)
@@ -109,6 +112,7 @@ class Engine:
 
     def visit(self, entry: Entry, response: Response, page: Page) -> Visit:
         """Judge a page. This changes nothing."""
+        page = self.transcripts.joined(page, entry.key)
         visit = Visit(entry, response, page, self.judge(page, entry.key))
         if self.discovery.lists_search_results(entry):
             visit.leave_out(Outcome.NOINDEX, "it lists search results")
@@ -135,6 +139,9 @@ class Engine:
             )
             notes = (f"{note} ({count})" for note, count in page.notes.items() if not old)
             end = Done(row.outcome, "; ".join([row.reason, *notes]), visit.judgement.worth(row))
+        if self.transcripts.request(row, page, entry.via) and item and not old:
+            self.item_store.undelivered[row.key] = False
+            item = None
         if old:
             outlinks.drop_known()
         elif self._traps.leads_ever_deeper(row, exact):
@@ -179,13 +186,19 @@ class Engine:
         return row._replace(signals=signals.tobytes())
 
     def _rejection(self, entry: Entry) -> SetAside | None:
+        if entry.kind in FOR_TRANSCRIPTS:
+            # They are parts of a page, so the rules on which pages are wanted don't apply.
+            return self.dispatcher.scope.rejection(entry.url, 0) or self.transcripts.rejection(entry)
         rejection = self.discovery.rejection(entry)
         return rejection or (self._mirrors.divert(entry) if entry.urgency == Urgency.NORMAL else None)
 
     def _review(self, entry: Entry, end: LeaseEnd) -> LeaseEnd:
         """What a fetch that gave no page means for the rest of the crawl."""
         match end:
+            case _ if entry.kind in FOR_TRANSCRIPTS:
+                return self.transcripts.review(entry, end)
             case SitemapFound():
+                self.transcripts.note_feed(entry.url, end.body)
                 return self.discovery.sitemaps.take(entry, end.body)
             case Redirect():
                 self.revisits.redirected(entry, end)

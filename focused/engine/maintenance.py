@@ -26,6 +26,8 @@ _GROWTH_IN_A_RUN = 2.0
 _GROWTH_AT_THE_END = 1.02
 _FIRST_ANALYSIS = 200
 _EARLY = 500
+_FOR_A_RECORDING = 0.02
+"""Seconds that a run with nothing else to do waits at a time, so as not to spin."""
 
 
 class Maintenance:
@@ -65,15 +67,17 @@ class Maintenance:
 
     def wind_up(self) -> bool:
         """The run is about to end. Gives whether stored pages are still to be judged again."""
+        transcribing = self._engine.transcripts.step(_FOR_A_RECORDING)
         self.rejudge.mark_for_new_templates()
         judged = self._state.judged_by == self._judge.signature and not self._store.has_outdated()
-        return bool(self._training) or self._bootstrap.due() or not judged
+        return transcribing or bool(self._training) or self._bootstrap.due() or not judged
 
     def step(self, seconds: float) -> None:
         """Work for about this long, if there is anything to do."""
         deadline = time.monotonic() + seconds
         if time.monotonic() - self._looked >= _LOOK_EVERY:
             self._look()
+        self._engine.transcripts.step()
         if self._training and self._training.done():
             self._take_model()
         self._chore = self._chore or self._next_chore(_GROWTH_IN_A_RUN, _FIRST_ANALYSIS)
@@ -98,6 +102,7 @@ class Maintenance:
         self._state.bar = self._judge.bar()
 
     def close(self) -> None:
+        self._engine.transcripts.transcriber.close()
         self._trainer.shutdown(cancel_futures=True)
 
     def _look(self) -> None:

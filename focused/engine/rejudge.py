@@ -124,3 +124,4 @@ class Rejudge:
         new_details = decided.outcome == Outcome.KEPT and judgement.details != self._store.details.get(row.key)
         if extract_again or new_details or decided.outcome != row.outcome:
             item_store.revise(decision, page, judgement.details, row)
+        self._engine.transcripts.request(decided, page)

@@ -49,6 +49,11 @@ class Kind(IntEnum):
     """Asks again for a page that worked, to tell a site that refuses the crawler from pages that are private."""
     SITEMAP = 3
     """A sitemap or a feed."""
+    CAPTIONS = 4
+    RECORDING = 5
+
+
+FOR_TRANSCRIPTS = (Kind.CAPTIONS, Kind.RECORDING)
 
 
 class Candidate(NamedTuple):
@@ -73,6 +78,12 @@ def sitemap_request(url: str, depth: int = 0) -> Candidate:
     return Candidate(
         fingerprint(f"listing {urls.identity(url)}"), url, 0.5, depth, urgency=Urgency.FIRST, kind=Kind.SITEMAP
     )
+
+
+def transcript_request(url: str, kind: int, depth: int, parent: int | None) -> Candidate:
+    """A request for a page's captions or recording. It is owed, as a part of a page that the budget has paid for."""
+    key = fingerprint(f"transcript {kind:d} {urls.identity(url)}")
+    return Candidate(key, url, 0.5, depth, parent, urgency=Urgency.OWED, kind=kind)
 
 
 class Standing(NamedTuple):
@@ -129,6 +140,8 @@ class Entry:
         """Another URL for the same page, which takes over all that is known of it."""
         if self.kind == Kind.SITEMAP:
             return sitemap_request(url, self.depth)._replace(key=self.key, urgency=urgency)
+        if self.kind in FOR_TRANSCRIPTS:
+            return transcript_request(url, self.kind, self.depth, self.parent)._replace(key=self.key, urgency=urgency)
         return Candidate(
             urls.key(url), url, self.priority, self.depth, self.parent, self.anchor, self.evidence, urgency
         )

@@ -116,6 +116,7 @@ class CrawlState:
         self.sitemaps_linked = Table(store, "listing linked ", 0)  # By host.
         self.sitemap_warned = Table(store, "listing warned ", False)  # By host.
         self.sitemaps_with_more = Table(store, "listing rest ", "")  # The site, by the sitemap's key.
+        self.episode_transcripts = Table(store, "listing transcript ", "")  # As a feed names it, by the page's key.
         self.form_origin = Table(store, "form on ", "")  # The origin that answers this one's search form.
         self.forms = Table[list[Any] | None](store, "form at ", None, _JSON)
         self.searches = Table[list[str]](store, "form asked ", [], _WORDS)
@@ -143,6 +144,8 @@ class FolderState(CrawlState):
     edition = Value("edition", 0)
     """Grows when stored items change, which has searches read them anew."""
     discovering_by = Value[list[str]]("discovering by", [], _WORDS)
+    reading_by = Value[list[str]]("reading by", [], _WORDS)
+    """Those of the options captions, transcribe and ocr that the last run had on."""
     refreshed = Value("refreshed", False)
     # Of the folder in which `--fresh` collects.
     collection_id = Value("collection", "")

@@ -7,7 +7,7 @@ from focused import urls
 from focused.analysis.page import analyse
 from focused.analysis.sitemaps import is_sitemap
 from focused.frontier.contract import Frontier
-from focused.frontier.entries import OPEN, Candidate, Entry, Kind, Urgency, pack_redirect
+from focused.frontier.entries import FOR_TRANSCRIPTS, OPEN, Candidate, Entry, Kind, Urgency, pack_redirect
 from focused.frontier.leases import Done, GiveBack, LeaseEnd, Requeue, Retry, SetAside
 from focused.http import robotstxt
 from focused.http.backoff import Backoff, Outage, retry_after
@@ -63,6 +63,13 @@ class SitemapFound(LeaseEnd):
     body: bytes
 
 
+@dataclass(frozen=True)
+class Downloaded(LeaseEnd):
+    """Captions or a recording."""
+
+    response: Response
+
+
 class ResponsePolicy:
     """Turns a response or a failure into a page to judge, or else into the end of its lease."""
 
@@ -87,7 +94,7 @@ class ResponsePolicy:
             return self._try_later(entry, _miss(Outcome.HTTP_ERROR, status), now, asked)
         if status in _REFUSALS and entry.kind != Kind.ROBOTS:
             # Many a site keeps its sitemap for the big search engines, and its pages for all.
-            if entry.kind != Kind.SITEMAP:
+            if entry.kind in (Kind.PAGE, Kind.PROBE):
                 self.refusals.refused(entry, f"HTTP {status}", now)
             return _miss(Outcome.REFUSED, status)
         # A redirect says nothing yet of the robots.txt that it leads to, which may be what keeps failing.
@@ -99,6 +106,8 @@ class ResponsePolicy:
             return self._redirect(entry, target, now, permanent=status in (301, 308))
         if not 200 <= status < 300 or status in (204, 205):
             return _miss(Outcome.GONE if status in (404, 410) else Outcome.HTTP_ERROR, status)
+        if entry.kind in FOR_TRANSCRIPTS:
+            return Downloaded(response)
         if entry.kind == Kind.SITEMAP or (
             self._finds_sitemaps and entry.kind == Kind.PAGE and is_sitemap(response.body)
         ):
@@ -117,7 +126,7 @@ class ResponsePolicy:
 
     def _read(self, entry: Entry, response: Response, now: float) -> Page | LeaseEnd:
         try:
-            page = analyse(response.body, response.headers, entry.url, self.settings.agent)
+            page = analyse(response.body, response.headers, entry.url, self.settings.agent, response.recognised)
         except Exception as error:  # No page, however odd, may end the crawl.
             logger.warning("Could not read %s: %r", entry.url, error)
             return Miss(Outcome.UNREADABLE, repr(error))

@@ -64,7 +64,7 @@ def total(bags: Iterable[Bag]) -> Bag:
 
 
 def document_of(page: Page) -> Document:
-    text = page.text[:MAX_CHARS]
+    text = page.whole_text[:MAX_CHARS]
     anchors = np.concatenate([_NONE, *(anchor_terms[link.anchor] for link in page.links[:200])])
     return of_tokens(token_ids(text), terms(page.title), anchors)._replace(title=page.title, text=text)
 

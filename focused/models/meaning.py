@@ -112,7 +112,7 @@ def _heading(page: Page) -> str:
 
 
 def _opening(page: Page) -> str:
-    return f"{page.title}. {' '.join(page.text[:_OPENING].split())}"
+    return f"{page.title}. {' '.join(page.whole_text[:_OPENING].split())}"
 
 
 class Encoder:

@@ -52,6 +52,7 @@ class Merger:
                 if other:
                     self._records.absorb(FrontierRecords(other.db), _in_links)
                     self._engine.templates.adopt(other.db)
+                    self._engine.transcripts.adopt(other.store)
                     self._take_checks(History(other.db))
                     self._take_state(other, leads=other.state.attempted > furthest)
                     furthest = max(furthest, other.state.attempted)

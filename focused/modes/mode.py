@@ -14,14 +14,14 @@ from focused.engine.dispatcher import Dispatcher, Ending
 from focused.engine.engine import Engine
 from focused.engine.maintenance import Maintenance
 from focused.errors import FocusedError
-from focused.frontier import sqlite
+from focused.frontier import queries, sqlite
 from focused.frontier.contract import Frontier
-from focused.frontier.entries import Entry
+from focused.frontier.entries import Entry, Urgency
 from focused.frontier.state import FolderState
 from focused.modes.merge import Merger
 from focused.modes.summary import Summary, advice
 from focused.project import paths
-from focused.records import Item, Rendering
+from focused.records import Item, Outcome, Rendering
 from focused.search import index
 from focused.storage import pages
 from focused.topic.verdicts import Verdicts
@@ -117,7 +117,18 @@ class FolderMode(Mode):
     def _start_from_seeds(self) -> None:
         self.engine.start(self.seeds)
         self.engine.discovery.catch_up(self.store, self.state)
+        self._start_reading()
         self.state.ending = ""
+
+    def _start_reading(self) -> None:
+        """An option that has been turned on since the last run also holds for the pages that came before."""
+        wanted = [name for name in ("captions", "transcribe", "ocr") if getattr(self.config.options, name)]
+        turned_on = set(wanted) - set(self.state.reading_by)
+        self.state.reading_by = wanted
+        self.engine.transcripts.start(turned_on=bool(turned_on - {"ocr"}))
+        if "ocr" in turned_on:
+            for entry in queries.with_outcome(self.db, [Outcome.UNREADABLE], self.frontier.attempted):
+                self.frontier.requeue(entry.successor(entry.url, Urgency.OWED), entry.via)
 
     @property
     def items(self) -> int:

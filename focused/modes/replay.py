@@ -15,6 +15,7 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 
 from focused import urls
+from focused.analysis import ocr
 from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry, Kind, RateLimits
@@ -57,19 +58,22 @@ class Replay(Crawl):
 
     def _fetch(self, entry: Entry) -> Item | None:
         response = self._source(entry.url)
-        if response is None and entry.kind in (Kind.PAGE, Kind.SITEMAP):
+        if response is None and entry.kind not in (Kind.ROBOTS, Kind.PROBE):
             # Most links lead out of a recording, and charging for those would measure the recording.
             self.dispatcher.end(entry, SetAside(Outcome.NOT_RECORDED, "it is not in the WARC file"))
             return None
         response = response or Response(404)
         try:
-            if response.status == 200 and entry.kind not in (Kind.ROBOTS, Kind.SITEMAP):
+            if response.status == 200 and entry.kind in (Kind.PAGE, Kind.PROBE):
                 content.check_headers(response.headers, content.MAX_SIZE)
                 content.check_size(len(response.body), content.MAX_SIZE)
                 content.check_opening(response.body)
         except FetchError as error:
             self.dispatcher.fail(entry, error)
             return None
+        options = self.config.options
+        if response and options.ocr and entry.kind == Kind.PAGE and ocr.is_scan(response):
+            response = replace(response, recognised=ocr.recognise(response.body, options.ocr_pages, options.ocr_time))
         return self.engine.step(entry, response)
 
 

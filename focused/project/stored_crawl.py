@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from focused import urls
@@ -70,6 +70,7 @@ def reread(store: PageStore, row: StoredPage, agent: str = "focused") -> Page | 
     """Analyse a stored page again. None if no body was kept, or if a PDF that was once read in time no longer is."""
     response = store.response(row.key)
     try:
-        return analyse(response.body, response.headers, row.url, agent) if response else None
+        page = analyse(response.body, response.headers, row.url, agent, response.recognised) if response else None
     except UnreadableError:
         return None
+    return page and replace(page, transcript=store.transcripts.of_page(row.key))

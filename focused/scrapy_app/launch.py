@@ -13,7 +13,7 @@ from scrapy.settings import Settings
 from scrapy.utils.conf import closest_scrapy_cfg, get_config
 from scrapy.utils.project import get_project_settings
 
-from focused import console, jobs
+from focused import console, extras, jobs
 from focused.engine.config import CrawlConfig
 from focused.engine.dispatcher import Ending
 from focused.errors import FocusedError
@@ -117,8 +117,10 @@ def fetch(
     max_wait: float = 10,
     options: Options | None = None,
 ) -> UrlBatch:
-    """Fetch these URLs as politely as a crawl does. `options` say what to render."""
+    """Fetch these URLs as politely as a crawl does. `options` say what to render, and whether to read scans."""
     check_renderable(options := options or Options())
+    if options.ocr:
+        extras.require("ocr", "ocr")
     settings = settings_with(overrides)
     settings.setdict({"FOCUSED_MAX_WAIT": max_wait, "FOCUSED_OUTAGE_WAIT": 10}, "project")
     batch = UrlBatch(wanted, read_fetch_settings(settings), on_page)

@@ -20,6 +20,7 @@ from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
 from focused import urls
+from focused.analysis import captions
 from focused.engine.dispatcher import Ending
 from focused.frontier.entries import Kind, conditions
 from focused.frontier.leases import SetAside
@@ -33,6 +34,7 @@ from focused.scrapy_app.opening import open_crawl, prepare
 from focused.scrapy_app.rendering import Renderer, headers_beyond_the_shell
 from focused.scrapy_app.responses import plain_response, scrapy_response
 from focused.scrapy_app.run import Lease, Run, ThreadedRun, lease_of
+from focused.scrapy_app.scans import ScanReader
 from focused.topic.options import Options
 
 logger = logging.getLogger(__name__)
@@ -66,6 +68,8 @@ class FetchingSpider(scrapy.Spider):
     def _join(self, run: Run, options: Options) -> None:
         self.focused_run = run
         self._renderer = Renderer(self.crawler, run, options)
+        self._scans = ScanReader(run, options)
+        self._sizes: dict[int, int] = {Kind.CAPTIONS: captions.MAX_SIZE, Kind.RECORDING: options.transcribe_bytes}
         leave_pacing_to_the_frontier(self.crawler.settings)
         self.crawler.signals.connect(self._downloaded, signals.response_downloaded)
         self.crawler.signals.connect(self._downloaded, signals.response_received)
@@ -84,6 +88,7 @@ class FetchingSpider(scrapy.Spider):
             "verbatim_url": True,
             "cookiejar": urls.domain(entry.host),
             "dont_obey_robotstxt": entry.kind == Kind.ROBOTS,
+            "cut_off_at": self._sizes.get(entry.kind),
         }
         # A refresh is there to ask the site.
         meta["dont_cache"] = self.focused_run.dispatcher.frontier.limits.only_new_links
@@ -104,7 +109,10 @@ class FetchingSpider(scrapy.Spider):
     async def _on_response(self, response: scrapy.http.Response, lease: Lease) -> AsyncIterator[Any]:
         run = self.focused_run
         entry = lease.entry
-        received = plain_response(response)
+        if (read := await self._scans.read(entry, plain_response(response))) is None:
+            run.in_flight.discard(lease)
+            return
+        received = read
         page = await run.do(lambda: run.dispatcher.receive(entry, received))
         if page and self._renderer.wants(entry, page):
             received, page = await self._render(lease, received, page)

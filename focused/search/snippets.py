@@ -27,6 +27,10 @@ def _aligned(text: str) -> str:
     return folded if len(folded) == len(text) else "".join([(fold(c) + " ")[0] for c in text])
 
 
+def _width(text: str) -> int:
+    return _WIDTH if len(text[:_WIDTH].encode()) < 1.5 * _WIDTH else _WIDTH // 2
+
+
 class Marker:
     """Marks a query's words in a text, and picks the snippet to show."""
 
@@ -53,18 +57,23 @@ class Marker:
     def marks(self, text: str) -> list[Span]:
         return [(start, end) for start, end, _ in self._matches(text)]
 
-    def snippet(self, text: str) -> tuple[str, list[Span]]:
-        """The passage with the most of the query's words, and where they are in it."""
+    def best_match(self, text: str) -> int | None:
+        """The position of the first match in the passage with the most of the query's words."""
         offset = 0
         while not (matches := self._matches(text[offset : offset + _SEARCHED])) and offset < len(text):
             offset += _SEARCHED
-        width = _WIDTH if len(text[:_WIDTH].encode()) < 1.5 * _WIDTH else _WIDTH // 2
+        width = _width(text)
 
         def variety(first: int) -> int:
             limit = matches[first][0] + 0.7 * width
             return len({word for start, _, word in matches[first : first + 20] if start < limit})
 
-        start = max(offset + matches[max(range(len(matches)), key=variety)][0] - width // 4, 0) if matches else 0
+        return offset + matches[max(range(len(matches)), key=variety)][0] if matches else None
+
+    def snippet(self, text: str) -> tuple[str, list[Span]]:
+        """That passage, and where the query's words are in it."""
+        width = _width(text)
+        start = max((self.best_match(text) or 0) - width // 4, 0)
         end = start + width
         if start and (space := text.find(" ", start, start + 15)) >= 0:
             start = space + 1

@@ -86,5 +86,29 @@ CREATE TABLE IF NOT EXISTS next_parts (
 );
 CREATE INDEX IF NOT EXISTS next_parts_next ON next_parts (next);
 
+-- The files of captions and the recordings of a page, each known by the key of its request.
+CREATE TABLE IF NOT EXISTS page_transcripts (
+    page INTEGER NOT NULL REFERENCES pages ON DELETE CASCADE,
+    source INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (page, source)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS page_transcripts_source ON page_transcripts (source);
+
+CREATE TABLE IF NOT EXISTS transcripts (
+    source INTEGER PRIMARY KEY,
+    cues TEXT NOT NULL  -- a JSON list of seconds and words; empty if the source gave none
+);
+
+-- The recordings that wait to be transcribed.
+CREATE TABLE IF NOT EXISTS recordings (id INTEGER PRIMARY KEY, source INTEGER NOT NULL UNIQUE, body BLOB NOT NULL);
+
+-- What OCR read in a stored body.
+CREATE TABLE IF NOT EXISTS scan_texts (
+    page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE,
+    text TEXT NOT NULL,
+    fault TEXT NOT NULL  -- why there is no more of it, if not
+);
+
 -- The stored pages that wait to be judged and extracted again.
 CREATE TABLE IF NOT EXISTS outdated_pages (key INTEGER PRIMARY KEY);

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import zstandard
 
-from focused.records import Item, Link, Outcome, Response
+from focused.records import Item, Link, Outcome, Recognised, Response
 from focused.storage.details import DetailStore, ItemContent
+from focused.storage.transcripts import TranscriptStore
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -21,8 +22,8 @@ _UNSTORED_HEADERS = frozenset(
     "set-cookie set-cookie2 cookie authorization proxy-authorization "
     "content-encoding content-length transfer-encoding".split()
 )
-_CONTENT = ("bodies", "validators", "links", "spider_fields")
-_OF_EXTRACTION = ("page_lines", "next_parts")
+_CONTENT = ("bodies", "validators", "links", "spider_fields", "scan_texts")
+_OF_EXTRACTION = ("page_lines", "next_parts", "page_transcripts")
 
 CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 """Each validator, and the header in which a conditional request sends it back."""
@@ -68,6 +69,7 @@ class PageStore:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self.details = DetailStore(db)
+        self.transcripts = TranscriptStore(db)
         self._compress = zstandard.ZstdCompressor(level=2).compress
 
     def put(
@@ -103,6 +105,8 @@ class PageStore:
             self._db.execute("INSERT INTO validators VALUES (?, ?)", (number, json.dumps(headers)))
         if response and response.fields:
             self._db.execute("INSERT INTO spider_fields VALUES (?, ?)", (number, json.dumps(response.fields)))
+        if response and response.recognised and with_body:
+            self._db.execute("INSERT INTO scan_texts VALUES (?, ?, ?)", (number, *response.recognised))
         anchors = "\n".join([f"{link.url} {link.anchor}" for link in links.values()]).encode("utf-8", "replace")
         self._db.execute(
             "INSERT INTO links VALUES (?, ?, ?)", (number, array("q", links).tobytes(), self._compress(anchors))
@@ -203,10 +207,15 @@ class PageStore:
 
     def response(self, key: int) -> Response | None:
         row = self._db.execute(
-            "SELECT headers, body FROM pages JOIN bodies ON page = id WHERE key = ?", (key,)
+            """SELECT headers, body, text, fault FROM pages JOIN bodies b ON b.page = id
+                LEFT JOIN scan_texts s ON s.page = id WHERE key = ?""",
+            (key,),
         ).fetchone()
+        if row is None:
+            return None
         fields = self.details.spider_fields(key)
-        return Response(200, json.loads(row[0]), zstandard.decompress(row[1]), fields=fields) if row else None
+        recognised = Recognised(*row[2:]) if row[2] else None
+        return Response(200, json.loads(row[0]), zstandard.decompress(row[1]), fields=fields, recognised=recognised)
 
     def headers(self, key: int) -> dict[str, str]:
         """Only the validators, if the body was not kept."""

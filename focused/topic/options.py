@@ -51,6 +51,7 @@ def _pattern(value: str) -> str:
 
 
 Count = Annotated[int, Field(ge=1, le=10**12)]
+Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(duration)]
 Domains = Annotated[tuple[Annotated[str, AfterValidator(urls.host_from_typed)], ...], BeforeValidator(_listed)]
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_alone)]
@@ -87,10 +88,22 @@ class Options(BaseModel):
     search_forms: bool = False
     render: bool = True
     render_urls: Patterns = ()
+    captions: bool = False
+    transcribe: str = ""
+    transcribe_size: Annotated[float, Field(gt=0, le=500)] = 30.0
+    """Megabytes of each recording."""
+    transcribe_time: Seconds = 300.0
+    ocr: bool = False
+    ocr_pages: Count = 20
+    ocr_time: Seconds = 120.0
     categories: Phrases = ()
     bookmark_folders: Phrases = ()
     history_words: Phrases = ()
     history_sites: Domains = ()
+
+    @property
+    def transcribe_bytes(self) -> int:
+        return max(int(self.transcribe_size * 2**20), 1)
 
 
 def check_names(arguments: Mapping[str, Any]) -> None:

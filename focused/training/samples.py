@@ -10,17 +10,19 @@ from pathlib import Path
 
 from resiliparse.extract.html2text import extract_plain_text
 
-from focused import urls
+from focused import extras, urls
+from focused.analysis import ocr
 from focused.analysis.kinds import UnreadableError, is_office, is_pdf
 from focused.analysis.limits import MAX_TEXT, within_limits
 from focused.analysis.office import parse_office
 from focused.analysis.page import analyse, parse_markup, parse_text
-from focused.analysis.pdf import parse_pdf
+from focused.analysis.pdf import has_no_text, parse_pdf
 from focused.errors import FocusedError
 from focused.http.guard import Guard
 from focused.records import Page
 from focused.topic.files import read_bytes, read_opening, read_text
 from focused.topic.folder import Topic
+from focused.topic.options import Options
 from focused.topic.source import Skipped
 
 logger = logging.getLogger(__name__)
@@ -125,16 +127,16 @@ def seeds_if_any(topic: Topic) -> list[str]:
     return [seed for seed in seeds if seed not in failures] or seeds
 
 
-def read_sample(path: Path) -> Page | None:
+def read_sample(path: Path, options: Options | None = None) -> Page | None:
     """The page in a file, or None if it is of no kind that is read. It has a URL if the file tells one, and no links.
 
-    Raises UnreadableError for a document that gives no text.
+    Raises UnreadableError for a document that gives no text. `options` say whether to read a scan.
     """
     suffix = path.suffix.lower()
     opening = read_opening(path)
     try:
         if suffix == ".pdf" or is_pdf(opening):
-            return parse_pdf(read_bytes(path), "")
+            return _from_pdf(read_bytes(path), options)
         if suffix in _OFFICE or is_office(opening):
             return parse_office(read_bytes(path), "")
     except UnreadableError as error:
@@ -148,6 +150,13 @@ def read_sample(path: Path) -> Page | None:
     if suffix not in _TEXT and _BINARY.match(opening):
         return None
     return _page_of_text(read_text(path))
+
+
+def _from_pdf(body: bytes, options: Options | None) -> Page:
+    if not (options and options.ocr and has_no_text(body)):
+        return parse_pdf(body, "")
+    extras.require("ocr", "ocr")
+    return parse_pdf(body, "", ocr.recognise(body, options.ocr_pages, options.ocr_time))
 
 
 def _page_of_text(text: str, title: str = "") -> Page:

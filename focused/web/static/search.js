@@ -93,6 +93,11 @@ function results(found, view, params, summary, empty) {
   );
 }
 
+function clock(seconds) {
+  const [hours, ...rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  return (hours ? `${hours}:` : "") + rest.map((part) => String(part).padStart(2, "0")).join(":");
+}
+
 function hit(page, { q }) {
   const { url } = page;
   const title = page.title ? marked(page.title, page.title_marks) : readable(url);
@@ -104,6 +109,7 @@ function hit(page, { q }) {
     fieldList(page.fields, FIELDS_IN_A_HIT),
     facts(
       categoryLink(page.category, q),
+      page.time != null && t("at {time}", { time: clock(page.time) }),
       page.published ?? fetched(page.fetched_at),
       page.author,
       t("score {score}", { score: decimal(page.score) }),

@@ -91,6 +91,7 @@ export const ZH = {
   "Nothing matches. Try fewer words or filters.": "没有找到结果。请减少关键词或筛选条件。",
   "No page has been kept yet.": "还没有收录任何网页。",
   "No other page is like it.": "没有与它相似的网页。",
+  "at {time}": "{time} 处",
   "More like this": "相似网页",
   "Only this site": "只看此站",
   "Why?": "为什么？",
