@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from focused import urls
 from focused.analysis.child import ChildProcess, NoAnswerError
 from focused.analysis.datelines import document_day
-from focused.analysis.dates import day_in
+from focused.analysis.days import day_in
 from focused.analysis.kinds import COMPOUND_FILE, UnreadableError
 from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT
