@@ -40,7 +40,7 @@ class ItemMaker:
         self._plugin: Extractor | None = plugins.load("extractor", config.options.extractor)
 
     def extract(self, page: Page) -> Extracted:
-        key = hash((page.url, page.markup or page.text))
+        key = hash((page.url, page.markup or page.text, page.transcript))
         if (extracted := self._recent.get(key)) is None:
             extracted = extract_item(page, fast=self._options.extractor == "fast")
             with suppress(ValueError):  # It is larger than the cache.
