@@ -197,9 +197,9 @@ def test_only_on_topic_recordings_without_captions_are_transcribed(work, monkeyp
     web |= {f"{HOME}/": page("home", *web), f"{HOME}/a.vtt": vtt("a")}
 
     def source(url):
-        return "dendrite, and what lies past the limit" if url.endswith(".mp3") else web.get(url)
+        return f"{url:24} dendrite, and what lies past the limit" if url.endswith(".mp3") else web.get(url)
 
-    fetched = work.seeds(HOME).replay(source, captions=True, transcribe="any", transcribe_size=8 / 2**20, max_pages=12)
+    fetched = work.seeds(HOME).replay(source, captions=True, transcribe="any", transcribe_size=33 / 2**20, max_pages=12)
     wanted = [*range(8), "lost"]
     assert sorted(url for url in fetched if url.endswith(".mp3")) == [f"{HOME}/{name}.mp3" for name in wanted]
     assert sorted(hits(work.data, "dendrite")) == [(f"{HOME}/{name}", 7) for name in wanted]

@@ -14,6 +14,8 @@ from focused.text import HAN
 
 MAX_SIZE = 2 * 2**20
 
+_MAX_LINES = 40_000
+"""About ten hours of captions."""
 _MAX_LINE = 5_000
 _PARAGRAPH = 300
 """Bytes. It ends with the next sentence, or at twice that."""
@@ -41,7 +43,7 @@ def parse_captions(body: bytes, headers: Mapping[str, str]) -> list[Cue]:
         if text.startswith("{"):
             cues = [Cue(_seconds(one.get("startTime")), one["body"]) for one in json.loads(text)["segments"]]
         elif "-->" not in text and kinds.declared_type(headers) in kinds.TEXT:
-            cues = [Cue(None, line) for line in text.splitlines()]
+            cues = [Cue(None, line) for line in text.splitlines()[:_MAX_LINES]]
         else:
             cues = list(_timed(text))
         return tidy(cues)
@@ -56,7 +58,7 @@ def _seconds(value: float | str | None) -> float | None:
 def _timed(text: str) -> Iterator[Cue]:
     import webvtt
 
-    lines = "\n".join(line[:_MAX_LINE] for line in text.splitlines())
+    lines = "\n".join(line[:_MAX_LINE] for line in text.splitlines()[:_MAX_LINES])
     shown: list[str] = []
     for caption in webvtt.from_buffer(io.StringIO(lines), format="vtt" if text.startswith("WEBVTT") else "srt"):
         before = shown

@@ -3,8 +3,8 @@
 import functools
 import io
 import os
+import re
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -26,8 +26,8 @@ _LONGEST = 28 * _RATE
 """Whisper hears up to 30 s at a time."""
 _PAUSE = _RATE // 5
 _SILENT = 0.003
-_REPETITIVE = 2.4
-"""Whisper's own sign that it is stuck in a loop: the text packs to less than this part of its size."""
+_LOOP = re.compile(r"([^\W\d].{1,200}?)\1{2,}")
+"""Whisper can get stuck, and then says the same words again and again."""
 # A playlist would have FFmpeg open other files and addresses, so only these containers are read.
 _CONTAINERS = {
     "format_whitelist": "mp3,mov,matroska,ogg,wav,flac,aac,asf,avi,flv,mpeg,mpegts",
@@ -50,9 +50,8 @@ def transcribe(name: str, body: bytes | None, seconds: float) -> tuple[list[Cue]
                 return cues, f"transcribe_time ran out {start:.0f} s into it"
             # Whisper makes words up for silence.
             if len(loud := np.flatnonzero(np.abs(samples) > _SILENT)):
-                text = model.recognize(samples[loud[0] :])
-                if len(text.encode()) < _REPETITIVE * len(zlib.compress(text.encode())):
-                    cues.append(Cue(round(start + int(loud[0]) / _RATE, 1), text))
+                text = _LOOP.sub(r"\1", model.recognize(samples[loud[0] :]))
+                cues.append(Cue(round(start + int(loud[0]) / _RATE, 1), text))
     except (av.FFmpegError, IndexError, ValueError, OSError):
         return cues, "it has no sound that can be decoded"
     return cues, ""
