@@ -13,7 +13,10 @@ from focused.records import Page
 _ADDRESS = re.compile(
     r"(?i)[/.](?:forums?|bbs|(?:show|view)?threads?|viewtopic|questions?|discussions?|community|t)(?:[/.]|-\d)"
 )
-_TITLE = re.compile(r"(?i)[-|_–]\s*[^-|_–]{0,30}(?:forums?\b|论坛|論壇|问答|贴吧)")
+_LIKELY_ADDRESS = re.compile(r"(?i)[/.](?:answers?|ask|club|discuss|issues|qa|topics?|wenda)(?:[/.]|-\d)|[?&]tid=\d")
+_TITLE = re.compile(
+    r"(?i)[-|_–]\s*[^-|_–]{0,30}(?:forums?\b|论坛|論壇|问答|社区|贴吧)[^-|_–]{0,15}(?:[-|_–][^-|_–]*)?$"
+)
 _SCHEMA = re.compile(r"(?:schema\.org/|\"@type\"\s*:\s*\")(?:DiscussionForumPosting|QAPage)")
 _FORUM = frozenset("forum forums bbs question thread topic discussion postlist replies".split())
 _POST = frozenset("post message comment reply answer question postbody postbit postmessage msg floor".split())
@@ -25,29 +28,32 @@ _ABOUT_POST = frozenset(
 _DATE = re.compile(r"(?i)\d:\d\d|\d{4}[-/.年]\d|\d[-/.]\d{4}|\d,? \d{4}|[a-z]{3} 20\d\d|\bago\b|[天时钟月年]前")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _LEAST_SCORE = 30
+_LONG_OPENING = 1000
 _SAMPLE = 6
 _MAX_CANDIDATES = 12
 
 
 def find_posts(layout: Layout, article: Article, page: Page) -> list[Line]:
     """The lines of every post, or none if the page is not a thread."""
-    is_forum = _is_forum(article, page)
+    is_declared = _is_declared(page)
+    is_forum = is_declared or _looks_like_forum(article, page)
     near = (box for box in layout.boxes if box.start < article.box.end and article.box.start < box.end)
     if not is_forum and sum(not _POST.isdisjoint(box.words) for box in near) < 2:
         return []
     thread = _Thread(layout)
     posts = next((boxes for boxes in thread.candidates() if _are_posts(boxes, layout, is_forum)), [])
     chosen = {line for post in posts for line in thread.lines_in(post)}
+    if _are_links(posts, chosen, layout):
+        return []
     if not is_forum and not _is_only_posts(posts, chosen, article, layout):
         return []
-    comments = [box for box in layout.boxes if box.start > layout.headline and thread.is_comment(box)]
+    comments = thread.comments()
     replies = posts or comments
     if not replies:
-        return thread.lone_post()
+        return thread.lone_post() if is_declared else []
     # A question is often marked up unlike its answers, and so are the comments on them.
     if layout.headline < replies[0].start and not (posts and _opens_thread(posts[0], layout)):
-        opening = set(find_article(layout, replies[0].start).lines)
-        chosen.update(opening.intersection(layout.lines[max(layout.headline, 0) :]))
+        chosen.update(thread.opening(replies[0]))
     chosen.update(line for box in comments for line in thread.lines_in(box))
     return [line for line in layout.lines if line in chosen]
 
@@ -108,8 +114,21 @@ class _Thread:
         best = max(named, key=self._worth, default=None)
         return list(self.lines_in(best)) if best and self._worth(best) else []
 
-    def is_comment(self, box: Box) -> bool:
-        return "comment" in box.words and not _BODY.isdisjoint(box.words) and self._worth(box) > 0
+    def opening(self, first_reply: Box) -> list[Line]:
+        layout = self._layout
+        found = find_article(layout, first_reply.start)
+        between = set(layout.lines[max(layout.headline, 0) : first_reply.start])
+        said = {line for line in self.lines_in(found.box) if not _is_dated(line)}
+        lines = [line for line in found.lines if line in between and (line in said or line.prose > 80)]
+        return lines if any(line.prose > 10 for line in lines) else []
+
+    def comments(self) -> list[Box]:
+        found: list[Box] = []
+        for box in self._layout.boxes:
+            is_next = box.start >= (found[-1].end if found else self._layout.headline + 1)
+            if is_next and "comment" in box.words and not _BODY.isdisjoint(box.words) and self._worth(box) > 0:
+                found.append(box)
+        return found
 
     def lines_in(self, post: Box) -> Iterator[Line]:
         for line in self._layout.lines[post.start : post.end]:
@@ -126,12 +145,19 @@ class _Thread:
         return max(self._scores[box], 0) * 0.3 ** min(self._aside[box.start] + self._teasing[box.start] + is_early, 3)
 
 
-def _is_forum(article: Article, page: Page) -> bool:
-    if _ADDRESS.search(page.url) or _TITLE.search(page.title):
+def _is_declared(page: Page) -> bool:
+    has_schema = ("QAPage" in page.markup or "ForumPosting" in page.markup) and _SCHEMA.search(page.markup)
+    return bool(has_schema or _ADDRESS.search(page.url))
+
+
+def _looks_like_forum(article: Article, page: Page) -> bool:
+    if _LIKELY_ADDRESS.search(page.url) or _TITLE.search(page.title):
         return True
-    if any(not _FORUM.isdisjoint(box.words) for box in article.box.upwards()):
-        return True
-    return ("QAPage" in page.markup or "ForumPosting" in page.markup) and bool(_SCHEMA.search(page.markup))
+    return any(not _FORUM.isdisjoint(box.words) for box in article.box.upwards())
+
+
+def _is_dated(line: Line) -> bool:
+    return line.size < 80 and bool(_DATE.search(line.text))
 
 
 def _frame(box: Box, posts: list[Box]) -> list[Box]:
@@ -152,10 +178,19 @@ def _are_posts(boxes: list[Box], layout: Layout, is_forum: bool) -> bool:
     return (max(named, dated) if is_forum else min(named, dated)) > 0.6 * len(sample)
 
 
+def _are_links(posts: list[Box], chosen: set[Line], layout: Layout) -> bool:
+    """Whether they are the rows of a forum's list of threads."""
+    linking = sum(any(map(boilerplate.is_headline_link, layout.lines[post.start : post.end])) for post in posts)
+    is_mostly_links = sum(line.linked for line in chosen) > 0.3 * sum(line.size for line in chosen)
+    return is_mostly_links and linking >= max(4, 0.7 * len(posts))
+
+
 def _is_only_posts(posts: list[Box], chosen: set[Line], article: Article, layout: Layout) -> bool:
     """Whether the page's main text is these posts, and neither an article with comments nor a list of teasers."""
     own = [line.prose for line in article.lines if line not in chosen]
-    if not posts or sum(own) > 0.3 * article.prose:
+    if not posts or sum(own) > 0.3 * article.prose or not 0 <= layout.headline < posts[0].end:
+        return False
+    if sum(line.prose for line in layout.lines[layout.headline : posts[0].start]) > _LONG_OPENING:
         return False
     if any(not layout.teasers.isdisjoint(post.upwards()) for post in posts[:_SAMPLE]):
         return False
