@@ -60,7 +60,8 @@ def _timed(text: str) -> Iterator[Cue]:
 
     lines = "\n".join(line[:_MAX_LINE] for line in text.splitlines()[:_MAX_LINES])
     shown: list[str] = []
-    for caption in webvtt.from_buffer(io.StringIO(lines), format="vtt" if text.startswith("WEBVTT") else "srt"):
+    file = webvtt.from_buffer(io.StringIO(lines), format="vtt" if text.startswith("WEBVTT") else "srt")
+    for caption in file.captions:
         before = shown
         shown = [line.strip() for line in html.unescape(_SRT_STYLE.sub("", caption.text)).split("\n")]
         # Captions that roll show each line twice.

@@ -44,7 +44,7 @@ def search(
 
 
 def _show_hit(number: int, hit: dict[str, Any]) -> None:
-    said_at = hit["time"] is not None and f"at {str(timedelta(seconds=hit['time'])).removeprefix('0:')}"
+    said_at = "" if hit["time"] is None else f"at {str(timedelta(seconds=hit['time'])).removeprefix('0:')}"
     facts = "  ".join(filter(None, [hit["url"], said_at, hit["published"], hit["category"]]))
     show(f"{number}. {hit['title'] or '(no title)'}\n   {facts}")
     opening, closing = ("\x1b[1;33m", "\x1b[0m") if sys.stdout.isatty() else ("[", "]")
