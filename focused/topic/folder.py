@@ -7,10 +7,12 @@ from pathlib import Path
 
 from xxhash import xxh3_128
 
+from focused import urls
 from focused.errors import FocusedError
 from focused.topic.fetched import Fetched
-from focused.topic.files import read_bytes, read_lines, read_text
+from focused.topic.files import files_under, read_bytes, read_lines, read_text
 from focused.topic.options import read_options
+from focused.topic.source import read_url_list
 from focused.topic.sources import SampleList, list_folder
 from focused.topic.url_lists import read_urls
 
@@ -88,6 +90,14 @@ class Topic:
         """Those that seeds.txt gives, if any."""
         file = self.seeds_file
         return read_urls(read_text(file), str(file)) if file.exists() else []
+
+    def credentials(self) -> list[tuple[str, str]]:
+        """The origin and the `user:password` of each seed, and of each URL in a list of samples, that has them."""
+        folders = (self.path / name for name in ("positive", "negative", "categories"))
+        texts = (file for folder in folders for file in files_under(folder, "**/*.txt") if b"@" in read_bytes(file))
+        lists = [file for file in texts if read_url_list(file, True, "") is not None]
+        lists += filter(Path.exists, [self.seeds_file])
+        return [found for file in lists for _, line in read_lines(file) for found in urls.credentials_in(line)]
 
     def listing(self) -> SampleList:
         """The samples, in whichever forms the folder has them."""
