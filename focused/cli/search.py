@@ -16,7 +16,7 @@ def search(
     data: CrawlName,
     words: Annotated[
         Texts,
-        Argument(metavar="QUERY", help='Words, "phrases", OR, -word, site:, lang:, category:, after:, before:.'),
+        Argument(metavar="QUERY", help='Words, "phrases", OR, -word, site:, lang:, category:, kind:, after:, before:.'),
     ] = None,
     like: Annotated[str | None, Option(metavar="URL", help="Find the items most like this one.")] = None,
     page: Annotated[int, Option(metavar="N")] = 1,
@@ -45,7 +45,9 @@ def search(
 
 def _show_hit(number: int, hit: dict[str, Any]) -> None:
     said_at = "" if hit["time"] is None else f"at {str(timedelta(seconds=hit['time'])).removeprefix('0:')}"
-    facts = "  ".join(filter(None, [hit["url"], said_at, hit["published"], hit["category"]]))
+    facts = "  ".join(
+        filter(None, [hit["url"], said_at, hit["site_name"], hit["published"], hit["kind"], hit["category"]])
+    )
     show(f"{number}. {hit['title'] or '(no title)'}\n   {facts}")
     opening, closing = ("\x1b[1;33m", "\x1b[0m") if sys.stdout.isatty() else ("[", "]")
     marked = console.harmless(hit["snippet"])

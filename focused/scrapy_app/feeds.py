@@ -8,7 +8,7 @@ from typing import Any, cast
 from urllib.parse import urlparse
 
 from scrapy import Spider
-from scrapy.exporters import CsvItemExporter, JsonItemExporter, JsonLinesItemExporter, XmlItemExporter
+from scrapy.exporters import JsonItemExporter, JsonLinesItemExporter, XmlItemExporter
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, StdoutFeedStorage
 from scrapy.settings import BaseSettings
 from scrapy.utils.serialize import ScrapyJSONEncoder
@@ -19,6 +19,7 @@ from focused.export.escaping import CsvWriter, flat, spreadsheet_safe, strict_js
 from focused.project.stored_crawl import open_stored
 from focused.records import Item
 from focused.scrapy_app import private_api
+from focused.scrapy_app.csv_columns import AlignedCsv
 from focused.scrapy_app.run import run_of
 from focused.scrapy_app.spiders import FocusedSpider
 
@@ -40,14 +41,12 @@ def check_feeds(settings: BaseSettings) -> None:
             )
 
 
-class SpreadsheetSafeCsv(CsvItemExporter):
-    """Writes no cell that a spreadsheet would run as a formula, and no second header into a file that is added to."""
+class SpreadsheetSafeCsv(AlignedCsv):
+    """Writes no cell that a spreadsheet would run as a formula."""
 
     def __init__(self, file: Any, **options: Any) -> None:
         super().__init__(file, **options)
         self.csv_writer = cast(Any, CsvWriter(self.stream, self.csv_writer.dialect))
-        if getattr(file, "mode", "") == "ab" and file.seekable() and file.tell():
-            self.include_headers_line = False
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
         if not isinstance(value, dict | list):
