@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 
+from focused.analysis.captions import transcript_text
 from focused.analysis.content import Block, as_text, extract_content, text_blocks
 from focused.analysis.metadata import Metadata, extract_metadata
 from focused.analysis.template import strip_blocks, strip_title
@@ -58,6 +59,7 @@ def extract_item(page: Page, fast: bool = False) -> Extracted:
     if metadata.published and metadata.description and says_nothing(as_text(own)):
         # A script may bring the body of a dated article. Its summary is then all there is.
         own += text_blocks(metadata.description)
+    own += text_blocks(transcript_text(page.transcript))
     return Extracted(metadata, own, kind)
 
 

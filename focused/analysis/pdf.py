@@ -16,27 +16,16 @@ from focused.analysis.language import language_of
 from focused.analysis.limits import MAX_TEXT
 from focused.analysis.links import CONTEXT_CHARS
 from focused.analysis.pdf_content import Line, PdfContent
-from focused.records import Link, Page
+from focused.analysis.properties import MAX_TITLE, real_author, real_title
+from focused.records import Link, Page, Recognised
 from focused.text import HAN
 
 MAX_PAGES = 500
 MAX_SECONDS = 10.0
 """After half of this, the pages read so far have to do."""
 
-_MAX_TITLE = 200
 _TITLE_LINES = 3
 _SEARCH_AHEAD = 50_000
-_DEFAULT_TITLES = (
-    "untitled(?: document)?|no title|title|unknown|unspecified|document|slide|(?:powerpoint )?(?:presentation|演示文稿)"
-    "|无标题|未命名|标题|文档|幻灯片"
-)
-# A program's default, a file's name, or bytes that were never decoded.
-_NO_TITLE = re.compile(
-    rf"(?i)^\W*(?:{_DEFAULT_TITLES})?[\W\d]*$|^microsoft (?:office )?(?:word|powerpoint|excel) -"
-    r"|\.(?:docx?|pptx?|xlsx?|pdf|rtf|txt|tex|dvi|e?ps|indd|qx[dp]|od[tp]|wps|cdr|html?)$|^[a-z]:\\|^[a-z\d]*_\w*$"
-    r"|^<[\da-f]+>$|\ufffd"
-)
-_NO_AUTHOR = re.compile(r"(?i)\W*(?:anonymous|unknown|admin|administrator|owner|(?:\w+ )*user|[\w ]*用户)?\W*")
 
 _child = ChildProcess("focused.analysis.pdfium:read", "PDFs")
 
@@ -56,15 +45,20 @@ _NARROWEST = 16
 _FEWEST_REPEATS = 3
 
 
-def parse_pdf(body: bytes, url: str) -> Page:
+def parse_pdf(body: bytes, url: str, recognised: Recognised | None = None) -> Page:
     found = _read(body)
     lines = _body_lines(found.pages)
     text = _reflow(lines)[:MAX_TEXT]
+    if recognised:
+        if not (text := recognised.text):
+            raise UnreadableError(recognised.fault)
+        lines = [Line(text.partition("\n")[0], 1)]
+        found.limit = recognised.fault
     if not any(map(str.isalnum, text)):
         cause = "it is a damaged PDF" if found.damaged_pages else "it is a PDF with no text, perhaps a scan"
         raise UnreadableError(cause)
     title, author, made = (_clean(found.metadata.get(name, "")) for name in ("Title", "Author", "CreationDate"))
-    title = (_first_line(lines) if _NO_TITLE.search(title) else title)[:_MAX_TITLE]
+    title = (real_title(title) or _first_line(lines))[:MAX_TITLE]
     notes = Counter(["damaged page"] * found.damaged_pages)
     if found.limit:
         notes[found.limit] += 1
@@ -73,20 +67,31 @@ def parse_pdf(body: bytes, url: str) -> Page:
         title=title,
         text=text,
         language=language_of(f"{title}\n{text}"),
-        author=None if _NO_AUTHOR.fullmatch(author) else author[:100],
+        author=real_author(author),
         published=day_in(made.removeprefix("D:")) or document_day(url, text),
         links=tuple(_links(found, url, text)) if url else (),
         notes=notes,
     )
 
 
+def has_no_text(body: bytes) -> bool:
+    """False also for one that doesn't open."""
+    try:
+        return not running_text(_read(body).pages)
+    except UnreadableError:
+        return False
+
+
+def running_text(pages: list[list[Line]]) -> str:
+    text = _reflow(_body_lines(pages))[:MAX_TEXT]
+    return text if any(map(str.isalnum, text)) else ""
+
+
 def _read(body: bytes) -> PdfContent:
     try:
         found: PdfContent | str = _child.call(MAX_SECONDS, body, MAX_PAGES, MAX_SECONDS / 2)
     except NoAnswerError as error:
-        found = "it is a PDF that " + (
-            "crashed the reader or used up its memory" if error.crashed else f"took over {MAX_SECONDS:g} s to read"
-        )
+        found = f"it is a PDF that {error.cause(MAX_SECONDS)}"
     if isinstance(found, str):
         raise UnreadableError(found)
     return found

@@ -16,6 +16,8 @@ _TAG = re.compile(r"<[A-Za-z/!][^>]*>?")
 _WEB_LINK = re.compile(r"(?i)\s*(?:https?:)?/")
 _ALTERNATE = ("alternate", "http://www.iana.org/assignments/relation/alternate")
 _DOCUMENT = re.compile(r"(?i)html|pdf|text/plain")
+_TRANSCRIPTS = ("vtt", "subrip", "srt", "json", "plain")
+"""The types that can be read, the best first."""
 _DATES = ("published", "pubdate", "issued", "updated", "date", "modified")
 
 
@@ -28,6 +30,8 @@ class SitemapEntry(NamedTuple):
     """As the sitemap gives it, which should be in ISO 8601."""
     summary: str = ""
     is_sitemap: bool = False
+    transcript: str = ""
+    """Its address, for an episode of a podcast."""
 
 
 def sitemap_entry(entry: Element) -> SitemapEntry | None:
@@ -57,8 +61,15 @@ def feed_entry(entry: Element, base: str) -> SitemapEntry | None:
                 href = urljoin(holder.get("xml:base", ""), href)
             title = _plain(_text(entry, "title"), _MAX_TITLE)
             summary = _plain(_text(entry, "summary", "description", "content", "encoded"), _MAX_SUMMARY)
-            return SitemapEntry(urljoin(base, href), title, _day(_text(entry, *_DATES)), summary)
+            day = _day(_text(entry, *_DATES))
+            return SitemapEntry(urljoin(base, href), title, day, summary, transcript=_transcript(entry))
     return None
+
+
+def _transcript(entry: Element) -> str:
+    files = _children(entry, "transcript")
+    best = (file.get("url") for kind in _TRANSCRIPTS for file in files if kind in file.get("type", "vtt").lower())
+    return _href(next(filter(None, best), ""))
 
 
 def _links(entry: Element) -> Iterator[tuple[Element, str | None]]:

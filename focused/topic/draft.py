@@ -179,7 +179,9 @@ def _file(flag: str, value: str | Path) -> Path:
 
 def _meant_as_url(value: str) -> bool:
     """A mistyped "notes.txt" would otherwise be taken for a host."""
-    names_a_file = re.fullmatch(r"(?i)[^/]*\.(?:[sx]?html?|mht(?:ml)?|txt|md|[ct]sv|xlsx?|jsonl?|pdf|docx?)", value)
+    names_a_file = re.fullmatch(
+        r"(?i)[^/]*\.(?:[sx]?html?|mht(?:ml)?|txt|md|[ct]sv|xlsx?|jsonl?|pdf|docx?|pptx)", value
+    )
     return not names_a_file and (any(map(is_listed, value.splitlines())) or value.startswith("localhost"))
 
 
