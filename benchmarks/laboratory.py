@@ -89,7 +89,7 @@ def replayed(topic: Path, source: Source, budget: int, variant: Variant) -> tupl
     arguments = {"topic": topic, "data": data, "max_pages": budget, "copies": "keep", **variant.arguments}
     with (
         without(variant.without),
-        mock.patch.object(responses, "analyse", lambda body, _, url, agent: _parsed(body, url)),
+        mock.patch.object(responses, "analyse", lambda body, _, url, *rest: _parsed(body, url)),
     ):
         replay = Replay(arguments, source)
         with closing(replay) as crawl:

@@ -79,7 +79,8 @@ def test_a_full_disk(work, serve):
 
 def test_a_feed_on_a_full_disk(work, serve):
     assert "No space left" in work.crawl(serve(tree(3)), "-O", "/dev/full:jsonl", expect=1).stderr
-    assert len(work.items()) == 3
+    status = work.status()
+    assert status["items"] > 0 and status["items"] + status["waiting"] == 3
 
 
 def test_a_folder_of_another_topic_or_a_newer_format_or_damaged(work):

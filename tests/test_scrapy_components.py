@@ -51,7 +51,7 @@ class Early:
             raise DropItem("too early")
         if item["url"].endswith("/broken"):
             raise KeyError("broken")
-        item["fields"]["length"] = len(item["text"])
+        item["fields"]["words"] = len(item["text"].split())
         return dict(item)
 
 class Late:
@@ -174,7 +174,7 @@ def test_any_component_may_drop_a_page_or_raise(work, serve, scrapy):
     items = work.items()
     assert sorted(items) == [f"http://a.test/{name}" for name in ("", "beyond", "late", "replacement")]
     home = items["http://a.test/"]
-    assert "A filled word." in home.text and home.fields == {"length": len(home.text)}
+    assert "A filled word." in home.text and home.fields == {"words": len(home.text.split())}
     fed = {item["url"] for item in json_lines((work.path / "items.jsonl").read_text())}
     assert fed == items.keys() - {"http://a.test/late"}
 
