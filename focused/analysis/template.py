@@ -1,9 +1,10 @@
 """Takes a site's template out of a page. A template is a set of lines, each known by its key."""
 
 import re
-from collections.abc import Container, Iterable
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from focused.analysis.content import Block
 from focused.records import Page
@@ -15,6 +16,7 @@ _LABEL = 24
 _BOX = 3
 """This many template lines in a row are a box of their own, even in the middle of an article."""
 _LINES = 400
+_MANY_SAMPLES = 8
 _TITLE_PARTS = re.compile(rf"(\s+[-–—·»]\s+|\s*[|｜]\s*|(?<=[{HAN}])\s*[_-]+\s*|[_-]+(?=[{HAN}]))")
 _ONLY_A_LINK = re.compile(r"[\s\d.*>-]*\[[^\]]*\]\(\S*\)\W*")
 
@@ -80,3 +82,16 @@ def strip_blocks(blocks: list[Block], template: Container[int], keep_labels: boo
             if not is_template or (keep_labels and (among_own or heads_own)):
                 kept.append(block)
     return kept
+
+
+def without_shared_lines(pages: Sequence[Page]) -> list[Page]:
+    """Samples that come from one site would otherwise teach its name and its footer as the topic."""
+    keys = list(map(keys_of, pages))
+    least = 2 if len(pages) < _MANY_SAMPLES else 4
+    template = {key for key, count in Counter(chain.from_iterable(set(map(frozenset, keys)))).items() if count >= least}
+    stripped = [strip_page(page, template) for page in pages]
+    # Two versions of one article share nearly everything.
+    return [
+        bare if 2 * len(bare.text) >= len(page.text) else replace(page, title=bare.title)
+        for page, bare in zip(pages, stripped, strict=True)
+    ]

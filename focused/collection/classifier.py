@@ -12,7 +12,7 @@ from focused.records import Page
 from focused.topic.folder import Topic
 from focused.topic.options import read_options
 from focused.training import train
-from focused.training.bootstrap import refitted
+from focused.training.refits import refitted
 
 
 class Classifier:

@@ -15,7 +15,7 @@ from focused.models.page_model import PageModel
 from focused.project import paths
 from focused.project.stored_crawl import StoredCrawl, reread
 from focused.storage.pages import StoredPage
-from focused.training.bootstrap import refitted
+from focused.training.refits import refitted
 
 _STATES = {State.WAITING: "waiting", State.LEASED: "being fetched", State.DEFERRED: "waiting for a retry"}
 
@@ -83,4 +83,5 @@ def _about_page(crawl: StoredCrawl, page: StoredPage, model: PageModel | None) -
         words = [{"word": word, "effect": round(part, 3)} for word, part in model.reasons(document_of(parsed), parsed)]
     copies = [copy.url for copy in crawl.store.copies_of(page.key)]
     about = {"title": page.title, "score": page.score, "threshold": page.threshold, "words": words, "copies": copies}
+    about["neighbours"] = round(crawl.store.features.adjustment(page.key), 3)
     return about | crawl.store.details.shown(page.key)._asdict()

@@ -19,6 +19,7 @@ from focused.engine.item_store import ItemStore
 from focused.engine.judge import Judge, Judgement
 from focused.engine.mirrors import Mirrors
 from focused.engine.revisits import Revisits
+from focused.engine.stored_features import StoredFeatures
 from focused.engine.templates import Templates
 from focused.engine.transcripts import Transcripts
 from focused.engine.traps import Traps
@@ -79,10 +80,18 @@ class Engine:
         self.learner = LinkLearner(frontier, LinkModel(model, meaning))
         self.prioritizer = LinkPrioritizer(frontier, scope, self.learner, LinkFeatures(model, meaning), options)
         self.templates = Templates(db)
-        self.judge = Judge(
-            config.topic, model, options, meaning, lambda: self.learner.model.histogram, self.templates.strip
-        )
         self.item_store = ItemStore(db, config, model.commonness, originals, self.templates)
+        pages = self.item_store.pages
+        self.judge = Judge(
+            config.topic,
+            model,
+            options,
+            meaning,
+            lambda: self.learner.model.histogram,
+            self.templates.strip,
+            pages.features.adjustment,
+        )
+        self.features = StoredFeatures(pages, frontier, self.judge, config.settings.agent)
         self.revisits = Revisits(frontier, self.item_store, self.judge)
         self.transcripts = Transcripts(frontier, self.item_store, options)
         self.discovery = Discovery(frontier, scope, responses, self.prioritizer, options)
@@ -90,7 +99,7 @@ class Engine:
         self._mirrors = Mirrors(frontier, originals)
         self._traps = Traps(self.learner.model, originals)
         if meaning:
-            latest = self.item_store.pages.latest_titles(_TITLES_RELEARNT)
+            latest = pages.latest_titles(_TITLES_RELEARNT)
             meaning.learn(list(latest), list(latest.values()))
 
     def start(self, seeds: list[str]) -> None:
@@ -137,6 +146,7 @@ class Engine:
             item = self.item_store.put(
                 decision._replace(row=row), visit.response, page, visit.judgement.details, outlinks.links
             )
+            self.features.put(row.key, entry.evidence, visit.judgement.document, outlinks.links)
             notes = (f"{note} ({count})" for note, count in page.notes.items() if not old)
             end = Done(row.outcome, "; ".join([row.reason, *notes]), visit.judgement.worth(row))
         if self.transcripts.request(row, page, entry.via) and item and not old:

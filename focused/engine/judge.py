@@ -22,7 +22,6 @@ from focused.topic.folder import Topic
 from focused.topic.options import Options
 from focused.topic.pattern import read_pattern
 
-_SHARPNESS = 6.0
 _BETWEEN_MATCH_AND_NONE = 0.5
 _MEANING_SHARE = 0.2
 """Embeddings tell near topics apart less well than the samples' own words do."""
@@ -48,8 +47,12 @@ class Judgement:
     """A page that only lacks the data is no sign that the crawl has strayed from the subject."""
 
     def worth(self, row: StoredPage) -> float:
-        """The value of the fetch, which is nothing for a copy, an empty or a stale page."""
-        return 0.0 if row.stale or row.outcome in (Outcome.COPY, Outcome.EMPTY, Outcome.SOFT_404) else self.value
+        return worth(row, self.value)
+
+
+def worth(row: StoredPage, value: float) -> float:
+    """The value of a fetch, which is nothing for a copy, an empty or a stale page."""
+    return 0.0 if row.stale or row.outcome in (Outcome.COPY, Outcome.EMPTY, Outcome.SOFT_404) else value
 
 
 class Judge:
@@ -63,14 +66,16 @@ class Judge:
         meaning: Meaning | None = None,
         histogram: Callable[[], Floats] = lambda: np.zeros(threshold.BINS),
         strip_template: Callable[[Page], Page] = lambda page: page,
+        adjustment: Callable[[int], float] = lambda key: 0.0,
     ) -> None:
-        """`histogram` counts the pages that the crawl has met, by relevance."""
+        """`histogram` counts the crawl's pages by relevance. `adjustment` is what a page's neighbours add to that."""
         self.model = model
         self.pattern = read_pattern(topic.pattern_file)
         self.verdicts: Mapping[int, bool] = {}
         self.strip_template = strip_template
         self._meaning = meaning
         self._histogram = histogram
+        self._adjustment = adjustment
         self._classifier: PageClassifier | None = plugins.load("classifier", options.classifier)
         # The automatic threshold rests on the built-in model's scale.
         unset = self._classifier and options.threshold is None
@@ -89,6 +94,16 @@ class Judge:
     @property
     def _by_pattern_alone(self) -> bool:
         return self.pattern is not None and not (self.model.describes_topic or self._classifier)
+
+    @property
+    def has_own_rule(self) -> bool:
+        """Whether the user's data pattern or classifier has the last word."""
+        return bool(self.pattern or self._classifier)
+
+    @property
+    def goes_by_relevance(self) -> bool:
+        """Whether the page model's relevance is all that it needs of a page to score it."""
+        return not (self.has_own_rule or self._meaning)
 
     def bar(self) -> float:
         """The threshold as a relevance."""
@@ -109,14 +124,21 @@ class Judge:
     def speaks(self, language: str) -> bool:
         return not self._options.languages or language in self._options.languages
 
-    def __call__(self, page: Page, key: int | None = None, enough: float = math.inf) -> Judgement:
-        """With the page's key, the user's verdict on it stands. A score of `enough` passes, whatever the threshold."""
+    def __call__(
+        self, page: Page, key: int | None = None, enough: float = math.inf, relevance: float | None = None
+    ) -> Judgement:
+        """With the page's key, the user's verdict on it stands. A score of `enough` passes, whatever the threshold.
+
+        `relevance` takes the place of the page model's.
+        """
         document = document_of(self.strip_template(page))
         fields, mismatch = extract(page, self.pattern) if self.pattern else ({}, "")
         least = min(self.threshold(), enough)
         verdict = self.verdicts.get(key or 0)
         if by_model := not (mismatch or self._by_pattern_alone):
-            relevance, score, value = self._weigh(page, document)
+            if relevance is None:
+                relevance = self.model.relevance(document) + self._adjustment(key or 0)
+            relevance, score, value = self._weigh(page, relevance)
         else:
             relevance = score = value = float(not mismatch)
 
@@ -154,9 +176,8 @@ class Judge:
             document, relevance, score, least, outcome, reason, value, verdict is not None, details, mismatch, sways
         )
 
-    def _weigh(self, page: Page, document: Document) -> tuple[float, float, float]:
-        """A page's relevance, score and value by the model."""
-        relevance = self.model.relevance(document)
+    def _weigh(self, page: Page, relevance: float) -> tuple[float, float, float]:
+        """A page's relevance, score and value, given the page model's relevance."""
         if self._meaning:
             relevance += _MEANING_SHARE * (self._meaning.of_page(page) - relevance)
         score = self.model.score(relevance)
@@ -165,5 +186,7 @@ class Judge:
                 score = plugins.checked(self._classifier.score_page(page, score))
             # Links and the review queue go by relevance, which for a classifier's 0 or 1 would be far off the scale.
             return min(max(self.model.relevance_at(score), 0.0), 1.3), score, score
-        value = 0.5 + 0.5 * math.tanh(_SHARPNESS * (relevance - (self.model.floor + self.bar()) / 2) / 2)
-        return relevance, score, value
+        return relevance, score, self.value_at(relevance)
+
+    def value_at(self, relevance: float) -> float:
+        return threshold.value(self.model, relevance, self.bar())

@@ -1,4 +1,4 @@
-"""The work that a crawl does between fetches: taking up verdicts, refitting a provisional model, and link analysis.
+"""The work that a crawl does between fetches: taking up verdicts, refitting the model, and link analysis.
 
 Only the process that holds a data folder writes to it. Others leave verdicts in the topic's folder, where it looks.
 """
@@ -17,7 +17,7 @@ from focused.frontier import queries
 from focused.frontier.state import FolderState
 from focused.models.page_model import PageModel
 from focused.topic.verdicts import Verdicts
-from focused.training.bootstrap import Bootstrap
+from focused.training.refits import Refits
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Maintenance:
         self,
         db: sqlite3.Connection,
         engine: Engine,
-        bootstrap: Bootstrap,
+        rounds: Refits,
         retrain: Callable[[], PageModel],
         verdicts: Mapping[int, bool],
     ) -> None:
@@ -48,7 +48,7 @@ class Maintenance:
         self._engine = engine
         self._judge = engine.judge
         self._judge.verdicts = verdicts
-        self._bootstrap = bootstrap
+        self._rounds = rounds
         self._retrain = retrain
         self._refitting = False
         self._chore: Iterator[None] | None = None
@@ -63,14 +63,28 @@ class Maintenance:
     @property
     def pressing(self) -> bool:
         """Early in a crawl, a better model is soon had, and is worth more than the fetches that it holds up."""
-        return (self._refitting or self._bootstrap.due()) and self._store.last_id() < _EARLY
+        return bool(self._refitting or self._rounds.due()) and self._store.last_id() < _EARLY
 
-    def wind_up(self) -> bool:
+    def wind_up(self, last_round: bool) -> bool:
         """The run is about to end. Gives whether stored pages are still to be judged again."""
         transcribing = self._engine.transcripts.step(_FOR_A_RECORDING)
         self.rejudge.mark_for_new_templates()
-        judged = self._state.judged_by == self._judge.signature and not self._store.has_outdated()
-        return transcribing or bool(self._training) or self._bootstrap.due() or not judged
+        if transcribing or self._training or self._refitting or self._store.has_outdated():
+            return True
+        if last_round:
+            self._ask_for_last_round()
+        return bool(self._rounds.due()) or self._state.judged_by != self._judge.signature
+
+    def finish_merged(self) -> None:
+        """Catch up, and judge together the pages that several workers have fetched."""
+        self.catch_up()
+        self._ask_for_last_round()
+        self.catch_up()
+
+    def _ask_for_last_round(self) -> None:
+        # A round may win pages back, which must not take the collection past max_items.
+        if self._store.last_id() <= self._engine.frontier.limits.max_items and not self._judge.has_own_rule:
+            self._rounds.close()
 
     def step(self, seconds: float) -> None:
         """Work for about this long, if there is anything to do."""
@@ -108,7 +122,7 @@ class Maintenance:
     def _look(self) -> None:
         self._looked = time.monotonic()
         before = self._judge.verdicts
-        now = Verdicts(self._bootstrap.topic).all()
+        now = Verdicts(self._rounds.topic).all()
         if now != before:
             self._judge.verdicts = now
             self._untrained = True
@@ -125,8 +139,8 @@ class Maintenance:
         self._training = None
         assert training is not None
         try:
-            self._bootstrap.start_from(training.result())
-            self._adopt(self._bootstrap.model)
+            self._rounds.start_from(training.result())
+            self._adopt(self._rounds.model)
             self._chore = None
             self._refitting = False
         except FocusedError as error:
@@ -138,32 +152,36 @@ class Maintenance:
         self.refits += 1
 
     def _next_chore(self, growth: float, fewest: int) -> Iterator[None] | None:
-        if self._bootstrap.due():
-            return self._refit()
+        if last := self._rounds.due():
+            return self._refit(last)
         if self._state.judged_by != self._judge.signature:
             return self._judge_again()
         if self._store.has_outdated():
-            return self.rejudge.outdated()
+            return self.rejudge.outdated(settled=self._state.refitted_pages == self._store.last_id())
         return (
             self._analyse()
             if self._store.last_id() >= max(math.floor(self._state.analysed * growth) + 1, fewest)
             else None
         )
 
-    def _refit(self) -> Iterator[None]:
+    def _refit(self, last: int) -> Iterator[None]:
         self._refitting = True
-        self._adopt((yield from self._bootstrap.refit(self._trainer, self._judge.strip_template)))
-        yield from self._judge_again(logging.DEBUG)
+        was_judged = self._state.judged_by == self._judge.signature
+        # What a better model makes of the waiting links counts for most while there are few pages to read again.
+        steers = self._rounds.steers and last < _EARLY and not self._rounds.closing
+        self._adopt((yield from self._rounds.run(last, self._trainer, self._engine.features.of, self._judge.verdicts)))
+        from_bodies = steers or not (was_judged and self._judge.goes_by_relevance)
+        yield from self._judge_again(logging.DEBUG if was_judged else logging.INFO, from_bodies)
         self._refitting = False
 
-    def _judge_again(self, level: int = logging.INFO) -> Iterator[None]:
+    def _judge_again(self, level: int = logging.INFO, from_bodies: bool = True) -> Iterator[None]:
         signature = self._judge.signature
         before = self._store.count_items()
         if self._store.last_id():
             logger.log(level, "Judging the stored pages again, since the samples or the options have changed.")
             # Until it is done, the pages are judged by neither model.
             self._state.judged_by = ""
-            yield from self.rejudge.everything()
+            yield from self.rejudge.everything(from_bodies)
             logger.log(level, "There were %d items; now there are %d.", before, self._store.count_items())
         self._state.judged_by = signature
         self._state.analysed = 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from focused.engine.copies import digest
 from focused.engine.engine import Engine
-from focused.engine.judge import Judgement
+from focused.engine.judge import Judgement, worth
 from focused.links.outlinks import Outlinks
 from focused.models import threshold
 from focused.project.stored_crawl import reread
@@ -32,10 +32,10 @@ class Rejudge:
             self._decide_again(row)
             yield
 
-    def outdated(self) -> Iterator[None]:
-        """The pages whose template or whose other parts have changed."""
+    def outdated(self, settled: bool) -> Iterator[None]:
+        """The pages whose template or whose other parts have changed. Scores are `settled` after a run's last round."""
         for row in filter(None, map(self._store.get, self._store.take_outdated())):
-            self._decide_again(row, extract_again=True)
+            self._decide_again(row, extract_again=True, weigh_again=not settled)
             yield
 
     def mark_for_new_templates(self) -> None:
@@ -57,19 +57,31 @@ class Rejudge:
                     self._store.mark_outdated([row.key])
             yield
 
-    def everything(self) -> Iterator[None]:
-        """First the scores and the evidence about waiting links; then, with the threshold known, the outcomes."""
+    def everything(self, from_bodies: bool = True) -> Iterator[None]:
+        """First the scores and the evidence about waiting links; then, with the threshold known, the outcomes.
+
+        Straight after a round, the pages need not be read `from_bodies`. That leaves the evidence as it was.
+        """
         histogram = np.zeros(threshold.BINS)
         last = self._store.last_id()
         unsettled = bytearray(last)
-        self._engine.prioritizer.start_afresh()
+        if from_bodies:
+            self._engine.prioritizer.start_afresh()
         for row in self._store.pages_up_to(last):
-            if page := reread(self._store, row, self._agent):
-                judgement = self._judge(page, row.key)
+            relevance = self._store.features.relevance(row.key)
+            sways = False
+            if relevance is not None and not from_bodies:
+                self._take_relevance(row, relevance)
+                unsettled[self._store.id_of(row.key) - 1] = self._has_crossed(row, relevance)
+                sways = True
+            elif page := reread(self._store, row, self._agent):
+                judgement = self._judge(page, row.key, relevance=relevance)
                 self._rescore(row, page, judgement)
-                unsettled[self._store.id_of(row.key) - 1] = self._has_changed(row, judgement)
-                if judgement.sways_threshold and not row.stale and (row.copy_of is None or row.outcome == Outcome.KEPT):
-                    histogram[threshold.bin_of(judgement.relevance)] += 1
+                unsettled[self._store.id_of(row.key) - 1] = self._has_changed(row, judgement) or row.copy_of is not None
+                relevance = judgement.relevance
+                sways = judgement.sways_threshold
+            if relevance is not None and sways and not row.stale and not self._is_exact_copy(row):
+                histogram[threshold.bin_of(relevance)] += 1
             yield
         self._engine.learner.replace_histogram(histogram)
         for row in self._store.pages_up_to(last):
@@ -79,7 +91,22 @@ class Rejudge:
             else:
                 self._store.update(row._replace(threshold=round(least, 6)))
             yield
+        yield from self.these(self._store.orphans())
         yield from self._engine.prioritizer.rescore_all()
+
+    def _is_exact_copy(self, row: StoredPage) -> bool:
+        """Unlike a near copy, it is one whatever the threshold is."""
+        original = self._store.get(row.copy_of) if row.copy_of is not None else None
+        return row.copy_of is not None and (original is None or original.digest == row.digest)
+
+    def _take_relevance(self, row: StoredPage, relevance: float) -> None:
+        self._store.update(row._replace(score=round(self._judge.model.score(relevance), 6), relevance=relevance))
+        if row.outcome != Outcome.OTHER_LANGUAGE and (entry := self._engine.frontier.entry(row.key)):
+            value = float(self._judge.verdicts.get(row.key, self._judge.value_at(relevance)))
+            self._engine.learner.correct(entry, worth(row, value))
+
+    def _has_crossed(self, row: StoredPage, relevance: float) -> bool:
+        return (row.score >= row.threshold) != (relevance >= self._judge.bar())
 
     def _rescore(self, row: StoredPage, page: Page, judgement: Judgement) -> None:
         fields = judgement.details.fields
@@ -102,22 +129,26 @@ class Rejudge:
 
     def _in_doubt(self, row: StoredPage, least: float) -> bool:
         """Whether a page's outcome may have changed, which takes its body to settle."""
-        if row.key in self._judge.verdicts or row.copy_of is not None:
+        if row.key in self._judge.verdicts:
             return True
         content = self._store.details.content(row.key) if row.outcome == Outcome.KEPT else None
         if row.outcome == Outcome.KEPT and not self._judge.wants_kind(content.kind if content else None):
             return True
-        return row.outcome in _BY_SCORE and (row.outcome == Outcome.KEPT) != (
-            row.score >= least and self._judge.speaks(row.language)
-        )
+        passes = row.score >= least and self._judge.speaks(row.language)
+        return row.outcome in _BY_SCORE and (row.outcome in (Outcome.KEPT, Outcome.COPY)) != passes
 
-    def _decide_again(self, row: StoredPage, extract_again: bool = False) -> None:
+    def _decide_again(self, row: StoredPage, extract_again: bool = False, weigh_again: bool = False) -> None:
         if not (page := reread(self._store, row, self._agent)):
             return
         # To mark a page off topic is to mark its copies so too.
         inherits = row.key not in self._judge.verdicts and self._judge.verdicts.get(row.copy_of or 0) is False
-        judgement = self._judge(page, row.copy_of if inherits else row.key)
-        if extract_again:
+        relevance = self._store.features.relevance(row.key)
+        weigh_again = extract_again and (weigh_again or relevance is None or bool(page.transcript))
+        judgement = self._judge(
+            page, row.copy_of if inherits else row.key, relevance=None if weigh_again else relevance
+        )
+        if weigh_again:
+            self._engine.features.renew(row.key, page, judgement.document)
             judgement = self._engine.revisits.judged(row, page, judgement)
         item_store = self._engine.item_store
         decision = item_store.decide(row, page, judgement, bool(self._store.details.spider_fields(row.key)))

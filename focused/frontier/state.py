@@ -139,6 +139,9 @@ class FolderState(CrawlState):
     bar = Value[float | None]("bar", None)
     """The threshold, as a relevance."""
     judged_by = Value("judged by", "")
+    refitted_pages = Value("refitted pages", 0)
+    refitted_by = Value("refitted by", "")
+    """The last page that the last round covered, and the fingerprint of the model that it made."""
     analysed = Value("analysed", 0)
     """The pages that the last link analysis covered."""
     edition = Value("edition", 0)

@@ -1,7 +1,7 @@
 """A page as weighted terms."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,19 @@ class Bag(NamedTuple):
     ids: Ids
     """Distinct and sorted."""
     weights: Floats
+
+
+class Bags(Protocol):
+    """What the classifier needs of a page."""
+
+    @property
+    def main(self) -> Bag: ...
+
+    @property
+    def anchors(self) -> Bag: ...
+
+    @property
+    def anchor_share(self) -> float: ...
 
 
 class Document(NamedTuple):

@@ -1,5 +1,6 @@
 """What a page model is fitted to."""
 
+from collections.abc import Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from focused.models.documents import Document
 
 FEW = 8
 """With fewer samples than this on either side, a model is provisional."""
+_VERDICT_COUNTS = 0.25
 
 
 class Origin(IntEnum):
@@ -14,8 +16,6 @@ class Origin(IntEnum):
 
     SAMPLE = auto()
     VERDICT = auto()
-    GUESS = auto()
-    """A crawled page that an earlier model was sure of."""
     BACKGROUND = auto()
 
 
@@ -26,3 +26,11 @@ class Example(NamedTuple):
     on_topic: bool
     origin: Origin = Origin.SAMPLE
     category: str = ""
+
+
+def has_few_samples(examples: Sequence[Example]) -> bool:
+    """Verdicts are mostly on doubtful pages, so it takes more of them to show what is typical of either side."""
+    sides = [0.0, 0.0]
+    for example in examples:
+        sides[example.on_topic] += 1 if example.origin == Origin.SAMPLE else _VERDICT_COUNTS
+    return min(sides) < FEW

@@ -16,27 +16,18 @@ from focused.models.categories import Categories
 from focused.models.documents import Bag, Document, bag, of_tokens, total
 from focused.models.examples import FEW, Example, Origin
 from focused.models.lexicon import Lexicon
-from focused.models.page_model import PageModel, Vocabulary, tf_idf
+from focused.models.page_model import STEEPNESS, PageModel, Vocabulary, rarity, tf_idf
+from focused.models.threshold import verdict_bar
 from focused.text import HAN, Floats, is_chinese, terms, token_id
 
 Labels = NDArray[np.bool_]
 
 _FOLDS = 5
-_MIX = 0.5
 _FLOOR = 0.35
-_FLOOR_WITH_GUESSES = 0.2
-_RARE = 2.0
-_EVERYWHERE = 9.0
-"""On the scale of commonness."""
 _BACKGROUND_PAGES = 60
-_LEAST_SHARE = 0.25
-_FADE = 3.0
-_GUESS_COUNTS = 0.3
-"""The keywords' share fades as on-topic examples come, but stays large enough to keep the topic from drifting."""
 _KEYWORD_MASS = 10.0
-_SAMPLE_WEIGHT = {Origin.SAMPLE: 1.0, Origin.VERDICT: 5.0, Origin.GUESS: 0.5, Origin.BACKGROUND: 0.5}
+_SAMPLE_WEIGHT = {Origin.SAMPLE: 1.0, Origin.VERDICT: 5.0, Origin.BACKGROUND: 0.5}
 """A verdict is on a page like those still to be judged, so it says more than a sample from elsewhere."""
-_STEEPNESS = 8.0
 _SMOOTHING = 0.3
 _BACKGROUND_LENGTH = 300
 _OWN_WORDS = 25
@@ -54,14 +45,9 @@ class Fit:
 
 def fit(examples: Sequence[Example], lexicon: Lexicon, fingerprint: str = "") -> Fit:
     """One on-topic example is enough, and with keywords, none."""
-    own = [example for example in examples if example.origin != Origin.GUESS]
-    positives = sum(example.on_topic for example in own)
-    if any(example.on_topic for example in examples):
-        fitted = _fit([*examples, *_padding(own if positives else examples)])
-    else:
-        fitted = Fit(_wordless(lexicon), np.zeros(len(examples)))
-    share = _lexicon_share(examples, lexicon, chinese=False)
-    chinese_share = _lexicon_share(examples, lexicon, chinese=True)
+    positives = [is_chinese(example.document.text) for example in examples if example.on_topic]
+    fitted = _fit([*examples, *_padding(examples)]) if positives else Fit(_wordless(lexicon), np.zeros(len(examples)))
+    share, chinese_share = lexicon.shares(positives.count(False), positives.count(True))
     sorted_ones = [example for example in examples if example.on_topic and example.category]
     vectors = [tf_idf(example.document, fitted.model.idf) for example in sorted_ones]
     model = replace(
@@ -69,26 +55,15 @@ def fit(examples: Sequence[Example], lexicon: Lexicon, fingerprint: str = "") ->
         fingerprint=fingerprint,
         lexicon=lexicon,
         lexicon_share=share,
-        chinese_lexicon_share=chinese_share if chinese_share != share else None,
+        chinese_lexicon_share=chinese_share,
         categories=Categories.fit(vectors, [example.category for example in sorted_ones]) if vectors else None,
-        provisional=min(positives, len(own) - positives) < FEW,
+        provisional=min(len(positives), len(examples) - len(positives)) < FEW,
         describes_topic=lexicon.names_topic
         or any(example.on_topic and example.origin == Origin.SAMPLE for example in examples),
     )
     by_keywords = [lexicon.relevance(example.document.title, example.document.text) for example in examples]
     texts = [example.document.text for example in examples]
     return Fit(model, np.array(list(map(model.blend, fitted.held_out.tolist(), by_keywords, texts))))
-
-
-def _lexicon_share(examples: Sequence[Example], lexicon: Lexicon, chinese: bool) -> float:
-    """Examples in English teach nothing of Chinese, so with keywords in both, each language counts its own."""
-    languages = {is_chinese(term) for names, weight in lexicon.entries if weight > 0 for term in names}
-    counted = [
-        _GUESS_COUNTS if example.origin == Origin.GUESS else 1
-        for example in examples
-        if example.on_topic and (len(languages) < 2 or is_chinese(example.document.text) == chinese)
-    ]
-    return max(_LEAST_SHARE, _FADE / (_FADE + sum(counted))) if lexicon.names_topic else 0.0
 
 
 def _padding(examples: Sequence[Example]) -> list[Example]:
@@ -114,7 +89,7 @@ def _wordless(lexicon: Lexicon) -> PageModel:
         idf=nothing,
         weights=nothing,
         intercept=0.0,
-        slope=_STEEPNESS,
+        slope=STEEPNESS,
         midpoint=0.5,
         floor=_FLOOR,
         verdict_bar=0.5,
@@ -137,24 +112,16 @@ def _fit(examples: Sequence[Example]) -> Fit:
     if (origins == Origin.BACKGROUND).any():
         # Made-up pages lack the common words of real prose, which would then pass for the topic's own.
         ids = np.union1d(ids, commonness.ids)
-        documented = idf
-        rarity = np.clip((_EVERYWHERE - commonness[ids]) / (_EVERYWHERE - _RARE), 0.05, 1)
-        idf = Vocabulary(ids, documented[ids] * rarity, rarest)
+        idf = Vocabulary(ids, idf[ids] * rarity(commonness[ids]), rarest)
     matrix = _matrix([tf_idf(document, idf) for document in documents], idf)
 
     sample_weights = np.array([_SAMPLE_WEIGHT[origin] for origin in origins])
     held_out = np.zeros(len(labels))
     # Each side is dealt round the folds, so that samples which sort together are spread over them.
     folds = np.where(labels, labels.cumsum(), (~labels).cumsum()) % _FOLDS
-    guessed = origins == Origin.GUESS
 
     def linear(seen: Labels) -> tuple[Floats, float]:
-        weights, intercept = _linear(matrix[seen], labels[seen], sample_weights[seen])
-        if guessed.any() and len(set(labels[sure := seen & ~guessed])) == 2:
-            # Some guesses are wrong, and a fit to all would bend to each of them.
-            firm, firm_intercept = _linear(matrix[sure], labels[sure], sample_weights[sure])
-            return _MIX * weights + (1 - _MIX) * firm, _MIX * intercept + (1 - _MIX) * firm_intercept
-        return weights, intercept
+        return _linear(matrix[seen], labels[seen], sample_weights[seen])
 
     # One thread gives the same sums on every run, and is no slower on so little data.
     with threadpool_limits(1):
@@ -177,8 +144,8 @@ def _fit(examples: Sequence[Example]) -> Fit:
         slope=slope,
         midpoint=midpoint,
         # A page of unknown words lands on the intercept, and must not be kept.
-        floor=max(_FLOOR_WITH_GUESSES if guessed.any() else _FLOOR, intercept + 0.1 * (1 - intercept)),
-        verdict_bar=_verdict_bar(held_out[crawled], labels[crawled]),
+        floor=max(_FLOOR, intercept + 0.1 * (1 - intercept)),
+        verdict_bar=verdict_bar(held_out[crawled], labels[crawled]),
         verdict_count=float(crawled.sum()),
         commonness=commonness,
         positive_mass=Vocabulary(*total(bag(one.document.tokens) for one in examples if one.on_topic)),
@@ -220,19 +187,13 @@ def _calibrate(relevance: Floats, labels: Labels) -> tuple[float, float]:
     return (slope, -float(curve.intercept_[0]) / slope) if slope > 1 else (1.0, 0.5)
 
 
-def _verdict_bar(relevance: Floats, labels: Labels) -> float:
-    """Where a curve of the usual steepness, fitted to the verdicts, passes one half. It stays between the two sides."""
-    bars = np.linspace(0.2, 1.0, 81)
-    odds = _STEEPNESS * (relevance - bars[:, None])
-    return float(bars[np.argmin(np.logaddexp(0, np.where(labels, -odds, odds)).sum(1) + 4 * (bars - 0.55) ** 2)])
-
-
 @functools.cache
 def _frequencies(language: str) -> Bag:
     shares = wordfreq.get_frequency_dict(language, "small")
     return Bag(np.array([token_id[word] for word in shares]), np.array(list(shares.values())))
 
 
+@functools.cache
 def _commonness() -> Vocabulary:
     """Chinese and English at large, from the word frequencies of the wordfreq package."""
     ids, shares = total([_frequencies("en"), _frequencies("zh")])

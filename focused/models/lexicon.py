@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from focused.text import HAN, Dictionary, Memo, fold, stem
+from focused.text import HAN, Dictionary, Memo, fold, is_chinese, stem
 
 Entries = Sequence[tuple[Sequence[str], float]]
 """Each entry is a term with its synonyms, and a weight."""
@@ -19,6 +19,9 @@ _MOST = 1.3
 _TYPICAL = 1.3
 _ENOUGH_TERMS = 8
 _PHRASE = 0.6
+_LEAST_SHARE = 0.25
+_FADE = 3.0
+"""The keywords' share fades as on-topic examples come, but stays large enough to keep the topic from drifting."""
 
 _stem = Memo(stem, 50_000)
 
@@ -53,6 +56,18 @@ class Lexicon:
     @property
     def terms(self) -> list[str]:
         return [term for terms, _ in self.entries for term in terms]
+
+    def shares(self, others: float, chinese: float) -> tuple[float, float | None]:
+        """The keywords' say beside so many on-topic examples in either language; and on Chinese, if that is another.
+
+        Examples in English teach nothing of Chinese, so with keywords in both, each language counts its own.
+        """
+        if not self.names_topic:
+            return 0.0, None
+        languages = {is_chinese(term) for names, weight in self.entries if weight > 0 for term in names}
+        counts = (others, chinese) if len(languages) > 1 else (others + chinese,) * 2
+        share, on_chinese = (max(_LEAST_SHARE, _FADE / (_FADE + count)) for count in counts)
+        return share, on_chinese if on_chinese != share else None
 
     def relevance(self, title: str, text: str) -> float:
         """0 for a page with none of the terms, and about 1 for one that is plainly about them."""

@@ -12,13 +12,18 @@ from functools import cached_property
 import numpy as np
 
 from focused.models.categories import Categories
-from focused.models.documents import MAX_CHARS, Bag, Document, total
+from focused.models.documents import MAX_CHARS, Bag, Bags, Document, total
 from focused.models.lexicon import Lexicon
 from focused.records import Page
 from focused.text import Floats, Ids, Memo, is_chinese, token_id, words
 
 # Keeps a phrase of one telling word from scoring like a page full of them.
 _PHRASE_PADDING = 10.0
+STEEPNESS = 8.0
+"""The usual slope of the score."""
+_RARE = 2.0
+_EVERYWHERE = 9.0
+"""On the scale of commonness."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,12 @@ class Vocabulary:
         return np.where(self.ids[position] == ids, self.values[position], self.default)
 
 
-def tf_idf(document: Document, idf: Vocabulary) -> Bag:
+def rarity(commonness: Floats) -> Floats:
+    """A word's weight by the language at large, in place of an inverse document frequency."""
+    return np.clip((_EVERYWHERE - commonness) / (_EVERYWHERE - _RARE), 0.05, 1)
+
+
+def tf_idf(document: Bags, idf: Vocabulary) -> Bag:
     """The unit vector of a document. Unknown words count towards its length, so they dilute the known ones."""
     ids = document.main.ids
     weights = _unit(document.main.weights * idf[document.main.ids])
@@ -77,25 +87,40 @@ class PageModel:
     """Their say on Chinese text, where that is another."""
     categories: Categories | None = None
     provisional: bool = False
-    """The user gave few samples, so a crawl refits the model on its own surest pages."""
+    """There are few examples, so it is only a start, which a crawl refits on the pages that it meets."""
     describes_topic: bool = True
     """False where the user gave neither samples nor keywords, so that only a data pattern says what is wanted."""
+    crawl_bar: float | None = None
+    """Of a refitted model: the threshold that the shape of its crawl's scores calls for."""
+    phrase_weights: Vocabulary | None = None
+    """Of a refitted model: what its words weigh in an anchor."""
+    category_idf: Vocabulary | None = None
+    """Of a refitted model: that of the topic's own, which the categories were fitted with."""
+
+    def learnt(self, document: Bags) -> float:
+        """The relevance without keywords."""
+        ids, weights = tf_idf(document, self.idf)
+        return float(weights @ self.weights[ids]) + self.intercept
 
     def relevance(self, document: Document) -> float:
-        ids, weights = tf_idf(document, self.idf)
-        learnt = float(weights @ self.weights[ids]) + self.intercept
+        learnt = self.learnt(document)
         if not self.lexicon:
             return learnt
         return self.blend(learnt, self.lexicon.relevance(document.title, document.text), document.text)
 
+    def keyword_share(self, chinese: bool) -> float:
+        return self.chinese_lexicon_share if chinese and self.chinese_lexicon_share is not None else self.lexicon_share
+
     def blend(self, learnt: float, by_keywords: float, text: str) -> float:
-        share = self.chinese_lexicon_share
-        share = share if share is not None and is_chinese(text) else self.lexicon_share
+        return self.blend_for(learnt, by_keywords, self.chinese_lexicon_share is not None and is_chinese(text))
+
+    def blend_for(self, learnt: float, by_keywords: float, chinese: bool) -> float:
+        share = self.keyword_share(chinese)
         # The samples may know nothing of a term that counts against, so that has its whole say.
         return (1 - share) * learnt + (share if by_keywords > 0 else 1) * by_keywords
 
     def category(self, document: Document) -> str | None:
-        return self.categories.nearest(tf_idf(document, self.idf)) if self.categories else None
+        return self.categories.nearest(tf_idf(document, self.category_idf or self.idf)) if self.categories else None
 
     def score(self, relevance: float) -> float:
         return 0.5 + 0.5 * math.tanh(self.slope * (relevance - self.midpoint) / 2)
@@ -134,6 +159,6 @@ class PageModel:
             if (position := known.get(token_id[word])) is None:
                 return 0.0, self.idf.default**2 * (token_id[word] > 0)
             idf = float(self.idf.values[position])
-            return idf * float(self.weights.values[position]), idf**2
+            return idf * float((self.phrase_weights or self.weights).values[position]), idf**2
 
         return Memo(parts, 50_000)

@@ -5,17 +5,20 @@ off-topic pages a crawl meets, the more of its doubtful ones are off topic too, 
 A crawl that meets none keeps the model's floor.
 """
 
-import numpy as np
+import math
 
-from focused.models.page_model import PageModel
+import numpy as np
+from numpy.typing import NDArray
+
+from focused.models.page_model import STEEPNESS, PageModel
 from focused.text import Floats
 
 BINS = 150
+_SHARPNESS = 6.0
 _PER_UNIT = 100
 _VERDICTS_FOR_HALF = 10
-_CEILING = 0.8
+_CEILING = 0.65
 _PROVISIONAL_CEILING = 0.45
-"""A provisional model's off-topic examples are the crawl's own, and its on-topic ones are only the surest."""
 # Pages on the web may all be weaker than the samples, so the threshold stays well below the good ones met.
 _SHARE_OF_GOOD = 0.7
 
@@ -27,7 +30,20 @@ def bin_of(relevance: float) -> int:
 def bar(model: PageModel, histogram: Floats) -> float:
     """The lowest relevance to keep, given how many judged pages fell in each bin. Verdicts soon outweigh those."""
     weight = model.verdict_count / (model.verdict_count + _VERDICTS_FOR_HALF)
-    return weight * model.verdict_bar + (1 - weight) * _by_pages_met(model, histogram)
+    by_pages = _by_pages_met(model, histogram) if model.crawl_bar is None else model.crawl_bar
+    return weight * model.verdict_bar + (1 - weight) * by_pages
+
+
+def value(model: PageModel, relevance: float, bar: float) -> float:
+    """What the link model learns from a page: a soft label, since a near miss says that the topic is close."""
+    return 0.5 + 0.5 * math.tanh(_SHARPNESS * (relevance - (model.floor + bar) / 2) / 2)
+
+
+def verdict_bar(relevance: Floats, labels: NDArray[np.bool_]) -> float:
+    """Where a curve of the usual steepness, fitted to the verdicts, passes one half. It stays between the two sides."""
+    bars = np.linspace(0.2, 1.0, 81)
+    odds = STEEPNESS * (relevance - bars[:, None])
+    return float(bars[np.argmin(np.logaddexp(0, np.where(labels, -odds, odds)).sum(1) + 4 * (bars - 0.55) ** 2)])
 
 
 def _by_pages_met(model: PageModel, histogram: Floats) -> float:

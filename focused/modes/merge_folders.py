@@ -43,7 +43,7 @@ def merge_folders(out: Path, sources: list[str], topic_name: str | None = None) 
     with closing(opened) as crawl, result.errors():
         before = crawl.store.count_pages()
         crawl.merger.take(folders)
-        crawl.maintenance.catch_up()
+        crawl.maintenance.finish_merged()
         crawl.commit()
         judged = crawl.store.count_pages()
         pages = crawl.frontier.attempted

@@ -25,7 +25,7 @@ from focused.records import Item, Outcome, Rendering
 from focused.search import index
 from focused.storage import pages
 from focused.topic.verdicts import Verdicts
-from focused.training.bootstrap import Bootstrap
+from focused.training.refits import Refits
 from focused.training.samples import seeds_if_any
 from focused.training.train import current_model
 
@@ -66,6 +66,8 @@ class Mode:
 class FolderMode(Mode):
     """Holds a data folder with the engine on it, and brings it up to date. By itself it fetches nothing."""
 
+    holds_every_page = True
+
     def __init__(self, config: CrawlConfig) -> None:
         self.config = config
         self.folder = config.folder
@@ -82,10 +84,10 @@ class FolderMode(Mode):
             self.store = pages.PageStore(self.db)
             self.frontier, originals = self._open_frontier()
             resting = self.frontier.limits.only_new_links
-            bootstrap = Bootstrap(config.topic, self.store, paths.refitted_model(self.folder), model, resting)
-            self.engine = Engine(config, self.db, self.frontier, originals, bootstrap.model, self.seeds)
+            refits = Refits(config.topic, self.db, paths.refitted_model(self.folder), model, resting)
+            self.engine = Engine(config, self.db, self.frontier, originals, refits.model, self.seeds)
             self.dispatcher = self.engine.dispatcher
-            self.maintenance = Maintenance(self.db, self.engine, bootstrap, train, verdicts)
+            self.maintenance = Maintenance(self.db, self.engine, refits, train, verdicts)
             resources.callback(self.maintenance.close)
             self.merger = Merger(self.folder, self.db, self.engine)
             self._catch_up()
@@ -164,7 +166,7 @@ class FolderMode(Mode):
             self.dispatcher.call_again = True
             return None
         # Pages that are won back must reach the pipelines before those close.
-        if ending not in (None, Ending.OUTAGE, Ending.TIME) and self.maintenance.wind_up():
+        if ending not in (None, Ending.OUTAGE, Ending.TIME) and self.maintenance.wind_up(self.holds_every_page):
             self._put_off_fetching()
             return None
         return ending

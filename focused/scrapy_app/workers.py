@@ -75,7 +75,7 @@ def supervise(mode: FolderMode, count: int, crawler: Crawler) -> Ending:
         ending = Ending.INTERRUPTED if asked_to_stop else _ending(workers)
         if ending not in (Ending.INTERRUPTED, Ending.TIME, Ending.OUTAGE):
             # Pages that are won back must reach the feeds.
-            mode.maintenance.catch_up()
+            mode.maintenance.finish_merged()
     return ending
 
 

@@ -13,6 +13,7 @@ import zstandard
 
 from focused.records import Item, Link, Outcome, Recognised, Response
 from focused.storage.details import DetailStore, ItemContent
+from focused.storage.features import FeatureStore
 from focused.storage.transcripts import TranscriptStore
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
@@ -23,7 +24,7 @@ _UNSTORED_HEADERS = frozenset(
     "content-encoding content-length transfer-encoding".split()
 )
 _CONTENT = ("bodies", "validators", "links", "spider_fields", "scan_texts")
-_OF_EXTRACTION = ("page_lines", "next_parts", "page_transcripts")
+_OF_EXTRACTION = ("page_lines", "next_parts", "page_transcripts", "page_features")
 
 CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 """Each validator, and the header in which a conditional request sends it back."""
@@ -69,6 +70,7 @@ class PageStore:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self.details = DetailStore(db)
+        self.features = FeatureStore(db)
         self.transcripts = TranscriptStore(db)
         self._compress = zstandard.ZstdCompressor(level=2).compress
 
@@ -115,6 +117,7 @@ class PageStore:
     def copy_from(self, other: "PageStore", number: int, page: StoredPage) -> int:
         """Store a page with the body and the links that it has under this id in another store. Gives its id here."""
         row = self._put_row(page)
+        self.features.forget_relevance(page.key)
         for table in _CONTENT + _OF_EXTRACTION:
             for _, *columns in other._db.execute(f"SELECT * FROM {table} WHERE page = ?", (number,)):
                 self._db.execute(f"INSERT INTO {table} VALUES (?{', ?' * len(columns)})", (row, *columns))
@@ -155,8 +158,11 @@ class PageStore:
         return next(self._pages("WHERE id = ?", number))
 
     def pages_up_to(self, last: int) -> Iterator[StoredPage]:
+        return self.with_ids(range(1, last + 1))
+
+    def with_ids(self, numbers: Iterable[int]) -> Iterator[StoredPage]:
         """Each row is read when its turn comes, so the store may be written to meanwhile."""
-        for number in range(1, last + 1):
+        for number in numbers:
             yield from list(self._pages("WHERE id = ?", number))
 
     def nearest_to(self, relevance: float, count: int) -> list[StoredPage]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from focused.analysis.item import says_nothing
+from focused.analysis.template import without_shared_lines
 from focused.errors import FocusedError
 from focused.models.documents import MAX_CHARS, document_of, segment_with
 from focused.models.encoder import Encoder
@@ -174,8 +175,10 @@ def read_examples(topic: Topic) -> tuple[list[Sample], list[Example]]:
     """The samples that have words, and each of them as the classifier sees it."""
     samples = []
     examples = []
-    for sample in read_samples(topic):
-        if len((document := document_of(sample.page)).main.ids):
+    read = read_samples(topic)
+    given = iter(without_shared_lines([sample.page for sample in read if not sample.verdict]))
+    for sample in read:
+        if len((document := document_of(sample.page if sample.verdict else next(given))).main.ids):
             if sample.on_topic and not sample.verdict and says_nothing(sample.page.text):
                 logger.warning("%s has next to no content of its own; give an article in its place.", sample.source)
             origin = Origin.VERDICT if sample.verdict else Origin.SAMPLE

@@ -48,6 +48,7 @@ class Worker(Crawl):
     """One of the processes of a crawl or a refresh that is shared through Redis."""
 
     waits_for_server = True
+    holds_every_page = False
 
     def __init__(self, config: CrawlConfig, redis_settings: RedisSettings) -> None:
         self._redis_settings = redis_settings
