@@ -16,6 +16,9 @@ def crawl(
     max_pages: Annotated[str | None, Option(metavar="N", help="The budget, over the life of the data folder.")] = None,
     data: DataPath = None,
     strategy: Annotated[str | None, Option(metavar="NAME", help="adaptive, best-first, bfs or dfs.")] = None,
+    precision: Annotated[
+        str | None, Option(metavar="SHARE", help="Pick the threshold from your verdicts, for a precision such as 0.95.")
+    ] = None,
     replay: Annotated[Path | None, Option(metavar="FILE", help="Crawl this WARC file instead of the web.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Collect anew, and then replace the old collection.")] = False,
     workers: Workers = None,
@@ -31,7 +34,7 @@ def crawl(
     as_json: AsJson = False,
 ) -> None:
     """Collect a topic. Running it again resumes."""
-    named = {"topic": topic, "max_pages": max_pages, "data": data, "strategy": strategy}
+    named = {"topic": topic, "max_pages": max_pages, "data": data, "strategy": strategy, "precision": precision}
     given = pairs("-a", arguments) | {name: str(value) for name, value in named.items() if value is not None}
     overrides = pairs("-s", settings)
     if replay and workers:

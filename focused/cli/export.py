@@ -1,5 +1,6 @@
 """The commands that write a collection elsewhere: `export` and `merge`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,9 @@ def export(
     ] = None,
     min_score: Annotated[str | None, Option(metavar="SCORE", help="Only pages that score at least this.")] = None,
     max_score: Annotated[str | None, Option(metavar="SCORE", help="Only pages that score at most this.")] = None,
+    precision: Annotated[
+        str | None, Option(metavar="SHARE", help="Pick --min-score from your verdicts, for a precision such as 0.95.")
+    ] = None,
     after: Annotated[
         str | None, Option(metavar="DATE", help="Only pages published, or else fetched, on or after this date.")
     ] = None,
@@ -57,6 +61,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write out a crawl's items, pages or links."""
+    from focused.collection.precision import cut_for
     from focused.export.formats import Layout, format_of, write, write_changes
     from focused.export.selection import Selection, changes
     from focused.frontier.queries import redirect_hops
@@ -69,7 +74,17 @@ def export(
     path = None if output is None or output == "-" else Path(output)
     scores = _score("--min-score", min_score), _score("--max-score", max_score)
     selection = Selection(*scores, after, before, hosts or (), languages or (), categories or (), kinds or ())
+    wanted = _score("--precision", precision)
+    if wanted is not None and min_score is not None:
+        raise FocusedError("--precision picks the lowest score, so leave out --min-score.")
     with open_stored(data) as crawl:
+        if wanted is not None:
+            cut = cut_for(crawl, wanted)
+            selection = replace(selection, min_score=cut.threshold)
+            console.say(
+                f"A threshold of {cut.threshold:g} keeps {cut.items} of {counted(crawl.store.count_items(), 'item')}, "
+                f"with an expected precision of {cut.expected:.0%}."
+            )
         layout = Layout(fields or (), chunk_size, prune, crawl.folder.topic_path().name)
         if since is None:
             count = write(crawl.store, selection, kind, path, redirect_hops(crawl.db), layout)

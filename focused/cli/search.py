@@ -84,20 +84,21 @@ def review(
     off: Annotated[Texts, Option("--off", metavar="URL", help="Mark a page off topic.")] = None,
     undo: Annotated[Texts, Option("--undo", metavar="URL", help="Withdraw a verdict.")] = None,
     count: Annotated[int, Option(metavar="N", min=1, max=10**6, help="How many pages to list.")] = 10,
+    only: Annotated[str | None, Option(metavar="KIND", help="List one kind: doubtful, random or group.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the pages that the model is least sure of, or give verdicts on pages."""
+    """List doubtful, random and typical pages to judge, or give verdicts on pages."""
     from focused.collection.collection import Collection
 
     collection = Collection(data)
     marks: list[tuple[Texts, Literal["on", "off"] | None]] = [(on, "on"), (off, "off"), (undo, None)]
     given = [(url, verdict) for urls, verdict in marks for url in urls or ()]
     if not given:
-        for page in collection.review(count)["pages"]:
+        for page in collection.review(count, only)["pages"]:
             if as_json:
                 show_json(page)
             else:
-                show(f"{page['score']:.2f}  {page['outcome']:9}  {page['url']}  {page['title']}")
+                show(f"{page['score']:.2f}  {page['outcome']:9}  {page['url']}  {page['title']}  ({_why_shown(page)})")
         return
     # A mistyped URL must not leave the others half applied.
     for url, _ in given:
@@ -109,6 +110,14 @@ def review(
         show_json({"verdicts": len(given), "applied": applied})
     else:
         console.say("Stored and applied." if applied else "Stored; the running crawl takes that up in a moment.")
+
+
+def _why_shown(page: dict[str, Any]) -> str:
+    return {
+        "doubtful": "the model is unsure",
+        "random": "drawn at random",
+        "group": f"typical of the group: {', '.join(page['group_keywords'])}",
+    }[page["why"]]
 
 
 def serve(

@@ -1,5 +1,6 @@
 """The commands that report on a crawl: `status` and `explain`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -68,8 +69,18 @@ def _headline(state: dict[str, Any]) -> str:
     return (
         f"{state['topic']} in {state['data']}: {'running' if state['running'] else stopped}.\n"
         f"{state['pages']} of {state['max_pages']} pages, {state['items']} items, harvest {state['harvest']:.0%}, "
-        f"{state['waiting']} links waiting."
-    )
+        f"{state['waiting']} links waiting.\n{_precision(state)}"
+    ).rstrip()
+
+
+def _precision(state: dict[str, Any]) -> str:
+    if found := state["precision"]:
+        return (
+            "Precision is about {estimate:.0%}, and very likely between {low:.0%} and {high:.0%}, "
+            "by {verdicts} verdicts on random items."
+        ).format_map(found)
+    command = shlex.join(["focused", "review", state["data"], "--only", "random"])
+    return f"To estimate the precision, give verdicts on the pages that `{command}` lists." if state["items"] else ""
 
 
 def _show_outcomes(state: dict[str, Any]) -> None:

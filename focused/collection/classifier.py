@@ -30,7 +30,7 @@ class Classifier:
                 chosen = {name: value for name, value in crawl.state.arguments.items() if name == "classifier"} | chosen
         options = read_options(topic.options_file, chosen)
         if options.threshold is None and bar is not None and not options.classifier:
-            options = options.model_copy(update={"threshold": model.score(bar)})
+            options = options.model_copy(update={"threshold": model.score(bar), "precision": None})
         self._judge = Judge(topic, model, options, train.meaning_of(topic, options.semantic))
 
     def __call__(self, page: Page) -> dict[str, Any]:

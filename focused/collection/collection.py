@@ -13,6 +13,8 @@ from typing import Any, Literal
 from focused import urls
 from focused.analysis.captions import time_at
 from focused.collection import explain, status
+from focused.collection.precision import cut_for, note_prediction
+from focused.collection.review_queue import Question, questions
 from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError, FolderInUseError
 from focused.export import selection
@@ -134,22 +136,17 @@ class Collection:
         with open_stored(self.path) as crawl:
             return hot.hot_spots(crawl.db, top)
 
-    def review(self, count: int = 20) -> Data:
-        """The pages that the model is least sure of, among those that have no verdict."""
+    def review(self, count: int = 20, only: str | None = None) -> Data:
+        """Pages that have no verdict: doubtful ones, random items, and one item of each group, or `only` one kind."""
         verdicts = self._verdicts.all()
         with open_stored(self.path) as crawl:
-            rows = [
-                row
-                for row in crawl.store.nearest_to(
-                    0.5 if crawl.state.bar is None else crawl.state.bar, count + len(verdicts)
-                )
-                if row.key not in verdicts
-            ]
-            pages = [
-                columns(row, "url title score threshold outcome") | {"excerpt": shortened(text_of(crawl, row))}
-                for row in rows[:count]
-            ]
+            pages = [_asked(crawl, question) for question in questions(crawl, verdicts, count, only)]
         return {"verdicts": len(verdicts), "pages": pages}
+
+    def threshold_for(self, precision: float) -> float:
+        """The `min_score` at which the items are expected to have this precision, by the verdicts on random ones."""
+        with open_stored(self.path) as crawl:
+            return cut_for(crawl, precision).threshold
 
     def set_verdict(self, url: str, verdict: Literal["on", "off"] | None) -> None:
         """Mark a stored page, or with None withdraw the mark. A running crawl or `catch_up` takes it from there."""
@@ -161,6 +158,8 @@ class Collection:
             row = _stored(crawl, url)
             if verdict and crawl.store.response(row.key) is None:
                 raise FocusedError(f"The text of {row.url} was not stored ({row.outcome}), so it can't be a sample.")
+            if verdict:
+                note_prediction(crawl, self._topic, row)
             self._verdicts.put(row.key, None if verdict is None else verdict == "on", row.title, text_of(crawl, row))
 
     def catch_up(self) -> bool:
@@ -181,6 +180,15 @@ def _stored(crawl: StoredCrawl, typed_url: str) -> StoredPage:
     if row := crawl.store.get(entry.key) or crawl.store.get(destination(crawl.frontier, entry).key):
         return row
     raise FocusedError(f"{urls.without_credentials(entry.url)} is no stored page ({entry.outcome or 'waiting'}).")
+
+
+def _asked(crawl: StoredCrawl, question: Question) -> Data:
+    row = crawl.store.by_id(crawl.store.id_of(question.key))
+    return columns(row, "url title score threshold outcome") | {
+        "excerpt": shortened(text_of(crawl, row)),
+        "why": question.why.value,
+        "group_keywords": list(question.group_keywords),
+    }
 
 
 VERDICT_NAMES = {True: "on", False: "off", None: None}

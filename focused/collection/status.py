@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from focused import urls
+from focused.collection import precision
 from focused.frontier import queries
 from focused.project.stored_crawl import StoredCrawl
 from focused.records import Outcome
@@ -38,6 +39,7 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
         "judged": store.count_pages(),
         "items": items,
         "harvest": round(items / max(pages, 1), 4),
+        "precision": precision.estimate(crawl),
         "waiting": outcomes.pop("waiting", 0),
         "categories": store.details.categories(),
         "outcomes": outcomes,

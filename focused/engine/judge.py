@@ -9,6 +9,7 @@ import numpy as np
 from focused import plugins
 from focused.analysis.data_pattern import extract
 from focused.engine import traps
+from focused.engine.precision_goal import PrecisionGoal
 from focused.interfaces import PageClassifier
 from focused.models import threshold
 from focused.models.documents import Document, document_of
@@ -69,6 +70,7 @@ class Judge:
         self.pattern = read_pattern(topic.pattern_file)
         self.verdicts: Mapping[int, bool] = {}
         self.strip_template = strip_template
+        self.goal = PrecisionGoal(topic, options.precision) if options.precision else None
         self._meaning = meaning
         self._histogram = histogram
         self._classifier: PageClassifier | None = plugins.load("classifier", options.classifier)
@@ -80,6 +82,7 @@ class Judge:
     def signature(self) -> str:
         """Changes when stored pages may be judged otherwise."""
         options = self._options.model_dump_json(include={"threshold", "languages", "copies", "semantic"})
+        options += f" precision {self.goal.precision}" if self.goal else ""
         return " ".join(
             str(part)
             for part in (self.model.fingerprint, options, self.pattern, self._options.classifier, self._options.kinds)
@@ -94,6 +97,9 @@ class Judge:
         """The threshold as a relevance."""
         if self._by_pattern_alone:
             return _BETWEEN_MATCH_AND_NONE
+        return self.goal.bar(self._usual_bar(), self._histogram(), self.verdicts) if self.goal else self._usual_bar()
+
+    def _usual_bar(self) -> float:
         if self._options.threshold is None:
             return threshold.bar(self.model, self._histogram())
         return min(max(self.model.relevance_at(self._options.threshold), self.model.floor), 1.0)
@@ -101,7 +107,7 @@ class Judge:
     def threshold(self) -> float:
         if self._by_pattern_alone:
             return _BETWEEN_MATCH_AND_NONE
-        return self.model.score(self.bar()) if self._options.threshold is None else self._options.threshold
+        return self.model.score(self.bar()) if self._options.threshold is None or self.goal else self._options.threshold
 
     def wants_kind(self, kind: str | None) -> bool:
         return not self._options.kinds or kind in self._options.kinds

@@ -3,6 +3,7 @@
 A driver calls `commit` before any request goes out, so a crash loses no lease.
 """
 
+import logging
 import time
 from contextlib import ExitStack
 from functools import partial
@@ -13,6 +14,7 @@ from focused.engine.copies import Originals
 from focused.engine.dispatcher import Dispatcher, Ending
 from focused.engine.engine import Engine
 from focused.engine.maintenance import Maintenance
+from focused.engine.precision_goal import Shortfall
 from focused.errors import FocusedError
 from focused.frontier import queries, sqlite
 from focused.frontier.contract import Frontier
@@ -28,6 +30,8 @@ from focused.topic.verdicts import Verdicts
 from focused.training.bootstrap import Bootstrap
 from focused.training.samples import seeds_if_any
 from focused.training.train import current_model
+
+logger = logging.getLogger(__name__)
 
 SCHEMAS = sqlite.SCHEMA, pages.SCHEMA, index.SCHEMA
 _STEP = 0.05
@@ -71,6 +75,7 @@ class FolderMode(Mode):
         self.folder = config.folder
         self.seeds = self._read_seeds()
         self._closed = False
+        self._shortfall_told: Shortfall | None = None
         verdicts = Verdicts(config.topic).all()
         train = partial(current_model, config.topic, self._model_folder())
         model = train()
@@ -119,6 +124,15 @@ class FolderMode(Mode):
         self.engine.discovery.catch_up(self.store, self.state)
         self._start_reading()
         self.state.ending = ""
+        self._tell_of_shortfall()
+
+    def _tell_of_shortfall(self) -> None:
+        """Say, once, why the option `precision` has not picked the threshold."""
+        judge = self.engine.judge
+        judge.bar()
+        if judge.goal and judge.goal.shortfall not in (None, self._shortfall_told):
+            self._shortfall_told = judge.goal.shortfall
+            logger.warning(judge.goal.notice())
 
     def _start_reading(self) -> None:
         """An option that has been turned on since the last run also holds for the pages that came before."""
@@ -196,6 +210,7 @@ class FolderMode(Mode):
             self.maintenance.catch_up()
             self.commit()
         self._check_success(ending)
+        self._tell_of_shortfall()
         unrendered = self.frontier.state.page_notes[Rendering.NO_BROWSER]
         return Summary(
             topic=self.config.topic.name,

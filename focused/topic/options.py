@@ -102,6 +102,7 @@ class Options(BaseModel):
         tuple[Literal["article", "list", "thread", "gallery", "other"], ...], BeforeValidator(_listed)
     ] = ()
     threshold: Annotated[float, Field(ge=0, le=1), BeforeValidator(_number)] | None = None
+    precision: Annotated[float, Field(gt=0, lt=1), BeforeValidator(_number)] | None = None
     strategy: Annotated[Literal["adaptive", "best-first", "bfs", "dfs"], BeforeValidator(_choice)] = "adaptive"
     copies: Annotated[Literal["merge", "keep"], BeforeValidator(_choice)] = "merge"
     extractor: str = ""
@@ -147,7 +148,7 @@ def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
         if "." in str(written.get(name)):
             raise FocusedError(f"{file}: {name} takes an entry point's name; give a class with -a {name}=PATH.")
     try:
-        return Options(**{**written, **arguments})
+        options = Options(**{**written, **arguments})
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
@@ -156,3 +157,7 @@ def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
         raise FocusedError(
             f"{place} can't be {fault['input']!r}: {cause}{'' if cause.endswith('?') else '.'}"
         ) from None
+    if options.threshold is not None and options.precision is not None:
+        place = f" ({file} sets one)" if written.keys() & {"threshold", "precision"} else ""
+        raise FocusedError(f"precision picks the threshold, so give either precision or threshold{place}.")
+    return options

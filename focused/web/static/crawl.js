@@ -49,8 +49,26 @@ function overview(state, width) {
       figure("Waiting", number(state.waiting), t("links")),
       figure("Errors", number(failed), t("{share} of fetches", { share: percent(failing) })),
     ),
+    state.items > 0 && precision(state.precision),
     el("section.card", el("h2", t("Harvest: pages kept against pages fetched")), curve(state.curve, width)),
   ];
+}
+
+function precision(found) {
+  const review = link("review", {}, t("Review"));
+  if (!found) {
+    const how = t("To estimate the precision, give verdicts on the random pages in the review queue.");
+    return el("p.card.precision", how, " ", review);
+  }
+  const shares = { share: percent(found.estimate), low: percent(found.low), high: percent(found.high) };
+  return el(
+    "p.card.precision",
+    el("b", t("Precision is about {share}, and very likely between {low} and {high}.", shares)),
+    " ",
+    t("That rests on {n} {verdict|verdicts} on random pages.", { n: found.verdicts }),
+    " ",
+    review,
+  );
 }
 
 const siteLink = (site) => link("search", { site }, site);

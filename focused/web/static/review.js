@@ -1,4 +1,4 @@
-// The pages that the model is least sure of, one at a time, each marked with one key.
+// Doubtful, random and typical pages, one at a time, each marked with one key.
 
 import { get, repeat, report, setVerdict } from "./api.js";
 import { el, fill } from "./dom.js";
@@ -99,10 +99,17 @@ export async function review(root, params, signal) {
   repeat(() => (state.learning || queue.length < BATCH / 2) && refresh(), 2, signal);
 }
 
+function whyShown({ why, group_keywords: words }) {
+  if (why === "random") return t("Drawn at random, to estimate the precision. Please don't skip it.");
+  if (why === "group") return t("Typical of a group of kept pages: {words}", { words: words.join(", ") });
+  return t("The model is unsure of this page.");
+}
+
 function candidate(page) {
   const { url } = page;
   return el(
     "section.card.candidate",
+    el("small.why-shown", whyShown(page)),
     outside(url),
     el("h2", page.title || readable(url)),
     el("div.excerpt", paragraphs(page.excerpt, page.title)),

@@ -131,6 +131,9 @@ export const ZH = {
   "Undo": "撤销",
   "{n} {verdict|verdicts} so far": "已判定 {n} 个网页",
   "Retraining": "正在重新训练",
+  "The model is unsure of this page.": "模型对这个网页没有把握。",
+  "Drawn at random, to estimate the precision. Please don't skip it.": "随机抽取，用于估计准确率，请勿跳过。",
+  "Typical of a group of kept pages: {words}": "代表一组已收录的网页：{words}",
   "Nothing is left to review.": "没有待审核的网页了。",
 
   // Why this page?
@@ -168,6 +171,10 @@ export const ZH = {
   "Errors": "错误",
   "links": "个链接",
   "of at most {n}": "上限 {n}",
+  "Precision is about {share}, and very likely between {low} and {high}.": "准确率约为 {share}，很可能在 {low} 至 {high} 之间。",
+  "That rests on {n} {verdict|verdicts} on random pages.": "依据是对 {n} 个随机网页的判定。",
+  "To estimate the precision, give verdicts on the random pages in the review queue.":
+    "要估计准确率，请判定审核队列中随机抽取的网页。",
   "harvest {share}": "收获率 {share}",
   "{share} of fetches": "占抓取的 {share}",
   "Harvest: pages kept against pages fetched": "收获曲线：收录数随抓取数的变化",

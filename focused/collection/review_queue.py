@@ -1,0 +1,79 @@
+"""Which pages to ask the user about, and why."""
+
+import itertools
+from collections.abc import Collection, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from focused.errors import FocusedError
+from focused.project.stored_crawl import StoredCrawl
+from focused.search.groups import groups_of
+from focused.storage import sampling
+
+_GROUPED_ITEMS = 2_000
+"""A random part of a larger collection has the same groups."""
+
+
+class Why(StrEnum):
+    """The reason that a page is in the queue."""
+
+    DOUBTFUL = "doubtful"
+    RANDOM = "random"
+    GROUP = "group"
+
+
+_TEACHING = 20
+"""The first verdicts are worth most to the model. After them, the estimate of precision gets the larger share."""
+_TURNS_AT_FIRST = (Why.DOUBTFUL, Why.RANDOM, Why.DOUBTFUL, Why.GROUP, Why.DOUBTFUL, Why.RANDOM)
+_TURNS_LATER = (Why.RANDOM, Why.DOUBTFUL, Why.RANDOM, Why.GROUP)
+
+
+class Question(NamedTuple):
+    """A page in the queue."""
+
+    key: int
+    why: Why
+    group_keywords: tuple[str, ...] = ()
+
+
+def questions(crawl: StoredCrawl, reviewed: Collection[int], count: int, only: str | None = None) -> list[Question]:
+    """The kinds take turns. Those go on from the verdicts so far, so that short lists bring every kind too."""
+    if only is not None and only not in list(Why):
+        raise FocusedError(f"The kinds of page to review are {', '.join(Why)}, not {only!r}.")
+    sources = {
+        Why.DOUBTFUL: _doubtful(crawl, reviewed, count),
+        Why.RANDOM: _random(crawl, reviewed, count),
+        Why.GROUP: _one_of_each_group(crawl, reviewed),
+    }
+    sources = {why: source for why, source in sources.items() if only in (None, why)}
+    queue: dict[int, Question] = {}
+    for turn in itertools.count(len(reviewed)):
+        if len(queue) >= count or not sources:
+            break
+        turns = _TURNS_AT_FIRST if len(reviewed) + len(queue) < _TEACHING else _TURNS_LATER
+        why = turns[turn % len(turns)]
+        if question := next((one for one in sources.get(why, ()) if one.key not in queue), None):
+            queue[question.key] = question
+        else:
+            sources.pop(why, None)
+    return list(queue.values())
+
+
+def _doubtful(crawl: StoredCrawl, reviewed: Collection[int], count: int) -> Iterator[Question]:
+    bar = 0.5 if crawl.state.bar is None else crawl.state.bar
+    for row in crawl.store.nearest_to(bar, count + len(reviewed)):
+        if row.key not in reviewed:
+            yield Question(row.key, Why.DOUBTFUL)
+
+
+def _random(crawl: StoredCrawl, reviewed: Collection[int], count: int) -> Iterator[Question]:
+    for key in sampling.first_items(crawl.db, count, but=reviewed):
+        yield Question(key, Why.RANDOM)
+
+
+def _one_of_each_group(crawl: StoredCrawl, reviewed: Collection[int]) -> Iterator[Question]:
+    keys = {*sampling.first_items(crawl.db, _GROUPED_ITEMS), *reviewed}
+    for keywords, members in groups_of(sampling.item_keywords(crawl.db, keys)):
+        # A verdict on a page at its edge says little of a group.
+        if not any(key in reviewed for key in members[: len(members) // 2 + 1]):
+            yield Question(members[0], Why.GROUP, tuple(keywords))
