@@ -3,7 +3,7 @@
     python -m benchmarks.precision TASK... [--few] [--rounds 5] [--resamplings 1000]
 
 Each task is crawled once, over a replay. Its items are then put in many random orders, with no retraining. Last comes
-one true run, in which the web's labels answer the review queue, 20 pages at a time, and the model learns from each batch.
+one true run, in which the web's labels answer the review queue, 20 pages at a time, and each batch is learnt.
 """
 
 import argparse

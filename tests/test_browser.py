@@ -90,9 +90,11 @@ def test_crawled_text_is_never_markup(visit):
         expect(tab.locator("a.url").first).to_have_attribute("rel", "noopener noreferrer")
 
     page = {"url": "javascript:window.ran=1", "title": MARKUP, "excerpt": MARKUP, "outcome": MARKUP}
+    page |= {"why": "group", "group_keywords": [MARKUP]}
     tab.route("**/api/review?*", lambda route: route.fulfill(json={"verdicts": 0, "pages": [page]}))
     move(tab, "review")
     expect(tab.locator(".excerpt")).to_have_text(MARKUP)
+    expect(tab.locator(".why-shown")).to_have_text(f"Typical of a group of kept pages: {MARKUP}")
     assert tab.locator("main img, main script, main a:not([href^='#/'])").count() == 0
     assert tab.evaluate("window.ran") is None
     # Even a slip in the UI's own code could not parse text as markup.
@@ -156,9 +158,13 @@ def test_the_crawl_refreshes_and_explains(visit):
     expect(tab.get_by_role("img", name=re.compile("^17 kept of"))).to_be_visible()
     expect(tab.locator(".card", has_text="Dead links")).to_contain_text("h0.test/gone")
     expect(tab.locator(".card", has_text="Best sites")).to_contain_text("h1.test")
+    expect(tab.locator(".precision")).to_contain_text("To estimate the precision")
     tab.get_by_role("textbox").fill("h0.test/off1")
-    tab.route("**/api/status?*", lambda route: route.fulfill(json=route.fetch().json() | {"running": True}), times=1)
+    news = {"running": True, "precision": {"estimate": 0.9, "low": 0.75, "high": 0.97, "verdicts": 30}}
+    tab.route("**/api/status?*", lambda route: route.fulfill(json=route.fetch().json() | news))
     expect(tab.get_by_text("Running")).to_be_visible()
+    expect(tab.locator(".precision")).to_contain_text("about 90%, and very likely between 75% and 97%")
+    tab.unroute_all(behavior="wait")
     tab.get_by_role("button", name="Why this page?").click()
     expect(tab.locator(".why .badge")).to_have_text("off topic")
     expect(tab.locator(".card", has_text="The path from a seed")).to_contain_text("h0.test/0")
@@ -186,6 +192,7 @@ def test_review_by_key_with_undo(visit):
     tab = visit("review")
     shown, progress = tab.locator(".candidate .url"), tab.locator(".progress")
     first = shown.inner_text()
+    expect(tab.locator(".why-shown")).to_have_text("The model is unsure of this page.")
     for key in "yns":
         tab.keyboard.press(key)
     expect(tab.locator(".last")).to_contain_text("Skipped")

@@ -39,7 +39,7 @@ def collection(work):
 
 def test_verdicts_retrain_and_pages_come_back_and_leave_with_no_fetch(work, collection):
     assert kinds(work) == ["cell"] * 6 + ["guns"] * 6
-    assert not any("cell" in page["url"] for page in collection.review(4)["pages"])
+    assert not any("cell" in page["url"] for page in collection.review(4, only="doubtful")["pages"])
     marks = [word for n in range(3) for word in ("--on", f"a.test/solar{n}", "--off", f"a.test/guns{n}")]
     work.focused("review", "data", *marks)
     assert kinds(work) == ["cell"] * 6 + ["solar"] * 6

@@ -34,7 +34,7 @@ COMMANDS = {
     "classify": ("TOPIC FILE...", "--data= -s= --set= --json"),
     "crawl": (
         "TOPIC",
-        "--max-pages= --data= --strategy= --replay= --fresh --workers= -a= -s= --set= -o= --output= -O= "
+        "--max-pages= --data= --strategy= --precision= --replay= --fresh --workers= -a= -s= --set= -o= --output= -O= "
         "--overwrite-output= --json",
     ),
     "refresh": ("DATA", "--all --max-pages=1000 --favour=changes --every= --workers= -a= -s= --set= --json"),
@@ -42,12 +42,12 @@ COMMANDS = {
     "explain": ("DATA URL", "--json"),
     "search": ("DATA QUERY?...", "--like= --page=1 --count=10 --json"),
     "hot": ("DATA", "--top=10 --json"),
-    "review": ("DATA", "--on= --off= --undo= --count=10 --json"),
+    "review": ("DATA", "--on= --off= --undo= --count=10 --only= --json"),
     "serve": ("DATA?", "--host=127.0.0.1 --port=8300 --token= -s= --set="),
     "export": (
         "DATA",
         "--format= -o= -O= --output= --min-score= --max-score= --after= --before= --host= --language= --category= "
-        "--since= --json",
+        "--since= --precision= --json",
     ),
     "merge": ("OUT DATA...", "--topic= --json"),
 }
@@ -193,7 +193,8 @@ REFRESH = "data since added changed removed checked failed items finished paused
 STATUS = (
     "topic data running stopped pages max_pages judged items harvest waiting categories outcomes errors notes "
     "hosts.host hosts.pages hosts.items best_links.url best_links.priority best_links.depth best_links.anchor "
-    "dead_links.url dead_links.outcome dead_links.reason dead_links.linked_from paused_hosts mirrors traps team"
+    "dead_links.url dead_links.outcome dead_links.reason dead_links.linked_from paused_hosts mirrors traps team "
+    "precision"
 )
 TEAM = (
     "pages items waiting outcomes harvest errors team.name team.as_of team.workers.name team.workers.state "
@@ -213,7 +214,7 @@ HOT = (
     "terms.term terms.pages terms.rise stories.url stories.title stories.copies stories.in_degree hubs.url hubs.title "
     "hubs.items sites.host sites.items sites.rank"
 )
-DOUBTFUL = "url title score threshold outcome excerpt"
+DOUBTFUL = "url title score threshold outcome excerpt why group_keywords"
 REVIEW = "verdicts " + " ".join(f"pages.{key}" for key in DOUBTFUL.split())
 PAGE = (
     "url title text outcome reason score threshold language encoding author published fetched_at keywords copies "
@@ -237,7 +238,8 @@ SIGNATURES = {
     "Collection.status": lambda self, top=10: None,
     "Collection.explain": lambda self, url: None,
     "Collection.hot": lambda self, top=10: None,
-    "Collection.review": lambda self, count=20: None,
+    "Collection.review": lambda self, count=20, only=None: None,
+    "Collection.threshold_for": lambda self, precision: None,
     "Collection.set_verdict": lambda self, url, verdict: None,
     "Collection.catch_up": lambda self: None,
 }

@@ -33,7 +33,7 @@ class Cut(NamedTuple):
 
 
 def note_prediction(crawl: StoredCrawl, topic: Topic, row: StoredPage) -> None:
-    """Call this before a verdict is stored. A page's first prediction stands, since a later model may have learnt it."""
+    """Call this before storing a verdict. A page's first prediction stands, as a later model may have learnt it."""
     predictions = Predictions(topic)
     earlier = Verdicts(topic).all()
     reviewed = {*earlier, row.key}

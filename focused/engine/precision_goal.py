@@ -71,7 +71,7 @@ class PrecisionGoal:
             return ""
         cause = {
             Shortfall.TOO_FEW_VERDICTS: f"takes {calibration.FEWEST} verdicts on random pages",
-            Shortfall.OUT_OF_REACH: "is out of reach by the verdicts so far",
+            Shortfall.OUT_OF_REACH: "is out of the model's reach, by the verdicts so far",
         }[self.shortfall]
         return (
             f"A precision of {self.precision:g} {cause}, so the threshold is the automatic one; "

@@ -13,6 +13,8 @@ _LEVELS = np.linspace(-3, 6, 19)
 _SLOPES = (0.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 _CEILINGS = (0.999, 0.99, 0.95, 0.8)
 """A model may be sure of pages that are off topic, so a curve need not rise to 1."""
+_CAUTION = 0.5
+"""Standard deviations. A high figure seems within reach most often when the sample was a lucky one."""
 
 
 class Calibration:
@@ -34,9 +36,12 @@ class Calibration:
         return np.asarray(ceiling * (0.5 + 0.5 * np.tanh((level + slope * (relevances - self._middle)) / 2)))
 
     def chances(self, relevances: Floats) -> Floats:
-        """Nothing is known beyond the sample's best page, so the curve is flat from there."""
+        """A little below the mean. Nothing is known beyond the sample's best page, so the curve is flat from there."""
         steps = np.linspace(min(self.relevances.min(), 0), self.relevances.max(), 200)
-        return np.asarray(np.interp(relevances, steps, self._weights @ self._curves(steps)))
+        curves = self._curves(steps)
+        mean = self._weights @ curves
+        doubt = np.sqrt(self._weights @ (curves - mean) ** 2)
+        return np.asarray(np.interp(relevances, steps, np.maximum.accumulate(mean - _CAUTION * doubt)))
 
 
 def expected_precisions(chances: Floats, counts: Floats) -> Floats:

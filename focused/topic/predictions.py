@@ -1,6 +1,6 @@
 """What the model had said of each page before it learnt the user's verdict on it.
 
-A model is trained on its verdicts, so it agrees with nearly all of them afterwards. Only what it said before can test it.
+A model is trained on its verdicts, so it agrees with nearly all of them. Only what it said before can test it.
 """
 
 import json
