@@ -16,17 +16,28 @@ from warcio.warcwriter import WARCWriter
 
 from focused.analysis.page import analyse
 from focused.http import responses
-from focused.models import link_score
+from focused.models import link_prior, link_score
 from focused.modes.replay import Replay, Source
 from focused.records import Outcome, Page
 
 SIGNALS = {
-    "parents": ("best parent", "on-topic parents", "off-topic parents", "links on the parents"),
-    "text": ("anchor", "text around the anchor", "words in the URL"),
-    "word-use": tuple(name for name in link_score.PRIOR if name.startswith("anchor words")),
+    "parents": (
+        "best parent",
+        "on-topic parents",
+        "off-topic parents",
+        "links on the parents",
+        "share of on-topic parents",
+    ),
+    "text": (
+        "anchor",
+        "text around the anchor",
+        "words in the URL",
+        *(name for name in link_prior.SIGNALS if name.endswith("faint")),
+    ),
+    "word-use": tuple(name for name in link_prior.SIGNALS if name.startswith("anchor words")),
     "blocks": ("its lists", "its best list", "its neighbours", "its place in the template"),
     "site": ("its host", "its directory", "its URL pattern", "URLs with its words"),
-    "anchor-kinds": tuple(name for name in link_score.PRIOR if name.startswith("anchors ")),
+    "anchor-kinds": tuple(name for name in link_prior.SIGNALS if name.startswith("anchors ")),
 }
 
 
@@ -45,7 +56,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def variants(options: argparse.Namespace) -> list[Variant]:
     arguments = dict(pair.split("=", 1) for pair in options.arguments)
-    groups = [*SIGNALS, "lead", "exploring", "learning"] if options.signals else []
+    groups = [*SIGNALS, "lead", "hubs", "exploring"] if options.signals else []
     return [
         *(Variant(strategy, arguments | {"strategy": strategy}) for strategy in options.strategies),
         *(Variant(f"without {group}", arguments, group) for group in groups),
@@ -65,13 +76,13 @@ def write_warc(pages: Mapping[str, bytes], path: Path) -> Path:
 
 @contextmanager
 def without(group: str) -> Iterator[None]:
-    mask = np.array([name not in SIGNALS.get(group, ()) for name in link_score.PRIOR], np.float32)
+    mask = np.array([name not in SIGNALS.get(group, ()) for name in link_prior.SIGNALS], np.float32)
     features = link_score.LinkModel._features
     with ExitStack() as patches:
         patches.enter_context(
             mock.patch.object(link_score.LinkModel, "_features", lambda *args: features(*args) * mask)
         )
-        if constant := {"lead": "_LEAD", "exploring": "_UNTRIED_HARVEST", "learning": "_VARIANCE"}.get(group):
+        if constant := {"lead": "_LEAD", "hubs": "_HUB", "exploring": "_UNTRIED_HARVEST"}.get(group):
             patches.enter_context(mock.patch.object(link_score, constant, 1e-6))
         yield
 
@@ -96,5 +107,6 @@ def replayed(topic: Path, source: Source, budget: int, variant: Variant) -> tupl
             visits = list(replay.run())
             ends = [crawl.frontier.entry(entry.key) for entry, _ in visits]
             crawl.commit()
+            kept = {url for item in crawl.store.items() for url in (item.url, *item.parts)}
     fetched = [end.url for end in ends if end and end.outcome != Outcome.NOT_RECORDED]
-    return fetched, {item.url for _, item in visits if item}
+    return fetched, kept

@@ -34,6 +34,7 @@ def load_harvest(bench: Path) -> Any:
 def run_task(name: str, spec: dict[str, Any], draw: int, options: argparse.Namespace) -> list[tuple[float, float]]:
     """The harvest and F1 of each variant."""
     task = load_harvest(options.bench).make_task(name, spec, draw)
+    task.few = options.start == "few"
     with tempfile.TemporaryDirectory() as scratch:
         if spec["web"] not in _archives:
             _archives[spec["web"]] = Archive(write_warc(task.web.pages, Path(scratch, "web.warc")))
@@ -51,12 +52,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", default=[""])
     parser.add_argument("--draws", type=int, nargs="+", default=[1])
+    parser.add_argument("--tasks", default="tasks.toml")
+    parser.add_argument("--start", choices=["full", "few"], default="full")
     parser.add_argument("--bench", type=Path, default=BENCH)
     parser.add_argument("--jobs", type=int, help="default: one for each core")
     add_options(parser)
     options = parser.parse_args()
     load_harvest(options.bench)
-    specs = tomllib.loads((options.bench / "tasks.toml").read_text())
+    specs = tomllib.loads((options.bench / options.tasks).read_text())
     with ProcessPoolExecutor(options.jobs) as pool:
         runs = {
             name: [pool.submit(run_task, name, spec, draw, options) for draw in options.draws]

@@ -69,8 +69,18 @@ def _headline(state: dict[str, Any]) -> str:
     return (
         f"{state['topic']} in {state['data']}: {'running' if state['running'] else stopped}.\n"
         f"{state['pages']} of {state['max_pages']} pages, {state['items']} items, harvest {state['harvest']:.0%}, "
-        f"{state['waiting']} links waiting.\n{_precision(state)}"
+        f"{state['waiting']} links waiting.\n{_outlook(state)}{_precision(state)}"
     ).rstrip()
+
+
+def _outlook(state: dict[str, Any]) -> str:
+    if not (expected := state["outlook"]) or not state["waiting"]:
+        return ""
+    dry = ", so more fetches are unlikely to pay" * expected["dry"]
+    return (
+        f"Roughly {expected['within_reach']} more on-topic pages are within reach; "
+        f"the latest harvest is {expected['recent_harvest']:.0%}{dry}.\n"
+    )
 
 
 def _precision(state: dict[str, Any]) -> str:
@@ -146,6 +156,8 @@ def explain(data: CrawlName, url: Annotated[str, Argument(metavar="URL")], as_js
     show_table(
         "The words that weighed most", ((f"{word['effect']:+.3f}", word["word"]) for word in why.get("words", ()))
     )
+    if why.get("neighbours"):
+        show_table("Besides its words", [(f"{why['neighbours']:+.3f}", "the pages around it in the crawl")])
     show_table(
         "The link's evidence (effect on the log odds = value × weight)",
         (

@@ -9,7 +9,8 @@ from focused.links.learning import LinkLearner
 from focused.models import evidence as ev
 from focused.models.documents import document_of
 from focused.models.evidence import Evidence
-from focused.models.link_score import PRIOR, LinkModel
+from focused.models.link_prior import SIGNALS
+from focused.models.link_score import LinkModel
 from focused.models.model_files import load_model
 from focused.models.page_model import PageModel
 from focused.project import paths
@@ -43,7 +44,7 @@ def explain(crawl: StoredCrawl, typed_url: str) -> dict[str, Any]:
         answer |= _about_page(crawl, page, model) | {"evidence": _signals(values, weights)}
     elif model and answer["in_links"]:
         links = LinkLearner(crawl.frontier, LinkModel(model)).model
-        lead, freshness = links.adjustments(evidence)
+        lead, freshness = links.adjustments(evidence, entry.depth)
         signals = _signals(links.features(evidence)[0].tolist(), links.weights.tolist())
         answer |= {"evidence": signals, "leads_on": round(lead, 4), "trap_factor": round(freshness, 4)}
     return answer
@@ -69,7 +70,7 @@ def _path(crawl: StoredCrawl, entry: Entry) -> list[dict[str, Any]]:
 
 
 def _signals(values: list[float], weights: list[float]) -> list[dict[str, Any]]:
-    signals = sorted(zip(PRIOR, values, weights, strict=False), key=lambda signal: -abs(signal[1] * signal[2]))
+    signals = sorted(zip(SIGNALS, values, weights, strict=False), key=lambda signal: -abs(signal[1] * signal[2]))
     return [
         {"signal": name, "value": round(value, 3), "weight": round(weight, 3), "effect": round(value * weight, 3)}
         for name, value, weight in signals

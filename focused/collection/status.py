@@ -6,6 +6,7 @@ from typing import Any
 from focused import urls
 from focused.collection import precision
 from focused.frontier import queries
+from focused.models.outlook import outlook
 from focused.project.stored_crawl import StoredCrawl
 from focused.records import Outcome
 
@@ -29,6 +30,8 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
     # Pages link to the start of a chain of redirects.
     linked = [urls.key(entry.first_url) for entry in dead]
     sources = store.linking_to(linked, most=top)
+    waiting = outcomes.pop("waiting", 0)
+    expected = outlook(store.kept_in_order(), waiting)
     state = {
         "topic": crawl.folder.topic_path().name,
         "data": str(crawl.folder.path),
@@ -40,7 +43,8 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
         "items": items,
         "harvest": round(items / max(pages, 1), 4),
         "precision": precision.estimate(crawl),
-        "waiting": outcomes.pop("waiting", 0),
+        "waiting": waiting,
+        "outlook": expected and expected._replace(recent_harvest=round(expected.recent_harvest, 4))._asdict(),
         "categories": store.details.categories(),
         "outcomes": outcomes,
         "errors": {kind: count for kind, count in outcomes.items() if kind in ERRORS},

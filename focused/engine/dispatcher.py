@@ -23,6 +23,7 @@ class Ending(StrEnum):
     BUDGET = "the page budget is spent"
     ITEMS = "max_items was reached"
     TIME = "max_time has passed"
+    DRY = "more fetches are unlikely to pay"
     NO_LINKS = "no link is left"
     HOSTS_PAUSED = "every link left is on a paused host"
     OUTAGE = "the network seems to be down"

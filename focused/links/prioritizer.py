@@ -88,7 +88,9 @@ class LinkPrioritizer:
             features.sums[:, ev.BEST_PARENT] += [_FRESH * freshness.get(link.url, 0.0) for link in links]
         if self._scorer:
             # Its scores are kept where the best parent's would be, since that is pooled as a maximum.
-            features.sums[:, ev.BEST_PARENT] = self._plugin_scores(self._scorer, outlinks.page, links, features)
+            features.sums[:, ev.BEST_PARENT] = self._plugin_scores(
+                self._scorer, outlinks.page, links, features, entry.depth + 1
+            )
         self._frontier.set_children(entry.key, keys)
         # A refresh follows the new links of what it has revisited, of sitemaps and of on-topic pages.
         leads_on = entry.value is not None or parent.value >= 0.5
@@ -100,8 +102,10 @@ class LinkPrioritizer:
             before = [overtaken[key] for key in keys]
             features = Evidence(features.rows[rows])
 
-    def _plugin_scores(self, scorer: LinkScorer, page: Page, links: list[Link], features: Evidence) -> list[float]:
-        built_in: list[float] = self._learner.model.promise(features).tolist()
+    def _plugin_scores(
+        self, scorer: LinkScorer, page: Page, links: list[Link], features: Evidence, depth: int
+    ) -> list[float]:
+        built_in: list[float] = self._learner.model.promise(features, [depth] * len(links)).tolist()
         with plugins.falling_back(scorer, page.url):
             scores = zip(links, scorer.score_links(page, tuple(links), tuple(built_in)), strict=True)
             return [plugins.checked(score) for _, score in scores]
@@ -182,7 +186,7 @@ class LinkPrioritizer:
 
     def _priorities(self, evidence: Evidence, depths: Sequence[int]) -> list[float]:
         if self._strategy == "adaptive":
-            return list(self._learner.model.promise(evidence).tolist())
+            return list(self._learner.model.promise(evidence, depths).tolist())
         if self._scorer or self._strategy == "best-first":
             return list(evidence.sums[:, ev.BEST_PARENT].tolist())
         # The fraction puts links of one depth in order of discovery, whatever their hosts.

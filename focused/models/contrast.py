@@ -20,7 +20,7 @@ from focused.models.threshold import verdict_bar
 from focused.text import Floats, Ids, is_chinese
 
 _ROUNDS = 2
-_GUESSED = 0.6
+_GUESSED = 0.5
 """The share of the on-topic centroid that crawled pages make up, when they are as alike to the samples as those are."""
 _BEST = 0.8
 _AGAINST = 0.4
@@ -31,9 +31,9 @@ _SAME_PAGE = 0.8
 _KEYWORD_SAMPLES = 3.0
 _SURE_KEYWORDS = (0.4, 1.0)
 _USUAL_LIKENESS = 0.12
-_GATE = 2
+"""Of pages on one topic. Samples that are less alike by chance must not make every page look like them."""
 _IDF = 4.0
-_SPEC = 2
+"""That of a rare word in a trained model, which anchors are scored on the scale of."""
 _MATCH_COUNTS = 0.3
 _BAR = (0.7, 0.5, -0.17)
 """The threshold: so much of the score of the crawl's poorer pages, of the samples, and of its better pages."""
@@ -92,7 +92,7 @@ def fit_contrast(
     best = max(float(np.quantile(plain[first:][free], 0.93)), 1e-6)
     # A single sample has no other to be compared with.
     typical = float(given @ plain) if given.max() < 0.99 else best
-    guessed = _GUESSED * min(1, best / max(typical, _USUAL_LIKENESS, 1e-6)) ** _GATE
+    guessed = _GUESSED * min(1, best / max(typical, _USUAL_LIKENESS)) ** 2
     neighbours = Neighbours(pages)
     keyword_shares = np.array([own.keyword_share(page.chinese) for page in pages])
 
@@ -121,14 +121,11 @@ def fit_contrast(
     counts = np.concatenate([labels, _MATCH_COUNTS * matches])
     chinese = np.array([*(is_chinese(one.document.text) for one in examples), *(page.chinese for page in pages)])
     share, chinese_share = own.lexicon.shares(counts[~chinese].sum(), counts[chinese].sum())
-    for_topic = space.vectors.T @ on
-    against_topic = space.vectors.T @ off
     model = replace(
         own,
         idf=Vocabulary(space.ids, _IDF * rarity(own.commonness[space.ids]), _IDF),
         category_idf=own.idf if own.categories else None,
-        weights=Vocabulary(space.ids, (for_topic - against * against_topic) / span),
-        phrase_weights=Vocabulary(space.ids, _phrase_weights(for_topic, against_topic)) if _SPEC else None,
+        weights=Vocabulary(space.ids, space.vectors.T @ (on - against * off) / span),
         intercept=0.5 - bar / span,
         slope=STEEPNESS,
         midpoint=0.5,
@@ -138,12 +135,6 @@ def fit_contrast(
         chinese_lexicon_share=chinese_share,
     )
     return _with_verdicts(model, examples, relevance[:first]), relevance[first:]
-
-
-def _phrase_weights(for_topic: Floats, against_topic: Floats) -> Floats:
-    """An anchor has so few words that only those count which the other pages seldom have."""
-    weights = for_topic * (for_topic / (for_topic + _SPEC * against_topic + 1e-9)) ** 2 - 0.2 * against_topic
-    return np.asarray(weights / max(np.sort(weights)[-10:].mean(), 1e-9) * 1.5)
 
 
 def _with_verdicts(model: PageModel, examples: Sequence[Example], held_out: Floats) -> PageModel:

@@ -1,12 +1,14 @@
 """The link score: predicts from a link's evidence whether its target is on topic, and learns from every fetch.
 
-It is a logistic regression over a few general signals. It starts from the prior below, and each lesson makes one
-Bayesian update of the weights (a Laplace approximation), so there is never a refit to wait for.
+It is a logistic regression over a few general signals. It starts from a prior, and each lesson makes one Bayesian
+update of the weights (a Laplace approximation), so there is never a refit to wait for. A second regression, which stays
+as it is, says whether a link leads to a hub: a page with many new on-topic links.
 """
 
 import io
 import math
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +17,7 @@ from numpy.typing import NDArray
 from focused.models import evidence as ev
 from focused.models import threshold
 from focused.models.evidence import Evidence, Keys
+from focused.models.link_prior import HUB_SIGNALS, SIGNALS, LinkPrior, shipped_prior
 from focused.models.meaning import Meaning
 from focused.models.page_model import PageModel, Vocabulary
 from focused.text import Floats
@@ -23,33 +26,6 @@ Amounts = NDArray[np.float32]
 
 FETCHED, ON_TOPIC, LED_ON, STALE = range(4)
 """The columns of the outcome tallies."""
-PRIOR = {
-    "base rate": -0.5,
-    "best parent": 0.9,
-    "on-topic parents": 0.2,
-    "off-topic parents": -0.5,
-    "links on the parents": -0.25,
-    "anchor": 1.5,
-    "text around the anchor": 0.8,
-    "words in the URL": 2.5,
-    "meaning": 9.0,
-    "anchor words on on-topic pages": 0.12,
-    "anchor words on off-topic pages": -0.33,
-    "anchor words seen before": 0.3,
-    "anchor words lean on topic": 0.5,
-    "anchor words are common": -0.2,
-    "its lists": 0.35,
-    "its best list": 0.5,
-    "its neighbours": 0.5,
-    "its place in the template": 0.2,
-    "its host": 0.8,
-    "its directory": 0.4,
-    "its URL pattern": 0.3,
-    "URLs with its words": 0.3,
-    "anchors with its ending": 0.8,
-    "anchors of its shape": 0.4,
-    "anchors with its words": 0.2,
-}
 _FAMILIES = (
     ev.GROUPS,
     ev.NEIGHBOURS,
@@ -63,8 +39,6 @@ _FAMILIES = (
     ev.WORDS,
 )
 _STARTS = [family.start for family in _FAMILIES]
-_VARIANCE = 0.05
-"""The prior variance of a weight."""
 _DRIFT = 1e-3
 """The share of the prior variance that returns with each lesson, so that a long crawl goes on learning."""
 _PSEUDO_FETCHES = 2.0
@@ -72,6 +46,10 @@ _UNTRIED_HARVEST = 0.3
 """What an untried key is taken to yield, at the least. Ones that yield nothing fall below it, so the crawl explores."""
 _LEAD = 1.0
 """The worth of a page that surely leads on, against 1 for a page that is surely on topic."""
+_HUB = 30.0
+"""Likewise of a sure hub."""
+_POWER = 2
+_OF_HUBS = [SIGNALS.index(name) for name in HUB_SIGNALS if name in SIGNALS]
 
 
 class Tallies:
@@ -143,16 +121,16 @@ class Lesson:
 class LinkModel:
     """Scores links before they are fetched, and learns online from how each turned out."""
 
-    def __init__(self, pages: PageModel, meaning: Meaning | None = None) -> None:
+    def __init__(self, pages: PageModel, meaning: Meaning | None = None, prior: LinkPrior | None = None) -> None:
         self._meaning = meaning
-        self._prior_covariance = np.diag([1.0] + [_VARIANCE] * (len(PRIOR) - 1))
+        self._prior = prior or shipped_prior()
         self.forget()
         self.use(pages)
 
     def forget(self) -> None:
         """Go back to the prior."""
-        self.weights: Floats = np.array(list(PRIOR.values()))
-        self._covariance = self._prior_covariance.copy()
+        self.weights: Floats = self._prior.weights.copy()
+        self._covariance = self._prior.covariance.copy()
         self.outcomes = Tallies(4)
         self._words = Tallies(2)
         self._word_totals = np.zeros(2)
@@ -167,16 +145,29 @@ class LinkModel:
             self._sample_words.add(mass.ids.astype(np.uint32), np.outer(mass.values, side).astype(np.float32))
         self._sample_totals = np.array([mass.values.sum() for mass in sides])
 
-    def promise(self, evidence: Evidence) -> Floats:
+    def promise(self, evidence: Evidence, depths: Sequence[int]) -> Floats:
         """What fetching each link is worth, from 0 to 1."""
         tallies = self.outcomes[evidence.keys]
-        chance = _sigmoid(self._features(evidence, tallies) @ self.weights)
-        return np.asarray((chance + (1 - chance) * self._lead(tallies)) * _trap_factor(evidence, tallies))
+        features = self._features(evidence, tallies)
+        chance = _sigmoid(features @ self.weights)
+        leads_on = self._leads_on(evidence, depths, tallies, features)
+        return np.asarray((chance + (1 - chance) * leads_on) * _trap_factor(evidence, tallies))
 
-    def adjustments(self, evidence: Evidence) -> tuple[float, float]:
-        """For one link: the credit for what such links led to, and the factor by which traps sink it."""
+    def adjustments(self, evidence: Evidence, depth: int) -> tuple[float, float]:
+        """For one link: the credit for what it may lead to, and the factor by which traps sink it."""
         tallies = self.outcomes[evidence.keys]
-        return float(self._lead(tallies)[0]), float(_trap_factor(evidence, tallies)[0])
+        leads_on = self._leads_on(evidence, [depth], tallies, self._features(evidence, tallies))
+        return float(leads_on[0]), float(_trap_factor(evidence, tallies)[0])
+
+    def _leads_on(self, evidence: Evidence, depths: Sequence[int], tallies: Amounts, features: Amounts) -> Floats:
+        hub = _HUB * _sigmoid(self.hub_features(evidence, depths, features) @ self._prior.hub_weights)
+        return np.asarray(1 - (1 - self._lead(tallies)) * np.exp(-hub * (1 - self._harvest) ** _POWER))
+
+    def hub_features(self, evidence: Evidence, depths: Sequence[int], features: Amounts) -> Floats:
+        words = np.count_nonzero(evidence.keys[:, ev.WORDS], axis=1)
+        fetched = np.full(len(words), math.log1p(min(self._fetched_and_found[0], 200)))
+        in_links = np.log(np.maximum(evidence.sums[:, ev.PARENTS], 1))
+        return np.column_stack([features[:, _OF_HUBS], np.log1p(depths), words, words == 0, in_links, fetched])
 
     def _lead(self, tallies: Amounts) -> Amounts:
         """What off-topic pages behind such links went on to yield. It matters less the richer the crawl is."""
@@ -194,7 +185,7 @@ class LinkModel:
 
     def _features(self, evidence: Evidence, tallies: Amounts) -> Amounts:
         sums = evidence.sums
-        out = np.empty((len(evidence), len(PRIOR)), np.float32)
+        out = np.empty((len(evidence), len(SIGNALS)), np.float32)
         parents = np.maximum(sums[:, ev.PARENTS], 1)
         out[:, 0] = 1
         out[:, 1] = sums[:, ev.BEST_PARENT] - 1
@@ -218,7 +209,10 @@ class LinkModel:
         best = np.maximum.reduceat(np.where(used, odds, -9)[:, : ev.NEIGHBOURS.stop], _STARTS[:2], 1)
         out[:, 14] = means[:, 0]
         out[:, 15:17] = best * used[:, :1]
-        out[:, 17:] = means[:, 2:]
+        out[:, 17:25] = means[:, 2:]
+        # One faint word already says much, and a fifth strong one little more.
+        out[:, 25:28] = np.sign(out[:, 5:8]) * np.sqrt(np.abs(out[:, 5:8]))
+        out[:, 28] = sums[:, ev.ON_TOPIC_PARENTS] / parents
         return out
 
     def _word_features(self, evidence: Evidence) -> Amounts:
@@ -245,13 +239,15 @@ class LinkModel:
             self.histogram[threshold.bin_of(lesson.relevance)] += 1
         if len(lesson.features):
             self._fetched_and_found += (1, lesson.value)
-            features = lesson.features.astype(np.float64)
+            # An earlier release logged fewer signals.
+            features = np.zeros(len(SIGNALS))
+            features[: len(lesson.features)] = lesson.features
             chance = float(_sigmoid(features @ self.weights))
             spread = self._covariance @ features
             curvature = chance * (1 - chance) + 0.02
             self._covariance -= np.outer(spread, spread) * curvature / (1 + curvature * features @ spread)
             self.weights += self._covariance @ features * (lesson.value - chance)
-            self._covariance += _DRIFT * (self._prior_covariance - self._covariance)
+            self._covariance += _DRIFT * (self._prior.covariance - self._covariance)
 
     _ARRAYS = ("weights", "_covariance", "_word_totals", "_fetched_and_found", "histogram")
 
@@ -265,6 +261,9 @@ class LinkModel:
         *arrays, outcome_keys, outcomes, word_keys, words = np.load(io.BytesIO(snapshot), allow_pickle=False).values()
         for name, array in zip(self._ARRAYS, arrays, strict=True):
             setattr(self, name, array)
+        if added := len(SIGNALS) - len(self.weights):
+            self.weights = np.pad(self.weights, (0, added))
+            self._covariance = np.pad(self._covariance, (0, added))
         self.outcomes = Tallies(4)
         self._words = Tallies(2)
         self.outcomes.add(outcome_keys, outcomes)

@@ -92,8 +92,6 @@ class PageModel:
     """False where the user gave neither samples nor keywords, so that only a data pattern says what is wanted."""
     crawl_bar: float | None = None
     """Of a refitted model: the threshold that the shape of its crawl's scores calls for."""
-    phrase_weights: Vocabulary | None = None
-    """Of a refitted model: what its words weigh in an anchor."""
     category_idf: Vocabulary | None = None
     """Of a refitted model: that of the topic's own, which the categories were fitted with."""
 
@@ -159,6 +157,6 @@ class PageModel:
             if (position := known.get(token_id[word])) is None:
                 return 0.0, self.idf.default**2 * (token_id[word] > 0)
             idf = float(self.idf.values[position])
-            return idf * float((self.phrase_weights or self.weights).values[position]), idf**2
+            return idf * float(self.weights.values[position]), idf**2
 
         return Memo(parts, 50_000)

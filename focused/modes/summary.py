@@ -54,6 +54,8 @@ class Summary:
             lines.append(f"{same} with -a max_pages={2 * self.pages} as its budget, to go on")
         elif self.stopped == Ending.ITEMS:
             lines.append(f"{same} with -a max_items={2 * self.items}, to go on")
+        elif self.stopped == Ending.DRY:
+            lines.append(f"{same} with -a until=budget, to go on all the same")
         elif self.stopped != Ending.NO_LINKS:
             lines.append(f"{same} again, to go on")
         return "\n".join(lines)

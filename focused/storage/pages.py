@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import zstandard
+from numpy.typing import NDArray
 
 from focused.records import Item, Link, Outcome, Recognised, Response
 from focused.storage.details import DetailStore, ItemContent
@@ -289,6 +290,12 @@ class PageStore:
     def harvest_curve(self) -> list[tuple[int, int]]:
         """The pages attempted and the items kept, at each page judged."""
         return self._db.execute("SELECT attempted, sum(outcome = 'kept') OVER (ORDER BY id) FROM pages").fetchall()
+
+    def kept_in_order(self) -> NDArray[np.bool_]:
+        """Of each judged page, whether it is an item."""
+        return np.fromiter(
+            (kept for (kept,) in self._db.execute("SELECT outcome = 'kept' FROM pages ORDER BY id")), bool
+        )
 
     def stale_urls(self) -> Iterator[tuple[str, bool]]:
         return self._db.execute("SELECT url, stale FROM pages WHERE host IN (SELECT host FROM pages WHERE stale)")

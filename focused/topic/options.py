@@ -90,6 +90,7 @@ class Options(BaseModel):
     max_pages: Count = 1000
     max_items: Count | None = None
     max_time: Annotated[Annotated[float, Field(gt=0)] | None, BeforeValidator(duration)] = None
+    until: Annotated[Literal["budget", "dry"], BeforeValidator(_choice)] = "budget"
     max_depth: Annotated[int, Field(ge=0), BeforeValidator(_whole_number)] | None = None
     max_pages_per_host: Count | None = None
     allowed_domains: Domains = ()

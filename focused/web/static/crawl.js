@@ -49,9 +49,19 @@ function overview(state, width) {
       figure("Waiting", number(state.waiting), t("links")),
       figure("Errors", number(failed), t("{share} of fetches", { share: percent(failing) })),
     ),
+    Boolean(state.outlook) && state.waiting > 0 && outlook(state.outlook),
     state.items > 0 && precision(state.precision),
     el("section.card", el("h2", t("Harvest: pages kept against pages fetched")), curve(state.curve, width)),
   ];
+}
+
+function outlook(expected) {
+  const figures = { n: expected.within_reach, share: percent(expected.recent_harvest) };
+  return el(
+    "p.card.outlook",
+    t("Expect roughly {n} more on-topic {page|pages}. The latest harvest is {share}.", figures),
+    expected.dry && ` ${t("More fetches are unlikely to pay.")}`,
+  );
 }
 
 function precision(found) {

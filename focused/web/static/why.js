@@ -17,6 +17,7 @@ function explanation(page) {
   const gains = "It gains {gain} because links like it led to on-topic pages.";
   const loses = "Its priority is multiplied by {factor} because pages like it brought nothing new.";
   const values = { ...page, priority: decimal(page.priority), n: page.in_links };
+  const around = page.neighbours ? [{ word: t("The pages around it in the crawl"), effect: page.neighbours }] : [];
   const step = (one) => [
     [link("why", { url: one.url }, readable(one.url)), one.anchor && el("small", one.anchor)],
     decimal(one.score),
@@ -39,7 +40,7 @@ function explanation(page) {
     el(
       "div.grid",
       table("The path from a seed", ["Score"], page.path.map(step)),
-      table("The words that weighed most", ["", "Effect"], effects(words, (row) => row.word)),
+      table("The words that weighed most", ["", "Effect"], effects([...words, ...around], (row) => row.word)),
       table("The link's evidence", ["", "Effect"], effects(evidence, (row) => t(row.signal))),
       table("Redirected from", [], page.redirected_from.map((source) => [outside(source)])),
       table("Copies", [], copies.map((copy) => [outside(copy)])),

@@ -203,6 +203,10 @@ export const ZH = {
 
   // The server's own words: endings, outcomes and link signals.
   "it stopped short; run it again to resume": "中途停止，再次运行即可继续",
+  "more fetches are unlikely to pay": "继续抓取不太可能再有收获",
+  "More fetches are unlikely to pay.": "继续抓取不太可能再有收获。",
+  "Expect roughly {n} more on-topic {page|pages}. The latest harvest is {share}.":
+    "大约还能找到 {n} 个相关网页，最近的收获率为 {share}。",
   "the page budget is spent": "网页配额已用完",
   "max_items was reached": "已达到 max_items",
   "max_time has passed": "已超过 max_time",
@@ -258,6 +262,11 @@ export const ZH = {
   "anchor words lean on topic": "锚文本的词偏向主题",
   "anchor words are common": "锚文本的词很常见",
   "its lists": "所在的列表",
+  "anchor, however faint": "锚文本（哪怕只是略有相关）",
+  "text around it, however faint": "锚文本周围的文字（哪怕只是略有相关）",
+  "words in the URL, however faint": "网址中的词（哪怕只是略有相关）",
+  "share of on-topic parents": "相关来源页的比例",
+  "The pages around it in the crawl": "本次抓取中与它相邻的网页",
   "its best list": "所在的最佳列表",
   "its neighbours": "相邻的链接",
   "its place in the template": "在模板中的位置",
