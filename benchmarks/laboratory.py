@@ -82,8 +82,9 @@ def without(group: str) -> Iterator[None]:
         patches.enter_context(
             mock.patch.object(link_score.LinkModel, "_features", lambda *args: features(*args) * mask)
         )
-        if constant := {"lead": "_LEAD", "hubs": "_HUB", "exploring": "_UNTRIED_HARVEST"}.get(group):
-            patches.enter_context(mock.patch.object(link_score, constant, 1e-6))
+        constants = {"lead": ("_LEAD", 0), "hubs": ("_WORTH_A_TRY", 1e6), "exploring": ("_UNTRIED_HARVEST", 1e-6)}
+        if group in constants:
+            patches.enter_context(mock.patch.object(link_score, *constants[group]))
         yield
 
 

@@ -16,7 +16,7 @@ from scipy.optimize import lsq_linear
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.analysed_webs import CACHE, family_of, load_task, specs
+from benchmarks.analysed_webs import family_of, load_task, specs
 from benchmarks.simulation import HELD_OUT, WAITING, SimulatedCrawl, in_parallel
 from focused.models import link_prior
 from focused.models.evidence import Evidence
@@ -165,7 +165,6 @@ def _hub_weights(crawls: list[Observed], shares: np.ndarray) -> np.ndarray:
 def main() -> None:
     argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter).parse_args()
     crawls = in_parallel(observe, [(name, few) for name in specs() for few in (False, True)])
-    (CACHE / "observed.pickle").write_bytes(pickle.dumps(list(map(tuple, crawls))))
     families = {crawl.family for crawl in crawls}
     HELD_OUT.write_bytes(pickle.dumps({left: fit([one for one in crawls if one.family != left]) for left in families}))
     Path(link_prior.__file__).with_suffix(".json").write_text(fit(crawls).as_json())

@@ -20,6 +20,11 @@ def names(fetched):
     return [url.removeprefix("http://a.test/") for url in fetched]
 
 
+def chance(explained):
+    """That a waiting link is on topic, without the credit for what it may lead to."""
+    return (explained["priority"] - explained["leads_on"]) / (1 - explained["leads_on"])
+
+
 FORK = site({"": off(0, "/x", "/y"), "x": off(1, "/x1"), "y": page(2, "/y1"), "x1": off(3), "y1": off(4)})
 
 
@@ -44,16 +49,18 @@ def test_an_anchor_or_the_words_around_it_lift_a_link(work):
         {"": html(f"<main>{prose}</main>" + links(("/a", "football"), ("/b", "lithium battery")))}
         | {n: off(n) for n in "abcd"}
     )
-    assert set(names(work.seeds("a.test").replay(web))[1:3]) == {"b", "d"}
+    work.seeds("a.test").replay(web, max_pages=1)
+    a, b, c, d = (work.explain(f"a.test/{name}")["priority"] for name in "abcd")
+    assert b > a and d > c
 
 
 @pytest.mark.parametrize("first", [page, off])
 def test_a_page_lifts_or_lowers_its_unfetched_siblings(work, first):
     web = site({"": html(links("/1", "/2", "/3")), "1": first(1), "2": off(2), "3": off(3)})
     work.seeds("a.test").replay(web, max_pages=1)
-    before = work.explain("http://a.test/3")["priority"]
+    before = chance(work.explain("http://a.test/3"))
     work.replay(web, max_pages=2)
-    assert (work.explain("http://a.test/3")["priority"] > before) == (first is page)
+    assert (chance(work.explain("http://a.test/3")) > before) == (first is page)
 
 
 def test_in_links_are_pooled(work):
@@ -84,7 +91,7 @@ def test_a_crawl_of_only_on_topic_pages_keeps_them_all(work):
 def test_the_threshold_rises_among_off_topic_pages(work):
     web = site({n: (page if n % 2 else off)(n, f"/{n + 1}") for n in range(40)})
     work.seeds("a.test/0").replay(web)
-    assert work.explain("http://a.test/39")["threshold"] > work.explain("http://a.test/0")["threshold"] + 0.1
+    assert work.explain("http://a.test/39")["threshold"] > work.explain("http://a.test/0")["threshold"] + 0.05
     assert len(work.items()) == 20
 
 

@@ -31,7 +31,7 @@ _SAME_PAGE = 0.8
 _KEYWORD_SAMPLES = 3.0
 _SURE_KEYWORDS = (0.4, 1.0)
 _USUAL_LIKENESS = 0.12
-"""Of pages on one topic. Samples that are less alike by chance must not make every page look like them."""
+"""Of pages on one topic. A crawl whose best pages are less like the samples may not have reached the topic."""
 _IDF = 4.0
 """That of a rare word in a trained model, which anchors are scored on the scale of."""
 _MATCH_COUNTS = 0.3
@@ -112,7 +112,6 @@ def fit_contrast(
         off = (1 - labelled) * of_pages(expit(-4 * ranked) + 0.5) + labelled * refused
 
     scores, level = scored(on, off)
-    level = max(level, _USUAL_LIKENESS * (1 - against))
     poorer, better = two_means(neighbours.smoothed(scores[first:])[free])
     span = max(level - poorer, better - poorer, 1e-3)
     # A page of unknown words scores 0, and must not be kept.

@@ -46,9 +46,8 @@ _UNTRIED_HARVEST = 0.3
 """What an untried key is taken to yield, at the least. Ones that yield nothing fall below it, so the crawl explores."""
 _LEAD = 1.0
 """The worth of a page that surely leads on, against 1 for a page that is surely on topic."""
-_HUB = 30.0
-"""Likewise of a sure hub."""
-_POWER = 2
+_WORTH_A_TRY = 0.045
+"""A link that is this likely to be a hub is worth about as much as a page that is likely to be on topic."""
 _OF_HUBS = [SIGNALS.index(name) for name in HUB_SIGNALS if name in SIGNALS]
 
 
@@ -160,8 +159,10 @@ class LinkModel:
         return float(leads_on[0]), float(_trap_factor(evidence, tallies)[0])
 
     def _leads_on(self, evidence: Evidence, depths: Sequence[int], tallies: Amounts, features: Amounts) -> Floats:
-        hub = _HUB * _sigmoid(self.hub_features(evidence, depths, features) @ self._prior.hub_weights)
-        return np.asarray(1 - (1 - self._lead(tallies)) * np.exp(-hub * (1 - self._harvest) ** _POWER))
+        chance = _sigmoid(self.hub_features(evidence, depths, features) @ self._prior.hub_weights)
+        # The richer a crawl is, the less it needs hubs.
+        hub = (chance * (1 - self._harvest) / _WORTH_A_TRY) ** 2
+        return np.asarray(1 - (1 - self._lead(tallies)) * np.exp(-hub))
 
     def hub_features(self, evidence: Evidence, depths: Sequence[int], features: Amounts) -> Floats:
         words = np.count_nonzero(evidence.keys[:, ev.WORDS], axis=1)

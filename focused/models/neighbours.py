@@ -16,14 +16,14 @@ from focused.models.evidence import Keys
 from focused.models.page_features import PageFeatures, short_key
 from focused.text import Floats
 
-_SAY = 0.7
+_SAY = 0.85
 """The neighbours' share in a page's relevance, were they always right."""
 _STEPS = 3
 _SHRINKAGE = 0.15
 _PSEUDO_NEIGHBOURS = 0.3
 _HALF_SAY_AT = 20
 """Pages. Among so few, neighbours agree by chance."""
-_MOST_CHANGE = 1.5
+_MOST_CHANGE = 1.0
 """In standard deviations of the crawl's relevance, so that a plain case stands whatever its neighbours are."""
 
 
@@ -35,6 +35,7 @@ class _Kind:
         self._right = right.T.tocsr()
         self._own = np.asarray(left.multiply(right).sum(1)).ravel()
         self._support = self._sums(np.ones(left.shape[0])) + _PSEUDO_NEIGHBOURS
+        self.lack = _PSEUDO_NEIGHBOURS / self._support
 
     def _sums(self, values: Floats) -> Floats:
         return np.asarray(self._left @ (self._right @ values) - self._own * values)
@@ -70,7 +71,9 @@ class Neighbours:
         for _ in range(_STEPS):
             predictions = np.column_stack([kind.means(estimate) for kind in self._kinds])
             trust, _ = nnls(np.vstack([predictions, penalty]), np.concatenate([own, penalty.mean(1)]))
-            estimate = (1 - say) * own + say * predictions @ trust
+            # As far as a page lacks neighbours of a kind, it stands in for them itself.
+            alone = np.column_stack([kind.lack for kind in self._kinds]) @ trust / max(trust.sum(), 1e-9)
+            estimate = (1 - say) * own + say * (predictions @ trust + alone * own)
         change = (estimate - estimate.mean()) * spread / estimate.std() - own
         return np.asarray(relevance + np.clip(change, -_MOST_CHANGE * spread, _MOST_CHANGE * spread))
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 LOOK_EVERY = 25
 """Pages."""
-_WINDOW = 100
-_WINDOW_SHARE = 0.25
-_DRY_SHARE = 0.25
+_WINDOW = 150
+_WINDOW_SHARE = 1 / 3
+_DRY_SHARE = 0.2
 """A crawl is dry when its latest pages give less than this share of what the earlier ones gave."""
 _FEWEST_ITEMS = 10
 """A crawl that has not found its topic yet can't have used it up."""

@@ -57,7 +57,7 @@ class PageFeatures(NamedTuple):
 
     def pack(self) -> bytes:
         arrays = (*self.main, *self.anchors, self.in_link, self.targets, self.groups, self.blocks)
-        packed = [array.astype(kind).tobytes() for array, kind in zip(arrays, _TYPES, strict=True)]
+        packed = [np.asarray(array, kind).tobytes() for array, kind in zip(arrays, _TYPES, strict=True)]
         return bytes(msgpack.packb([self.anchor_share, self.by_keywords, self.chinese, *packed]))
 
     @classmethod

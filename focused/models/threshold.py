@@ -17,7 +17,7 @@ BINS = 150
 _SHARPNESS = 6.0
 _PER_UNIT = 100
 _VERDICTS_FOR_HALF = 10
-_CEILING = 0.65
+_CEILING = 0.6
 _PROVISIONAL_CEILING = 0.45
 # Pages on the web may all be weaker than the samples, so the threshold stays well below the good ones met.
 _SHARE_OF_GOOD = 0.7

@@ -97,7 +97,7 @@ class Refits:
             fitted = yield from _result(trainer.submit(refit, self._own, examples, pages, verdicts))
         self._store.features.forget_rounds()
         for ids in _batches(last):
-            batch = []
+            batch: list[PageFeatures] = []
             for row in self._store.with_ids(ids):
                 batch += filter(None, [features_of(row)])
                 yield
