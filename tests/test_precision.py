@@ -217,7 +217,7 @@ def test_a_crawl_raises_its_threshold_for_a_precision(work, collection, caplog):
     for url in drawn(collection, 40):
         collection.set_verdict(url, "off" if url in weak else "on")
     thresholds = []
-    for options in ({}, {"precision": 0.3}, {"precision": 0.9999}, {"precision": 0.8}):
+    for options in ({}, {"precision": 0.3}, {"precision": 0.9999}, {"precision": 0.7}):
         caplog.clear()
         work.replay(WEB, **OPTIONS, **options)
         thresholds.append(collection.page("a.test/")["threshold"])

@@ -75,7 +75,7 @@ class Judge:
         self.verdicts: Mapping[int, bool] = {}
         self.strip_template = strip_template
         self.goal = PrecisionGoal(topic, options.precision) if options.precision else None
-        self._meaning = meaning
+        self._meaning = meaning if meaning and meaning.judges_pages else None
         self._histogram = histogram
         self._adjustment = adjustment
         self._classifier: PageClassifier | None = plugins.load("classifier", options.classifier)

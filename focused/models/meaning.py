@@ -10,12 +10,13 @@ from focused.models import evidence as ev
 from focused.models.encoder import Vectors
 from focused.models.evidence import Evidence
 from focused.records import Page
-from focused.text import Floats
+from focused.text import Floats, is_chinese
 
 _OPENING = 240
 _RIDGE = 2.0
 _SOLVE_EVERY = 4
 _NEUTRAL = 0.3
+_WORDS_AT_LARGE = 40
 
 
 class Meaning:
@@ -25,14 +26,20 @@ class Meaning:
         self, encode: Callable[[Sequence[str]], Vectors], samples: Sequence[Page], labels: NDArray[np.bool_]
     ) -> None:
         self._encode = encode
+        targets = labels.astype(np.float64)
         openings = encode([_opening(page) for page in samples])
-        self._pages = _Ridge(openings, labels.astype(np.float64))
-        held_out = self._pages.held_out(openings, labels.astype(np.float64))
-        self._zero = float(held_out[~labels].mean())
-        self._span = max(float(held_out[labels].mean()) - self._zero, 0.1)
         # An anchor is like a title, so titles teach what anchors promise: the samples' first, then the crawl's.
-        self._anchors = _Ridge(encode([_heading(page) for page in samples]), labels.astype(np.float64))
-        self._anchors.add(openings, labels.astype(np.float64))
+        self._anchors = _Ridge(encode([_heading(page) for page in samples]), targets)
+        self._anchors.add(openings, targets)
+        self.judges_pages = min(labels.sum(), (~labels).sum()) >= 2
+        """That takes samples on both sides. Links are scored in any case."""
+        if self.judges_pages:
+            self._pages = _Ridge(openings, targets)
+            held_out = self._pages.held_out(openings, targets)
+            self._zero = float(held_out[~labels].mean())
+            self._span = max(float(held_out[labels].mean()) - self._zero, 0.1)
+        if (~labels).sum() < 2:
+            self._anchors.add(encode(_words_at_large(samples)), np.zeros(_WORDS_AT_LARGE))
         self._vectors: LRUCache[int, Vectors] = LRUCache(30_000)
 
     def of_page(self, page: Page) -> float:
@@ -98,6 +105,14 @@ def _with_constant(vectors: Vectors) -> Floats:
 def _names(evidence: Evidence) -> list[int]:
     """A number for each link's anchor; 0 if it has no words."""
     return list(evidence.keys[:, ev.WORDS].sum(1, np.int64).tolist())
+
+
+def _words_at_large(samples: Sequence[Page]) -> list[str]:
+    """Anchors about anything, to stand in for off-topic samples."""
+    import wordfreq  # It is slow to load.
+
+    common = wordfreq.top_n_list("zh" if is_chinese(samples[0].text) else "en", 10_000)
+    return common[:: -len(common) // _WORDS_AT_LARGE][:_WORDS_AT_LARGE]
 
 
 def _heading(page: Page) -> str:

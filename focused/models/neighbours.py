@@ -23,8 +23,6 @@ _SHRINKAGE = 0.15
 _PSEUDO_NEIGHBOURS = 0.3
 _HALF_SAY_AT = 20
 """Pages. Among so few, neighbours agree by chance."""
-_MOST_CHANGE = 1.0
-"""In standard deviations of the crawl's relevance, so that a plain case stands whatever its neighbours are."""
 
 
 class _Kind:
@@ -74,8 +72,7 @@ class Neighbours:
             # As far as a page lacks neighbours of a kind, it stands in for them itself.
             alone = np.column_stack([kind.lack for kind in self._kinds]) @ trust / max(trust.sum(), 1e-9)
             estimate = (1 - say) * own + say * (predictions @ trust + alone * own)
-        change = (estimate - estimate.mean()) * spread / estimate.std() - own
-        return np.asarray(relevance + np.clip(change, -_MOST_CHANGE * spread, _MOST_CHANGE * spread))
+        return np.asarray(relevance.mean() + (estimate - estimate.mean()) * spread / max(estimate.std(), 1e-9))
 
 
 def unit_rows(matrix: csr_matrix) -> csr_matrix:

@@ -14,6 +14,8 @@ from focused.text import Floats
 
 _RANGE = (-0.2, 1.3)
 """One page far off the scale must not outvote its neighbours."""
+_MOST_ADJUSTMENT = 0.35
+"""A page that is as plain a case as the typical sample stands, whatever its neighbours are."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Refit:
             held_out[row] = self.model.blend_for(self.held_out.get(page.key, learnt), page.by_keywords, page.chinese)
             given[row] = self.verdicts.get(page.key, held_out[row])
         bounded = np.clip(given, *_RANGE)
-        return alone, held_out + Neighbours(pages).smoothed(bounded) - bounded
+        return alone, held_out + np.clip(
+            Neighbours(pages).smoothed(bounded) - bounded, -_MOST_ADJUSTMENT, _MOST_ADJUSTMENT
+        )
 
 
 def refit(

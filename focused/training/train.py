@@ -166,8 +166,8 @@ def meaning_of(topic: Topic, model_name: str) -> Meaning | None:
         return None
     samples, _ = read_examples(topic)
     labels = np.array([sample.on_topic for sample in samples], bool)
-    if min(labels.sum(), (~labels).sum()) < 2:
-        raise FocusedError(f"The option semantic needs two on-topic and two off-topic samples in {topic.path}.")
+    if not labels.any():
+        raise FocusedError(f"The option semantic needs an on-topic sample in {topic.path}.")
     return Meaning(Encoder(model_name).encode, [sample.page for sample in samples], labels)
 
 
