@@ -212,12 +212,15 @@ def test_an_export_refuses_a_precision_that_it_cannot_use(work, capsys, words, m
 
 def test_a_crawl_raises_its_threshold_for_a_precision(work, collection, caplog):
     """The weaker half of the items is called off topic, so there is no word that the model could learn that from."""
+    # With max_items there is no last round, which would even out the small differences between the scores.
+    (work.data / "crawl.sqlite").unlink()
+    work.replay(WEB, **OPTIONS, max_items=120)
     items = sorted(work.items().values(), key=lambda item: item.score)
     weak = {item.url for item in items[:60]}
     for url in drawn(collection, 40):
         collection.set_verdict(url, "off" if url in weak else "on")
     thresholds = []
-    for options in ({}, {"precision": 0.3}, {"precision": 0.9999}, {"precision": 0.7}):
+    for options in ({}, {"precision": 0.3}, {"precision": 0.9999}, {"precision": 0.9}):
         caplog.clear()
         work.replay(WEB, **OPTIONS, **options)
         thresholds.append(collection.page("a.test/")["threshold"])

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from focused.errors import FocusedError
@@ -40,6 +42,16 @@ def test_an_anchor_counts_by_its_meaning_though_no_sample_has_its_words(work, do
     assert work.seeds("a.test").replay(web, max_pages=2, data=work.path / "plain")[1] != "http://a.test/2"
     assert work.replay(web, max_pages=2, semantic=MODEL)[1] == "http://a.test/2"
     assert len(work.replay(web, semantic=MODEL)) == 3 and list(work.items()) == ["http://a.test/2"]
+
+
+@pytest.mark.model
+def test_on_topic_samples_are_enough_to_score_anchors(work, downloaded):
+    shutil.rmtree(work.topic / "negative")
+    web = {"http://a.test/": html(links(("/0", "Piano sonatas"), ("/1", "Rechargeable accumulators")))}
+    work.seeds("a.test").replay(web, max_pages=1, semantic=MODEL)
+    piano, power = (work.explain(f"a.test/{n}")["evidence"] for n in range(2))
+    meaning = [next(row["value"] for row in rows if row["signal"] == "meaning") for rows in (piano, power)]
+    assert meaning[1] > meaning[0] + 0.03
 
 
 def test_a_folder_that_holds_no_model(work):
