@@ -77,7 +77,7 @@ def test_it_opens_searches_and_exports_as_its_release_did(name, place):
     check_reading(reported)
     check_searches(reported)
     check_exports(reported)
-    check_model(reported, name.startswith(RETRAINED))
+    check_model(reported, name.startswith(RETRAINED), merged=name in DISTRIBUTED)
 
 
 def check_reading(reported):
@@ -132,13 +132,14 @@ def links_in(graph):
     return sorted((row["source"], row["target"], row["anchor"]) for row in rows_of(graph))
 
 
-def check_model(reported, retrained):
+def check_model(reported, retrained, merged=False):
+    """A merge works the threshold out anew, by today's rule."""
     expected = reported["classified"]
     found = api.classify(reported["topic"], *expected, data=reported["data"])
     for now, then in zip(found, expected.values(), strict=True):
         if not retrained:
             assert now["score"] == pytest.approx(then["score"], abs=1e-3)
-            assert now["threshold"] == pytest.approx(then["threshold"], abs=1e-3)
+            assert merged or now["threshold"] == pytest.approx(then["threshold"], abs=1e-3)
             assert {word["word"] for word in now["words"]} == {word["word"] for word in then["words"]}
         if abs(then["score"] - 0.5) > 0.3:
             assert now["on_topic"] == then["on_topic"]

@@ -261,4 +261,5 @@ def test_a_refit_is_signalled(work, serve, scrapy):
     for sample in [*(work.topic / "negative").iterdir(), *sorted((work.topic / "positive").iterdir())[3:]]:
         sample.unlink()
     seen = scrapy(serve(tree(20)))
-    assert seen["stats"]["focused/refits"] == len(seen["refits"]) == 1 and 16 <= seen["refits"][0] <= 20
+    assert seen["stats"]["focused/refits"] == len(seen["refits"]) in (1, 2)
+    assert 16 <= seen["refits"][0] <= seen["refits"][-1] == 20

@@ -10,13 +10,12 @@ from focused.frontier.entries import Entry, Revision
 from focused.models import evidence as ev
 from focused.models.documents import bag
 from focused.models.evidence import Evidence, Keys
-from focused.models.link_score import FETCHED, LED_ON, ON_TOPIC, STALE, Amounts, Lesson, LinkModel
+from focused.models.link_score import FETCHED, LED_ON, ON_TOPIC, OPENING_CREDIT, STALE, Amounts, Lesson, LinkModel
 from focused.text import Floats, Ids
 
 _DISCOUNT = 0.5
-_OPENING = 0.5
 _MANY_LINKS = 8
-"""An off-topic page with many new links is an index, and worth this much before any of them is tried."""
+"""An off-topic page with this many new links is an index."""
 _STEPS_BACK = 3
 _CHECKPOINT_EVERY = 2_000
 
@@ -66,7 +65,7 @@ class LinkLearner:
         evidence = Evidence.unpack([entry.evidence])
         features = self.model.features(evidence)[0] if evidence.sums[0, ev.PARENTS] else np.zeros(0, np.float32)
         signals = np.concatenate([features, self.model.weights[: len(features)]], dtype=np.float32)
-        opening = _OPENING * (1 - value) * min(new_links / _MANY_LINKS, 1)
+        opening = OPENING_CREDIT * (1 - value) * min(new_links / _MANY_LINKS, 1)
         parts = [_amounts(np.unique(evidence.keys), {FETCHED: 1, ON_TOPIC: value, STALE: stale, LED_ON: opening})]
         if known_targets:
             places, values = known_targets

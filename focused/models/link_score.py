@@ -44,6 +44,8 @@ _DRIFT = 1e-3
 _PSEUDO_FETCHES = 2.0
 _UNTRIED_HARVEST = 0.3
 """What an untried key is taken to yield, at the least. Ones that yield nothing fall below it, so the crawl explores."""
+OPENING_CREDIT = 0.5
+"""What an off-topic page with many new links is worth before any of them is tried."""
 _LEAD = 1.0
 """The worth of a page that surely leads on, against 1 for a page that is surely on topic."""
 _WORTH_A_TRY = 0.045
@@ -138,6 +140,7 @@ class LinkModel:
 
     def use(self, pages: PageModel) -> None:
         """Take the samples' words from a page model. They are kept apart, so a retrained one replaces them."""
+        self._knows_words = pages.describes_topic
         self._sample_words = Tallies(2)
         sides: tuple[Vocabulary, ...] = pages.positive_mass, pages.negative_mass
         for side, mass in zip(np.eye(2, dtype=np.float32), sides, strict=True):
@@ -159,7 +162,11 @@ class LinkModel:
         return float(leads_on[0]), float(_trap_factor(evidence, tallies)[0])
 
     def _leads_on(self, evidence: Evidence, depths: Sequence[int], tallies: Amounts, features: Amounts) -> Floats:
+        if not self._knows_words:
+            # With no words to go by, the hope for hubs would only make the crawl breadth-first.
+            return np.asarray(self._lead(tallies), np.float64)
         chance = _sigmoid(self.hub_features(evidence, depths, features) @ self._prior.hub_weights)
+        chance = chance * _openness(evidence, tallies)
         # The richer a crawl is, the less it needs hubs.
         hub = (chance * (1 - self._harvest) / _WORTH_A_TRY) ** 2
         return np.asarray(1 - (1 - self._lead(tallies)) * np.exp(-hub))
@@ -273,6 +280,13 @@ class LinkModel:
 
 def _sigmoid(odds: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.maximum(odds, -40))))
+
+
+def _openness(evidence: Evidence, tallies: Amounts) -> Amounts:
+    """Falls towards 0 where other links of its lists, or of its URL pattern, led to pages with no new links."""
+    misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0)
+    rates = np.minimum((tallies[..., LED_ON] / OPENING_CREDIT + _PSEUDO_FETCHES) / (misses + _PSEUDO_FETCHES), 1)
+    return np.asarray((rates * (evidence.keys != 0))[:, ev.GROUPS].max(1) * rates[:, ev.PATTERN.start])
 
 
 def _trap_factor(evidence: Evidence, tallies: Amounts) -> Amounts:
