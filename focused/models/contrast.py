@@ -25,7 +25,7 @@ _GUESSED = 0.5
 _BEST = 0.8
 _AGAINST = 0.4
 _AGAINST_LABELLED = 0.4
-"""How much of the off-topic centroid is taken off, and how much more as off-topic samples come."""
+"""How much of the off-topic centroid is taken off, and how much more where off-topic samples or keywords vouch for it."""
 _HALF_AT = 5
 _SAME_PAGE = 0.8
 _KEYWORD_SAMPLES = 3.0
@@ -38,6 +38,9 @@ _MATCH_COUNTS = 0.3
 _BAR = (0.7, 0.5, -0.17)
 """The threshold: so much of the score of the crawl's poorer pages, of the samples, and of its better pages."""
 _FLOOR = 0.25
+_KEYWORD_SHARE = 0.5
+_KEYWORD_BAR = 0.65
+"""The least say of keywords, and the threshold with them: near misses often mention one."""
 
 
 class _Space:
@@ -85,7 +88,8 @@ def fit_contrast(
 
     labelled = (~labels).sum() / ((~labels).sum() + _HALF_AT)
     refused = _shares(np.concatenate([~labels, np.zeros(len(pages))]))
-    against = _AGAINST + _AGAINST_LABELLED * labelled
+    named = own.lexicon.names_topic
+    against = _AGAINST + _AGAINST_LABELLED * max(labelled, named)
     given = on = _shares(given)
     off = (1 - labelled) * of_pages(np.ones(len(pages))) + labelled * refused
     plain = space.likeness(given)
@@ -119,7 +123,7 @@ def fit_contrast(
     relevance = 0.5 + (scores - bar) / span
     counts = np.concatenate([labels, _MATCH_COUNTS * matches])
     chinese = np.array([*(is_chinese(one.document.text) for one in examples), *(page.chinese for page in pages)])
-    share, chinese_share = own.lexicon.shares(counts[~chinese].sum(), counts[chinese].sum())
+    share, chinese_share = own.lexicon.shares(counts[~chinese].sum(), counts[chinese].sum(), _KEYWORD_SHARE)
     model = replace(
         own,
         idf=Vocabulary(space.ids, _IDF * rarity(own.commonness[space.ids]), _IDF),
@@ -129,7 +133,7 @@ def fit_contrast(
         slope=STEEPNESS,
         midpoint=0.5,
         floor=_FLOOR,
-        crawl_bar=0.5,
+        crawl_bar=_KEYWORD_BAR if named else 0.5,
         lexicon_share=share,
         chinese_lexicon_share=chinese_share,
     )

@@ -57,7 +57,7 @@ class Lexicon:
     def terms(self) -> list[str]:
         return [term for terms, _ in self.entries for term in terms]
 
-    def shares(self, others: float, chinese: float) -> tuple[float, float | None]:
+    def shares(self, others: float, chinese: float, least: float = _LEAST_SHARE) -> tuple[float, float | None]:
         """The keywords' say beside so many on-topic examples in either language; and on Chinese, if that is another.
 
         Examples in English teach nothing of Chinese, so with keywords in both, each language counts its own.
@@ -66,7 +66,7 @@ class Lexicon:
             return 0.0, None
         languages = {is_chinese(term) for names, weight in self.entries if weight > 0 for term in names}
         counts = (others, chinese) if len(languages) > 1 else (others + chinese,) * 2
-        share, on_chinese = (max(_LEAST_SHARE, _FADE / (_FADE + count)) for count in counts)
+        share, on_chinese = (max(least, _FADE / (_FADE + count)) for count in counts)
         return share, on_chinese if on_chinese != share else None
 
     def relevance(self, title: str, text: str) -> float:
