@@ -25,7 +25,7 @@ _GUESSED = 0.5
 _BEST = 0.8
 _AGAINST = 0.4
 _AGAINST_LABELLED = 0.4
-"""How much of the off-topic centroid is taken off, and how much more where off-topic samples or keywords vouch for it."""
+"""How much of the off-topic centroid is taken off, and how much more with off-topic samples or keywords."""
 _HALF_AT = 5
 _SAME_PAGE = 0.8
 _KEYWORD_SAMPLES = 3.0
@@ -39,8 +39,9 @@ _BAR = (0.7, 0.5, -0.17)
 """The threshold: so much of the score of the crawl's poorer pages, of the samples, and of its better pages."""
 _FLOOR = 0.25
 _KEYWORD_SHARE = 0.5
-_KEYWORD_BAR = 0.65
-"""The least say of keywords, and the threshold with them: near misses often mention one."""
+"""The least say that keywords have."""
+_WITH_KEYWORDS = 0.3
+"""So much is taken off what was learnt where there are keywords, since near misses often mention one."""
 
 
 class _Space:
@@ -120,7 +121,8 @@ def fit_contrast(
     span = max(level - poorer, better - poorer, 1e-3)
     # A page of unknown words scores 0, and must not be kept.
     bar = max(float(np.dot(_BAR, (poorer, level, better))), 0.1 * span)
-    relevance = 0.5 + (scores - bar) / span
+    intercept = 0.5 - bar / span - _WITH_KEYWORDS * named
+    relevance = intercept + scores / span
     counts = np.concatenate([labels, _MATCH_COUNTS * matches])
     chinese = np.array([*(is_chinese(one.document.text) for one in examples), *(page.chinese for page in pages)])
     share, chinese_share = own.lexicon.shares(counts[~chinese].sum(), counts[chinese].sum(), _KEYWORD_SHARE)
@@ -129,11 +131,11 @@ def fit_contrast(
         idf=Vocabulary(space.ids, _IDF * rarity(own.commonness[space.ids]), _IDF),
         category_idf=own.idf if own.categories else None,
         weights=Vocabulary(space.ids, space.vectors.T @ (on - against * off) / span),
-        intercept=0.5 - bar / span,
+        intercept=intercept,
         slope=STEEPNESS,
         midpoint=0.5,
         floor=_FLOOR,
-        crawl_bar=_KEYWORD_BAR if named else 0.5,
+        crawl_bar=0.5,
         lexicon_share=share,
         chinese_lexicon_share=chinese_share,
     )
