@@ -25,7 +25,7 @@ _GUESSED = 0.5
 _BEST = 0.8
 _AGAINST = 0.4
 _AGAINST_LABELLED = 0.4
-"""How much of the off-topic centroid is taken off, and how much more with off-topic samples or keywords."""
+"""How much of the off-topic centroid is taken off, and how much more as off-topic samples come."""
 _HALF_AT = 5
 _SAME_PAGE = 0.8
 _KEYWORD_SAMPLES = 3.0
@@ -89,8 +89,7 @@ def fit_contrast(
 
     labelled = (~labels).sum() / ((~labels).sum() + _HALF_AT)
     refused = _shares(np.concatenate([~labels, np.zeros(len(pages))]))
-    named = own.lexicon.names_topic
-    against = _AGAINST + _AGAINST_LABELLED * max(labelled, named)
+    against = _AGAINST + _AGAINST_LABELLED * labelled
     given = on = _shares(given)
     off = (1 - labelled) * of_pages(np.ones(len(pages))) + labelled * refused
     plain = space.likeness(given)
@@ -121,7 +120,7 @@ def fit_contrast(
     span = max(level - poorer, better - poorer, 1e-3)
     # A page of unknown words scores 0, and must not be kept.
     bar = max(float(np.dot(_BAR, (poorer, level, better))), 0.1 * span)
-    intercept = 0.5 - bar / span - _WITH_KEYWORDS * named
+    intercept = 0.5 - bar / span - _WITH_KEYWORDS * own.lexicon.names_topic
     relevance = intercept + scores / span
     counts = np.concatenate([labels, _MATCH_COUNTS * matches])
     chinese = np.array([*(is_chinese(one.document.text) for one in examples), *(page.chinese for page in pages)])
