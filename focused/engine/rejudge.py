@@ -131,8 +131,7 @@ class Rejudge:
         """Whether a page's outcome may have changed, which takes its body to settle."""
         if row.key in self._judge.verdicts:
             return True
-        content = self._store.details.content(row.key) if row.outcome == Outcome.KEPT else None
-        if row.outcome == Outcome.KEPT and not self._judge.wants_kind(content.kind if content else None):
+        if row.outcome == Outcome.KEPT and not self._judge.wants_kind(self._store.details.kind(row.key)):
             return True
         passes = row.score >= least and self._judge.speaks(row.language)
         return row.outcome in _BY_SCORE and (row.outcome in (Outcome.KEPT, Outcome.COPY)) != passes
