@@ -22,8 +22,11 @@ from focused.models.fitting import fit
 from focused.models.lexicon import Lexicon
 from focused.models.page_model import PageModel
 from focused.records import Link, Page
+from focused.topic.keywords import parse_keywords
+from focused.topic.sentence import terms_of
 
 CACHE = manuals.WEBS.with_name("analysed")
+STARTS = ("full", "few", "keywords", "sentence")
 TASK_FILES = {
     "tasks": BENCH / "tasks.toml",
     "wider": BENCH / "wider.toml",
@@ -116,8 +119,22 @@ def _without_templates(pages: list[Page]) -> list[Page]:
     return [strip_page(page, templates.get(site, ())) for page, site in zip(pages, sites, strict=True)]
 
 
-def load_task(name: str, draw: int, few: bool) -> Task:
-    return _cached(f"{name}.{draw}.{'few' if few else 'full'}", lambda: _task(name, draw, few))
+def load_task(name: str, draw: int, start: str) -> Task:
+    """`start` is one of `STARTS`. The seeds and the pages that count are the same for all."""
+    few = start != "full"
+    task = _cached(f"{name}.{draw}.{'few' if few else 'full'}", lambda: _task(name, draw, few))
+    if start in ("full", "few"):
+        return task
+    keywords = parse_keywords(keywords_for(name), name) if start == "keywords" else terms_of(sentence_for(name))
+    return replace(task, examples=[], model=fit([], Lexicon(keywords)).model)
+
+
+def keywords_for(task: str) -> str:
+    return tomllib.loads(Path(__file__).with_name("keywords.toml").read_text(encoding="utf-8"))[task]
+
+
+def sentence_for(task: str) -> str:
+    return tomllib.loads(Path(__file__).with_name("sentences.toml").read_text(encoding="utf-8"))[specs()[task]["label"]]
 
 
 def _task(name: str, draw: int, few: bool) -> Task:

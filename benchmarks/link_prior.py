@@ -83,8 +83,8 @@ class Observed(NamedTuple):
     hub_worth: np.ndarray
 
 
-def observe(name: str, few: bool) -> Observed:
-    task = load_task(name, 1, few)
+def observe(name: str, start: str) -> Observed:
+    task = load_task(name, 1, start)
     crawl = SimulatedCrawl(task, START)
     random = np.random.default_rng(0)
     columns = []
@@ -164,7 +164,7 @@ def _hub_weights(crawls: list[Observed], shares: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter).parse_args()
-    crawls = in_parallel(observe, [(name, few) for name in specs() for few in (False, True)])
+    crawls = in_parallel(observe, [(name, start) for name in specs() for start in ("full", "few")])
     families = {crawl.family for crawl in crawls}
     HELD_OUT.write_bytes(pickle.dumps({left: fit([one for one in crawls if one.family != left]) for left in families}))
     Path(link_prior.__file__).with_suffix(".json").write_text(fit(crawls).as_json())

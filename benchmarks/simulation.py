@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.analysed_webs import CACHE, Task, family_of, load_task, load_web, specs
+from benchmarks.analysed_webs import CACHE, STARTS, Task, family_of, load_task, load_web, specs
 from focused.frontier.entries import Revision
 from focused.links.learning import LinkLearner
 from focused.models import evidence as ev
@@ -25,7 +25,6 @@ from focused.models import outlook, threshold
 from focused.models.evidence import Evidence
 from focused.models.examples import Example, Origin
 from focused.models.fitting import fit
-from focused.models.lexicon import Lexicon
 from focused.models.link_features import LinkFeatures, Parent, place_keys
 from focused.models.link_prior import LinkPrior
 from focused.models.link_score import LinkModel
@@ -116,7 +115,8 @@ class SimulatedCrawl:
         document = self.web.documents[page]
         targets = self.web.targets[page]
         links = dict(zip((targets + 1).tolist(), self.web.links[page], strict=True))
-        self._features.append(PageFeatures.of(page + 1, document, Lexicon(), self.evidence.keys[page].copy(), links))
+        in_link = self.evidence.keys[page].copy()
+        self._features.append(PageFeatures.of(page + 1, document, self.own.lexicon, in_link, links))
         self.order.append(page)
         self.states[page] = FETCHED
         self.priorities[page] = -1
@@ -140,7 +140,8 @@ class SimulatedCrawl:
         rows = np.flatnonzero(self.states[self.web.targets[page]] != FETCHED)
         targets = self.web.targets[page][rows]
         if len(rows):
-            parent = Parent(self.web.urls[page], self.relevances[page], self.values[page], 0, len(self.web.links[page]))
+            relevance = max(self.relevances[page], self.model.nearness(self.web.documents[page]))
+            parent = Parent(self.web.urls[page], relevance, self.values[page], 0, len(self.web.links[page]))
             new = self.states[targets] == UNKNOWN
             unread = new | (self.evidence.sums[targets, ev.EDITION] < self._edition)
             links = [self.web.links[page][row] for row in rows]
@@ -190,7 +191,7 @@ class SimulatedCrawl:
             self.verdicts[page + 1] = bool(self.task.on_topic[page])
             if len(self.web.documents[page].main.ids):
                 self.examples.append(Example(self.web.documents[page], self.verdicts[page + 1], Origin.VERDICT))
-        self.own = fit(self.examples, Lexicon()).model
+        self.own = fit(self.examples, self.own.lexicon).model
         self.judge_together(steer=True)
 
     def figures(self) -> tuple[float, float]:
@@ -203,7 +204,7 @@ class SimulatedCrawl:
 
 
 def measure(name: str, draw: int, options: argparse.Namespace) -> tuple[float, ...]:
-    task = load_task(name, draw, options.start == "few")
+    task = load_task(name, draw, options.start)
     crawl = SimulatedCrawl(task, pickle.loads(HELD_OUT.read_bytes())[family_of(name)])
     for count in crawl.run(task.reachable if options.until_dry else task.wanted + 120):
         if options.verdicts and count == VERDICTS_AFTER:
@@ -233,7 +234,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", default=[""])
     parser.add_argument("--sets", nargs="+", default=["tasks", "wider"], choices=["tasks", "wider", "more"])
-    parser.add_argument("--start", choices=["full", "few"], default="full")
+    parser.add_argument("--start", choices=STARTS, default="full")
     parser.add_argument("--draws", type=int, nargs="+", default=[1])
     parser.add_argument("--verdicts", type=int, default=0, help=f"so many, after {VERDICTS_AFTER} pages")
     parser.add_argument(

@@ -158,7 +158,7 @@ class Engine:
             outlinks.drop_below(page.url)
         challenge = visit.judgement.outcome == Outcome.CHALLENGE
         if not (old and challenge):
-            self.prioritizer.offer(entry, row, end.value or 0.0, outlinks)
+            self.prioritizer.offer(entry, row, visit.judgement.document, end.value or 0.0, outlinks)
         if following and following.likely:
             # An article is not whole without it, whatever its link promises.
             part = Candidate(

@@ -119,7 +119,7 @@ class Rejudge:
             self._engine.learner.correct(entry, value)
             outlinks = Outlinks(page, self._engine.frontier)
             outlinks.drop_new()
-            self._engine.prioritizer.offer(entry, row, value, outlinks)
+            self._engine.prioritizer.offer(entry, row, judgement.document, value, outlinks)
 
     def _has_changed(self, row: StoredPage, judgement: Judgement) -> bool:
         """Whether the reason for a page's outcome, or an item's category or fields, are no longer those stored."""

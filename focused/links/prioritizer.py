@@ -14,6 +14,7 @@ from focused.interfaces import LinkScorer
 from focused.links.learning import LinkLearner
 from focused.links.outlinks import Outlinks
 from focused.models import evidence as ev
+from focused.models.documents import Document
 from focused.models.evidence import Evidence
 from focused.models.link_features import LinkFeatures, Parent
 from focused.records import Link, Outcome, Page
@@ -64,10 +65,12 @@ class LinkPrioritizer:
             urls.key(url), url, 1.0, evidence=self.link_features.seed(url).pack()[0], urgency=Urgency.FIRST
         )
 
-    def offer(self, entry: Entry, page: StoredPage, value: float, outlinks: Outlinks) -> None:
+    def offer(self, entry: Entry, page: StoredPage, document: Document, value: float, outlinks: Outlinks) -> None:
         """Pool a judged page's links into the frontier."""
         cost = float(Evidence.unpack([entry.evidence]).sums[0, ev.COST]) + 1 if page.stale else 0.0
-        relevance = 0.0 if page.stale or page.outcome in (Outcome.OTHER_LANGUAGE, Outcome.SOFT_404) else page.relevance
+        relevance = max(page.relevance, self.link_features.model.nearness(document))
+        if page.stale or page.outcome in (Outcome.OTHER_LANGUAGE, Outcome.SOFT_404):
+            relevance = 0.0
         self._offer(entry, Parent(page.url, relevance, value, cost, len(outlinks.keys)), outlinks, {})
 
     def offer_from_sitemap(self, entry: Entry, outlinks: Outlinks, freshness: Mapping[str, float]) -> None:

@@ -40,8 +40,9 @@ _BAR = (0.7, 0.5, -0.17)
 _FLOOR = 0.25
 _KEYWORD_SHARE = 0.5
 """The least say that keywords have."""
-_WITH_KEYWORDS = 0.3
-"""So much is taken off what was learnt where there are keywords, since near misses often mention one."""
+_BAR_OF_KEYWORDS = 0.425
+_BAR_OF_BOTH = 0.575
+"""Keywords alone miss many pages of their topic. Beside samples they mostly add near misses that mention one."""
 
 
 class _Space:
@@ -80,6 +81,10 @@ def fit_contrast(
     free = (to_samples.max(1, initial=0) < _SAME_PAGE) & [page.key not in verdicts for page in pages]
     by_keywords = np.array([page.by_keywords for page in pages])
     matches = np.interp(by_keywords, _SURE_KEYWORDS, (0, 1)) * free
+    if labels.any():
+        # A page that has a keyword and little else of the samples, as "tiger shark" does, must not lead the way.
+        likeness = to_samples[:, labels].mean(1)
+        matches *= np.minimum(likeness / max(float((likeness * free).max(initial=0)), 1e-9), 1) ** 2
     given = np.concatenate([labels, matches * min(1, _KEYWORD_SAMPLES / max(matches.sum(), 1e-9))])
     if free.sum() < 2 or given.sum() < 1:
         return None
@@ -120,11 +125,13 @@ def fit_contrast(
     span = max(level - poorer, better - poorer, 1e-3)
     # A page of unknown words scores 0, and must not be kept.
     bar = max(float(np.dot(_BAR, (poorer, level, better))), 0.1 * span)
-    intercept = 0.5 - bar / span - _WITH_KEYWORDS * own.lexicon.names_topic
+    intercept = 0.5 - bar / span
     relevance = intercept + scores / span
     counts = np.concatenate([labels, _MATCH_COUNTS * matches])
     chinese = np.array([*(is_chinese(one.document.text) for one in examples), *(page.chinese for page in pages)])
     share, chinese_share = own.lexicon.shares(counts[~chinese].sum(), counts[chinese].sum(), _KEYWORD_SHARE)
+    has_samples = any(example.on_topic and example.origin == Origin.SAMPLE for example in examples)
+    crawl_bar = 0.5 if not own.lexicon.names_topic else _BAR_OF_BOTH if has_samples else _BAR_OF_KEYWORDS
     model = replace(
         own,
         idf=Vocabulary(space.ids, _IDF * rarity(own.commonness[space.ids]), _IDF),
@@ -132,9 +139,9 @@ def fit_contrast(
         weights=Vocabulary(space.ids, space.vectors.T @ (on - against * off) / span),
         intercept=intercept,
         slope=STEEPNESS,
-        midpoint=0.5,
+        midpoint=crawl_bar,
         floor=_FLOOR,
-        crawl_bar=0.5,
+        crawl_bar=crawl_bar,
         lexicon_share=share,
         chinese_lexicon_share=chinese_share,
     )

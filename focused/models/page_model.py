@@ -15,13 +15,17 @@ from focused.models.categories import Categories
 from focused.models.documents import MAX_CHARS, Bag, Bags, Document, total
 from focused.models.lexicon import Lexicon
 from focused.records import Page
-from focused.text import Floats, Ids, Memo, is_chinese, token_id, words
+from focused.text import Floats, Ids, Memo, is_chinese, terms, token_id, words
 
 # Keeps a phrase of one telling word from scoring like a page full of them.
 _PHRASE_PADDING = 10.0
 STEEPNESS = 8.0
 """The usual slope of the score."""
+_NEARNESS = 5.0
+_PAGE_PADDING = 300
+_LEADING = 30
 _RARE = 2.0
+_FUNCTION_WORD = 7.5
 _EVERYWHERE = 9.0
 """On the scale of commonness."""
 
@@ -105,6 +109,19 @@ class PageModel:
         if not self.lexicon:
             return learnt
         return self.blend(learnt, self.lexicon.relevance(document.title, document.text), document.text)
+
+    def nearness(self, document: Document) -> float:
+        """From 0 to 1, by how often the keywords come up anywhere. Far from a topic, nothing else tells pages apart."""
+        if not (self.provisional and self.lexicon.names_topic):
+            return 0.0
+        mentions = int(np.isin(document.tokens, self._leading_words).sum())
+        return min(_NEARNESS * mentions / math.sqrt(len(document.tokens) + _PAGE_PADDING), 1.0)
+
+    @cached_property
+    def _leading_words(self) -> Ids:
+        entries = sorted((entry for entry in self.lexicon.entries if entry[1] > 0), key=lambda entry: -entry[1])
+        ids = terms(" ".join(term for synonyms, _ in entries[:_LEADING] for term in synonyms))
+        return ids[self.commonness[ids] < _FUNCTION_WORD]
 
     def keyword_share(self, chinese: bool) -> float:
         return self.chinese_lexicon_share if chinese and self.chinese_lexicon_share is not None else self.lexicon_share
