@@ -16,6 +16,7 @@ class Request:
     url: str
     headers: dict[str, str]
     time: float
+    body: bytes = b""
 
     @property
     def host(self) -> str:
@@ -95,7 +96,8 @@ class Server:
                     await self._send(Reply(status=502), writer)
                     return
                 url = f"{self._scheme}://{headers['host']}{target}" if target.startswith("/") else target
-                self.log.append(request := Request(url, headers, time.monotonic()))
+                body = await reader.readexactly(int(headers.get("content-length", 0)))
+                self.log.append(request := Request(url, headers, time.monotonic(), body))
                 reply = self.answer(request)
                 reply = reply if isinstance(reply, Reply) else Reply(status=404) if reply is None else Reply(reply)
                 await self._send(reply, writer)

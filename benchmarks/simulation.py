@@ -1,6 +1,6 @@
 """Crawls of the recorded webs with the real models, but with no store, frontier or extraction, at a tenth of the cost.
 
-    python -m benchmarks.simulation [TASK...] [--start few] [--draws 1 2 3] [--verdicts 20] [--until-dry]
+    python -m benchmarks.simulation [TASK...] [--start few] [--draws 1 2 3] [--verdicts 20] [--teacher 100]
 
 Each web is crawled with the link prior that link_prior.py fitted without it. The first run analyses the webs.
 """
@@ -30,12 +30,14 @@ from focused.models.link_prior import LinkPrior
 from focused.models.link_score import LinkModel
 from focused.models.page_features import PageFeatures
 from focused.models.refit import refit
+from focused.teacher import schedule
 
 HELD_OUT = CACHE / "held_out_priors.pickle"
 UNKNOWN, WAITING, FETCHED = range(3)
 FIRST_ROUND = 16
 STEERING_UP_TO = 500
 VERDICTS_AFTER = 50
+TEACHER_ERRS = 0.1
 
 
 class SimulatedCrawl:
@@ -187,10 +189,21 @@ class SimulatedCrawl:
         doubt = np.abs(self.relevances[self.order] - threshold.bar(self.model, self.links.histogram))
         doubtful = np.array(self.order)[np.argsort(doubt)].tolist()
         items = np.random.default_rng(0).permutation(np.array(self.order)[self.kept()]).tolist()
-        for page in list(dict.fromkeys([*doubtful[: count // 2], *items[: count // 2], *doubtful]))[:count]:
-            self.verdicts[page + 1] = bool(self.task.on_topic[page])
+        chosen = list(dict.fromkeys([*doubtful[: count // 2], *items[: count // 2], *doubtful]))[:count]
+        self._learn({page: bool(self.task.on_topic[page]) for page in chosen}, Origin.VERDICT)
+
+    def teach(self, calls: int, errs: np.ndarray) -> None:
+        """A stand-in teacher judges the most doubtful pages from the labels, until it has had so many calls."""
+        doubt = np.abs(self.relevances[self.order] - threshold.bar(self.model, self.links.histogram))
+        doubtful = [page for page in np.array(self.order)[np.argsort(doubt)].tolist() if page + 1 not in self.verdicts]
+        if chosen := doubtful[: max(calls - len(self.verdicts), 0)]:
+            self._learn({page: bool(self.task.on_topic[page] != errs[page]) for page in chosen}, Origin.TEACHER)
+
+    def _learn(self, verdicts: dict[int, bool], origin: Origin) -> None:
+        for page, on_topic in verdicts.items():
+            self.verdicts[page + 1] = on_topic
             if len(self.web.documents[page].main.ids):
-                self.examples.append(Example(self.web.documents[page], self.verdicts[page + 1], Origin.VERDICT))
+                self.examples.append(Example(self.web.documents[page], on_topic, origin))
         self.own = fit(self.examples, self.own.lexicon).model
         self.judge_together(steer=True)
 
@@ -206,7 +219,13 @@ class SimulatedCrawl:
 def measure(name: str, draw: int, options: argparse.Namespace) -> tuple[float, ...]:
     task = load_task(name, draw, options.start)
     crawl = SimulatedCrawl(task, pickle.loads(HELD_OUT.read_bytes())[family_of(name)])
-    for count in crawl.run(task.reachable if options.until_dry else task.wanted + 120):
+    budget = task.reachable if options.until_dry else task.wanted + 120
+    errs = np.random.default_rng(draw).random(len(task.on_topic)) < TEACHER_ERRS
+    next_batch = schedule.FIRST_BATCH
+    for count in crawl.run(budget):
+        if options.teacher and count in (next_batch, budget):
+            next_batch = schedule.next_batch(count)
+            crawl.teach(schedule.calls_by(count, options.teacher, budget), errs)
         if options.verdicts and count == VERDICTS_AFTER:
             crawl.review(options.verdicts)
         if options.until_dry and count % outlook.LOOK_EVERY == 0:
@@ -237,6 +256,7 @@ def main() -> None:
     parser.add_argument("--start", choices=STARTS, default="full")
     parser.add_argument("--draws", type=int, nargs="+", default=[1])
     parser.add_argument("--verdicts", type=int, default=0, help=f"so many, after {VERDICTS_AFTER} pages")
+    parser.add_argument("--teacher", type=int, default=0, help="so many verdicts of a stand-in, wrong one time in ten")
     parser.add_argument(
         "--until-dry", action="store_true", help="show the shares of the topic found and the web fetched"
     )

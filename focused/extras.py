@@ -4,7 +4,11 @@ from importlib.util import find_spec
 
 from focused.errors import FocusedError
 
-_MODULES = {"media": ("av", "huggingface_hub", "onnx_asr", "onnxruntime"), "ocr": ("onnxruntime", "rapidocr")}
+_MODULES = {
+    "llm": ("openai",),
+    "media": ("av", "huggingface_hub", "onnx_asr", "onnxruntime"),
+    "ocr": ("onnxruntime", "rapidocr"),
+}
 
 
 def require(extra: str, option: str) -> None:

@@ -6,13 +6,14 @@ import sys
 import typer
 
 from focused import __version__, console
-from focused.cli import crawl, export, refresh, search, status, topics
+from focused.cli import crawl, export, refresh, search, seeds, status, topics
 from focused.errors import FocusedError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command(cls=topics.SeveralValues)(topics.new)
 app.command()(topics.train)
 app.command()(topics.classify)
+app.command()(seeds.seeds)
 app.command()(crawl.crawl)
 app.command()(refresh.refresh)
 app.command()(refresh.extract)

@@ -84,7 +84,9 @@ def review(
     off: Annotated[Texts, Option("--off", metavar="URL", help="Mark a page off topic.")] = None,
     undo: Annotated[Texts, Option("--undo", metavar="URL", help="Withdraw a verdict.")] = None,
     count: Annotated[int, Option(metavar="N", min=1, max=10**6, help="How many pages to list.")] = 10,
-    only: Annotated[str | None, Option(metavar="KIND", help="List one kind: doubtful, random or group.")] = None,
+    only: Annotated[
+        str | None, Option(metavar="KIND", help="List one kind: doubtful, random, group or teacher.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List doubtful, random and typical pages to judge, or give verdicts on pages."""
@@ -113,6 +115,8 @@ def review(
 
 
 def _why_shown(page: dict[str, Any]) -> str:
+    if page["teacher_verdict"] and page["why"] != "random":
+        return f"model-labelled {page['teacher_verdict']} topic"
     return {
         "doubtful": "the model is unsure",
         "random": "drawn at random",

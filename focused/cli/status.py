@@ -69,7 +69,7 @@ def _headline(state: dict[str, Any]) -> str:
     return (
         f"{state['topic']} in {state['data']}: {'running' if state['running'] else stopped}.\n"
         f"{state['pages']} of {state['max_pages']} pages, {state['items']} items, harvest {state['harvest']:.0%}, "
-        f"{state['waiting']} links waiting.\n{_outlook(state)}{_precision(state)}"
+        f"{state['waiting']} links waiting.\n{_outlook(state)}{_teacher(state)}{_precision(state)}"
     ).rstrip()
 
 
@@ -81,6 +81,14 @@ def _outlook(state: dict[str, Any]) -> str:
         f"Roughly {expected['within_reach']} more on-topic pages are within reach; "
         f"the latest harvest is {expected['recent_harvest']:.0%}{dry}.\n"
     )
+
+
+def _teacher(state: dict[str, Any]) -> str:
+    line = (
+        "The teacher gave {verdicts} verdicts in {calls} calls, of which {failed} failed; "
+        "it read {prompt_tokens:,} tokens and wrote {completion_tokens:,}.\n"
+    )
+    return line.format_map(state["teacher"]) if state["teacher"] else ""
 
 
 def _precision(state: dict[str, Any]) -> str:

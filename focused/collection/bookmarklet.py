@@ -3,17 +3,15 @@
 import re
 import threading
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Literal
 
 from focused import urls
-from focused.atomic import write_whole
 from focused.collection.collection import VERDICT_NAMES, Collection
 from focused.errors import FocusedError
 from focused.project.stored_crawl import open_stored
 from focused.records import Outcome
-from focused.topic.files import read_decoded
 from focused.topic.folder import Topic
+from focused.topic.seed_file import INHERITED, SeedFile
 from focused.topic.url_lists import url_line
 from focused.topic.verdicts import Verdicts
 from focused.training.samples import seeds_if_any
@@ -21,9 +19,8 @@ from focused.training.samples import seeds_if_any
 MAX_TITLE = 500
 MAX_TEXT = 30_000
 
-# These comments tell our lines in seeds.txt from the user's, which undo must leave alone.
+# This comment tells our lines in seeds.txt from the user's, which undo must leave alone.
 _MARKED = "  # marked in the browser"
-_INHERITED = "  # from the samples"
 _NOT_THE_PAGE = (Outcome.CHALLENGE, Outcome.SOFT_404)
 _writing = threading.Lock()
 
@@ -41,7 +38,7 @@ class Marks:
         return {
             "url": url,
             "verdict": VERDICT_NAMES[self._verdicts.all().get(urls.key(url))],
-            "seed": any(_is_seed_line(line, url) for line in _SeedFile(self._topic.seeds_file).lines),
+            "seed": any(_is_seed_line(line, url) for line in SeedFile(self._topic.seeds_file).lines),
             "stored": self._is_stored(url),
         }
 
@@ -58,7 +55,7 @@ class Marks:
         if not self._topic.path.is_dir():
             raise FocusedError(f"Verdicts are stored with the topic, and {self._topic.path} is gone.")
         with _writing:
-            seeds = _SeedFile(self._topic.seeds_file)
+            seeds = SeedFile(self._topic.seeds_file)
             lines = self._with_seed(seeds.lines, url) if seed else _without_seed(seeds.lines, url)
             if self._collection and self._is_stored(url):
                 self._collection.set_verdict(url, verdict)
@@ -66,7 +63,10 @@ class Marks:
                 raise FocusedError(f"{url} has no text to learn from; select some, and mark it again.")
             else:
                 self._verdicts.put(urls.key(url), None if verdict is None else verdict == "on", title, text.strip())
-            seeds.save(lines)
+            try:
+                seeds.save(lines)
+            except FocusedError as error:
+                raise FocusedError(f"The verdict is stored. {error}") from None
         return self.get(url)
 
     def _is_stored(self, url: str) -> bool:
@@ -82,35 +82,15 @@ class Marks:
         if urls.key(url) in map(urls.key, known):
             return lines
         # A list of seeds takes the place of the samples' URLs, so it has to start with them.
-        inherited = [] if self._topic.seeds() else [url_line(seed) + _INHERITED for seed in known]
+        inherited = [] if self._topic.seeds() else [url_line(seed) + INHERITED for seed in known]
         return [*lines, *inherited, url_line(url) + _MARKED]
-
-
-class _SeedFile:
-    """Edits seeds.txt by the line, and keeps its encoding and line endings."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        text, self._codec = read_decoded(path) if path.exists() else ("", "utf-8")
-        self._newline = "\r\n" if "\r\n" in text else "\n"
-        self.lines = text.removesuffix(self._newline).split(self._newline) if text else []
-
-    def save(self, lines: list[str]) -> None:
-        if lines == self.lines:
-            return
-        try:
-            if not lines:
-                return self._path.unlink()
-            write_whole(self._path, "".join(line + self._newline for line in lines).encode(self._codec))
-        except OSError as error:
-            raise FocusedError(f"The verdict is stored, but {self._path} is unchanged: {error.strerror}.") from None
 
 
 def _without_seed(lines: list[str], url: str) -> list[str]:
     left = [line for line in lines if not _is_seed_line(line, url)]
     if left == lines or any(line.endswith(_MARKED) for line in left):
         return left
-    own = [line for line in left if not line.endswith(_INHERITED)]
+    own = [line for line in left if not line.endswith(INHERITED)]
     # With no seed of the user's own, the samples' URLs take over again.
     return left if any("." in line.partition("#")[0] for line in own) else own
 

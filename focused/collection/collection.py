@@ -50,6 +50,7 @@ class Collection:
         self.path = folder.path
         self._topic = Topic(folder.topic_path())
         self._verdicts = Verdicts(self._topic)
+        self._taught = Verdicts(self._topic, by_teacher=True)
         load_dictionary(model_of(folder))
         self._catalogue = Catalogue()
         self._lock = threading.Lock()
@@ -137,10 +138,14 @@ class Collection:
             return hot.hot_spots(crawl.db, top)
 
     def review(self, count: int = 20, only: str | None = None) -> Data:
-        """Pages that have no verdict: doubtful ones, random items, and one item of each group, or `only` one kind."""
+        """Pages that the user has not judged: doubtful, random, typical and model-labelled ones, or `only` one kind."""
         verdicts = self._verdicts.all()
+        taught = self._taught.all()
         with open_stored(self.path) as crawl:
-            pages = [_asked(crawl, question) for question in questions(crawl, verdicts, count, only)]
+            pages = [
+                _asked(crawl, question) | {"teacher_verdict": VERDICT_NAMES[taught.get(question.key)]}
+                for question in questions(crawl, verdicts, taught, count, only)
+            ]
         return {"verdicts": len(verdicts), "pages": pages}
 
     def threshold_for(self, precision: float) -> float:

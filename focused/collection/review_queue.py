@@ -1,7 +1,7 @@
 """Which pages to ask the user about, and why."""
 
 import itertools
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ class Why(StrEnum):
     DOUBTFUL = "doubtful"
     RANDOM = "random"
     GROUP = "group"
+    TEACHER = "teacher"
 
 
 _TEACHING = 20
@@ -36,7 +37,9 @@ class Question(NamedTuple):
     group_keywords: tuple[str, ...] = ()
 
 
-def questions(crawl: StoredCrawl, reviewed: Collection[int], count: int, only: str | None = None) -> list[Question]:
+def questions(
+    crawl: StoredCrawl, reviewed: Collection[int], taught: Mapping[int, bool], count: int, only: str | None = None
+) -> list[Question]:
     """The kinds take turns. Those go on from the verdicts so far, so that short lists bring every kind too."""
     if only is not None and only not in list(Why):
         raise FocusedError(f"The kinds of page to review are {', '.join(Why)}, not {only!r}.")
@@ -44,13 +47,15 @@ def questions(crawl: StoredCrawl, reviewed: Collection[int], count: int, only: s
         Why.DOUBTFUL: _doubtful(crawl, reviewed, count),
         Why.RANDOM: _random(crawl, reviewed, count),
         Why.GROUP: _one_of_each_group(crawl, reviewed),
+        Why.TEACHER: _model_labelled(crawl, reviewed, taught),
     }
-    sources = {why: source for why, source in sources.items() if only in (None, why)}
+    sources = {why: source for why, source in sources.items() if only in (None, why) and (taught or why != Why.TEACHER)}
     queue: dict[int, Question] = {}
     for turn in itertools.count(len(reviewed)):
         if len(queue) >= count or not sources:
             break
-        turns = _TURNS_AT_FIRST if len(reviewed) + len(queue) < _TEACHING else _TURNS_LATER
+        turns = list(_TURNS_AT_FIRST if len(reviewed) + len(queue) < _TEACHING else _TURNS_LATER)
+        turns += [Why.TEACHER] * bool(taught)
         why = turns[turn % len(turns)]
         if question := next((one for one in sources.get(why, ()) if one.key not in queue), None):
             queue[question.key] = question
@@ -77,3 +82,10 @@ def _one_of_each_group(crawl: StoredCrawl, reviewed: Collection[int]) -> Iterato
         # A verdict on a page at its edge says little of a group.
         if not any(key in reviewed for key in members[: len(members) // 2 + 1]):
             yield Question(members[0], Why.GROUP, tuple(keywords))
+
+
+def _model_labelled(crawl: StoredCrawl, reviewed: Collection[int], taught: Mapping[int, bool]) -> Iterator[Question]:
+    """The teacher is likeliest to be wrong where the score disagrees with it most."""
+    rows = filter(None, (crawl.store.get(key) for key in sorted(taught) if key not in reviewed))
+    for row in sorted(rows, key=lambda row: -abs(taught[row.key] - row.score)):
+        yield Question(row.key, Why.TEACHER)

@@ -1,6 +1,7 @@
 """The state of a crawl, as plain data."""
 
 from collections import Counter
+from dataclasses import asdict
 from typing import Any
 
 from focused import urls
@@ -9,6 +10,9 @@ from focused.frontier import queries
 from focused.models.outlook import outlook
 from focused.project.stored_crawl import StoredCrawl
 from focused.records import Outcome
+from focused.teacher.usage import Ledger
+from focused.topic.folder import Topic
+from focused.topic.verdicts import Verdicts
 
 ERRORS = (
     *(Outcome.GONE, Outcome.REFUSED, Outcome.HTTP_ERROR, Outcome.REDIRECT_LOOP, Outcome.NOT_A_PAGE, Outcome.TOO_LARGE),
@@ -64,6 +68,7 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
         ],
         "mirrors": [{"mirror": mirror, "of": main} for mirror, main in known.mirror_of.all().items()][:top],
         "traps": _traps(crawl)[:top],
+        "teacher": _teacher(Topic(crawl.folder.topic_path())),
         "team": None,
     }
     # A worker's folder has only its own share, and so has that of local workers until they have ended.
@@ -80,6 +85,11 @@ def whole_crawl(team: dict[str, Any]) -> dict[str, Any]:
         "harvest": round(team["items"] / max(team["pages"], 1), 4),
         "errors": {kind: count for kind, count in team["outcomes"].items() if kind in ERRORS},
     }
+
+
+def _teacher(topic: Topic) -> dict[str, int] | None:
+    usage = Ledger(topic.path).read()
+    return asdict(usage) | {"verdicts": len(Verdicts(topic, by_teacher=True).all())} if usage.calls else None
 
 
 def _traps(crawl: StoredCrawl) -> list[dict[str, Any]]:

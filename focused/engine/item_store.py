@@ -59,7 +59,7 @@ class ItemStore:
         self.originals = originals
         self._templates = templates
         self._parts = Parts(db)
-        self._index = Index(db)
+        self.index = Index(db)
         self._state = FolderState(db)
         self._config = config
         self._commonness = commonness
@@ -166,7 +166,7 @@ class ItemStore:
         self._log(row, was_item)
         if was_item:
             self.pages.remove_text(number)
-            self._index.remove(number)
+            self.index.remove(number)
         if row.outcome != Outcome.KEPT or extracted is None:
             return None
         page, content, media = self._maker.make(row, page, extracted)
@@ -176,7 +176,7 @@ class ItemStore:
         self.pages.details.add(number, details, media, content)
         item = self.pages.item(row)
         values = "\n".join([*field_texts(item.fields), *(medium["caption"] for medium in media)])
-        self._index.add(
+        self.index.add(
             number, item.title, item.text, row.anchor, keywords(item.title, item.text, self._commonness), values
         )
         if (earlier := self._before_revisit.get(row.key)) and earlier[0] == _gist(item):
@@ -247,7 +247,7 @@ class ItemStore:
         if row.outcome == Outcome.KEPT:
             self.pages.put_text(own, text)
             self.pages.details.add(own, details, theirs.details.media(row.key), content)
-            self._index.copy_from(Index(other), number, own)
+            self.index.copy_from(Index(other), number, own)
         self._announce(row, was_item)
         self._templates.count_copied(own)
         self._join(row)

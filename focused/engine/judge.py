@@ -24,6 +24,7 @@ from focused.topic.options import Options
 from focused.topic.pattern import read_pattern
 
 _BETWEEN_MATCH_AND_NONE = 0.5
+_TAUGHT = "the teacher, a language model, marked it {} topic"
 _MEANING_SHARE = 0.2
 """Embeddings tell near topics apart less well than the samples' own words do."""
 
@@ -73,6 +74,9 @@ class Judge:
         self.model = model
         self.pattern = read_pattern(topic.pattern_file)
         self.verdicts: Mapping[int, bool] = {}
+        """The user's."""
+        self.labels: Mapping[int, bool] = {}
+        """Those, and the teacher's on other pages."""
         self.strip_template = strip_template
         self.goal = PrecisionGoal(topic, options.precision) if options.precision else None
         self._meaning = meaning if meaning and meaning.judges_pages else None
@@ -147,6 +151,9 @@ class Judge:
             relevance, score, value = self._weigh(page, relevance)
         else:
             relevance = score = value = float(not mismatch)
+        taught = self.labels.get(key or 0) if by_model else None
+        passes = score >= least if taught is None else taught
+        value = value if taught is None else float(taught)
 
         if verdict is not None and not page.noindex:
             outcome = Outcome.KEPT if verdict else Outcome.OFF_TOPIC
@@ -159,9 +166,9 @@ class Judge:
             outcome = Outcome.SOFT_404
             reason = "it says that there is no such page"
             value = 0.0
-        elif mismatch or score < least:
+        elif mismatch or not passes:
             outcome = Outcome.OFF_TOPIC
-            reason = mismatch or "its score is below the threshold"
+            reason = mismatch or ("its score is below the threshold" if taught is None else _TAUGHT.format("off"))
         elif not (page.text or page.title or fields):
             outcome = Outcome.OFF_TOPIC
             reason = "it has no text"
@@ -173,7 +180,8 @@ class Judge:
             reason = f"its language is {page.language or 'unknown'}"
             value = 0.0
         else:
-            grounds = ["it matches the pattern"] * bool(self.pattern) + ["its score reaches the threshold"] * by_model
+            of_subject = _TAUGHT.format("on") if taught else "its score reaches the threshold"
+            grounds = ["it matches the pattern"] * bool(self.pattern) + [of_subject] * by_model
             outcome = Outcome.KEPT
             reason = " and ".join(grounds)
         details = Details(self.model.category(document) if outcome == Outcome.KEPT else None, fields)

@@ -7,8 +7,9 @@ import logging
 import math
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import TYPE_CHECKING
 
 from focused.engine.engine import Engine
 from focused.engine.rejudge import Rejudge
@@ -16,8 +17,11 @@ from focused.errors import FocusedError
 from focused.frontier import queries
 from focused.frontier.state import FolderState
 from focused.models.page_model import PageModel
-from focused.topic.verdicts import Verdicts
+from focused.topic.verdicts import Labels, read_labels
 from focused.training.refits import Refits
+
+if TYPE_CHECKING:
+    from focused.engine.teaching import Teaching
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +30,7 @@ _GROWTH_IN_A_RUN = 2.0
 _GROWTH_AT_THE_END = 1.02
 _FIRST_ANALYSIS = 200
 _EARLY = 500
-_FOR_A_RECORDING = 0.02
+_MOMENT = 0.02
 """Seconds that a run with nothing else to do waits at a time, so as not to spin."""
 
 
@@ -39,15 +43,15 @@ class Maintenance:
         engine: Engine,
         rounds: Refits,
         retrain: Callable[[], PageModel],
-        verdicts: Mapping[int, bool],
+        labels: Labels,
     ) -> None:
-        """`verdicts` are those that the engine's model was trained on."""
+        """`labels` are those that the engine's model was trained on."""
         self._db = db
         self._state = FolderState(db)
         self._store = engine.item_store.pages
         self._engine = engine
         self._judge = engine.judge
-        self._judge.verdicts = verdicts
+        self._judge.verdicts, self._judge.labels = labels
         self._rounds = rounds
         self._retrain = retrain
         self._refitting = False
@@ -57,20 +61,36 @@ class Maintenance:
         self._looked = time.monotonic()
         self._trainer = ThreadPoolExecutor(1)
         self.rejudge = Rejudge(engine)
+        self.teaching: Teaching | None = None
+        self._awaits_verdicts = False
         self.refits = 0
         """How often this run has gone on with a new page model."""
 
     @property
     def pressing(self) -> bool:
         """Early in a crawl, a better model is soon had, and is worth more than the fetches that it holds up."""
-        return bool(self._refitting or self._rounds.due()) and self._store.last_id() < _EARLY
+        return bool(self._refitting or self._rounds.due() or self._is_being_taught) and self._store.last_id() < _EARLY
+
+    @property
+    def _is_being_taught(self) -> bool:
+        if not (teaching := self.teaching):
+            return False
+        return (
+            teaching.worth_waiting_for
+            if teaching.busy
+            else bool(teaching.due or self._awaits_verdicts or self._training)
+        )
 
     def wind_up(self, last_round: bool) -> bool:
         """The run is about to end. Gives whether stored pages are still to be judged again."""
-        transcribing = self._engine.transcripts.step(_FOR_A_RECORDING)
+        transcribing = self._engine.transcripts.step(_MOMENT)
         self.rejudge.mark_for_new_templates()
         if transcribing or self._training or self._refitting or self._store.has_outdated():
             return True
+        if self.teaching:
+            self.teaching.ask_once_more()
+            if self.teaching.due or self._awaits_verdicts:
+                return True
         if last_round:
             self._ask_for_last_round()
         return bool(self._rounds.due()) or self._state.judged_by != self._judge.signature
@@ -86,15 +106,25 @@ class Maintenance:
         if self._store.last_id() <= self._engine.frontier.limits.max_items and not self._judge.has_own_rule:
             self._rounds.close()
 
+    def wait(self) -> None:
+        """Give a moment to whichever other thread the run is waiting for."""
+        if self._training:
+            wait([self._training], _MOMENT)
+        elif self.teaching and not self._chore:
+            self.teaching.wait(_MOMENT)
+
     def step(self, seconds: float) -> None:
         """Work for about this long, if there is anything to do."""
         deadline = time.monotonic() + seconds
-        if time.monotonic() - self._looked >= _LOOK_EVERY:
+        if self._awaits_verdicts and not (self._chore or (self.teaching and self.teaching.busy)):
+            self._awaits_verdicts = False
+            self._look()
+        elif time.monotonic() - self._looked >= _LOOK_EVERY:
             self._look()
         self._engine.transcripts.step()
         if self._training and self._training.done():
             self._take_model()
-        self._chore = self._chore or self._next_chore(_GROWTH_IN_A_RUN, _FIRST_ANALYSIS)
+        self._chore = self._chore or self._next_chore(_GROWTH_IN_A_RUN, _FIRST_ANALYSIS) or self._next_batch()
         try:
             while self._chore and time.monotonic() < deadline:
                 next(self._chore)
@@ -103,6 +133,7 @@ class Maintenance:
 
     def catch_up(self) -> None:
         """Do all that is left. The next run takes up whatever an interruption leaves undone."""
+        self._awaits_verdicts = False
         self._look()
         while self._training:
             self._take_model()
@@ -116,17 +147,23 @@ class Maintenance:
         self._state.bar = self._judge.bar()
 
     def close(self) -> None:
+        if self.teaching:
+            self.teaching.close()
         self._engine.transcripts.transcriber.close()
         self._trainer.shutdown(cancel_futures=True)
 
     def _look(self) -> None:
         self._looked = time.monotonic()
-        before = self._judge.verdicts
-        now = Verdicts(self._rounds.topic).all()
-        if now != before:
-            self._judge.verdicts = now
+        before = Labels(self._judge.verdicts, self._judge.labels)
+        now = read_labels(self._rounds.topic)
+        # A batch is learnt from as a whole, since each training has the stored pages judged again.
+        if now.by_user != before.by_user or (now != before and not self._awaits_verdicts):
+            self._judge.verdicts, self._judge.labels = now
             self._untrained = True
-            list(self.rejudge.these({key for key, _ in now.items() ^ before.items()}))
+            changed = (now.by_user.items() ^ before.by_user.items()) | (
+                now.by_anyone.items() ^ before.by_anyone.items()
+            )
+            list(self.rejudge.these(sorted({key for key, _ in changed})))
         self._train_if_due()
 
     def _train_if_due(self) -> None:
@@ -140,6 +177,8 @@ class Maintenance:
         assert training is not None
         try:
             self._rounds.start_from(training.result())
+            if self.teaching:
+                self._rounds.close()
             self._adopt(self._rounds.model)
             self._chore = None
             self._refitting = False
@@ -164,12 +203,19 @@ class Maintenance:
             else None
         )
 
+    def _next_batch(self) -> Iterator[None] | None:
+        """The model has to have learnt from the last one, or it would be unsure of the same kind of page."""
+        if not (self.teaching and self.teaching.due) or self._training or self._awaits_verdicts:
+            return None
+        self._awaits_verdicts = True
+        return self.teaching.ask()
+
     def _refit(self, last: int) -> Iterator[None]:
         self._refitting = True
         was_judged = self._state.judged_by == self._judge.signature
         # What a better model makes of the waiting links counts for most while there are few pages to read again.
         steers = self._rounds.steers and last < _EARLY and not self._rounds.closing
-        self._adopt((yield from self._rounds.run(last, self._trainer, self._engine.features.of, self._judge.verdicts)))
+        self._adopt((yield from self._rounds.run(last, self._trainer, self._engine.features.of, self._judge.labels)))
         from_bodies = steers or not (was_judged and self._judge.goes_by_relevance)
         yield from self._judge_again(logging.DEBUG if was_judged else logging.INFO, from_bodies)
         self._refitting = False

@@ -102,7 +102,7 @@ class Rejudge:
     def _take_relevance(self, row: StoredPage, relevance: float) -> None:
         self._store.update(row._replace(score=round(self._judge.model.score(relevance), 6), relevance=relevance))
         if row.outcome != Outcome.OTHER_LANGUAGE and (entry := self._engine.frontier.entry(row.key)):
-            value = float(self._judge.verdicts.get(row.key, self._judge.value_at(relevance)))
+            value = float(self._judge.labels.get(row.key, self._judge.value_at(relevance)))
             self._engine.learner.correct(entry, worth(row, value))
 
     def _has_crossed(self, row: StoredPage, relevance: float) -> bool:
@@ -133,7 +133,7 @@ class Rejudge:
             return True
         if row.outcome == Outcome.KEPT and not self._judge.wants_kind(self._store.details.kind(row.key)):
             return True
-        passes = row.score >= least and self._judge.speaks(row.language)
+        passes = self._judge.labels.get(row.key, row.score >= least) and self._judge.speaks(row.language)
         return row.outcome in _BY_SCORE and (row.outcome in (Outcome.KEPT, Outcome.COPY)) != passes
 
     def _decide_again(self, row: StoredPage, extract_again: bool = False, weigh_again: bool = False) -> None:

@@ -8,7 +8,9 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 T = TypeVar("T")
 
-_SHARED = "robots ,mirror ,aliases ,refused ,pushed ,note ,login ,listing ,form ,evidence edition,scope".split(",")
+_SHARED = "robots ,mirror ,aliases ,refused ,pushed ,note ,login ,listing ,form ,query ,evidence edition,scope".split(
+    ","
+)
 """How the names start that go along when a folder is merged or joins workers. A merge keeps the greater value."""
 
 
@@ -120,6 +122,7 @@ class CrawlState:
         self.form_origin = Table(store, "form on ", "")  # The origin that answers this one's search form.
         self.forms = Table[list[Any] | None](store, "form at ", None, _JSON)
         self.searches = Table[list[str]](store, "form asked ", [], _WORDS)
+        self.queries = Table[list[Any]](store, "query ", [], _JSON)  # Those put to search engines, with their answers.
 
     def shared(self) -> dict[str, Any]:
         """As stored, by their whole names."""

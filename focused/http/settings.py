@@ -24,6 +24,7 @@ class FetchSettings:
     limits: RateLimits = field(default_factory=RateLimits)
     agent: str = "focused"
     """The name that robots.txt and robots tags address."""
+    user_agent: str = "focused"
     obey_robots: bool = True
     robots_expiry: float = 86_400.0
     retries: int = 2

@@ -16,7 +16,7 @@ from focused.links.outlinks import Outlinks
 from focused.models import evidence as ev
 from focused.models.documents import Document
 from focused.models.evidence import Evidence
-from focused.models.link_features import LinkFeatures, Parent
+from focused.models.link_features import LinkFeatures, Parent, place_keys
 from focused.records import Link, Outcome, Page
 from focused.storage.pages import StoredPage
 from focused.topic.options import Options
@@ -77,6 +77,19 @@ class LinkPrioritizer:
         """Pool the URLs of a sitemap or a feed."""
         self._offer(entry, Parent(entry.url, _LISTED, 0.5, 0.0, min(len(outlinks.keys), _CROWD)), outlinks, freshness)
 
+    def offer_hits(self, search_url: str, hits: Sequence[Link]) -> None:
+        """Pool a search engine's hits. Like seeds they have no parent, but they wait their turn as links do."""
+        by_key = {urls.key(hit.url): hit for hit in hits}
+        known = {standing.key: standing for standing in self._frontier.standings(list(by_key))}
+        keys = [key for key in by_key if key not in known or known[key].state in (State.WAITING, State.SET_ASIDE)]
+        if links := [by_key[key] for key in keys]:
+            places = place_keys(search_url, [0] * len(links))
+            features = self.link_features.describe(
+                Parent(search_url, 1.0, 1.0, 0.0, len(links)), links, places, [True] * len(links)
+            )
+            features.sums[:, ev.EDITION] = self._edition
+            self._pool(None, 0, keys, links, [known.get(key) for key in keys], features, leads_on=True)
+
     def _offer(self, entry: Entry, parent: Parent, outlinks: Outlinks, freshness: Mapping[str, float]) -> None:
         if not (rows := outlinks.open_rows()):
             return
@@ -98,7 +111,10 @@ class LinkPrioritizer:
         # A refresh follows the new links of what it has revisited, of sitemaps and of on-topic pages.
         leads_on = entry.value is not None or parent.value >= 0.5
         # Where another worker got in first, this evidence is pooled with what that one left.
-        while overtaken := {known.key: known for known in self._pool(entry, keys, links, before, features, leads_on)}:
+        while overtaken := {
+            known.key: known
+            for known in self._pool(entry.key, entry.depth + 1, keys, links, before, features, leads_on)
+        }:
             rows = [row for row, key in enumerate(keys) if key in overtaken]
             keys = [keys[row] for row in rows]
             links = [links[row] for row in rows]
@@ -116,16 +132,18 @@ class LinkPrioritizer:
 
     def _pool(
         self,
-        entry: Entry,
+        parent: int | None,
+        further: int,
         keys: list[int],
         links: list[Link],
         before: list[Standing | None],
         features: Evidence,
         leads_on: bool,
     ) -> list[Standing]:
+        """`further` is the depth of the links by way of this parent."""
         evidence = Evidence.unpack([known.evidence if known else b"" for known in before])
         evidence.pool(features)
-        depths = [min(entry.depth + 1, known.depth) if known else entry.depth + 1 for known in before]
+        depths = [min(further, known.depth) if known else further for known in before]
         new = []
         revised = []
         for key, link, known, depth, priority, record in zip(
@@ -134,7 +152,7 @@ class LinkPrioritizer:
             if known is None:
                 wanted = leads_on or priority >= _WORTH_A_REFRESH
                 urgency = self._frontier.limits.least_urgency if wanted else Urgency.NORMAL
-                candidate = Candidate(key, link.url, priority, depth, entry.key, link.anchor, record, urgency)
+                candidate = Candidate(key, link.url, priority, depth, parent, link.anchor, record, urgency)
                 if rejection := self._scope.rejection(link.url, depth):
                     candidate = candidate._replace(outcome=rejection.outcome, reason=rejection.reason)
                 new.append(candidate)

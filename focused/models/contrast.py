@@ -12,7 +12,7 @@ from scipy.sparse import csr_matrix, diags
 from scipy.special import expit
 
 from focused.models.documents import Bag, Bags
-from focused.models.examples import Example, Origin
+from focused.models.examples import OF_CRAWLED_PAGES, Example, Origin
 from focused.models.neighbours import Neighbours, unit_rows
 from focused.models.page_features import PageFeatures
 from focused.models.page_model import STEEPNESS, PageModel, Vocabulary, rarity
@@ -153,7 +153,7 @@ def _with_verdicts(model: PageModel, examples: Sequence[Example], held_out: Floa
     labels = []
     relevance = []
     for (document, on_topic, origin, _), learnt in zip(examples, held_out.tolist(), strict=True):
-        if origin == Origin.VERDICT:
+        if origin in OF_CRAWLED_PAGES:
             labels.append(on_topic)
             relevance.append(model.blend(learnt, model.lexicon.relevance(document.title, document.text), document.text))
     return replace(model, verdict_bar=verdict_bar(np.array(relevance), np.array(labels, bool)))

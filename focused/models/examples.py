@@ -17,6 +17,10 @@ class Origin(IntEnum):
     SAMPLE = auto()
     VERDICT = auto()
     BACKGROUND = auto()
+    TEACHER = auto()
+
+
+OF_CRAWLED_PAGES = (Origin.VERDICT, Origin.TEACHER)
 
 
 class Example(NamedTuple):

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from focused.models.categories import Categories
 from focused.models.documents import Bag, Document, bag, of_tokens, total
-from focused.models.examples import FEW, Example, Origin
+from focused.models.examples import FEW, OF_CRAWLED_PAGES, Example, Origin
 from focused.models.lexicon import Lexicon
 from focused.models.page_model import STEEPNESS, PageModel, Vocabulary, rarity, tf_idf
 from focused.models.threshold import verdict_bar
@@ -26,7 +26,7 @@ _FOLDS = 5
 _FLOOR = 0.35
 _BACKGROUND_PAGES = 60
 _KEYWORD_MASS = 10.0
-_SAMPLE_WEIGHT = {Origin.SAMPLE: 1.0, Origin.VERDICT: 5.0, Origin.BACKGROUND: 0.5}
+_SAMPLE_WEIGHT = {Origin.SAMPLE: 1.0, Origin.VERDICT: 5.0, Origin.TEACHER: 1.0, Origin.BACKGROUND: 0.5}
 """A verdict is on a page like those still to be judged, so it says more than a sample from elsewhere."""
 _SMOOTHING = 0.3
 _BACKGROUND_LENGTH = 300
@@ -104,7 +104,7 @@ def _fit(examples: Sequence[Example]) -> Fit:
     documents = [example.document for example in examples]
     labels = np.array([example.on_topic for example in examples])
     origins = np.array([example.origin for example in examples])
-    crawled = origins == Origin.VERDICT
+    crawled = np.isin(origins, OF_CRAWLED_PAGES)
     ids, pages_with = np.unique(np.concatenate([document.main.ids for document in documents]), return_counts=True)
     rarest = float(np.log(len(documents) + 1)) + 1
     idf = Vocabulary(ids, rarest - np.log1p(pages_with), rarest)

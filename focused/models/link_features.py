@@ -90,6 +90,9 @@ class LinkFeatures:
         """How far a few words lean towards the topic."""
         return self._phrase.__getitem__
 
+    def lean_of_address(self, url: str) -> float:
+        return self._describe_address(url)[0]
+
     def seed(self, url: str) -> Evidence:
         seen = Evidence.blank(1)
         seen.sums[0, ev.ADDRESS], seen.keys[0, ev.OF_ADDRESS] = self._describe_address(url)

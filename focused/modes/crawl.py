@@ -1,23 +1,34 @@
 """The ordinary crawl: from the seeds, best links first, until a limit is reached. Run again, it resumes."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from focused.engine.dispatcher import Ending
 from focused.frontier import queries
 from focused.models.outlook import LOOK_EVERY, outlook
 from focused.modes.mode import FolderMode
 from focused.project import paths
+from focused.teacher.server import server_from_environment
 from focused.training.samples import seeds_of
+
+if TYPE_CHECKING:
+    from focused.engine.seed_finder import SeedFinder
 
 
 class Crawl(FolderMode):
     """Collects a topic into a data folder."""
 
+    opens_sockets = True
     _next_look = 0
     _dry = False
+    _seed_finder: "SeedFinder | None" = None
 
     def _read_seeds(self) -> list[str]:
-        return super()._read_seeds() or seeds_of(self.config.topic)
+        return super()._read_seeds() or ([] if self._has_engines else seeds_of(self.config.topic))
+
+    @property
+    def _has_engines(self) -> bool:
+        return self.opens_sockets and bool(self.config.options.engines)
 
     def _model_folder(self) -> Path:
         return paths.model_folder(self.config.topic, self.folder)
@@ -30,6 +41,19 @@ class Crawl(FolderMode):
             queries.demote_new_links(self.db)
         self._start_from_seeds()
         self._remember_arguments()
+        self._call_on_others()
+
+    def _call_on_others(self) -> None:
+        """Set up the search engines and the teacher, where the user has named any."""
+        if self._has_engines:
+            from focused.engine.seed_finder import SeedFinder
+
+            self._seed_finder = SeedFinder(self.config, self.engine, self.seeds)
+        wants_teacher = self.opens_sockets and self.config.options.llm_calls and self.engine.judge.model.describes_topic
+        if wants_teacher and (server := server_from_environment()):
+            from focused.engine.teaching import Teaching  # The client is an extra.
+
+            self.maintenance.teaching = Teaching(self.config, self.engine, server)
 
     def _remember_arguments(self) -> None:
         """A refresh, a merge and a verdict go by those of the last crawl."""
@@ -40,6 +64,11 @@ class Crawl(FolderMode):
         self.state.spider = self.config.spider
         self.state.spider_arguments = self.config.spider_arguments
 
+    def between_fetches(self, seconds: float) -> None:
+        if self._seed_finder and not self._limit() and self.frontier.attempted < self.frontier.limits.max_pages:
+            self._seed_finder.step()
+        super().between_fetches(seconds)
+
     def _limit(self) -> Ending | None:
         return super()._limit() or (Ending.DRY if self._has_run_dry() else None)
 
@@ -48,11 +77,17 @@ class Crawl(FolderMode):
         if self.config.options.until == "dry" and not self._dry and (last := self.store.last_id()) >= self._next_look:
             self._next_look = last + max(LOOK_EVERY, last // 100)
             expected = outlook(self.store.kept_in_order(), waiting=0)
-            self._dry = bool(expected and expected.dry) and not self.frontier.limits.only_new_links
+            may_search = self._seed_finder is not None and self._seed_finder.has_queries_left
+            self._dry = bool(expected and expected.dry) and not (self.frontier.limits.only_new_links or may_search)
         return self._dry
 
     def _find_more_work(self, ending: Ending) -> bool:
         if ending == Ending.BUDGET:
             return False
         self.engine.discovery.last_resort(has_work=lambda: self.dispatcher.ending() is None)
-        return self.dispatcher.ending() is None
+        return self.dispatcher.ending() is None or bool(self._seed_finder and self._seed_finder.search_now())
+
+    def _why_no_page(self) -> str:
+        if self.seeds or not self._seed_finder:
+            return super()._why_no_page()
+        return f"There are no seeds, and no search gave a page: {self._seed_finder.why_no_page()}."

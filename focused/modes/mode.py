@@ -26,7 +26,7 @@ from focused.project import paths
 from focused.records import Item, Outcome, Rendering
 from focused.search import index
 from focused.storage import pages
-from focused.topic.verdicts import Verdicts
+from focused.topic.verdicts import read_labels
 from focused.training.refits import Refits
 from focused.training.samples import seeds_if_any
 from focused.training.train import current_model
@@ -78,7 +78,7 @@ class FolderMode(Mode):
         self.seeds = self._read_seeds()
         self._closed = False
         self._shortfall_told: Shortfall | None = None
-        verdicts = Verdicts(config.topic).all()
+        labels = read_labels(config.topic)
         train = partial(current_model, config.topic, self._model_folder())
         model = train()
         with ExitStack() as resources, self.folder.errors():
@@ -92,7 +92,7 @@ class FolderMode(Mode):
             refits = Refits(config.topic, self.db, paths.refitted_model(self.folder), model, resting)
             self.engine = Engine(config, self.db, self.frontier, originals, refits.model, self.seeds)
             self.dispatcher = self.engine.dispatcher
-            self.maintenance = Maintenance(self.db, self.engine, refits, train, verdicts)
+            self.maintenance = Maintenance(self.db, self.engine, refits, train, labels)
             resources.callback(self.maintenance.close)
             self.merger = Merger(self.folder, self.db, self.engine)
             self._catch_up()
@@ -162,6 +162,7 @@ class FolderMode(Mode):
 
     def _put_off_fetching(self) -> None:
         self.maintenance.step(_STEP)
+        self.maintenance.wait()
         self.dispatcher.call_again = True
 
     def between_fetches(self, seconds: float) -> None:
@@ -236,10 +237,13 @@ class FolderMode(Mode):
                 "was used up, so run the same command again when it is back."
             )
         if ending not in (Ending.INTERRUPTED, Ending.TIME) and not self._has_read_a_page():
-            topic = self.config.topic
-            causes = "; ".join(f"{seed} ({self.dispatcher.why_no_page(seed)})" for seed in self.seeds[:3])
-            source = f"in {topic.seeds_file}" if topic.seeds() else "from the samples"
-            raise FocusedError(f"No seed {source} gave a page: {causes}{'; ...' * (len(self.seeds) > 3)}.")
+            raise FocusedError(self._why_no_page())
+
+    def _why_no_page(self) -> str:
+        topic = self.config.topic
+        causes = "; ".join(f"{seed} ({self.dispatcher.why_no_page(seed)})" for seed in self.seeds[:3])
+        source = f"in {topic.seeds_file}" if topic.seeds() else "from the samples"
+        return f"No seed {source} gave a page: {causes}{'; ...' * (len(self.seeds) > 3)}."
 
     def _has_read_a_page(self) -> bool:
         return self.store.has_readable_page()

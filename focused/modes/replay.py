@@ -21,6 +21,8 @@ _COMMIT_EVERY = 50
 class Replay(Crawl):
     """A crawl that drives itself, with responses from a function in place of the web."""
 
+    opens_sockets = False
+
     def __init__(self, arguments: Mapping[str, Any], source: Source, settings: FetchSettings | None = None) -> None:
         self._source = source
         self._time = 0.0

@@ -67,6 +67,7 @@ def read_fetch_settings(settings: BaseSettings) -> FetchSettings:
     return FetchSettings(
         limits=limits,
         agent=(agent[1] or agent[2]).lower() if agent else FetchSettings.agent,
+        user_agent=settings["USER_AGENT"] or FetchSettings.user_agent,
         obey_robots=_flag(settings, "ROBOTSTXT_OBEY"),
         robots_expiry=number(settings, "FOCUSED_ROBOTS_EXPIRY"),
         retries=_whole(settings, "RETRY_TIMES") * _flag(settings, "RETRY_ENABLED"),

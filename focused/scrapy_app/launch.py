@@ -14,6 +14,7 @@ from scrapy.utils.conf import closest_scrapy_cfg, get_config
 from scrapy.utils.project import get_project_settings
 
 from focused import console, extras, jobs
+from focused.atomic import temporary_folder
 from focused.engine.config import CrawlConfig
 from focused.engine.dispatcher import Ending
 from focused.errors import FocusedError
@@ -21,6 +22,7 @@ from focused.modes.crawl import Crawl
 from focused.modes.fresh import collect_anew
 from focused.modes.mode import FolderMode
 from focused.modes.refresh import Refresh, RefreshOptions, last_crawl
+from focused.modes.seed_search import Found, SeedSearch
 from focused.modes.summary import Summary
 from focused.modes.url_batch import OnPage, UrlBatch
 from focused.records import Outcome, Page
@@ -108,6 +110,16 @@ def refresh(
     finally:
         if mode.report:
             report(mode.report)
+
+
+def find_seeds(arguments: Mapping[str, Any], overrides: Mapping[str, Any]) -> Found:
+    """Search, fetch the hits and judge them, in a data folder that goes afterwards."""
+    process = AsyncCrawlerProcess(_project_settings(_IMPATIENT | dict(overrides)))
+    crawler = process.create_crawler(FocusedSpider)
+    with temporary_folder() as scratch:
+        search = SeedSearch(prepare(FocusedSpider, {**arguments, "data": scratch / "data"}, crawler.settings))
+        _run_mode(process, crawler, search)
+        return search.found
 
 
 def fetch(

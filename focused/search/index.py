@@ -69,6 +69,11 @@ class Index:
         row = self._db.execute("SELECT keywords FROM entries WHERE page = ?", (page,)).fetchone()
         return row[0].split() if row else []
 
+    def recent_keywords(self, count: int) -> list[list[str]]:
+        """Of each of the latest items."""
+        rows = self._db.execute("SELECT keywords FROM entries ORDER BY page DESC LIMIT ?", (count,))
+        return [row[0].split() for row in rows]
+
     def in_degree(self, page: int) -> int:
         row = self._db.execute("SELECT in_degree FROM ranks WHERE page = ?", (page,)).fetchone()
         return int(row[0]) if row else 0

@@ -297,6 +297,9 @@ class PageStore:
             (kept for (kept,) in self._db.execute("SELECT outcome = 'kept' FROM pages ORDER BY id")), bool
         )
 
+    def recent_outcomes(self, count: int) -> list[str]:
+        return [row[0] for row in self._db.execute("SELECT outcome FROM pages ORDER BY id DESC LIMIT ?", (count,))]
+
     def stale_urls(self) -> Iterator[tuple[str, bool]]:
         return self._db.execute("SELECT url, stale FROM pages WHERE host IN (SELECT host FROM pages WHERE stale)")
 

@@ -64,6 +64,10 @@ class Topic:
         return self._file("seeds.txt")
 
     @property
+    def queries_file(self) -> Path:
+        return self._file("queries.txt")
+
+    @property
     def fetched(self) -> Fetched:
         return Fetched(self.path / "fetched")
 
@@ -113,6 +117,7 @@ class Topic:
             file = fetched.file(source.url) if source.needs_fetch else source.file
             content = read_bytes(file) if file else ascii((source.title, source.text)).encode()
             facts = (source.on_topic, source.category, source.verdict, file and file.suffix.lower())
+            digest.update(b"teacher" * source.by_teacher)
             digest.update(f"{facts!a} {xxh3_128(content).hexdigest()}".encode())
         if self.keywords_file.exists():
             digest.update("\n".join(line for _, line in read_lines(self.keywords_file)).encode())

@@ -10,7 +10,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from focused import urls
 from focused.errors import FocusedError, unknown
 from focused.text import fold, language_code
+from focused.topic.engines import EngineAddress
 from focused.topic.files import parse_toml, read_text
+
+MAX_SENTENCE = 2_000
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -33,6 +36,16 @@ def _alone(value: Any) -> Any:
     if isinstance(value, str):
         return [value] if value else []
     return [one for one in value if one != ""] if isinstance(value, list) else value
+
+
+def _spaced(value: Any) -> Any:
+    """A URL may hold a comma, but no space."""
+    return [part for part in re.split(r"[,;]?\s+|,(?=\w+:\S*//)", value) if part] if isinstance(value, str) else value
+
+
+def _engine(value: str) -> str:
+    EngineAddress.from_typed(value)
+    return value
 
 
 def _number(value: Any) -> Any:
@@ -76,6 +89,7 @@ def _pattern(value: str) -> str:
 
 
 Count = Annotated[int, Field(ge=1, le=10**12), BeforeValidator(_whole_number)]
+Budget = Annotated[int, Field(ge=0, le=10**6), BeforeValidator(_whole_number)]
 Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(duration)]
 Domains = Annotated[tuple[Annotated[str, AfterValidator(urls.host_from_typed)], ...], BeforeValidator(_listed)]
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
@@ -123,6 +137,10 @@ class Options(BaseModel):
     ocr: bool = False
     ocr_pages: Count = 20
     ocr_time: Seconds = 120.0
+    about: Annotated[str, Field(max_length=MAX_SENTENCE)] = ""
+    llm_calls: Budget = 200
+    engines: Annotated[tuple[Annotated[str, AfterValidator(_engine)], ...], BeforeValidator(_spaced)] = ()
+    max_queries: Budget = 20
     categories: Phrases = ()
     bookmark_folders: Phrases = ()
     history_words: Phrases = ()
@@ -155,9 +173,8 @@ def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
         name = str(fault["loc"][0])
         cause = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
         place = f"The argument {name}" if name in arguments else f"{file}: {name}"
-        raise FocusedError(
-            f"{place} can't be {fault['input']!r}: {cause}{'' if cause.endswith('?') else '.'}"
-        ) from None
+        given = urls.without_credentials(str(fault["input"])).partition("?")[0] if name == "engines" else fault["input"]
+        raise FocusedError(f"{place} can't be {given!r}: {cause}{'' if cause.endswith('?') else '.'}") from None
     if options.threshold is not None and options.precision is not None:
         place = f" ({file} sets one)" if written.keys() & {"threshold", "precision"} else ""
         raise FocusedError(f"precision picks the threshold, so give either precision or threshold{place}.")

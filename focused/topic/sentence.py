@@ -11,8 +11,7 @@ import wordfreq
 from focused.errors import FocusedError
 from focused.text import HAN, fold, stem
 from focused.topic.keywords import Keyword
-
-MAX_LENGTH = 2_000
+from focused.topic.options import MAX_SENTENCE
 
 _QUOTED = re.compile(r'"([^"]{1,100})"|“([^”]{1,100})”|「([^」]{1,100})」|《([^》]{1,100})》')
 _HELD = "\ue000"
@@ -54,8 +53,8 @@ _AGAINST_ALONE = 0.5
 
 def terms_of(sentence: str) -> list[Keyword]:
     """Each phrase and each of its words, weighted by how rare it is in the language."""
-    if len(sentence) > MAX_LENGTH:
-        raise FocusedError(f"The sentence is longer than the limit of {MAX_LENGTH:,} characters.")
+    if len(sentence) > MAX_SENTENCE:
+        raise FocusedError(f"The sentence is longer than the limit of {MAX_SENTENCE:,} characters.")
     text = unicodedata.normalize("NFKC", sentence).replace(_HELD, " ")
     quoted = ("".join(found) for found in _QUOTED.findall(text))
     phrases = [

@@ -24,6 +24,8 @@ class Source:
     verdict: bool = False
     browsed: bool = False
     """It was picked from bookmarks or a history by a rule, so any label of the user's own overrules it."""
+    by_teacher: bool = False
+    """Of a verdict: it is a language model's."""
 
     @property
     def needs_fetch(self) -> bool:

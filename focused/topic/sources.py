@@ -15,6 +15,7 @@ from focused.topic.taxonomy import Tree, clean_path, is_under
 
 MAX_URLS = 20_000
 VERDICTS = "verdicts"
+MODEL_LABELLED = "model-labelled"
 
 Found = Iterator[Source | Skipped]
 
@@ -91,6 +92,9 @@ def _in_topic(folder: Path, options: Options) -> Found:
         for file in files_under(folder / side):
             if file.parent.name == VERDICTS:
                 yield Source(str(file), on_topic, file=file, verdict=True)
+            elif file.parent.name == MODEL_LABELLED:
+                if not any((folder / one / VERDICTS / file.name).exists() for one in ("positive", "negative")):
+                    yield Source(str(file), on_topic, file=file, verdict=True, by_teacher=True)
             else:
                 yield from in_file(file, on_topic, bookmark_folders=options.bookmark_folders if on_topic else ())
     yield from in_taxonomy(folder / "categories")

@@ -1,18 +1,21 @@
-"""The user's verdicts on crawled pages. Each is an ordinary sample, named after its page's key."""
+"""Verdicts on crawled pages. Each is an ordinary sample, named after its page's key."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from focused.atomic import write_whole
 from focused.errors import FocusedError
 from focused.topic.folder import Topic
-from focused.topic.sources import VERDICTS
+from focused.topic.sources import MODEL_LABELLED, VERDICTS
 
 
 class Verdicts:
-    """Reads and stores the user's verdicts, as files in the topic's folder."""
+    """Reads and stores the user's verdicts, or else the teacher's, as files in the topic's folder."""
 
-    def __init__(self, topic: Topic) -> None:
-        self._folders = {True: topic.path / "positive" / VERDICTS, False: topic.path / "negative" / VERDICTS}
+    def __init__(self, topic: Topic, by_teacher: bool = False) -> None:
+        name = MODEL_LABELLED if by_teacher else VERDICTS
+        self._folders = {True: topic.path / "positive" / name, False: topic.path / "negative" / name}
 
     def all(self) -> dict[int, bool]:
         """Whether each page is on topic, by its key."""
@@ -40,3 +43,16 @@ class Verdicts:
                     (folder / name).unlink(missing_ok=True)
         except OSError as error:
             raise FocusedError(f"Cannot store the verdict in {error.filename}: {error.strerror}.") from None
+
+
+class Labels(NamedTuple):
+    """Whether pages are on topic, by their keys."""
+
+    by_user: Mapping[int, bool]
+    by_anyone: Mapping[int, bool]
+    """With the teacher's verdicts, where the user has given none."""
+
+
+def read_labels(topic: Topic) -> Labels:
+    by_user = Verdicts(topic).all()
+    return Labels(by_user, Verdicts(topic, by_teacher=True).all() | by_user)

@@ -61,7 +61,7 @@ class Refits:
         return self._own.provisional or self._own.verdict_count > 0
 
     def close(self) -> None:
-        """No more pages are coming, so a last round is due."""
+        """Have a round take in all the pages so far, as when no more are coming."""
         self.closing = True
 
     def due(self) -> int:

@@ -53,6 +53,7 @@ class Sample:
     category: str = ""
     """Its path in the taxonomy, such as "energy/batteries"."""
     verdict: bool = False
+    by_teacher: bool = False
 
 
 def read_samples(topic: Topic) -> list[Sample]:
@@ -78,7 +79,7 @@ def read_samples(topic: Topic) -> list[Sample]:
             if (destination := (urls.key(page.url), source.on_topic)) in destinations:
                 continue
             destinations.add(destination)
-        samples.append(Sample(source.place, source.on_topic, page, source.category, source.verdict))
+        samples.append(Sample(source.place, source.on_topic, page, source.category, source.verdict, source.by_teacher))
     warn_of(skipped)
     failed = len(fetched.failures().keys() & absent)
     if failed:
@@ -110,7 +111,7 @@ def warn_of(skipped: Sequence[Skipped]) -> None:
 def seeds_of(topic: Topic) -> list[str]:
     if seeds := seeds_if_any(topic):
         return seeds
-    raise FocusedError(f"There are no seeds: put start URLs in {topic.seeds_file}, one a line.")
+    raise FocusedError(f"There are no seeds: put start URLs in {topic.seeds_file}, one a line, or set engines.")
 
 
 def seeds_if_any(topic: Topic) -> list[str]:

@@ -75,6 +75,7 @@ class Training:
             {"file": sample.source, "side": "positive" if sample.on_topic else "negative", "score": round(score, 3)}
             for sample, score in scored
             if (score < min(threshold, 0.5) if sample.on_topic else score > max(threshold, 0.5))
+            and not sample.by_teacher
         ]
 
     def _top_words(self) -> tuple[list[str], list[str]]:
@@ -181,7 +182,7 @@ def read_examples(topic: Topic) -> tuple[list[Sample], list[Example]]:
         if len((document := document_of(sample.page if sample.verdict else next(given))).main.ids):
             if sample.on_topic and not sample.verdict and says_nothing(sample.page.text):
                 logger.warning("%s has next to no content of its own; give an article in its place.", sample.source)
-            origin = Origin.VERDICT if sample.verdict else Origin.SAMPLE
+            origin = Origin.TEACHER if sample.by_teacher else Origin.VERDICT if sample.verdict else Origin.SAMPLE
             samples.append(sample)
             examples.append(Example(document, sample.on_topic, origin, sample.category))
         else:

@@ -78,6 +78,7 @@ class Worker(Crawl):
         self._start_from_seeds()
         if not self.frontier.limits.only_new_links:
             self._remember_arguments()
+            self._call_on_others()
         # What others found before this worker came is no news of its run.
         self.dispatcher.logins.news(self.state)
         self._beat()

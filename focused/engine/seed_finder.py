@@ -1,0 +1,184 @@
+"""Asks search engines for more pages when a crawl has none, or finds few that are on topic."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from functools import cached_property
+from typing import NamedTuple
+
+from focused import urls
+from focused.engine.config import CrawlConfig
+from focused.engine.engine import Engine
+from focused.records import Link, Outcome
+from focused.seeds import apis
+from focused.seeds.answers import Answer, SearchEngine
+from focused.seeds.client import Client, EngineError
+from focused.seeds.opensearch import OpenSearch
+from focused.seeds.queries import Queries
+from focused.topic.engines import EngineAddress
+
+logger = logging.getLogger(__name__)
+
+_KINDS: dict[str, Callable[[Client, str], SearchEngine]] = {
+    "searxng": apis.SearXNG,
+    "mediawiki": apis.MediaWiki,
+    "opensearch": OpenSearch,
+    "focused": apis.Focused,
+    "cdx": apis.Cdx,
+}
+_RECENT = 20
+_POOR = 0.4
+"""The harvest of the recent pages below which a crawl searches."""
+_PAGES_BETWEEN = 5
+_GOOD = 0.6
+"""The share of a query's fetched hits that must be on topic for its next page to be asked for."""
+_ITEMS_TO_LEARN_FROM = 60
+_MOMENT = 0.02
+
+
+class Search(NamedTuple):
+    """A query and what came of it. It is stored as a list, so new fields go at the end."""
+
+    engine: str
+    query: str
+    position: int
+    more: int | None = None
+    hits: Sequence[int] = ()
+    number: int = 0
+
+
+class SeedFinder:
+    """One query is out at a time, in a thread. The hits are fetched and judged as any links are."""
+
+    def __init__(self, config: CrawlConfig, engine: Engine, seeds: list[str], most_hits: int = 200) -> None:
+        self._config = config
+        self._engine = engine
+        self._store = engine.item_store.pages
+        self._state = engine.frontier.state
+        self._seeds = seeds
+        self._most_hits = most_hits
+        named = {one.name: one for one in map(EngineAddress.from_typed, config.options.engines)}
+        self._usable = {name: _KINDS[one.kind](Client(config.settings), one.url) for name, one in named.items()}
+        self._pending: tuple[Search, Future[Answer]] | None = None
+        self._next_look = self._store.last_id() + 2 * _PAGES_BETWEEN
+        self._some_hit = ""
+        self.faults: dict[str, str] = {}
+        # A wiki's hits are its own pages. Those of other engines are strangers', and get no way into a private host.
+        wikis = (name for name, one in named.items() if one.kind == "mediawiki")
+        engine.dispatcher.scope.guard.admit(urls.hostname(urls.split(name).host) for name in wikis)
+
+    def searches(self) -> list[Search]:
+        """Those of all runs and workers, in order."""
+        return sorted((Search(*stored) for stored in self._state.queries.all().values()), key=lambda one: one.number)
+
+    @property
+    def has_queries_left(self) -> bool:
+        return self._pending is not None or self._next_search() is not None
+
+    def step(self) -> None:
+        """Take in an answer, or ask if the crawl is doing poorly."""
+        if self._pending:
+            self._take_answer()
+        elif (pages := self._store.last_id()) >= self._next_look:
+            self._next_look = pages + max(_PAGES_BETWEEN, pages // 20)
+            recent = self._store.recent_outcomes(_RECENT)
+            if recent.count(Outcome.KEPT) < _POOR * len(recent):
+                self._ask()
+
+    def search_now(self) -> bool:
+        """No link is left. Gives whether some may yet come."""
+        if not self._pending:
+            self._ask()
+        if not self._pending:
+            return False
+        wait([self._pending[1]], _MOMENT)
+        self._take_answer()
+        return True
+
+    def _ask(self) -> None:
+        if search := self._next_search():
+            answer = Future[Answer]()
+            self._pending = search, answer
+            # As a daemon, it doesn't hold up a crawl that is stopped.
+            threading.Thread(target=_run, args=[self._usable[search.engine], search, answer], daemon=True).start()
+
+    def _take_answer(self) -> None:
+        if not (self._pending and self._pending[1].done()):
+            return
+        search, answer = self._pending
+        self._pending = None
+        try:
+            found, more = answer.result()
+        except EngineError as error:
+            del self._usable[search.engine]
+            self.faults[search.engine] = str(error)
+            logger.warning("Gave up on %s: %s.", search.engine, error)
+            return
+        hits = self._best(found)
+        self._some_hit = self._some_hit or next((hit.url for hit in hits), "")
+        name = f"{search.engine} {search.position} {search.query}"
+        self._engine.prioritizer.offer_hits(f"{search.engine}?{name}", hits)
+        self._state.queries[name] = list(search._replace(more=more, hits=[urls.key(hit.url) for hit in hits]))
+        self._next_look = self._store.last_id() + _PAGES_BETWEEN
+        logger.info('Searched for "%s": %d hits.', search.query, len(found))
+
+    def _best(self, hits: list[Link]) -> list[Link]:
+        """Of those not fetched yet. An engine's own order stands, but an index has none, so its URLs' words decide."""
+        features = self._engine.prioritizer.link_features
+        new = [hit for hit in hits if self._store.get(urls.key(hit.url)) is None]
+        if not any(hit.anchor for hit in new):
+            new.sort(key=lambda hit: -features.lean_of_address(hit.url))
+        scope = self._engine.dispatcher.scope
+        return sorted(new, key=lambda hit: scope.rejection(hit.url, 0) is not None)[: self._most_hits]
+
+    def _next_search(self) -> Search | None:
+        """The engines take turns."""
+        searches = self.searches() if self._usable else []
+        if len(searches) >= self._config.options.max_queries:
+            return None
+        own = {name: [search for search in searches if search.engine == name] for name in self._usable}
+        for name in sorted(own, key=lambda name: len(own[name])):
+            last = own[name][-1] if own[name] else None
+            if last and last.more is not None and self._was_good(last):
+                return Search(name, last.query, last.more, number=len(searches))
+            if query := self._new_query(self._usable[name], own[name]):
+                return Search(name, query, 0, number=len(searches))
+        return None
+
+    def _was_good(self, search: Search) -> bool:
+        """Its hits were mostly fetched, and mostly on topic."""
+        outcomes = [row.outcome for row in map(self._store.get, search.hits) if row]
+        return 2 * len(outcomes) > len(search.hits) and outcomes.count(Outcome.KEPT) >= _GOOD * len(outcomes)
+
+    def _new_query(self, engine: SearchEngine, earlier: list[Search]) -> str:
+        asked = {search.query for search in earlier}
+        if isinstance(engine, apis.Cdx):
+            fruitful = (host for host, _, items in self._store.top_hosts(100) if items)
+            named = (*(urls.split(seed).host for seed in self._seeds), *self._config.options.allowed_domains)
+            return next((host for host in (*fruitful, *named) if host not in asked), "")
+        of_items = self._engine.item_store.index.recent_keywords(_ITEMS_TO_LEARN_FROM)
+        broad = bool(earlier) and not earlier[-1].hits
+        return self._queries.next(asked, self._engine.judge.model, of_items, broad)
+
+    @cached_property
+    def _queries(self) -> Queries:
+        return Queries(self._config.topic, self._engine.judge.model, self._config.options.languages)
+
+    def why_no_page(self) -> str:
+        causes = [f"{name} ({cause})" for name, cause in self.faults.items()]
+        if self._some_hit:
+            causes.append(f"the first hit was {self._some_hit} ({self._engine.dispatcher.why_no_page(self._some_hit)})")
+        elif searches := self.searches():
+            causes.append(f'nothing was found for {len(searches)} queries, such as "{searches[0].query}"')
+        return (
+            "; ".join(causes)
+            or "there was nothing to ask, since a query needs keywords or samples, and a CDX index a site"
+        )
+
+
+def _run(engine: SearchEngine, search: Search, answer: Future[Answer]) -> None:
+    try:
+        answer.set_result(engine.search(search.query, search.position))
+    except Exception as error:
+        answer.set_exception(error)

@@ -1,0 +1,95 @@
+"""Picks the pages that the model is least sure of, and has the teacher judge them while the crawl goes on."""
+
+import logging
+import time
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import islice
+
+from focused.engine.config import CrawlConfig
+from focused.engine.engine import Engine
+from focused.project.stored_crawl import reread
+from focused.teacher import schedule
+from focused.teacher.batch import Batches, Doubt
+from focused.teacher.chat import Chat
+from focused.teacher.server import Server
+from focused.teacher.usage import Ledger
+from focused.topic.verdicts import Verdicts
+from focused.training.description import describe
+
+logger = logging.getLogger(__name__)
+
+_WORTH_WAITING = 15.0
+"""Seconds that a young crawl holds its fetches for one batch."""
+_STORED_CHARS = 30_000
+
+
+class Teaching:
+    """The verdicts go into the topic's folder, where `Maintenance` finds them as it does the user's."""
+
+    def __init__(self, config: CrawlConfig, engine: Engine, server: Server) -> None:
+        self._options = config.options
+        self._judge = engine.judge
+        self._store = engine.item_store.pages
+        self._agent = config.settings.agent
+        self._ledger = Ledger(config.topic.path)
+        self._batches = Batches(
+            Chat(server, self._ledger, config.options.llm_calls),
+            cache(partial(describe, config.topic, config.options.about)),
+            Verdicts(config.topic, by_teacher=True),
+        )
+        self._next_batch = schedule.FIRST_BATCH
+        self._began = 0.0
+        self._finished = False
+        left = config.options.llm_calls - self._ledger.read().calls
+        if left > 0:
+            logger.info("The teacher, %s, will be shown up to %d doubtful pages.", server.model, left)
+        else:
+            logger.info("This topic's calls to the teacher are used up; raise llm_calls for more.")
+
+    @property
+    def busy(self) -> bool:
+        return self._batches.busy
+
+    @property
+    def worth_waiting_for(self) -> bool:
+        return self.busy and time.monotonic() - self._began < _WORTH_WAITING
+
+    @property
+    def due(self) -> bool:
+        return self._store.last_id() >= self._next_batch and self._batches.ready
+
+    def wait(self, seconds: float) -> None:
+        self._batches.wait(seconds)
+
+    def ask_once_more(self) -> None:
+        """The run is ending, and the pages since the last batch have had no turn."""
+        if not self._finished and self._batches.ready:
+            self._finished = True
+            self._next_batch = 0
+
+    def ask(self) -> Iterator[None]:
+        """Start a batch. It yields while it reads the pages."""
+        pages = self._store.last_id()
+        self._next_batch = max(schedule.next_batch(pages), schedule.FIRST_BATCH)
+        allowed = schedule.calls_by(pages, self._options.llm_calls, self._options.max_pages)
+        doubts = []
+        for doubt in self._least_sure(max(allowed - self._ledger.read().calls, 0)):
+            doubts.append(doubt)
+            yield
+        if doubts:
+            self._began = time.monotonic()
+            self._batches.start(doubts)
+
+    def _least_sure(self, count: int) -> Iterator[Doubt]:
+        settled = self._judge.labels.keys() | self._batches.unanswerable
+        nearest = self._store.nearest_to(self._judge.bar(), count + len(settled)) if count else []
+        for row in islice((row for row in nearest if row.key not in settled), count):
+            text = self._store.text(row.key)
+            if text is None and (page := reread(self._store, row, self._agent)):
+                text = self._judge.strip_template(page).whole_text
+            if text:
+                yield Doubt(row.key, row.title, text[:_STORED_CHARS])
+
+    def close(self) -> None:
+        self._batches.given_up = True

@@ -1,0 +1,1 @@
+"""The seed finder: search engines, and the queries that a topic puts to them."""

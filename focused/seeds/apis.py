@@ -1,0 +1,122 @@
+"""The engines that answer in JSON: SearXNG, MediaWiki, another `focused serve`, and a CDX index."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from focused.seeds.answers import HITS, Answer, hits_in
+from focused.seeds.client import Client, EngineError
+
+_CAPTURES = 5_000
+
+
+def _split(url: str) -> tuple[str, dict[str, str]]:
+    """An address without its query or a last slash, and the parameters that the user put in it."""
+    parts = urlsplit(url)
+    return parts._replace(query="", fragment="").geturl().rstrip("/"), dict(parse_qsl(parts.query))
+
+
+def _objects(found: object) -> list[dict[str, Any]]:
+    if not isinstance(found, list):
+        raise EngineError("its answer has no list of results; check the address and its kind")
+    return [one for one in found if isinstance(one, dict)]
+
+
+class SearXNG:
+    """It gives no total, so there may be more until a page is empty."""
+
+    def __init__(self, client: Client, url: str) -> None:
+        self._client = client
+        base, self._parameters = _split(url)
+        self._url = f"{base.removesuffix('/search')}/search"
+
+    def search(self, query: str, position: int) -> Answer:
+        # At the start of a word, these choose an engine, a language or a time limit, and "!!" redirects.
+        plain = re.sub(r"(?<!\S)[!:<]+", "", query)
+        reply = self._client.get(self._url, self._parameters | {"q": plain, "format": "json", "pageno": position + 1})
+        if reply.status == 403:
+            raise EngineError("it answered 403, as it does unless json is among the search formats in its settings.yml")
+        answer = reply.succeeded().as_object()
+        results = _objects(answer.get("results"))
+        if not results and not position and (silent := answer.get("unresponsive_engines")):
+            raise EngineError(f"the engines behind it don't answer ({json.dumps(silent, ensure_ascii=False)[:200]})")
+        hits = hits_in((one.get("url"), one.get("title"), one.get("content")) for one in results)
+        return Answer(hits, position + 1 if hits else None)
+
+
+class MediaWiki:
+    """A search as a generator gives each page's real address, which a list of results doesn't."""
+
+    def __init__(self, client: Client, url: str) -> None:
+        self._client = client
+        base, self._parameters = _split(url)
+        self._url = base if base.endswith(".php") else f"{re.sub('/wiki(/.*)?$|/w$', '', base)}/w/api.php"
+
+    def search(self, query: str, position: int) -> Answer:
+        asked = {"action": "query", "format": "json", "formatversion": 2, "prop": "info", "inprop": "url"}
+        asked |= {"generator": "search", "gsrsearch": query, "gsrwhat": "text", "gsrlimit": HITS, "gsroffset": position}
+        reply = self._client.get(self._url, self._parameters | asked)
+        if reply.status == 404:
+            raise EngineError("it answered 404; give the address of its api.php")
+        # It reports an error with the status 200.
+        match answer := reply.succeeded().as_object():
+            case {"error": {"info": cause}}:
+                raise EngineError(f"it says: {str(cause)[:200].removesuffix('.')}")
+            case {"query": {"pages": found}}:
+                pages = sorted(_objects(found), key=lambda page: str(page.get("index")).zfill(9))
+            case {"batchcomplete": _}:
+                pages = []
+            case _:
+                pages = _objects(None)
+        hits = hits_in(((page.get("fullurl"), page.get("title"), "") for page in pages), self._url)
+        match answer:
+            case {"continue": {"gsroffset": int(more)}}:
+                return Answer(hits, more)
+        return Answer(hits, None)
+
+
+class Focused:
+    """It takes the address that `focused serve` prints, token and all."""
+
+    def __init__(self, client: Client, url: str) -> None:
+        self._client = client
+        base, parameters = _split(url)
+        self._url = f"{base.removesuffix('/api/search')}/api/search"
+        self._token = parameters.get("token", "")
+
+    def search(self, query: str, position: int) -> Answer:
+        reply = self._client.get(self._url, {"q": query, "page": position + 1, "count": HITS}, self._token)
+        if reply.status == 401:
+            raise EngineError("it needs a token; give the whole address that `focused serve` printed")
+        if reply.status == 400:
+            return Answer([], None)
+        answer = reply.succeeded().as_object()
+        hits = hits_in((one.get("url"), one.get("title"), one.get("snippet")) for one in _objects(answer.get("hits")))
+        has_more = isinstance(pages := answer.get("pages"), int) and position + 1 < pages
+        return Answer(hits, position + 1 if has_more else None)
+
+
+class Cdx:
+    """An index of captures, as Common Crawl and pywb serve one. Its query is a host, and its hits have no titles."""
+
+    def __init__(self, client: Client, url: str) -> None:
+        self._client = client
+        self._url, self._parameters = _split(url)
+
+    def search(self, query: str, position: int) -> Answer:
+        asked = {"url": f"{query}/*", "output": "json", "filter": "=status:200", "limit": _CAPTURES, "page": position}
+        reply = self._client.get(self._url, self._parameters | asked)
+        # These are its answers for a site with no capture, and for a page past the last.
+        if reply.status == 404 or (reply.status == 400 and position):
+            return Answer([], None)
+        captures = []
+        for line in (lines := reply.succeeded().body.splitlines()):
+            with suppress(ValueError, RecursionError):
+                captures.append(json.loads(line))
+        if not (captures := _objects(captures)) and lines:
+            raise EngineError("its answer is not a CDX index in JSON lines; check the address")
+        pages = (one.get("url") for one in captures if re.search("html|pdf", str(one.get("mime", "html"))))
+        hits = list(dict.fromkeys(hits_in((url, "", "") for url in pages)))
+        return Answer(hits, position + 1 if hits else None)

@@ -1,0 +1,132 @@
+"""Requests to one search engine: spaced out, bounded in size and time, and kept to its own host."""
+
+import json
+import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from urllib.parse import urljoin
+
+import requests
+
+from focused import urls
+from focused.http.backoff import retry_after
+from focused.http.robots_rules import RobotRules, parse_rules, rules_text
+from focused.http.settings import FetchSettings
+
+MAX_SIZE = 10 * 2**20
+
+_TIMEOUT = 60.0
+_LONGEST_WAIT = 30.0
+_USUAL_WAIT = 3.0
+_MOST_REQUESTS = 6
+"""For one answer, with its redirects and retries."""
+
+
+class EngineError(Exception):
+    """The engine can't be used. The message completes "Gave up on ENGINE: ..."."""
+
+
+class Reply(NamedTuple):
+    """An engine's response."""
+
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    def succeeded(self) -> "Reply":
+        if self.status != 200:
+            raise EngineError(f"it answered {self.status}")
+        return self
+
+    def as_object(self) -> dict[str, Any]:
+        try:
+            found = json.loads(self.body)
+        except (ValueError, RecursionError):
+            found = None
+        if not isinstance(found, dict):
+            raise EngineError("its answer is not the JSON of that kind of engine; check the address")
+        return found
+
+
+class Client:
+    """It blocks, so a crawl calls it in a thread."""
+
+    def __init__(self, settings: FetchSettings) -> None:
+        self._settings = settings
+        self._session = requests.Session()
+        self._session.headers["User-Agent"] = settings.user_agent
+        self._delay = settings.limits.delay
+        self._next_at = 0.0
+        self._rules: dict[str, RobotRules] = {}
+
+    def get(self, url: str, parameters: Mapping[str, Any] | None = None, token: str = "") -> Reply:
+        retries = self._settings.retries
+        for _ in range(_MOST_REQUESTS):
+            reply = self._request(url, parameters, token)
+            if reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers:
+                url = _on_the_same_host(url, reply.headers["location"])
+                parameters = None
+                continue
+            wait = retry_after(reply.headers, time.time())
+            if reply.status not in (429, 502, 503, 504) or not retries or (wait or 0) > _LONGEST_WAIT:
+                return reply
+            retries -= 1
+            self._next_at = max(self._next_at, time.monotonic() + (_USUAL_WAIT if wait is None else wait))
+        raise EngineError("it keeps redirecting")
+
+    def check_robots(self, url: str) -> None:
+        """For an address that is no API, and so is only for robots if the site says so."""
+        if not self._settings.obey_robots:
+            return
+        url = urls.from_typed(url)
+        if (origin := urls.origin(url)) not in self._rules:
+            reply = self.get(f"{origin}/robots.txt")
+            if reply.status >= 500 or reply.status == 429:
+                raise EngineError(f"its robots.txt answered {reply.status}")
+            text = rules_text(reply.body, reply.headers) if reply.status == 200 else ""
+            self._rules[origin] = parse_rules(text, self._settings.agent)
+            self._delay = max(self._delay, self._rules[origin].delay)
+        if not self._rules[origin].allows(url):
+            raise EngineError("its robots.txt forbids searches by robots")
+        if self._delay > self._settings.max_wait:
+            raise EngineError(f"its robots.txt asks for {self._delay:g} s between requests")
+
+    def _request(self, url: str, parameters: Mapping[str, Any] | None, token: str) -> Reply:
+        time.sleep(max(self._next_at - time.monotonic(), 0))
+        deadline = time.monotonic() + _TIMEOUT
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        body = bytearray()
+        # The library's own messages quote the URL, which may hold a secret.
+        try:
+            with self._session.get(
+                url, params=parameters, headers=headers, timeout=_TIMEOUT, allow_redirects=False, stream=True
+            ) as response:
+                for piece in response.iter_content(2**12):
+                    body += piece
+                    if len(body) > MAX_SIZE:
+                        raise EngineError(f"its answer is larger than {MAX_SIZE // 2**20} MB")
+                    if time.monotonic() > deadline:
+                        raise requests.Timeout
+        except requests.Timeout:
+            raise EngineError("it timed out") from None
+        except requests.exceptions.SSLError:
+            raise EngineError("its certificate is not trusted") from None
+        except (requests.RequestException, ValueError):
+            raise EngineError("it can't be reached") from None
+        finally:
+            self._next_at = time.monotonic() + self._delay
+        return Reply(
+            response.status_code, {name.lower(): value for name, value in response.headers.items()}, bytes(body)
+        )
+
+
+def _on_the_same_host(url: str, location: str) -> str:
+    """The user named one host, and a redirect could lead to any, on their own network too."""
+    try:
+        target = urljoin(url, location)
+        old, new = (urls.split(urls.from_typed(one)).host for one in (url, target))
+    except ValueError:
+        raise EngineError("it redirects to no valid address") from None
+    if new.removeprefix("www.") != old.removeprefix("www."):
+        raise EngineError(f"it redirects to {new}; if that is the engine, give that address")
+    return target

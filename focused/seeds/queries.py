@@ -1,0 +1,67 @@
+"""Forms a topic's queries: first from what the user gave, and then from the pages that were found on topic."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, zip_longest
+
+from focused.models.page_model import PageModel
+from focused.models.queries import best_terms
+from focused.text import is_chinese, stem, words
+from focused.topic.files import read_lines
+from focused.topic.folder import Topic
+from focused.training.samples import read_samples
+
+_TERMS = 30
+_SHARE_OF_A_LANGUAGE = 0.25
+_LONGEST = 200
+
+
+class Queries:
+    """One word would find its other senses, and many would find nothing on an engine that wants them all. So, pairs."""
+
+    def __init__(self, topic: Topic, model: PageModel, languages: Sequence[str]) -> None:
+        lines = read_lines(topic.queries_file) if topic.queries_file.exists() else ()
+        self._given = [line[:_LONGEST] for _, line in lines]
+        texts = [sample.page.text for sample in read_samples(topic) if sample.on_topic and not sample.verdict]
+        chinese = list(map(is_chinese, texts))
+        keywords = [term for terms, weight in model.lexicon.entries if weight > 0 for term in terms]
+        spoken = {is_chinese(term) for term in keywords}
+        spoken |= {one for one in chinese if chinese.count(one) >= _SHARE_OF_A_LANGUAGE * len(chinese)}
+        codes = ["zh" if one else "en" for one in sorted(spoken)]
+        codes = [code for code in codes if code in languages] or codes
+        self._terms = [best_terms(model, code, _TERMS, " ".join(texts)[:200_000]) for code in codes]
+
+    def next(self, asked: Collection[str], model: PageModel, of_items: Sequence[Sequence[str]], broad: bool) -> str:
+        """The best query that has not been asked, or "". `of_items` holds the keywords of each of some items."""
+        if given := next((query for query in self._given if query not in asked), None):
+            return given
+        used = {stem(word) for query in asked for word in words(query)}
+        own = _in_turns(*(_pairs(terms) for terms in self._terms))
+        learnt = _learnt_pairs(model, of_items)
+        # They take turns, so that the queries can't drift away from what the user gave.
+        for term, partner in chain(learnt, own) if len(asked) % 2 else chain(own, learnt):
+            is_whole = broad or len(words(term)) > 1 or not partner or len(words(partner)) > 2
+            query = term if is_whole else f"{term} {partner}"
+            is_new = not used.issuperset(map(stem, words(term)))
+            if query not in asked and (is_new or is_whole):
+                return query
+        return ""
+
+
+def _pairs(terms: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for term in terms:
+        others = (other for other in terms if set(words(other)).isdisjoint(words(term)))
+        yield term, next(others, "")
+
+
+def _in_turns(*sources: Iterator[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    return filter(None, chain.from_iterable(zip_longest(*sources)))
+
+
+def _learnt_pairs(model: PageModel, of_items: Sequence[Sequence[str]]) -> Iterator[tuple[str, str]]:
+    """The words that several items share and that the model likes, each with the best word that it comes with."""
+    counts = Counter(word for keywords in of_items for word in keywords)
+    worth = {word: count * model.phrase_relevance(word) for word, count in counts.items() if count > 1}
+    for word in sorted((word for word in worth if worth[word] > 0), key=lambda word: -worth[word]):
+        beside = Counter(other for keywords in of_items if word in keywords for other in keywords if other != word)
+        yield word, max(beside, key=lambda other: beside[other] * worth.get(other, 0), default="")

@@ -1,0 +1,1 @@
+"""The optional language model that widens a sentence and judges doubtful pages."""

@@ -1,0 +1,41 @@
+"""The search engines that a user names: an address, with its kind in front where the address doesn't show that."""
+
+import re
+from typing import NamedTuple
+
+from focused import urls
+
+KINDS = ("searxng", "mediawiki", "opensearch", "focused", "cdx")
+
+_KIND = re.compile(r"(?i)([a-z]+):(?=\S*(?://|\.|localhost))(?!//|\d)")
+_TELLING = {
+    "opensearch": re.compile(r"(?i)\{searchTerms\}|opensearch|\.(?:xml|osdx)$"),
+    "mediawiki": re.compile(r"/api\.php$"),
+    "cdx": re.compile(r"(?:/CC-MAIN-[\d-]+-index|/cdx)$"),
+}
+
+
+class EngineAddress(NamedTuple):
+    """A search engine. Its URL is as it was typed, since it may be a template, or hold a password or a token."""
+
+    kind: str
+    url: str
+
+    @property
+    def name(self) -> str:
+        """With nothing secret in it."""
+        return urls.from_typed(self.url).partition("?")[0]
+
+    @classmethod
+    def from_typed(cls, typed: str) -> "EngineAddress":
+        """Raises ValueError with the cause."""
+        url = typed.strip()
+        kind = ""
+        if named := _KIND.match(url):
+            kind = named[1].lower()
+            url = url[named.end() :]
+        urls.from_typed(url)
+        kind = kind or next((name for name, sign in _TELLING.items() if sign.search(url)), "")
+        if kind not in KINDS:
+            raise ValueError(f"put its kind in front, as in searxng:URL; the kinds are {', '.join(KINDS)}")
+        return cls(kind, url if re.match(r"(?i)https?://", url) else f"http://{url}")
