@@ -214,6 +214,8 @@ class Item:
     parts: list[str] = field(default_factory=list, hash=False)
     """The URLs of all its pages, if it is split over several."""
     markdown: str = ""
+    concepts: list[str] = field(default_factory=list, hash=False)
+    """Those of the topic's ontology that it mentions, the most mentioned first."""
 
 
 def field_texts(value: Any) -> Iterator[str]:

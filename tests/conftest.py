@@ -17,6 +17,9 @@ from tests.workspace import Workspace
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
 
+# A developer's own teacher must not be shown the tests' pages.
+os.environ.pop("FOCUSED_LLM_URL", None)
+
 STARTS_A_PROCESS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
 # These are, or are there for, other processes. Their tests are skipped before they begin, which saves the set-up,
 # and Playwright's event loop would not survive a skip as it starts.

@@ -1,5 +1,6 @@
 """Making a topic and gathering its samples, in Chromium."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from html import escape
@@ -145,3 +146,19 @@ def test_categories_and_fields(browser, work):
         expect(tab.locator(".hits dd")).to_have_text([MARKUP])
         tab.locator(".hits h2 a").click()
         expect(tab.locator(".read .fields > *")).to_have_text(["price", MARKUP])
+
+
+def test_a_sentence_shows_its_terms_for_editing(browser, tmp_path):
+    with serving(cwd=tmp_path) as address, tab_of(browser) as tab:
+        tab.goto(f"{address}#/new")
+        tab.get_by_label("What is it about?").fill("battery makers, not phone reviews")
+        tab.get_by_label("Name").fill("cells")
+        tab.get_by_label("A search engine").fill("searxng:http://search.test")
+        tab.get_by_role("button", name="Show its terms").click()
+        terms = tab.get_by_label("Its terms")
+        expect(terms).to_have_value(re.compile(r"battery makers[\s\S]*phone reviews: -"))
+        terms.fill("cathode: 2\n-phone")
+        tab.get_by_role("button", name="Create the topic").click()
+        expect(tab.locator("h1")).to_have_text("cells is ready", timeout=90_000)
+    assert (tmp_path / "topics/cells/keywords.txt").read_text() == "cathode: 2\nphone: -1\n"
+    assert 'about = "battery makers, not phone reviews"' in (tmp_path / "topics/cells/topic.toml").read_text()

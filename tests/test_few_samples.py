@@ -88,3 +88,13 @@ def test_keywords_join_the_segmenter_whenever_their_model_is_opened(bare):
     segment_with([])
     load_model(bare.data / "model")
     assert "钠硫电芯" in words(sentence)
+
+
+def test_a_page_that_mentions_the_keywords_far_down_is_nearer_than_one_that_never_does(bare):
+    (bare.topic / "keywords.txt").write_text("locomotive, railway")
+    api.train(bare.topic, bare.data)
+    model = load_model(bare.data / "model")
+    far = text("town", "off", sentences=120)
+    near, nowhere = (document_of(parse_text(body)) for body in (f"{far} A railway came, with one locomotive.", far))
+    assert model.relevance(near) == model.relevance(nowhere)
+    assert model.nearness(near) > 0.2 and model.nearness(nowhere) == 0

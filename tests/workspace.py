@@ -46,11 +46,11 @@ class Workspace:
     def crawl(self, server, *flags, expect=0, **options):
         return finish(self.start(server, *flags, **options), expect)
 
-    def focused(self, *words, server=None, expect=0):
+    def focused(self, *words, server=None, expect=0, env=None):
         process = subprocess.Popen(
             [sys.executable, "-m", "focused", *map(str, words)],
             cwd=self.path,
-            env=server.as_proxy() if server else without_proxies(),
+            env=(server.as_proxy() if server else without_proxies()) | (env or {}),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

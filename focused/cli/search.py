@@ -16,7 +16,7 @@ def search(
     data: CrawlName,
     words: Annotated[
         Texts,
-        Argument(metavar="QUERY", help='Words, "phrases", OR, -word, site:, lang:, category:, kind:, after:, before:.'),
+        Argument(metavar="QUERY", help='Words, "phrases", OR, -word, and filters such as site: and after:.'),
     ] = None,
     like: Annotated[str | None, Option(metavar="URL", help="Find the items most like this one.")] = None,
     page: Annotated[int, Option(metavar="N")] = 1,

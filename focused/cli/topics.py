@@ -40,10 +40,14 @@ class SeveralValues(TyperCommand):
 def new(
     context: Context,
     name: Annotated[str, Argument(metavar="NAME_OR_PATH", help="A name for topics/NAME, or a new folder's path.")],
+    about: Annotated[str | None, Option(metavar="SENTENCE", help="What you want and don't want, in words.")] = None,
     like: Annotated[Texts, Option(metavar="URL_OR_FILE...", help="On-topic pages, or folders of them.")] = None,
     unlike: Annotated[Texts, Option(metavar="URL_OR_FILE...", help="Off-topic pages.")] = None,
     keywords: Annotated[Texts, Option(metavar="TEXT", help="Terms, with commas between.")] = None,
     seeds: Annotated[Texts, Option(metavar="URL...", help="Start URLs. Default: the on-topic samples'.")] = None,
+    engine: Annotated[Texts, Option(metavar="KIND:URL", help="A search engine, to find start URLs with.")] = None,
+    ontology: Annotated[str | None, Option(metavar="FILE", help="SKOS, OWL, RDFS or OBO.")] = None,
+    concept: Annotated[Texts, Option(metavar="NAME_OR_IRI", help="A concept of it; may be repeated.")] = None,
     table: Annotated[Texts, Option(metavar="FILE", help="Labelled URLs or texts: CSV, TSV, xlsx, JSON Lines.")] = None,
     taxonomy: Annotated[str | None, Option(metavar="DIR", help="A folder for each category, with samples.")] = None,
     want: Annotated[Texts, Option(metavar="CATEGORY", help="A category wanted; may be repeated.")] = None,
@@ -77,6 +81,7 @@ def new(
         if as_json:
             return show_json(preview)
         show("This would make {path}, with {positive} positive and {negative} negative samples.".format_map(preview))
+        _show_derived(preview)
         return _show_chosen(preview["chosen"])
     if browsed := [source for source in creation.to_fetch if source.browsed]:
         console.say("Chosen from your browsing:\n" + "\n".join(f"  {one.url}  {one.title}" for one in browsed))
@@ -87,11 +92,19 @@ def new(
         return show_json(report)
     show(f"Made {report['path']}; its files are yours to edit.")
     _show_training(report)
+    _show_derived(report)
     command = f"focused crawl {shlex.quote(name)}" if name[0] != "-" else f"focused crawl -- {shlex.quote(name)}"
-    if report["seeds"]:
+    if report["seeds"] or report["has_engine"]:
         show(f"\nNext: {command}")
     else:
-        show(f"\nIt needs seeds: put start URLs in {Path(report['path'], 'seeds.txt')}, one a line. Then: {command}")
+        show(f"\nIt needs seeds: put start URLs in {Path(report['path'], 'seeds.txt')}, one a line,")
+        show(f"or find some with `focused seeds {shlex.quote(name)} --engine KIND:URL`. Then: {command}")
+
+
+def _show_derived(report: Mapping[str, Any]) -> None:
+    keywords, queries = (Path(report["path"], name) for name in ("keywords.txt", "queries.txt"))
+    show_table(f"The sentence's terms, to edit in {keywords}:", ((line,) for line in report["terms"].splitlines()))
+    show_table(f"Search queries, to edit in {queries}:", ((query,) for query in report["queries"]))
 
 
 def _ask(count: int) -> None:

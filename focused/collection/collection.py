@@ -34,6 +34,7 @@ from focused.storage.details import ItemContent
 from focused.storage.history import History
 from focused.storage.pages import StoredPage
 from focused.topic.folder import Topic
+from focused.topic.ontology.stored import Widener, read_concepts
 from focused.topic.verdicts import Verdicts
 
 Data = dict[str, Any]
@@ -53,6 +54,7 @@ class Collection:
         self._taught = Verdicts(self._topic, by_teacher=True)
         load_dictionary(model_of(folder))
         self._catalogue = Catalogue()
+        self._widener: Widener | None = None
         self._lock = threading.Lock()
 
     def items(self, **filters: Any) -> Iterator[Item]:
@@ -74,10 +76,11 @@ class Collection:
         before: str | None = None,
         category: str | None = None,
         kind: str | None = None,
+        concept: str | None = None,
     ) -> Data:
         asked = parse(text)
         filters = {"site": site, "language": language, "after": after, "before": before, "category": category}
-        for name, value in (filters | {"kind": kind}).items():
+        for name, value in (filters | {"kind": kind, "concept": concept}).items():
             if value:
                 asked.narrow(name, value.strip())
         found = self._results(asked, page, count)
@@ -104,12 +107,16 @@ class Collection:
         with self._lock, open_stored(self.path) as crawl:
             self._catalogue.update(crawl.db, (crawl.folder.database.stat().st_ino, crawl.state.edition))
             left_out = {but: False} if but else {}
-            ids, ranks, category = ranking.rank(crawl.db, self._catalogue, asked, verdicts | left_out)
+            ids, ranks, category = ranking.rank(crawl.db, self._catalogue, asked, verdicts | left_out, self._widen)
             first = min((page - 1) * count, len(ids))
             shown = zip(ids[first : first + count].tolist(), ranks[first : first + count].tolist(), strict=True)
             hits = [hit(crawl, number, marker, verdicts) | {"rank": round(rank, 4)} for number, rank in shown]
         pages = math.ceil(len(ids) / count)
         return {"total": len(ids), "page": page, "pages": pages, "category": category, "hits": hits}
+
+    def _widen(self, concept: str) -> list[str]:
+        self._widener = self._widener or Widener(read_concepts(self._topic.path))
+        return self._widener(concept)
 
     def page(self, url: str) -> Data:
         with open_stored(self.path) as crawl:

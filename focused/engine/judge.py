@@ -9,6 +9,7 @@ import numpy as np
 from focused import plugins
 from focused.analysis.data_pattern import extract
 from focused.engine import traps
+from focused.engine.concept_tagger import ConceptTagger
 from focused.engine.precision_goal import PrecisionGoal
 from focused.interfaces import PageClassifier
 from focused.models import threshold
@@ -20,6 +21,7 @@ from focused.storage.details import Details
 from focused.storage.pages import StoredPage
 from focused.text import Floats
 from focused.topic.folder import Topic
+from focused.topic.ontology.stored import read_concepts
 from focused.topic.options import Options
 from focused.topic.pattern import read_pattern
 
@@ -73,6 +75,7 @@ class Judge:
         """`histogram` counts the crawl's pages by relevance. `adjustment` is what a page's neighbours add to that."""
         self.model = model
         self.pattern = read_pattern(topic.pattern_file)
+        self._tag = ConceptTagger(read_concepts(topic.path))
         self.verdicts: Mapping[int, bool] = {}
         """The user's."""
         self.labels: Mapping[int, bool] = {}
@@ -92,11 +95,8 @@ class Judge:
         """Changes when stored pages may be judged otherwise."""
         options = self._options.model_dump_json(include={"threshold", "languages", "copies", "semantic"})
         options += f" precision {self.goal.precision}" if self.goal else ""
-        return " ".join(
-            str(part)
-            for part in (self.model.fingerprint, options, self.pattern, self._options.classifier, self._options.kinds)
-            if part
-        )
+        rules = (self.pattern, self._options.classifier, self._options.kinds, self._tag.signature)
+        return " ".join(str(part) for part in (self.model.fingerprint, options, *rules) if part)
 
     @property
     def _by_pattern_alone(self) -> bool:
@@ -184,7 +184,10 @@ class Judge:
             grounds = ["it matches the pattern"] * bool(self.pattern) + [of_subject] * by_model
             outcome = Outcome.KEPT
             reason = " and ".join(grounds)
-        details = Details(self.model.category(document) if outcome == Outcome.KEPT else None, fields)
+        details = Details(None, fields, [])
+        if outcome == Outcome.KEPT:
+            concepts, category = self._tag(document)
+            details = Details(self.model.category(document) or category, fields, concepts)
         sways = by_model or self._by_pattern_alone
         return Judgement(
             document, relevance, score, least, outcome, reason, value, verdict is not None, details, mismatch, sways

@@ -1,16 +1,15 @@
 """Relevance by the user's keywords."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from focused.text import HAN, Dictionary, Memo, fold, is_chinese, stem
+from focused.models.phrases import Phrases
+from focused.text import Dictionary, is_chinese
 
 Entries = Sequence[tuple[Sequence[str], float]]
 """Each entry is a term with its synonyms, and a weight."""
 
-_UNIT = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:\+\+|#(?!\w))?")
 _TITLE_WEIGHT = 6.0
 _READ = 6_000
 _HALF_BY = 60
@@ -22,13 +21,6 @@ _PHRASE = 0.6
 _LEAST_SHARE = 0.25
 _FADE = 3.0
 """The keywords' share fades as on-topic examples come, but stays large enough to keep the topic from drifting."""
-
-_stem = Memo(stem, 50_000)
-
-
-def _units(text: str) -> tuple[str, ...]:
-    """Stems and single characters. So 电池 is found in 锂电池, wherever the segmenter would cut."""
-    return tuple(map(_stem.__getitem__, _UNIT.findall(fold(text))))
 
 
 class Lexicon:
@@ -44,11 +36,7 @@ class Lexicon:
         leading = wanted[:_ENOUGH_TERMS] or [abs(weight) for _, weight in entries] or [1.0]
         self._weights = [weight * len(leading) / sum(leading) for _, weight in entries]
         self._full = _TYPICAL * math.sqrt(len(leading))
-        self._entry_of = {_units(term): number for number, (terms, _) in enumerate(entries) for term in terms}
-        lengths = defaultdict(set)
-        for units in filter(None, self._entry_of):
-            lengths[units[0]].add(len(units))
-        self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
+        self._matches = Phrases((term, n) for n, (terms, _) in enumerate(entries) for term in terms).find
 
     def __bool__(self) -> bool:
         return bool(self.entries)
@@ -84,15 +72,3 @@ class Lexicon:
 
     def phrase_relevance(self, text: str) -> float:
         return _MOST * math.tanh(_PHRASE * sum(self._weights[n] for n in {n for n, _ in self._matches(text)}))
-
-    def _matches(self, text: str) -> Iterator[tuple[int, int]]:
-        """The entry and position of each term. The longest wins, so "battery hen" can count against "battery"."""
-        units = _units(text)
-        end = 0
-        for position, unit in enumerate(units):
-            if unit in self._lengths and position >= end:
-                for length in self._lengths[unit]:
-                    if (entry := self._entry_of.get(units[position : position + length])) is not None:
-                        end = position + length
-                        yield entry, position
-                        break

@@ -16,8 +16,8 @@ MAX_LENGTH = 1_000
 _MAX_DEPTH = 10
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"'))
-_LEXEME = re.compile(r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|(?i:category:|kind:)?"[^"]*"|[()]|[^\s()"]+')
-_FILTER = re.compile(r"(?i)(site|lang|language|after|before|category|kind):(.+)")
+_LEXEME = re.compile(r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|(?i:category:|kind:|concept:)?"[^"]*"|[()]|[^\s()"]+')
+_FILTER = re.compile(r"(?i)(site|lang|language|after|before|category|kind|concept):(.+)")
 
 
 @dataclass
@@ -42,6 +42,8 @@ class Query:
     not_categories: list[str] = field(default_factory=list)
     kinds: list[str] = field(default_factory=list)
     not_kinds: list[str] = field(default_factory=list)
+    concepts: list[str] = field(default_factory=list)
+    not_concepts: list[str] = field(default_factory=list)
     after: datetime | None = None
     before: datetime | None = None
 
@@ -59,6 +61,8 @@ class Query:
                 raise FocusedError(f"{value!r} is not a language code ({cause}).") from None
         elif name == "category":
             (self.not_categories if negated else self.categories).append(value.strip('"'))
+        elif name == "concept":
+            (self.not_concepts if negated else self.concepts).append(value.strip('"'))
         elif name == "kind":
             (self.not_kinds if negated else self.kinds).append(kind_from_typed(value.strip('"')))
         elif (name == "after") != negated:

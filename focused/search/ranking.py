@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from focused import urls
 from focused.records import KINDS
 from focused.search.index import Index
 from focused.search.query_parser import Query
-from focused.storage.details import covered, lineage, warn_of_no_kinds
+from focused.storage.details import DetailStore, covered, lineage, warn_of_no_kinds
 from focused.text import Floats, Ids
 
 _SUBSTANTIAL = 300
@@ -147,12 +147,22 @@ def _authority(topic_ranks: Floats, general_ranks: Floats) -> Floats:
 
 
 def rank(
-    db: sqlite3.Connection, catalogue: Catalogue, query: Query, verdicts: Mapping[int, bool]
+    db: sqlite3.Connection,
+    catalogue: Catalogue,
+    query: Query,
+    verdicts: Mapping[int, bool],
+    widen: Callable[[str], list[str]],
 ) -> tuple[Ids, Floats, str | None]:
-    """The ids of all matching items, best first; their ranks; and the category whose PageRank was used."""
+    """The ids of all matching items, best first; their ranks; and the category whose PageRank was used.
+
+    `widen` gives the names of a concept and of those below it.
+    """
     ids = catalogue.rows["id"]
     keys = catalogue.rows["key"]
     allowed = catalogue.allowed(query) & ~np.isin(keys, [key for key, on_topic in verdicts.items() if not on_topic])
+    for concepts, wanted in ((query.concepts, True), (query.not_concepts, False)):
+        for concept in concepts:
+            allowed &= np.isin(ids, DetailStore(db).mentioning(widen(concept))) == wanted
     if query.match:
         allowed &= np.isin(ids, _matching(db, query.match))
     elif query.excluded:

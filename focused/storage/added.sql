@@ -126,3 +126,12 @@ CREATE TABLE IF NOT EXISTS page_rounds (
     adjustment REAL NOT NULL,  -- what its neighbours add to the model's relevance
     relevance REAL  -- with that; null once its text has changed
 );
+
+-- The concepts of the topic's ontology that an item mentions, by their names.
+CREATE TABLE IF NOT EXISTS item_concepts (
+    page INTEGER NOT NULL REFERENCES texts ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    concept TEXT NOT NULL,
+    PRIMARY KEY (page, position)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS item_concepts_concept ON item_concepts (concept);

@@ -14,10 +14,11 @@ logger = logging.getLogger(__name__)
 
 
 class Details(NamedTuple):
-    """An item's category and fields."""
+    """An item's category, fields and concepts."""
 
     category: str | None
     fields: dict[str, Any]
+    concepts: list[str]
 
 
 class ItemContent(NamedTuple):
@@ -49,6 +50,9 @@ class DetailStore:
         if details.fields:
             fields = json.dumps(details.fields, ensure_ascii=False)
             self._db.execute("INSERT INTO item_fields VALUES (?, ?)", (number, fields))
+        if details.concepts:
+            rows = [(number, position, name) for position, name in enumerate(details.concepts)]
+            self._db.executemany("INSERT INTO item_concepts VALUES (?, ?, ?)", rows)
         if media:
             self._db.execute("INSERT INTO item_media VALUES (?, ?)", (number, json.dumps(media, ensure_ascii=False)))
 
@@ -56,7 +60,15 @@ class DetailStore:
         query = """SELECT category, fields FROM pages LEFT JOIN item_categories c ON c.page = id
             LEFT JOIN item_fields f ON f.page = id WHERE key = ?"""
         category, fields = self._db.execute(query, (key,)).fetchone() or (None, None)
-        return Details(category, json.loads(fields) if fields else {})
+        query = "SELECT concept FROM pages JOIN item_concepts ON page = id WHERE key = ? ORDER BY position"
+        return Details(
+            category, json.loads(fields) if fields else {}, [row[0] for row in self._db.execute(query, (key,))]
+        )
+
+    def mentioning(self, concepts: Sequence[str]) -> list[int]:
+        """The ids of the items that mention any of these."""
+        query = "SELECT DISTINCT page FROM item_concepts WHERE concept IN (SELECT value FROM json_each(?))"
+        return [row[0] for row in self._db.execute(query, (json.dumps(concepts),))]
 
     def spider_fields(self, key: int) -> dict[str, Any]:
         query = "SELECT fields FROM pages JOIN spider_fields ON page = id WHERE key = ?"
@@ -65,8 +77,8 @@ class DetailStore:
 
     def shown(self, key: int) -> Details:
         """As users get them. `get` leaves out the spider's fields, which have no say in judging or in copies."""
-        category, fields = self.get(key)
-        return Details(category, fields | self.spider_fields(key))
+        details = self.get(key)
+        return details._replace(fields=details.fields | self.spider_fields(key))
 
     def content(self, key: int) -> ItemContent | None:
         query = "SELECT kind, content FROM pages JOIN item_content ON page = id WHERE key = ?"

@@ -9,8 +9,12 @@ from pathlib import Path
 from focused import urls
 from focused.errors import FocusedError
 from focused.topic.browsing import is_bookmarks, is_database, read_bookmarks, read_history
+from focused.topic.engines import EngineAddress
 from focused.topic.files import files_under, is_system_file
-from focused.topic.keywords import keywords_text, parse_keywords
+from focused.topic.keywords import Keyword, keywords_text, parse_keywords
+from focused.topic.ontology import stored
+from focused.topic.ontology.branch import Branch
+from focused.topic.ontology.reading import read_ontology
 from focused.topic.pattern import parse_pattern
 from focused.topic.source import Skipped, Source
 from focused.topic.sources import in_file, in_taxonomy, resolve_labels
@@ -18,6 +22,7 @@ from focused.topic.tables import SUFFIXES, read_table
 from focused.topic.url_lists import is_listed, read_urls, url_line
 
 _SEEDS_NOTE = "# Start URLs, one a line. While there are none, the on-topic samples' URLs are the seeds.\n"
+_QUERIES_NOTE = "# What a search engine is asked first, one query a line.\n"
 _OPTIONS_NOTE = "# Any option of a crawl can be set here, such as:\n# max_pages = 1000\n"
 
 
@@ -40,6 +45,13 @@ class Materials:
     schema: Sequence[str] = ()
     fields: Mapping[str, str] = field(default_factory=dict)
     regex: str | None = None
+    about: str = ""
+    terms: str | None = None
+    """In the form of keywords.txt. They take the place of those that the sentence would give."""
+    queries: Sequence[str] = ()
+    engine: Sequence[str] = ()
+    ontology: str | Path | None = None
+    concept: Sequence[str] = ()
 
 
 class Draft:
@@ -60,11 +72,21 @@ class Draft:
         self._add_samples("--unlike", given.unlike, on_topic=False)
         self._add_labelled(given)
         self._add_browsing(given)
-        self._add_keywords("\n".join(given.keywords))
+        self.terms = parse_keywords(given.terms or "", "The terms", self.notices.append)
+        """Those of the sentence."""
+        self._add_keywords("\n".join(given.keywords), [*self._from_ontology(given), *self.terms])
         self._add_pattern(given)
         self.seeds = read_urls("\n".join(given.seeds), "--seeds", self.notices.append)
         self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{self._line(seed)}\n" for seed in self.seeds)
-        self.files["topic.toml"] = _OPTIONS_NOTE + (f"\ncategories = {_toml(given.want)}\n" if given.want else "")
+        if queries := [" ".join(query.split()) for query in given.queries if query.strip()]:
+            self.files["queries.txt"] = _QUERIES_NOTE + "".join(f"{query}\n" for query in queries)
+        options = {
+            "about": " ".join(given.about.split()),
+            "categories": given.want,
+            "engines": list(map(_engine, given.engine)),
+        }
+        lines = "".join(f"{name} = {_toml(value)}\n" for name, value in options.items() if value)
+        self.files["topic.toml"] = _OPTIONS_NOTE + (f"\n{lines}" if lines else "")
         self.listing = resolve_labels(self._found, given.want)
 
     def _add_samples(self, flag: str, typed: Sequence[str | Path], on_topic: bool) -> None:
@@ -112,11 +134,26 @@ class Draft:
         elif given.words or given.site:
             raise FocusedError("--words and --site choose from a history, so they need --history FILE.")
 
-    def _add_keywords(self, text: str) -> None:
+    def _from_ontology(self, given: Materials) -> list[Keyword]:
+        if given.ontology is None:
+            if given.concept:
+                raise FocusedError("--concept chooses from an ontology, so it needs --ontology FILE.")
+            return []
+        ontology = read_ontology(_file("--ontology", given.ontology), self.notices.append)
+        if not given.concept:
+            raise FocusedError(f"Name the concept that the topic is about with --concept; {ontology.choice()}")
+        branch = Branch(ontology, given.concept)
+        self.files[stored.FILE] = stored.concepts_text(branch.stored())
+        return branch.keywords(self.notices.append)
+
+    def _add_keywords(self, text: str, derived: list[Keyword]) -> None:
+        """Of a term that is there twice, the later weight holds, so the user's own come last."""
         if text.endswith(".txt") and _existing(text):
             raise FocusedError(f'--keywords takes the terms themselves; for a file, write --keywords "$(cat {text})".')
-        if keywords := parse_keywords(text, "--keywords", self.notices.append):
-            self.files["keywords.txt"] = keywords_text(keywords)
+        typed = parse_keywords(text, "--keywords", self.notices.append)
+        self.keywords = list({keyword.terms: keyword for keyword in [*derived, *typed]}.values())
+        if self.keywords:
+            self.files["keywords.txt"] = keywords_text(self.keywords)
 
     def _add_pattern(self, given: Materials) -> None:
         lines = []
@@ -183,6 +220,15 @@ def _meant_as_url(value: str) -> bool:
         r"(?i)[^/]*\.(?:[sx]?html?|mht(?:ml)?|txt|md|[ct]sv|xlsx?|jsonl?|pdf|docx?|pptx)", value
     )
     return not names_a_file and (any(map(is_listed, value.splitlines())) or value.startswith("localhost"))
+
+
+def _engine(typed: str) -> str:
+    try:
+        EngineAddress.from_typed(typed)
+    except ValueError as cause:
+        shown = urls.without_credentials(typed).partition("?")[0][:200]
+        raise FocusedError(f"--engine: {shown!r} can't be used: {cause}.") from None
+    return typed.strip()
 
 
 def _site(typed: str) -> str:

@@ -17,10 +17,10 @@ _FENCE = re.compile(r"\A```\w*|(?<=\n)```\s*\Z")
 _SYSTEM_FILES = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, largest: int = MAX_FILE_SIZE) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_SIZE:
-            raise FocusedError(f"{path} is larger than the limit of {MAX_FILE_SIZE // 2**20} MB.")
+        if path.stat().st_size > largest:
+            raise FocusedError(f"{path} is larger than the limit of {largest // 2**20} MB.")
         return path.read_bytes()
     except OSError as error:
         raise FocusedError(f"Cannot read {path}: {error.strerror}.") from None

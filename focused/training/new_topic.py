@@ -9,12 +9,16 @@ from typing import Any
 from focused.atomic import temporary_folder
 from focused.errors import FocusedError
 from focused.project import paths
+from focused.teacher import usage
+from focused.teacher.usage import Ledger
 from focused.topic.draft import Draft, Materials
 from focused.topic.folder import Topic, project_root
+from focused.topic.keywords import keywords_text
 from focused.topic.lists import warn
 from focused.training.sample_urls import fetch_samples
 from focused.training.samples import read_sample, seeds_if_any, warn_of
 from focused.training.train import NothingOnTopicError, train_and_report
+from focused.training.widening import with_terms
 
 
 class Creation:
@@ -23,20 +27,27 @@ class Creation:
     def __init__(self, name_or_path: str | Path, materials: Materials) -> None:
         """Checks the input. Nothing is written or fetched yet."""
         self.topic = Topic(_free_path(name_or_path))
-        draft = Draft(materials)
+        ledger = Ledger()
+        notices: list[str] = []
+        self._materials = with_terms(materials, ledger, notices.append)
+        draft = Draft(self._materials)
+        draft.notices += notices
+        if ledger.read().calls:
+            draft.files[usage.FILE] = ledger.read().as_json()
         self._draft = draft
         self.to_fetch = [source for source in draft.listing.sources if source.needs_fetch]
         named = {Path(value) for value in (*materials.like, *materials.unlike)}
         for file in (source.file for source in draft.listing.sources if source.file in named):
             if file and read_sample(file) is None:
                 raise FocusedError(f"{file} is neither HTML nor text; save it as a web page or as plain text.")
-        if not any(source.on_topic for source in draft.listing.sources) and draft.files.keys().isdisjoint(
-            ["keywords.txt", "pattern.toml"]
-        ):
+        has_terms = any(keyword.weight > 0 for keyword in draft.keywords)
+        if not (has_terms or "pattern.toml" in draft.files or any(source.on_topic for source in draft.listing.sources)):
             warn_of(draft.listing.skipped)
+            if materials.about:
+                raise FocusedError("The sentence has no word that says what is wanted; name the subject in it.")
             raise FocusedError(
-                "Nothing says what is on topic: give --like, --keywords, a --table with on-topic rows, --taxonomy, "
-                "--bookmarks, --history, --schema, --field or --regex."
+                "Nothing says what is on topic: give --about, --like, --keywords, a --table with on-topic rows, "
+                "--taxonomy, --ontology, --bookmarks, --history, --schema, --field or --regex."
             )
         paths.model_folder(self.topic, paths.data_folder(self.topic))
         # Training warns of whatever else is skipped, but never sees the browser's files.
@@ -53,6 +64,15 @@ class Creation:
             "negative": sum(not source.on_topic for source in sources),
             "chosen": [source.as_chosen() for source in self.to_fetch],
             "notices": self._draft.notices,
+        } | self._derived()
+
+    def _derived(self) -> dict[str, Any]:
+        """What came of the sentence, in the forms in which the user can edit it."""
+        given = self._materials
+        return {
+            "terms": keywords_text(self._draft.terms),
+            "queries": list(given.queries),
+            "has_engine": bool(given.engine),
         }
 
     def run(self, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,7 +98,7 @@ class Creation:
             raise FocusedError(f"{error} No topic was made.") from None
         failed += [{"url": one.url, "reason": one.cause} for one in self._draft.listing.skipped if one.url]
         made_of = {"seeds": seeds_if_any(self.topic), "failed": failed, "notices": self._draft.notices}
-        return report | {"path": str(self.topic.path)} | made_of
+        return report | {"path": str(self.topic.path)} | made_of | self._derived()
 
     def _write(self) -> None:
         """The folder appears whole or not at all, and a rename can't replace one that has files."""

@@ -14,7 +14,7 @@ from focused.web.served import Retrainer, Served
 _LONGEST_LIST = 100
 _LAST_PAGE = 1_000_000
 _LARGEST_BODY = 2**20
-_FILTERS = ("site", "language", "after", "before", "category", "kind")
+_FILTERS = ("site", "language", "after", "before", "category", "kind", "concept")
 
 
 class Api:

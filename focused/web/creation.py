@@ -25,9 +25,9 @@ _MOST_URLS = 100
 _LONGEST_TEXT = 10_000
 _NAME = re.compile(r"\w[\w.-]{0,59}")
 _LISTS = ("like", "unlike", "seeds")
-_TEXTS = ("keywords", "folder", "schema")
+_TEXTS = ("about", "keywords", "folder", "schema", "engine")
 _FILES = {"table": (*tables.SUFFIXES, ".txt"), "bookmarks": (".html", ".htm")}
-_FIELDS = ("name", "dry_run", *_LISTS, *_TEXTS, *_FILES)
+_FIELDS = ("name", "dry_run", "terms", "queries", *_LISTS, *_TEXTS, *_FILES)
 
 
 class Creation:
@@ -71,6 +71,8 @@ def _materials(form: Mapping[str, Any], uploads: Path, notify: Notify) -> dict[s
     return {
         "name": name,
         "dry_run": bool(form.get("dry_run")),
+        "terms": _text(form, "terms") if "terms" in form else None,
+        "queries": _text(form, "queries").splitlines(),
         **{field: _urls(form, field, notify) for field in _LISTS},
         **{field: _text(form, field) or None for field in _TEXTS},
         **{field: str(_saved(form[field], field, uploads)) for field in _FILES if form.get(field)},

@@ -7,6 +7,9 @@ import { decimal, number, percent, t } from "./i18n.js";
 import { link, readable } from "./links.js";
 import { facts, table, whyForm } from "./parts.js";
 
+const TEACHER =
+  "The teacher gave {verdicts} verdicts in {calls} calls; it read {prompt_tokens} tokens and wrote {completion_tokens}.";
+
 export function crawl(root, params, signal) {
   const [head, lists, spots] = [el("div.stack"), el("div.grid"), el("div.stack")];
   root.append(head, whyForm(), lists, spots);
@@ -50,6 +53,7 @@ function overview(state, width) {
       figure("Errors", number(failed), t("{share} of fetches", { share: percent(failing) })),
     ),
     Boolean(state.outlook) && state.waiting > 0 && outlook(state.outlook),
+    state.teacher && el("p.card.teacher", t(TEACHER, state.teacher)),
     state.items > 0 && precision(state.precision),
     el("section.card", el("h2", t("Harvest: pages kept against pages fetched")), curve(state.curve, width)),
   ];

@@ -24,23 +24,37 @@ export function create(root, params, signal) {
   const form = el("form", { submit, input: edited }, fields);
   let unseen;
 
-  /** What a file chooses has to be shown before any of it is fetched. */
-  function edited() {
+  const derived = form.querySelector(".derived");
+
+  /** What a file chooses, and what a sentence comes to, has to be shown before anything is fetched. */
+  function edited(event) {
+    if (event?.target.name === "about") derived.disabled = true;
+    derived.hidden = derived.disabled;
     draft = new FormData(form);
-    unseen = Boolean(draft.get("table").name || draft.get("bookmarks").name);
-    fill(submitter, t(unseen ? "Show what is chosen" : "Create the topic"));
+    if (derived.contains(event?.target)) return;
+    const hasFile = Boolean(draft.get("table").name || draft.get("bookmarks").name);
+    unseen = hasFile || Boolean(draft.get("about").trim() && derived.disabled);
+    fill(submitter, t(hasFile ? "Show what is chosen" : unseen ? "Show its terms" : "Create the topic"));
     fill(outcome);
+  }
+
+  function showTerms({ terms, queries }) {
+    if (!terms || !derived.disabled) return;
+    derived.disabled = derived.hidden = false;
+    form.elements.terms.value = terms;
+    form.elements.queries.value = queries.join("\n");
   }
 
   async function submit(event) {
     event.preventDefault();
     const values = new FormData(form);
     fields.disabled = true;
-    fill(outcome, el("p", el("span.badge.live", t(unseen ? "Reading the files" : "Fetching samples and training"))));
+    fill(outcome, el("p", el("span.badge.live", t(unseen ? "Reading what you gave" : "Fetching samples and training"))));
     try {
       const answer = await post("new", { ...(await request(values)), dry_run: unseen });
       if (unseen) {
         unseen = false;
+        showTerms(answer);
         fill(outcome, chosen(answer));
         fill(submitter, t("Create the topic"));
       } else {
@@ -51,6 +65,7 @@ export function create(root, params, signal) {
       fill(outcome, el("p.error", { role: "alert" }, error.message));
     }
     fields.disabled = false;
+    if (!finished) draft = new FormData(form);
     if (!signal.aborted) submitter.scrollIntoView({ block: "nearest" });
   }
 
@@ -60,6 +75,7 @@ export function create(root, params, signal) {
     form,
   );
   restore(form);
+  derived.disabled = !draft.has("terms");
   edited();
 }
 
@@ -68,6 +84,16 @@ function inputs() {
   const list = (name, rows) => el("textarea", { name, rows, wrap: "off", spellcheck: "false", autocapitalize: "off" });
   const file = (name, accept) => el("input", { type: "file", name, accept });
   return [
+    field(
+      "What is it about?",
+      el("textarea", { name: "about", rows: 2, maxlength: 2000 }),
+      t("One sentence, such as: solid-state battery research and makers, not phone reviews."),
+    ),
+    el(
+      "fieldset.pair.derived",
+      field("Its terms", list("terms", 8), t("Edit them as you like. A negative weight counts against the topic.")),
+      field("Search queries", list("queries", 8), t("Optional. A search engine is asked these first, one a line.")),
+    ),
     field("Name", el("input", { name: "name", required: "", maxlength: 60, autocapitalize: "off" })),
     el(
       "div.pair",
@@ -79,6 +105,11 @@ function inputs() {
       "div.pair",
       field("Seeds", list("seeds", 1), t("Where the crawl starts. With none, it starts from the pages like it.")),
       field("A schema.org type", el("input", { name: "schema" }), t("To collect pages with such data, as in Recipe.")),
+    ),
+    field(
+      "A search engine",
+      el("input", { name: "engine", spellcheck: "false", autocapitalize: "off" }),
+      t("Optional. It finds start URLs, as in mediawiki:https://en.wikipedia.org or searxng:http://localhost:8888."),
     ),
     el(
       "div.pair",

@@ -49,7 +49,7 @@ export function created(report) {
     el(
       "section.card.stack",
       el("p", t("Its files are in {path}, and are yours to edit.", report)),
-      !report.seeds.length && el("p.error", t("It needs seeds: put start URLs in its seeds.txt, one a line.")),
+      !report.seeds.length && !report.has_engine && el("p.error", t("It needs seeds: put start URLs in its seeds.txt, one a line.")),
       el("p", t("Next, run this where you ran focused serve:")),
       report.commands.map(command),
       report.commands.length === 1 && el("p", link("crawl", {}, t("Then watch the crawl here."))),

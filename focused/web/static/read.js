@@ -32,6 +32,7 @@ export async function read(root, params, signal) {
     fieldList(page.fields),
     el("article", { lang: language }, page.markdown ? markdown(page.tree) : paragraphs(page.text, page.title)),
     !page.text && !page.markdown && el("p.empty", t("No text is stored.")),
+    el("p.chips.concepts", page.concepts.map((concept) => link("search", { concept }, concept))),
     el("p.chips", page.keywords.map((word) => link("search", { q: word }, word))),
     table("Parts", [], page.parts.map((part) => [outside(part)])),
     table("Media", [], page.media.map(mediumRow)),

@@ -99,8 +99,10 @@ export async function review(root, params, signal) {
   repeat(() => (state.learning || queue.length < BATCH / 2) && refresh(), 2, signal);
 }
 
-function whyShown({ why, group_keywords: words }) {
+function whyShown({ why, group_keywords: words, teacher_verdict: taught }) {
   if (why === "random") return t("Drawn at random, to estimate the precision. Please don't skip it.");
+  if (taught === "on") return t("Model-labelled: the teacher marked it on topic. Your verdict outranks that.");
+  if (taught === "off") return t("Model-labelled: the teacher marked it off topic. Your verdict outranks that.");
   if (why === "group") return t("Typical of a group of kept pages: {words}", { words: words.join(", ") });
   return t("The model is unsure of this page.");
 }

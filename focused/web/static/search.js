@@ -6,7 +6,7 @@ import { decimal, fetched, languageName, t } from "./i18n.js";
 import { link, outside, readable } from "./links.js";
 import { categoryLink, facts, fieldList, form, KINDS, verdictBadge } from "./parts.js";
 
-const FILTERS = ["site", "language", "after", "before", "category", "kind"];
+const FILTERS = ["site", "language", "after", "before", "category", "kind", "concept"];
 const FILTER_EXAMPLES = ["site:example.org", "lang:zh", "kind:thread", "after:2025-01-31"];
 const FIELDS_IN_A_HIT = 4;
 // The status of a large crawl costs more than a search, so it is not asked for with each one.
@@ -76,6 +76,7 @@ function searchForm(params) {
         field("Kind", el("select", { name: "kind", change }, kinds)),
         field("After", input("after", { type: "date" })),
         field("Before", input("before", { type: "date" })),
+        params.concept && field("Concept", input("concept")),
         input("category", { type: "hidden" }),
       ),
       el(

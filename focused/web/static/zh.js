@@ -35,6 +35,17 @@ export const ZH = {
   "New topic": "新建主题",
   "Give a name and whatever you have. Any one kind of example is enough, and they combine.":
     "填写名称和你手头已有的材料。任何一种即可，也可以组合使用。",
+  "What is it about?": "主题是什么？",
+  "One sentence, such as: solid-state battery research and makers, not phone reviews.":
+    "用一句话描述，例如：固态电池的研究和厂商，不要手机评测。",
+  "Show its terms": "查看提取的词",
+  "Its terms": "提取的词",
+  "Edit them as you like. A negative weight counts against the topic.": "可以随意修改。权重为负表示排除。",
+  "Search queries": "搜索词",
+  "Optional. A search engine is asked these first, one a line.": "可不填。每行一个，会最先交给搜索引擎。",
+  "A search engine": "搜索引擎",
+  "Optional. It finds start URLs, as in mediawiki:https://en.wikipedia.org or searxng:http://localhost:8888.":
+    "可不填。用来寻找起始网址，例如 mediawiki:https://zh.wikipedia.org 或 searxng:http://localhost:8888。",
   "Name": "名称",
   "Pages like it": "相关的网页",
   "URLs, one a line. Five or more work best.": "每行一个网址，五个以上效果最好。",
@@ -55,7 +66,7 @@ export const ZH = {
     "CSV、TSV、xlsx 或 JSON Lines，含网址或正文，以及标签。",
   "Show what is chosen": "查看选中的内容",
   "Create the topic": "创建主题",
-  "Reading the files": "正在读取文件",
+  "Reading what you gave": "正在读取你提供的材料",
   "Fetching samples and training": "正在获取样本并训练",
   "{name} is larger than the limit of {n} MB.": "{name} 超过了 {n} MB 的上限。",
   "{name} can't be read; choose it again.": "无法读取 {name}，请重新选择。",
@@ -82,6 +93,7 @@ export const ZH = {
   "Language": "语言",
   "Any": "不限",
   "Category": "类别",
+  "Concept": "概念",
   "Kind": "页面类型",
   "Article": "文章",
   "List": "列表",
@@ -134,6 +146,10 @@ export const ZH = {
   "The model is unsure of this page.": "模型对这个网页没有把握。",
   "Drawn at random, to estimate the precision. Please don't skip it.": "随机抽取，用于估计准确率，请勿跳过。",
   "Typical of a group of kept pages: {words}": "代表一组已收录的网页：{words}",
+  "Model-labelled: the teacher marked it on topic. Your verdict outranks that.":
+    "模型标注：教师模型判为相关。以你的判定为准。",
+  "Model-labelled: the teacher marked it off topic. Your verdict outranks that.":
+    "模型标注：教师模型判为不相关。以你的判定为准。",
   "Nothing is left to review.": "没有待审核的网页了。",
 
   // Why this page?
@@ -155,6 +171,8 @@ export const ZH = {
   "its score is below the threshold": "得分低于阈值",
   "you marked it on topic": "你已标为相关",
   "you marked it off topic": "你已标为不相关",
+  "the teacher, a language model, marked it on topic": "教师（语言模型）判为相关",
+  "the teacher, a language model, marked it off topic": "教师（语言模型）判为不相关",
   "it has no text": "它没有正文",
   "it asks not to be indexed": "它要求不被索引",
   "it asks for a login or a captcha": "它要求登录或输入验证码",
@@ -175,6 +193,8 @@ export const ZH = {
   "That rests on {n} {verdict|verdicts} on random pages.": "依据是对 {n} 个随机网页的判定。",
   "To estimate the precision, give verdicts on the random pages in the review queue.":
     "要估计准确率，请判定审核队列中随机抽取的网页。",
+  "The teacher gave {verdicts} verdicts in {calls} calls; it read {prompt_tokens} tokens and wrote {completion_tokens}.":
+    "教师模型在 {calls} 次调用中给出 {verdicts} 个判定，读入 {prompt_tokens} 个词元，输出 {completion_tokens} 个。",
   "harvest {share}": "收获率 {share}",
   "{share} of fetches": "占抓取的 {share}",
   "Harvest: pages kept against pages fetched": "收获曲线：收录数随抓取数的变化",

@@ -1,0 +1,39 @@
+"""Finds many terms in a text at once, whatever their case, their English ending or their traditional characters."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from focused.text import HAN, Memo, fold, stem
+
+_UNIT = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:\+\+|#(?!\w))?")
+
+_stem = Memo(stem, 50_000)
+
+
+def units(text: str) -> tuple[str, ...]:
+    """Stems and single characters. So 电池 is found in 锂电池, wherever the segmenter would cut."""
+    return tuple(map(_stem.__getitem__, _UNIT.findall(fold(text))))
+
+
+class Phrases:
+    """Terms, each with the number of what it stands for. Of two that are the same, the later one holds."""
+
+    def __init__(self, numbered: Iterable[tuple[str, int]]) -> None:
+        self._numbers = {units(term): number for term, number in numbered}
+        lengths = defaultdict(set)
+        for term in filter(None, self._numbers):
+            lengths[term[0]].add(len(term))
+        self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
+
+    def find(self, text: str) -> Iterator[tuple[int, int]]:
+        """The number and position of each term. The longest wins, so "battery hen" can count against "battery"."""
+        found = units(text)
+        end = 0
+        for position, unit in enumerate(found):
+            if unit in self._lengths and position >= end:
+                for length in self._lengths[unit]:
+                    if (number := self._numbers.get(found[position : position + length])) is not None:
+                        end = position + length
+                        yield number, position
+                        break
