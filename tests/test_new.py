@@ -74,7 +74,8 @@ def test_the_walk_throughs(server, title):
             assert file.read_text() == block if "writes" in lead else file.write_text(block, encoding="utf-8")
             continue
         for _, verb, name, *rest in map(shlex.split, block.splitlines()):
-            finish(start(verb, name, *rest, QUICK)) if verb == "crawl" else here(verb, name, *rest, QUICK)
+            words = [verb, name, *rest, *[QUICK] * (verb != "search")]
+            finish(start(*words)) if verb == "crawl" else here(*words)
     items = {item.url: item for item in api.Collection(name).items()}
     assert any(url.endswith("/found") for url in items) and not any("sport" in url for url in items)
     assert not server.pages("bank.example")

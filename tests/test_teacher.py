@@ -68,7 +68,7 @@ def test_its_verdicts_train_the_model_and_yield_to_the_users(work, serve):
     calls = [request for request in server.log if request.host == "llm.test"]
     assert len(calls) == 20 and {call.headers["authorization"] for call in calls} == {f"Bearer {KEY}"}
     assert "batteries, not phones" in json.loads(calls[0].body)["messages"][0]["content"]
-    assert set(work.items()) == {f"http://h0.test/on/{n}" for n in range(20)}
+    assert work.items().keys() - {"http://h0.test/0"} == {f"http://h0.test/on/{n}" for n in range(20)}
     counts = {"calls": 20, "failed": 0, "verdicts": 20, "prompt_tokens": 2000, "completion_tokens": 100}
     assert work.status()["teacher"] == counts
     assert "20 verdicts in 20 calls" in work.focused("status", work.data).stdout

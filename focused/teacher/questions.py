@@ -11,9 +11,10 @@ from focused.topic.keywords import Keyword
 
 _SHOWN = 4_000
 """Bytes of a page's text: about a thousand tokens, in either language."""
-_MOST_TERMS = 40
-_MOST_QUERIES = 10
+_MOST = 40
 _LONGEST = 80
+_WORDS_OF_A_TERM = 5
+_WORDS_OF_A_QUERY = 10
 _WEIGHT = 0.7
 """A suggested term counts for less than one that the user wrote."""
 
@@ -63,12 +64,13 @@ def judge(chat: Chat, topic: str, title: str, text: str) -> bool:
 def widen(chat: Chat, sentence: str) -> tuple[list[Keyword], list[str]]:
     """More terms for and against a topic, and search queries."""
     answer = chat.ask(_WIDENING, sentence, Widening)
-    wanted = [Keyword((term,), _WEIGHT) for term in _usable(answer.english + answer.chinese, _MOST_TERMS)]
-    unwanted = [Keyword((term,), -_WEIGHT) for term in _usable(answer.near_misses, _MOST_TERMS)]
-    return wanted + unwanted, _usable(answer.queries, _MOST_QUERIES)
+    wanted = [Keyword((term,), _WEIGHT) for term in _usable(answer.english + answer.chinese, _WORDS_OF_A_TERM)]
+    unwanted = [Keyword((term,), -_WEIGHT) for term in _usable(answer.near_misses, _WORDS_OF_A_TERM)]
+    return wanted + unwanted, _usable(answer.queries, _WORDS_OF_A_QUERY)
 
 
-def _usable(texts: list[str], most: int) -> list[str]:
+def _usable(texts: list[str], most_words: int) -> list[str]:
     """Each as plain words on one line, with none of the signs that mean something in a topic's files."""
     plain = (" ".join("".join(c if c.isprintable() and c not in '"|' else " " for c in text).split()) for text in texts)
-    return list(dict.fromkeys(text.lstrip("-# ") for text in plain if words(text) and len(text) <= _LONGEST))[:most]
+    short = (text.lstrip("-# ") for text in plain if len(text) <= _LONGEST and 0 < len(words(text)) <= most_words)
+    return list(dict.fromkeys(short))[:_MOST]

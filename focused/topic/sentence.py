@@ -99,7 +99,7 @@ def _phrases(text: str, quoted: Iterator[str]) -> Iterator[list[str]]:
         yield phrase
         phrase = []
         if word == _HELD:
-            yield [" ".join(re.sub('["|]', " ", next(quoted)).split())]
+            yield [" ".join(re.sub('["“”„「」『』|]', " ", next(quoted)).split())]
     yield phrase
 
 

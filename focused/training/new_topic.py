@@ -43,6 +43,8 @@ class Creation:
         has_terms = any(keyword.weight > 0 for keyword in draft.keywords)
         if not (has_terms or "pattern.toml" in draft.files or any(source.on_topic for source in draft.listing.sources)):
             warn_of(draft.listing.skipped)
+            if draft.keywords and not materials.about:
+                raise FocusedError("All the keywords count against the topic; give some for it. No topic was made.")
             if materials.about:
                 raise FocusedError("The sentence has no word that says what is wanted; name the subject in it.")
             raise FocusedError(

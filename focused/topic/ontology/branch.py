@@ -56,9 +56,10 @@ class Branch:
         return self._ontology.concepts[iri].name(self._language)
 
     def _terms_of(self, iri: str) -> list[str]:
-        own = (self._language, "en", "zh", "")
+        own = (self._language, "en", "", "zh")
         labels = sorted(
-            self._ontology.concepts[iri].labels, key=lambda one: (one.language not in own, not one.preferred)
+            self._ontology.concepts[iri].labels,
+            key=lambda one: (one.language not in own, not one.preferred, (*own, one.language).index(one.language), one),
         )
         terms = (label._replace(text=_cleaned(label.text)) for label in labels)
         return list({fold(term.text): term.text for term in terms if _is_telling(term, term.language in own)}.values())
