@@ -1,11 +1,17 @@
 """The one kind of error that users see as a sentence and not as a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class FocusedError(Exception):
     """Something that the user can put right. The message names the file, line or argument at fault."""
+
+    def __init__(self, *args: object, field: str = "") -> None:
+        super().__init__(*args)
+        self.field = field
+        """The part of the input that is at fault, for a form to mark."""
 
 
 class FolderInUseError(FocusedError):
@@ -18,3 +24,13 @@ def unknown(what: str, name: str, known: Iterable[str]) -> FocusedError:
     if nearest := difflib.get_close_matches(name, names, n=1):
         return FocusedError(f"Unknown {what} {name!r}; did you mean {nearest[0]!r}?")
     return FocusedError(f"Unknown {what} {name!r}; choose from {', '.join(names)}.")
+
+
+@contextmanager
+def about_field(field: str) -> Iterator[None]:
+    """Any error within is about this part of the input, unless it names one itself."""
+    try:
+        yield
+    except FocusedError as error:
+        error.field = error.field or field
+        raise

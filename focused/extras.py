@@ -6,6 +6,7 @@ from focused.errors import FocusedError
 
 _MODULES = {
     "llm": ("openai",),
+    "mcp": ("mcp",),
     "media": ("av", "huggingface_hub", "onnx_asr", "onnxruntime"),
     "ocr": ("onnxruntime", "rapidocr"),
 }

@@ -74,7 +74,7 @@ class Job:
         """Wait for what the function returns, as JSON values. Raises FocusedError if it failed."""
         self._reader.join()
         if "error" in self._answer:
-            raise FocusedError(self._answer["error"])
+            raise FocusedError(self._answer["error"], field=self._answer.get("field", ""))
         return self._answer["result"]
 
     def stop(self) -> None:
@@ -113,7 +113,7 @@ def serve() -> None:
         threading.Thread(target=_stop_when_the_pipe_closes, daemon=True).start()
         _send(result=pkgutil.resolve_name(function)(*arguments, **keywords))
     except FocusedError as error:
-        _send(error=str(error))
+        _send(error=str(error), field=error.field)
     except KeyboardInterrupt:
         _send(error="It was interrupted.")
     except Exception as error:

@@ -113,7 +113,8 @@ def test_parquet(export, expected, monkeypatch):
     monkeypatch.setattr(parquet, "GROUP_ROWS", 3)
     export("-o", "items.parquet")
     rows = [
-        {name: item[name] for name in COLUMNS} | {"fields": "{}", "media": "[]", "parts": "[]", "concepts": "[]"} for item in expected
+        {name: item[name] for name in COLUMNS} | {"fields": "{}", "media": "[]", "parts": "[]", "concepts": "[]"}
+        for item in expected
     ]
     assert pq.read_table("items.parquet").to_pylist() == rows
     assert pq.ParquetFile("items.parquet").num_row_groups == 2

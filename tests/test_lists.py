@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from focused import api, urls
 from focused.errors import FocusedError
+from focused.service.creation import _materials
 from focused.topic.folder import Topic
 from focused.topic.keywords import Keyword, keywords_text, parse_keywords
 from focused.topic.options import read_options
 from focused.topic.url_lists import read_urls, url_line
-from focused.web.creation import _materials
 
 A, B = "http://a.test/x", "https://b.test/"
 BOTH = {"solar cell": 1, "photovoltaic": 1}

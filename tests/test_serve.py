@@ -16,8 +16,9 @@ import pytest
 from benchmarks.server import without_proxies
 from focused.errors import FocusedError
 from focused.records import Response
+from focused.service.served import Retrainer
+from focused.service.workspace import Workspace as Served
 from focused.web.guard import token_for
-from focused.web.served import Retrainer, Served
 from focused.web.server import address
 from tests.pages import html, off, page, text
 from tests.workspace import ROOT, Workspace, finish, wait_until

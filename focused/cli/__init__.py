@@ -6,7 +6,7 @@ import sys
 import typer
 
 from focused import __version__, console
-from focused.cli import crawl, export, refresh, search, seeds, status, topics
+from focused.cli import crawl, export, refresh, search, seeds, service, status, topics
 from focused.errors import FocusedError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -22,9 +22,12 @@ app.command()(status.explain)
 app.command(context_settings={"ignore_unknown_options": True})(search.search)  # A query's -word is no option.
 app.command()(search.hot)
 app.command()(search.review)
-app.command()(search.serve)
+app.command()(service.serve)
+app.command()(service.mcp)
 app.command()(export.export)
 app.command()(export.merge)
+app.command()(service.backup)
+app.command()(service.check)
 
 
 def _version(asked: bool) -> None:

@@ -58,6 +58,8 @@ def _show(report: dict[str, Any]) -> None:
         console.say("Stopped early; the next refresh takes up what is left.")
     for host, why in list(report["paused_hosts"].items())[:5]:
         console.say(f"Paused {host}: {why}.")
+    for host, why in list(report["failing_hosts"].items())[:5]:
+        console.say(f"Most pages of {host} could not be checked, and its items stay: {why}.")
     console.say(f"{counts}. Checked {report['checked']} pages{failed}. There are {report['items']} items.")
     if any(report[kind] for kind in kinds):
         console.say(f"Next: focused export {shlex.quote(report['data'])} --since {report['since']}")

@@ -1,4 +1,4 @@
-"""The commands that browse a collection: `search`, `hot`, `review` and `serve`."""
+"""The commands that browse a collection: `search`, `hot` and `review`."""
 
 import sys
 from datetime import timedelta
@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from focused import console
-from focused.cli.options import AsJson, CrawlName, Settings, Texts, pairs
+from focused.cli.options import AsJson, CrawlName, Texts
 from focused.cli.output import show, show_json, show_table
 from focused.errors import FocusedError
 
@@ -39,6 +39,10 @@ def search(
             show_json(hit)
         else:
             _show_hit(number, hit)
+    if found["dropped"]:
+        console.say(f"No page has all of the query, so this was dropped: {', '.join(found['dropped'])}.")
+    if found["notice"]:
+        console.say(found["notice"])
     if not as_json:
         console.say(f"{found['total']} found; page {page} of {found['pages']}." if found["total"] else "Nothing found.")
 
@@ -122,26 +126,3 @@ def _why_shown(page: dict[str, Any]) -> str:
         "random": "drawn at random",
         "group": f"typical of the group: {', '.join(page['group_keywords'])}",
     }[page["why"]]
-
-
-def serve(
-    data: Annotated[
-        str | None, Argument(metavar="[DATA]", help="A data folder or a topic. With none, the UI offers to create one.")
-    ] = None,
-    host: Annotated[
-        str, Option("--host", metavar="ADDRESS", help="Where to listen. Anything but loopback needs a token.")
-    ] = "127.0.0.1",
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 8300,
-    token: Annotated[
-        str | None,
-        Option(metavar="SECRET", envvar="FOCUSED_TOKEN", help="Ask visitors for this. Made up if one is needed."),
-    ] = None,
-    settings: Settings = None,
-) -> None:
-    """Create a topic, and search, watch and correct its collection, in the browser."""
-    from focused.web import server
-    from focused.web.served import Served
-
-    server.serve(
-        Served(data), host, port, token, pairs("-s", settings), lambda url: print(f"Serving at {url}", flush=True)
-    )

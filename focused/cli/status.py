@@ -1,6 +1,7 @@
 """The commands that report on a crawl: `status` and `explain`."""
 
 import shlex
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -69,8 +70,18 @@ def _headline(state: dict[str, Any]) -> str:
     return (
         f"{state['topic']} in {state['data']}: {'running' if state['running'] else stopped}.\n"
         f"{state['pages']} of {state['max_pages']} pages, {state['items']} items, harvest {state['harvest']:.0%}, "
-        f"{state['waiting']} links waiting.\n{_outlook(state)}{_teacher(state)}{_precision(state)}"
+        f"{state['waiting']} links waiting.\n{_times(state)}{_outlook(state)}{_teacher(state)}{_precision(state)}"
     ).rstrip()
+
+
+def _times(state: dict[str, Any]) -> str:
+    if not (run := state["run"]):
+        return ""
+    parts = [f"The last {run['kind']} began at {run['started_at'][:19]}Z"]
+    parts += [f"ended at {run['ended_at'][:19]}Z"] if run["ended_at"] else []
+    parts += [f"{run['pages_per_second']:g} pages a second"] if run["pages_per_second"] else []
+    parts += [f"{timedelta(seconds=run['seconds_left'])} left"] if run["seconds_left"] else []
+    return ", ".join(parts) + ".\n"
 
 
 def _outlook(state: dict[str, Any]) -> str:

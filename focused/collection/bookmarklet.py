@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from focused import urls
-from focused.collection.collection import VERDICT_NAMES, Collection
+from focused.collection.collection import Collection
+from focused.collection.hits import VERDICT_NAMES
 from focused.errors import FocusedError
 from focused.project.stored_crawl import open_stored
 from focused.records import Outcome

@@ -6,6 +6,7 @@ from typing import Any
 
 from focused import plugins
 from focused.engine.judge import Judge
+from focused.models.encoder import Encoder
 from focused.project import paths
 from focused.project.stored_crawl import open_if_begun
 from focused.records import Page
@@ -31,7 +32,9 @@ class Classifier:
         options = read_options(topic.options_file, chosen)
         if options.threshold is None and bar is not None and not options.classifier:
             options = options.model_copy(update={"threshold": model.score(bar), "precision": None})
-        self._judge = Judge(topic, model, options, train.meaning_of(topic, options.semantic))
+        self._judge = Judge(
+            topic, model, options, train.meaning_of(topic, Encoder(options.semantic) if options.semantic else None)
+        )
 
     def __call__(self, page: Page) -> dict[str, Any]:
         judgement = self._judge(page)

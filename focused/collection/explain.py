@@ -1,5 +1,6 @@
 """Why a URL was fetched, kept, dropped or is still waiting, as plain data."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from focused.models.model_files import load_model
 from focused.models.page_model import PageModel
 from focused.project import paths
 from focused.project.stored_crawl import StoredCrawl, reread
+from focused.search.index import Index
 from focused.storage.pages import StoredPage
 from focused.training.refits import refitted
 
@@ -38,6 +40,7 @@ def explain(crawl: StoredCrawl, typed_url: str) -> dict[str, Any]:
         "path": _path(crawl, entry),
         "redirected_from": list(entry.via),
         "evidence": [],
+        "waits_for_more_pages": entry.state == State.WAITING and _is_budget_spent(crawl),
     }
     if page:
         values, weights = np.frombuffer(page.signals, np.float32).reshape(2, -1).tolist()
@@ -55,7 +58,13 @@ def _why_waiting(crawl: StoredCrawl, entry: Entry) -> str:
         return ""
     if paused := crawl.frontier.hosts.get(entry.host).paused:
         return f"its host is paused, as {paused}"
-    return "its turn has not come"
+    if _is_budget_spent(crawl):
+        return "the page budget is spent"
+    return "its turn has not come" if crawl.folder.in_use() else "the crawl is not running"
+
+
+def _is_budget_spent(crawl: StoredCrawl) -> bool:
+    return crawl.frontier.attempted >= (crawl.state.max_pages or math.inf)
 
 
 def _path(crawl: StoredCrawl, entry: Entry) -> list[dict[str, Any]]:
@@ -84,5 +93,6 @@ def _about_page(crawl: StoredCrawl, page: StoredPage, model: PageModel | None) -
         words = [{"word": word, "effect": round(part, 3)} for word, part in model.reasons(document_of(parsed), parsed)]
     copies = [copy.url for copy in crawl.store.copies_of(page.key)]
     about = {"title": page.title, "score": page.score, "threshold": page.threshold, "words": words, "copies": copies}
+    about["in_degree"] = Index(crawl.db).in_degree(crawl.store.id_of(page.key))
     about["neighbours"] = round(crawl.store.features.adjustment(page.key), 3)
     return about | crawl.store.details.shown(page.key)._asdict()

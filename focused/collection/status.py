@@ -1,5 +1,6 @@
 """The state of a crawl, as plain data."""
 
+import time
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -10,6 +11,7 @@ from focused.frontier import queries
 from focused.models.outlook import outlook
 from focused.project.stored_crawl import StoredCrawl
 from focused.records import Outcome
+from focused.storage.history import timestamp
 from focused.teacher.usage import Ledger
 from focused.topic.folder import Topic
 from focused.topic.verdicts import Verdicts
@@ -36,10 +38,12 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
     sources = store.linking_to(linked, most=top)
     waiting = outcomes.pop("waiting", 0)
     expected = outlook(store.kept_in_order(), waiting)
+    running = crawl.folder.in_use() and not crawl.folder.is_held_briefly()
     state = {
         "topic": crawl.folder.topic_path().name,
         "data": str(crawl.folder.path),
-        "running": crawl.folder.in_use(),
+        "running": running,
+        "run": _run(crawl, running),
         "stopped": known.ending or None,
         "pages": pages,
         "max_pages": known.max_pages,
@@ -84,6 +88,23 @@ def whole_crawl(team: dict[str, Any]) -> dict[str, Any]:
     return {name: team[name] for name in ("pages", "items", "waiting", "outcomes")} | {
         "harvest": round(team["items"] / max(team["pages"], 1), 4),
         "errors": {kind: count for kind, count in team["outcomes"].items() if kind in ERRORS},
+    }
+
+
+def _run(crawl: StoredCrawl, running: bool) -> dict[str, Any] | None:
+    """The times of the last crawl or refresh. One that was killed has no end, and so no rate."""
+    if not (run := crawl.state.run):
+        return None
+    until = run.get("ended") or (time.time() if running else None)
+    fetched = crawl.frontier.attempted - run["pages"]
+    rate = fetched / max(until - run["started"], 1e-3) if until else None
+    left = max((crawl.state.max_pages or 0) - crawl.frontier.attempted, 0)
+    return {
+        "kind": run["kind"],
+        "started_at": timestamp(run["started"]),
+        "ended_at": timestamp(run["ended"]) if "ended" in run else None,
+        "pages_per_second": rate and round(rate, 2),
+        "seconds_left": round(left / rate) if rate and "ended" not in run and run["kind"] == "crawl" else None,
     }
 
 

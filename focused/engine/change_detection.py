@@ -31,6 +31,15 @@ _DOWN = re.compile(
     r"|just a moment|checking your browser"
     r"|(?:database|server) (?:error|connection)|维护|升级中|稍后[再重]|服务器(?:繁忙|错误)|暂时无法"
 )
+_PARKED_PAGE = 3_000
+_PARKED = re.compile(
+    r"(?i)domain (?:name )?(?:\S+ )?(?:is|may be|might be) (?:for sale|parked)|(?:buy|purchase|get) this domain"
+    r"|domain (?:name )?(?:has )?expired|(?:page|domain) is parked|parked (?:free|domain)|welcome to nginx"
+    r"|apache2? (?:\w+ )?(?:default|server test) page|^\W*it works|default web ?(?:site )?page"
+    r"|site (?:is )?not configured"
+    r"|account (?:has been )?suspended|(?:site|page) is (?:under construction|coming soon)|session (?:has )?expired"
+    r"|域名.{0,6}(?:出售|转让|[到过]期)|网站.{0,4}(?:建设中|[到过]期|暂停|未备案)|没有找到站点|登录.{0,2}(?:过期|失效)"
+)
 
 
 def say_the_same(old: Page, new: Page) -> bool:
@@ -55,7 +64,8 @@ def are_the_same(
 def stands_in_for_the_site(page: Page) -> bool:
     """Servers that are down often say so with status 200, and a page that could not be rendered is only a shell."""
     is_notice = len(page.text.encode()) < _PLACEHOLDER and _DOWN.search(f"{page.title} {page.text}")
-    return bool(is_notice) or not page.text or needs_scripts(page)
+    is_parked = len(page.text.encode()) < _PARKED_PAGE and _PARKED.search(f"{page.title} {page.text}")
+    return bool(is_notice or is_parked) or not page.text or needs_scripts(page)
 
 
 def _said(page: Page) -> Counter[str]:

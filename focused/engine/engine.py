@@ -31,6 +31,7 @@ from focused.http.scope import Scope
 from focused.links.learning import LinkLearner
 from focused.links.outlinks import Outlinks
 from focused.links.prioritizer import LinkPrioritizer
+from focused.models.encoder import Encoder
 from focused.models.link_features import LinkFeatures
 from focused.models.link_score import LinkModel
 from focused.models.page_model import PageModel
@@ -76,7 +77,8 @@ class Engine:
         scope = Scope(options, [*seeds, *frontier.state.pushed_seeds.all()], config.settings)
         responses = ResponsePolicy(frontier, config.settings, scope.guard)
         self.frontier = frontier
-        self._meaning = meaning = meaning_of(config.topic, options.semantic)
+        self.encoder = Encoder(options.semantic) if options.semantic else None
+        self._meaning = meaning = meaning_of(config.topic, self.encoder)
         self.learner = LinkLearner(frontier, LinkModel(model, meaning))
         self.prioritizer = LinkPrioritizer(frontier, scope, self.learner, LinkFeatures(model, meaning), options)
         self.templates = Templates(db)

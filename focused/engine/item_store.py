@@ -54,6 +54,7 @@ class ItemStore:
         originals: Originals,
         templates: Templates,
     ) -> None:
+        self._db = db
         self.pages = PageStore(db)
         self.history = History(db)
         self.originals = originals
@@ -66,6 +67,8 @@ class ItemStore:
         self._maker = ItemMaker(config, self.pages, self._parts, templates)
         self._before_revisit: LRUCache[int, tuple[int, Change]] = LRUCache(100_000)
         self.count = self.pages.count_items()
+        self.before_removal: Callable[[StoredPage], None] = lambda row: None
+        """Hears of each item that a fetch is about to take out of the collection."""
         self.undelivered: dict[int, bool] = {}
         """The keys of the pages that became items some time after their fetch, in order, and whether each is whole."""
         self.withdrawn: set[int] = set()
@@ -125,6 +128,8 @@ class ItemStore:
         if before:
             self._state.edition += 1
             self._mark_other_parts(before)
+        if before and was_item and row.outcome != Outcome.KEPT:
+            self.before_removal(before)
         if before and was_item:
             self.withdrawn.add(row.key)
             first_fetch = datetime.fromisoformat(before.fetched_at).timestamp()
@@ -219,6 +224,8 @@ class ItemStore:
         own = self.pages.get(row.key)
         gone = row._replace(outcome=Outcome.GONE, reason=reason, digest=None)
         self.originals.note(gone)
+        if own and own.outcome == Outcome.KEPT:
+            self.before_removal(own)
         if own:
             self._mark_other_parts(own)
             self.pages.remove(row.key)
@@ -236,18 +243,15 @@ class ItemStore:
         theirs = PageStore(other)
         before = self.pages.get(row.key)
         text = theirs.text(row.key) or ""
-        details = theirs.details.get(row.key)
         content = theirs.details.content(row.key)
         if row.outcome == Outcome.KEPT and row.copy_of is None:
             is_list = content is not None and content.kind == "list"
             row, _ = self._compare(row, text, partial(Wording.of_item, theirs, row.key), by_user, is_list)
-        own = self.pages.copy_from(theirs, number, row)
         was_item = bool(before and before.outcome == Outcome.KEPT)
+        if before and was_item and row.outcome != Outcome.KEPT:
+            self.before_removal(before)
+        own = copy_page(other, number, row, self._db)
         self._log(row, was_item)
-        if row.outcome == Outcome.KEPT:
-            self.pages.put_text(own, text)
-            self.pages.details.add(own, details, theirs.details.media(row.key), content)
-            self.index.copy_from(Index(other), number, own)
         self._announce(row, was_item)
         self._templates.count_copied(own)
         self._join(row)
@@ -271,6 +275,19 @@ class ItemStore:
         for key in keys:
             del self.undelivered[key]
         return [self.pages.item(row) for row in map(self.pages.get, keys) if row]
+
+
+def copy_page(source: sqlite3.Connection, number: int, row: StoredPage, target: sqlite3.Connection) -> int:
+    """Store the page that has this id in one database in another, with its item if it is one. Gives its id there."""
+    theirs = PageStore(source)
+    pages = PageStore(target)
+    own = pages.copy_from(theirs, number, row)
+    if row.outcome == Outcome.KEPT:
+        details = theirs.details
+        pages.put_text(own, theirs.text(row.key) or "")
+        pages.details.add(own, details.get(row.key), details.media(row.key), details.content(row.key))
+        Index(target).copy_from(Index(source), number, own)
+    return own
 
 
 def _gist(item: Item) -> int:

@@ -17,6 +17,9 @@ from focused.errors import FocusedError
 from focused.frontier import queries
 from focused.frontier.state import FolderState
 from focused.models.page_model import PageModel
+from focused.search.passages import embed_new_items
+from focused.storage.disk_budget import prune
+from focused.topic.options import Options
 from focused.topic.verdicts import Labels, read_labels
 from focused.training.refits import Refits
 
@@ -30,6 +33,8 @@ _GROWTH_IN_A_RUN = 2.0
 _GROWTH_AT_THE_END = 1.02
 _FIRST_ANALYSIS = 200
 _EARLY = 500
+_PRUNE_EVERY = 200
+_LINE_EVERY = 10.0
 _MOMENT = 0.02
 """Seconds that a run with nothing else to do waits at a time, so as not to spin."""
 
@@ -44,6 +49,7 @@ class Maintenance:
         rounds: Refits,
         retrain: Callable[[], PageModel],
         labels: Labels,
+        options: Options,
     ) -> None:
         """`labels` are those that the engine's model was trained on."""
         self._db = db
@@ -53,6 +59,9 @@ class Maintenance:
         self._judge = engine.judge
         self._judge.verdicts, self._judge.labels = labels
         self._rounds = rounds
+        self._options = options
+        self._pruned_at = 0
+        self._told_of_disk = False
         self._retrain = retrain
         self._refitting = False
         self._chore: Iterator[None] | None = None
@@ -122,6 +131,8 @@ class Maintenance:
         elif time.monotonic() - self._looked >= _LOOK_EVERY:
             self._look()
         self._engine.transcripts.step()
+        if self._store.last_id() - self._pruned_at >= _PRUNE_EVERY:
+            self._prune()
         if self._training and self._training.done():
             self._take_model()
         self._chore = self._chore or self._next_chore(_GROWTH_IN_A_RUN, _FIRST_ANALYSIS) or self._next_batch()
@@ -145,6 +156,32 @@ class Maintenance:
                     self._db.commit()
             self.rejudge.mark_for_new_templates()
         self._state.bar = self._judge.bar()
+        self._prune()
+        self._embed()
+
+    def _prune(self) -> None:
+        self._pruned_at = self._store.last_id()
+        budget = self._options.max_disk
+        if budget and not prune(self._db, budget, self._judge.labels) and not self._told_of_disk:
+            self._told_of_disk = True
+            logger.warning("The crawl is larger than max_disk even without the bodies of dropped pages.")
+
+    def _embed(self) -> None:
+        """Items change as a crawl learns, so their passages wait until it ends."""
+        if not self._engine.encoder:
+            return
+        if self._state.embedded_by != self._options.semantic:
+            self._db.execute("DELETE FROM item_passages")
+            self._state.embedded_by = self._options.semantic
+        told = time.monotonic()
+        done = 0
+        for done in embed_new_items(self._db, self._engine.encoder):
+            self._db.commit()
+            if time.monotonic() - told > _LINE_EVERY:
+                told = time.monotonic()
+                logger.info("Embedded the passages of %d items, for search by meaning.", done)
+        if done or not self._state.embedded_at:
+            self._state.embedded_at = time.time()
 
     def close(self) -> None:
         if self.teaching:

@@ -152,6 +152,14 @@ class FolderState(CrawlState):
     discovering_by = Value[list[str]]("discovering by", [], _WORDS)
     reading_by = Value[list[str]]("reading by", [], _WORDS)
     """Those of the options captions, transcribe and ocr that the last run had on."""
+    embedded_by = Value("embedded by", "")
+    embedded_at = Value("embedded at", 0.0)
+    """The model that the items' passages were embedded with, and when the last of them were."""
+    run = Value[dict[str, Any]]("run", {}, _JSON)
+    """Of the last crawl or refresh: its `kind`, when it `started` and `ended`, and the `pages` attempted before it."""
+    first_run_at = Value("first run at", 0.0)
+    refreshed_at = Value("refreshed at", 0.0)
+    """When the last refresh that worked ended."""
     refreshed = Value("refreshed", False)
     # Of the folder in which `--fresh` collects.
     collection_id = Value("collection", "")

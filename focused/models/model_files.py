@@ -18,6 +18,11 @@ from focused.models.lexicon import Lexicon
 from focused.models.page_model import PageModel, Vocabulary
 
 FORMAT = 2
+_TRIES = 3
+
+
+class NewerModelError(FocusedError):
+    """The model is whole, but a later release wrote it."""
 
 
 def save_model(model: PageModel, folder: Path) -> None:
@@ -51,6 +56,15 @@ def load_model(folder: Path) -> PageModel | None:
     return model
 
 
+def copy_model(source: Path, target: Path) -> None:
+    """If there is one. A crawl may replace it between the reading of its two files, so that is tried again."""
+    for _ in range(_TRIES):
+        with suppress(FocusedError):
+            if model := _read_model(source):
+                save_model(model, target)
+            return
+
+
 def load_dictionary(folder: Path) -> None:
     """Segment as a model does, if it has a user's dictionary. For search, which works without a model too."""
     with suppress(FocusedError):
@@ -64,7 +78,7 @@ def _read_model(folder: Path) -> PageModel | None:
     try:
         header = json.loads((folder / "model.json").read_bytes())
         if header["format"] > FORMAT:
-            raise FocusedError(f"The model in {folder} has a newer format than this release reads; upgrade focused.")
+            raise NewerModelError(f"The model in {folder} has a newer format than this release reads; upgrade focused.")
         content = (folder / header["arrays"]).read_bytes()
         if xxh3_64_hexdigest(content) not in header["arrays"]:
             raise ValueError("wrong checksum")

@@ -16,7 +16,7 @@ from focused.errors import FocusedError
 from focused.frontier import queries
 from focused.frontier.state import FolderState, SqliteLessons
 from focused.http.responses import UNREACHABLE, WORTH_ANOTHER_TRY
-from focused.models.model_files import load_model, save_model
+from focused.models.model_files import copy_model
 from focused.modes.mode import SCHEMAS
 from focused.modes.summary import Summary
 from focused.project import paths
@@ -93,8 +93,7 @@ def _prepare(db: sqlite3.Connection, old: DataFolder, new: DataFolder, topic: To
 
 def _copy_models(source: DataFolder, target: DataFolder) -> None:
     for name in ("model", paths.refitted_model(source).name):
-        if model := load_model(source.path / name):
-            save_model(model, target.path / name)
+        copy_model(source.path / name, target.path / name)
 
 
 def _replace(db: sqlite3.Connection, old: DataFolder, new: DataFolder) -> None:

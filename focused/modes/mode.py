@@ -80,7 +80,8 @@ class FolderMode(Mode):
         self._shortfall_told: Shortfall | None = None
         labels = read_labels(config.topic)
         train = partial(current_model, config.topic, self._model_folder())
-        model = train()
+        with self.folder.starting():
+            model = train()
         with ExitStack() as resources, self.folder.errors():
             resources.callback(self.folder.claim(config.topic.path).release)
             self.db = self.folder.connect(*SCHEMAS)
@@ -92,7 +93,7 @@ class FolderMode(Mode):
             refits = Refits(config.topic, self.db, paths.refitted_model(self.folder), model, resting)
             self.engine = Engine(config, self.db, self.frontier, originals, refits.model, self.seeds)
             self.dispatcher = self.engine.dispatcher
-            self.maintenance = Maintenance(self.db, self.engine, refits, train, labels)
+            self.maintenance = Maintenance(self.db, self.engine, refits, train, labels, config.options)
             resources.callback(self.maintenance.close)
             self.merger = Merger(self.folder, self.db, self.engine)
             self._catch_up()
@@ -126,6 +127,9 @@ class FolderMode(Mode):
         self.engine.discovery.catch_up(self.store, self.state)
         self._start_reading()
         self.state.ending = ""
+        kind = "refresh" if self.frontier.limits.only_new_links else "crawl"
+        self.state.first_run_at = self.state.first_run_at or time.time()
+        self.state.run = {"kind": kind, "started": time.time(), "pages": self.frontier.attempted}
         self._tell_of_shortfall()
 
     def _tell_of_shortfall(self) -> None:
@@ -212,6 +216,8 @@ class FolderMode(Mode):
         if ending != Ending.INTERRUPTED:
             self.maintenance.catch_up()
             self.commit()
+        self.state.run = self.state.run | {"ended": time.time()}
+        self.commit()
         self._check_success(ending)
         self._tell_of_shortfall()
         unrendered = self.frontier.state.page_notes[Rendering.NO_BROWSER]

@@ -8,9 +8,11 @@ from typing import Any
 
 from focused.engine.config import CrawlConfig
 from focused.engine.dispatcher import Ending
+from focused.errors import FocusedError
 from focused.frontier import queries
 from focused.frontier.entries import RateLimits, Urgency, sitemap_request_again
 from focused.modes.mode import FolderMode
+from focused.modes.removals import Removals
 from focused.modes.revisit_planning import Favour, best_to_read_again, best_to_revisit
 from focused.modes.summary import Summary
 from focused.project.stored_crawl import open_stored
@@ -62,6 +64,7 @@ class Refresh(FolderMode):
         del self.state.in_step_with, self.state.overview
         self._start_from_seeds()
         self.state.refreshed = True
+        self._removals = Removals(self.db, self.engine)
         self._unvisited = best_to_revisit(self.db, self.frontier.now(), self._options.favour)
         if self._options.everything:
             self._read_sitemaps(None)
@@ -119,6 +122,7 @@ class Refresh(FolderMode):
             # Or pages that can't be fetched would come first in every refresh.
             for key in unfinished - {checks.key for checks in history.checked(self.since)}:
                 self.engine.revisits.record(key, self.store.get(key), Found.FAILED, "it could not be asked for")
+        assessment = self._removals.settle(list(history.checked(self.since)))
         changed = [change.key for change in history.changes(self.since)]
         copies = {copy.key: None for key in changed for copy in self.store.copies_of(key)}
         list(self.maintenance.rejudge.these(copies | dict.fromkeys(self.store.orphans())))
@@ -127,10 +131,18 @@ class Refresh(FolderMode):
         self.state.max_pages = max(self.state.max_pages or 0, self.frontier.attempted)
         summary = None
         try:
-            return (summary := super().finish(ending))
+            summary = super().finish(ending)
         finally:
             expired = list(summary.expired_logins) if summary else []
-            self.report = self._report(history, unfinished, ending) | {"expired_logins": expired}
+            more = {"expired_logins": expired, "failing_hosts": assessment.failing_hosts}
+            self.report = self._report(history, unfinished, ending) | more
+        if self.report["finished"] and assessment.mostly_failed:
+            causes = "; ".join(f"{host}: {cause}" for host, cause in list(assessment.failing_hosts.items())[:3])
+            raise FocusedError(f"Most pages could not be checked ({causes}), so no item was removed.")
+        if self.report["finished"]:
+            self.state.refreshed_at = time.time()
+            self.commit()
+        return summary
 
     def _report(self, history: History, unfinished: set[int], ending: Ending) -> dict[str, Any]:
         changes: dict[str, list[str]] = {"added": [], "changed": [], "removed": []}

@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from scrapy import cmdline
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
@@ -79,6 +79,20 @@ def crawl_job(arguments: Mapping[str, Any], overrides: Mapping[str, Any], worker
     crawl(AsyncCrawlerProcess(_project_settings(overrides)), FocusedSpider, arguments, workers, fresh=False)
 
 
+def resume(arguments: Mapping[str, Any], overrides: Mapping[str, Any], spider_name: str) -> Summary:
+    """Crawl with the spider of the folder's last crawl, if that was one of the user's own."""
+    process = AsyncCrawlerProcess(_project_settings(overrides, users_own=bool(spider_name)))
+    return crawl(process, _spider_named(process, spider_name, arguments["data"]), arguments, None, fresh=False)
+
+
+def _spider_named(process: CrawlerProcessBase, name: str, data: object) -> type[FocusedSpider]:
+    if name in process.spider_loader.list():
+        return cast(type[FocusedSpider], process.spider_loader.load(name))
+    if name not in ("", FocusedSpider.name):
+        raise FocusedError(f"{data} was crawled by the spider {name!r}; refresh it from that spider's Scrapy project.")
+    return FocusedSpider
+
+
 def worker_job(spider: type[FocusedSpider], config: CrawlConfig, settings: Settings) -> Ending:
     # The parent shows the progress and writes the feeds.
     for extension in ("progress.Progress", "feeds.ResumingFeeds"):
@@ -99,9 +113,7 @@ def refresh(
     """What was done is reported even if the refresh then fails."""
     earlier, name = last_crawl(data)
     process = AsyncCrawlerProcess(_project_settings(_IMPATIENT | dict(overrides), users_own=bool(name)))
-    if name not in ("", FocusedSpider.name, *process.spider_loader.list()):
-        raise FocusedError(f"{data} was crawled by the spider {name!r}; refresh it from that spider's Scrapy project.")
-    crawler = process.create_crawler(name if name in process.spider_loader.list() else FocusedSpider)
+    crawler = process.create_crawler(_spider_named(process, name, data))
     # The folder that holds the pages must take in what workers find, so it can't be one of them.
     count = count_workers(workers or "1", crawler.settings) if workers or names_redis(crawler.settings) else 0
     mode = Refresh(prepare(crawler.spidercls, earlier | dict(arguments), crawler.settings), options)
@@ -156,7 +168,7 @@ def samples_job(topic_path: Path, wanted: Sequence[str], overrides: Mapping[str,
         jobs.report([url, result if isinstance(result, str) else None])
 
     options = read_options(topic.options_file, {})
-    batch = fetch(wanted, overrides, settle, _WAIT_FOR_SAMPLES, options, topic.credentials())
+    batch = fetch(wanted, {**options.settings, **overrides}, settle, _WAIT_FOR_SAMPLES, options, topic.credentials())
     for url in list(waiting):
         settle(url, batch.result(url))
 

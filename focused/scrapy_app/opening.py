@@ -18,10 +18,10 @@ from focused.scrapy_app.addon import warn_of_unused
 from focused.scrapy_app.fetch_settings import read_fetch_settings
 from focused.scrapy_app.redis_settings import names_redis, read_redis_settings
 from focused.scrapy_app.rendering import check_renderable
-from focused.topic.options import Options
+from focused.topic.options import FOR_ONE_RUN
 from focused.training.sample_urls import fetch_samples
 
-_OF_THE_CRAWL = frozenset(["topic", "data", "name", *Options.model_fields])
+_OF_THE_CRAWL = frozenset(["topic", "data", "name", *FOR_ONE_RUN])
 
 
 def settings_with(overrides: Mapping[str, Any]) -> Settings:
@@ -44,6 +44,10 @@ def prepare(spider: type[Spider], arguments: Mapping[str, Any], settings: BaseSe
     own = spider_arguments(spider, arguments)
     given = {name: value for name, value in arguments.items() if name not in own}
     config = CrawlConfig.read(attributes | plugins.chosen_in(settings) | given, read_fetch_settings(settings))
+    if config.options.settings:
+        # Above the project's, and below `-s`.
+        settings.setdict(dict(config.options.settings), "spider")
+        config = replace(config, settings=read_fetch_settings(settings))
     check_renderable(config.options)
     warn_of_unused(settings)
     typed = list(getattr(spider, "start_urls", ()))
@@ -53,7 +57,9 @@ def prepare(spider: type[Spider], arguments: Mapping[str, Any], settings: BaseSe
         start_urls = list(map(urls.from_typed, typed))
     except ValueError as cause:
         raise FocusedError(f"One of the start_urls of {spider.__name__} can't be used: {cause}.") from None
-    if fetch_samples(config.topic, _for_samples(settings)):
+    with config.folder.starting():
+        fetched = fetch_samples(config.topic, _for_samples(settings))
+    if fetched:
         # The crawl starts on the same hosts, and doesn't know when they were last asked.
         time.sleep(config.limits.delay)
     own_project = spider.__module__ not in defaults.SPIDER_MODULES or settings.getdict("ADDONS")

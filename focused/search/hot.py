@@ -36,17 +36,28 @@ def hot_spots(db: sqlite3.Connection, top: int) -> dict[str, list[dict[str, Any]
     }
 
 
-def _rising_terms(db: sqlite3.Connection) -> list[dict[str, Any]]:
-    """The keywords that the newest quarter of the items has more often than the rest."""
+def _newest_and_other_items(db: sqlite3.Connection) -> tuple[dict[int, list[str]], list[list[str]]]:
+    """The keywords of the newest quarter of the items, by their ids, and those of the rest."""
     # The date of a fetch says little of a page's age, so it is used only where few pages give their own.
     dated, total = db.execute("SELECT count(published), count(*) FROM entries JOIN pages ON id = page").fetchone()
     order = "WHERE published IS NOT NULL ORDER BY published DESC," if 2 * dated > total else "ORDER BY"
-    query = f"SELECT keywords FROM entries JOIN pages ON id = page {order} id DESC LIMIT {_ITEMS_READ}"
-    items = [keywords.split() for (keywords,) in db.execute(query)]
+    query = f"SELECT id, keywords FROM entries JOIN pages ON id = page {order} id DESC LIMIT {_ITEMS_READ}"
+    items = [(number, keywords.split()) for number, keywords in db.execute(query)]
     split = math.ceil(len(items) * _RECENT_SHARE)
-    recent = Counter(word for keywords in items[:split] for word in keywords)
-    earlier = Counter(word for keywords in items[split:] for word in keywords)
-    expected = {word: (earlier[word] + 1) * split / max(len(items) - split, 1) for word in recent}
+    return dict(items[:split]), [keywords for _, keywords in items[split:]]
+
+
+def recent_items_with(db: sqlite3.Connection, term: str) -> list[int]:
+    """The ids of the items that count towards a rising term."""
+    return [number for number, keywords in _newest_and_other_items(db)[0].items() if term in keywords]
+
+
+def _rising_terms(db: sqlite3.Connection) -> list[dict[str, Any]]:
+    """The keywords that the newest items have more often than the rest."""
+    newest, others = _newest_and_other_items(db)
+    recent = Counter(word for keywords in newest.values() for word in keywords)
+    earlier = Counter(word for keywords in others for word in keywords)
+    expected = {word: (earlier[word] + 1) * len(newest) / max(len(others), 1) for word in recent}
     rising = [word for word, pages in recent.items() if pages > max(expected[word], 1)]
     rising.sort(key=lambda word: -(recent[word] - expected[word]) / math.sqrt(expected[word] + 1))
     return [{"term": word, "pages": recent[word], "rise": round(recent[word] / expected[word], 1)} for word in rising]

@@ -9,7 +9,7 @@ import numpy as np
 
 from focused.models.page_model import Vocabulary
 from focused.search.tokens import tokens
-from focused.text import token_id, words
+from focused.text import Ids, token_id, words
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -64,6 +64,11 @@ class Index:
         new = tokens(" ".join(anchors))
         if row and not set(new) <= set(" ".join(row).split()):
             self._db.execute("UPDATE search SET anchors = ? WHERE rowid = ?", (" ".join(new), page))
+
+    def matching(self, expression: str) -> Ids:
+        # One string crosses into Python many times faster than a row for each match.
+        query = "SELECT group_concat(rowid) FROM search WHERE search MATCH ?"
+        return np.fromstring(self._db.execute(query, (expression,)).fetchone()[0] or "", np.int64, sep=",")
 
     def keywords_of(self, page: int) -> list[str]:
         row = self._db.execute("SELECT keywords FROM entries WHERE page = ?", (page,)).fetchone()

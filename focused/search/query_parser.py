@@ -3,14 +3,11 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
-from datetime import datetime
 
-from focused import urls
-from focused.analysis.dates import EXAMPLES, read_moment
 from focused.errors import FocusedError
+from focused.search import chinese
+from focused.search.filters import Filters
 from focused.search.tokens import PIECE, is_han, phrase
-from focused.storage.details import kind_from_typed
-from focused.text import language_code, words
 
 MAX_LENGTH = 1_000
 _MAX_DEPTH = 10
@@ -34,41 +31,13 @@ class Query:
     """The words and phrases to mark."""
     whole: str = ""
     """All the words as one phrase, which a title earns more for."""
-    sites: list[str] = field(default_factory=list)
-    not_sites: list[str] = field(default_factory=list)
-    languages: list[str] = field(default_factory=list)
-    not_languages: list[str] = field(default_factory=list)
-    categories: list[str] = field(default_factory=list)
-    not_categories: list[str] = field(default_factory=list)
-    kinds: list[str] = field(default_factory=list)
-    not_kinds: list[str] = field(default_factory=list)
-    concepts: list[str] = field(default_factory=list)
-    not_concepts: list[str] = field(default_factory=list)
-    after: datetime | None = None
-    before: datetime | None = None
-
-    def narrow(self, name: str, value: str, negated: bool = False) -> None:
-        if name == "site":
-            try:
-                host = urls.host_from_typed(value)
-            except ValueError:
-                raise FocusedError(f"site: takes a domain such as example.org, not {value!r}.") from None
-            (self.not_sites if negated else self.sites).append(host)
-        elif name in ("lang", "language"):
-            try:
-                (self.not_languages if negated else self.languages).append(language_code(value))
-            except ValueError as cause:
-                raise FocusedError(f"{value!r} is not a language code ({cause}).") from None
-        elif name == "category":
-            (self.not_categories if negated else self.categories).append(value.strip('"'))
-        elif name == "concept":
-            (self.not_concepts if negated else self.concepts).append(value.strip('"'))
-        elif name == "kind":
-            (self.not_kinds if negated else self.kinds).append(kind_from_typed(value.strip('"')))
-        elif (name == "after") != negated:
-            self.after = _moment(name, value)
-        else:
-            self.before = _moment(name, value)
+    plain: str = ""
+    """Its words as they were typed, if it has no quotes or operators."""
+    dropped: list[str] = field(default_factory=list)
+    """What `loose` leaves out."""
+    has_words: bool = True
+    """False if it has only symbols where words should be. That matches nothing."""
+    filters: Filters = field(default_factory=Filters)
 
 
 def parse(text: str) -> Query:
@@ -82,17 +51,20 @@ def parse(text: str) -> Query:
             negated = lexemes[-1:] in (["-"], ["NOT"])
             if negated:
                 lexemes.pop()
-            query.narrow(found[1].lower(), found[2], negated)
+            query.filters.narrow(found[1].lower(), found[2], negated)
         else:
             lexemes.append(lexeme)
     query.match, query.excluded = _Parser(lexemes, query.wanted).all_of()
     if text.strip() and query == Query():
         raise FocusedError("The query has no words to search for.")
+    query.has_words = bool(query.match or query.excluded or not query.wanted)
     if query.match and not any(lexeme in ("-", "NOT", "OR", "AND") or lexeme[0] == '"' for lexeme in lexemes):
-        query.whole = phrase(plain := " ".join(lexemes))
+        query.plain = " ".join(lexemes)
+        query.whole = phrase(query.plain)
         # Chinese is copied out of a page by the character, which can cut a number or a name at either end.
-        if any(map(is_han, (parts := words(plain))[1:-1] or parts)) and " " not in text.strip():
-            query.loose = " AND ".join(phrase(word) for word in parts if is_han(word) and len(word) > 1)
+        if len(lexemes) == 1:
+            runs, query.dropped = chinese.without_numbers_and_letters(chinese.parts_of(query.plain))
+            query.loose = " AND ".join(chinese.expression(run)[0] for run in runs) if query.dropped else ""
     return query
 
 
@@ -138,14 +110,9 @@ class _Parser:
     def _words(self, lexeme: str, whole: bool) -> str:
         """Chinese is typed without spaces, so it is cut into words that may stand apart. `scikit-learn` is one."""
         has_han = any(map(is_han, PIECE.findall(lexeme)))
-        parts = words(lexeme) if has_han and not whole and lexeme[0] != '"' else [lexeme]
-        # A lone character among words is a particle, or the stump of a word cut short.
-        needed = [part for part in parts if len(part) > 1 or not is_han(part)] or parts
-        self._wanted += [*needed, lexeme] if len(parts) > 1 else needed
-        return " AND ".join(filter(None, map(phrase, needed)))
-
-
-def _moment(name: str, value: str) -> datetime:
-    if moment := read_moment(value):
-        return moment
-    raise FocusedError(f"{name}: takes a date such as {EXAMPLES}, not {value!r}.")
+        if not has_han or whole or lexeme[0] == '"':
+            self._wanted.append(lexeme)
+            return phrase(lexeme)
+        expression, marked = chinese.expression(chinese.parts_of(lexeme))
+        self._wanted += [*marked, lexeme]
+        return expression

@@ -2,16 +2,18 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from focused import urls
 from focused.records import KINDS
+from focused.search.filters import Filters
 from focused.search.index import Index
 from focused.search.query_parser import Query
-from focused.storage.details import DetailStore, covered, lineage, warn_of_no_kinds
+from focused.search.tokens import is_han
+from focused.storage.details import covered, lineage, warn_of_no_kinds
 from focused.text import Floats, Ids
 
 _SUBSTANTIAL = 300
@@ -114,11 +116,11 @@ class Catalogue:
         """By the numbers that the rows hold; "" stands for none."""
         return list(self._categories)
 
-    def allowed(self, query: Query) -> NDArray[np.bool_]:
+    def allowed(self, filters: Filters) -> NDArray[np.bool_]:
         allowed = np.ones(len(self.rows), bool)
         for sites, languages, categories, kinds, wanted in (
-            (query.sites, query.languages, query.categories, query.kinds, True),
-            (query.not_sites, query.not_languages, query.not_categories, query.not_kinds, False),
+            (filters.sites, filters.languages, filters.categories, filters.kinds, True),
+            (filters.not_sites, filters.not_languages, filters.not_categories, filters.not_kinds, False),
         ):
             if sites:
                 hosts = (number for host, number in self._hosts.items() if urls.within(host, sites))
@@ -130,12 +132,12 @@ class Catalogue:
                 allowed &= self._among("category", map(self._categories.__getitem__, paths)) == wanted
             if kinds:
                 allowed &= self._among("kind", map(KINDS.index, kinds)) == wanted
-        if query.kinds:
+        if filters.kinds:
             warn_of_no_kinds(int(self._among("kind", [_NO_KIND]).sum()))
-        if query.after:
-            allowed &= self.rows["date"] >= np.datetime64(query.after.replace(tzinfo=None))
-        if query.before:
-            allowed &= self.rows["date"] < np.datetime64(query.before.replace(tzinfo=None))
+        if filters.after:
+            allowed &= self.rows["date"] >= np.datetime64(filters.after.replace(tzinfo=None))
+        if filters.before:
+            allowed &= self.rows["date"] < np.datetime64(filters.before.replace(tzinfo=None))
         return allowed
 
     def _among(self, column: str, numbers: Iterable[int]) -> NDArray[np.bool_]:
@@ -147,26 +149,16 @@ def _authority(topic_ranks: Floats, general_ranks: Floats) -> Floats:
 
 
 def rank(
-    db: sqlite3.Connection,
-    catalogue: Catalogue,
-    query: Query,
-    verdicts: Mapping[int, bool],
-    widen: Callable[[str], list[str]],
+    db: sqlite3.Connection, catalogue: Catalogue, query: Query, allowed: NDArray[np.bool_], verdicts: Mapping[int, bool]
 ) -> tuple[Ids, Floats, str | None]:
-    """The ids of all matching items, best first; their ranks; and the category whose PageRank was used.
-
-    `widen` gives the names of a concept and of those below it.
-    """
+    """The ids of the allowed items that match, best first; their ranks; and the category whose PageRank was used."""
     ids = catalogue.rows["id"]
     keys = catalogue.rows["key"]
-    allowed = catalogue.allowed(query) & ~np.isin(keys, [key for key, on_topic in verdicts.items() if not on_topic])
-    for concepts, wanted in ((query.concepts, True), (query.not_concepts, False)):
-        for concept in concepts:
-            allowed &= np.isin(ids, DetailStore(db).mentioning(widen(concept))) == wanted
+    allowed = allowed & query.has_words
     if query.match:
-        allowed &= np.isin(ids, _matching(db, query.match))
+        allowed &= np.isin(ids, Index(db).matching(query.match))
     elif query.excluded:
-        allowed &= ~np.isin(ids, _matching(db, query.excluded))
+        allowed &= ~np.isin(ids, Index(db).matching(query.excluded))
     rows = np.flatnonzero(allowed)
     ids = ids[rows]
     static_scores = catalogue.static_scores[rows]
@@ -177,6 +169,10 @@ def rank(
     ranks = static_scores * match
     if (liked := np.isin(keys[rows], [key for key, on_topic in verdicts.items() if on_topic])).any():
         _apply_feedback(Index(db), ids, ranks, ids[liked])
+    # Chinese is typed without spaces, so only this tells a name from its parts.
+    if len(ids) and query.whole and " " not in query.plain and any(map(is_han, query.plain)):
+        holds_it = np.isin(ids, Index(db).matching(f"{{title text}}: {query.whole}"))
+        ranks = ranks + holds_it * ranks[~holds_it].max(initial=0)
     order = np.argsort(-ranks)
     return ids[order], ranks[order], category
 
@@ -190,18 +186,18 @@ def _nearest_category(catalogue: Catalogue, query: Query, rows: NDArray[np.intp]
     if query.match:
         best = np.argpartition(-match, min(_VOTERS, len(rows)) - 1)[:_VOTERS]
         return names[int(np.bincount(numbers[best], match[best] ** 2).argmax())] or None
-    if query.categories:
+    if query.filters.categories:
         lineages = [set(lineage(names[number])) for number in np.unique(numbers).tolist()]
         return max(set.intersection(*lineages), key=len, default=None)
     return None
 
 
 def _text_match(db: sqlite3.Connection, query: Query, ids: Ids, static_scores: Floats) -> Floats:
-    in_title = np.isin(ids, _matching(db, f"title: ({query.match})"))
+    in_title = np.isin(ids, Index(db).matching(f"title: ({query.match})"))
     as_typed = in_title & bool(query.whole)
     # Each pass over a common word's matches counts, and for one word this one would say nothing new.
     if as_typed.any() and query.match != f"({query.whole})":
-        as_typed = np.isin(ids, _matching(db, f"title: {query.whole}"))
+        as_typed = np.isin(ids, Index(db).matching(f"title: {query.whole}"))
     bonus = 1 + 0.5 * in_title + 1.0 * as_typed
     chosen = np.argpartition(-(bonus * static_scores), min(FULLY_RANKED, len(ids)) - 1)[:FULLY_RANKED]
     select = f"SELECT rowid, {_BM25} FROM search WHERE search MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
@@ -219,12 +215,6 @@ def _apply_feedback(index: Index, ids: Ids, ranks: Floats, liked: Ids) -> None:
         own = index.keywords_of(int(ids[row]))
         ranks[row] *= 1 + 0.25 * len(liked_words.intersection(own)) / max(len(own), 1)
     ranks[np.isin(ids, liked)] *= 1.25
-
-
-def _matching(db: sqlite3.Connection, expression: str) -> Ids:
-    # One string crosses into Python many times faster than a row for each match.
-    (joined,) = db.execute("SELECT group_concat(rowid) FROM search WHERE search MATCH ?", (expression,)).fetchone()
-    return np.fromstring(joined or "", np.int64, sep=",")
 
 
 def ranks_in(db: sqlite3.Connection, category: str, ids: Ids) -> Floats | None:

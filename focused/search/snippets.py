@@ -31,25 +31,32 @@ def _width(text: str) -> int:
     return _WIDTH if len(text[:_WIDTH].encode()) < 1.5 * _WIDTH else _WIDTH // 2
 
 
+def _stems(text: str) -> tuple[str, ...]:
+    return tuple(map(stem, PIECE.findall(fold(text))))
+
+
+def _pattern(piece: str) -> str:
+    """A stem can differ from its word in the last two letters, so its start finds candidates, and stemming decides."""
+    if is_han(piece):
+        return piece
+    return rf"(?<![a-z0-9]){re.escape(piece[: max(len(piece) - 2, 1)])}[a-z0-9\u00df-\u052f]*(?:\+\+|#)?"
+
+
 class Marker:
     """Marks a query's words in a text, and picks the snippet to show."""
 
     def __init__(self, wanted: Sequence[str]) -> None:
-        pieces = {piece for words in wanted for piece in PIECE.findall(fold(words))}
-        self._stems = {stem(piece) for piece in pieces if not is_han(piece)}
-        han = sorted(filter(is_han, pieces), key=len, reverse=True)
-        # A stem can differ from its word in the last two letters, so its start finds candidates, and stemming decides.
-        starts = [
-            rf"(?<![a-z0-9]){re.escape(one[: max(len(one) - 2, 1)])}[a-z0-9\u00df-\u052f]*(?:\+\+|#)?"
-            for one in sorted(self._stems)
-        ]
-        self._pattern = re.compile("|".join([*han, *starts]) or "(?!)")
+        """Each of `wanted` is a word, or a phrase, which is marked only where it stands whole."""
+        self._wanted = set(map(_stems, wanted)) - {()}
+        longest_first = sorted(self._wanted, key=lambda stems: (-len("".join(stems)), stems))
+        patterns = (r"[\W_]{0,5}".join(map(_pattern, stems)) for stems in longest_first)
+        self._pattern = re.compile("|".join(patterns) or "(?!)")
 
-    def _matches(self, text: str) -> list[tuple[int, int, str]]:
+    def _matches(self, text: str) -> list[tuple[int, int, tuple[str, ...]]]:
         found = []
         for match in self._pattern.finditer(_aligned(text)):
-            if (word := stem(match[0])) in self._stems or is_han(word):
-                found.append((match.start(), match.end(), word))
+            if (stems := _stems(match[0])) in self._wanted:
+                found.append((match.start(), match.end(), stems))
                 if len(found) == _MOST_MARKS:
                     break
         return found
@@ -66,7 +73,8 @@ class Marker:
 
         def variety(first: int) -> int:
             limit = matches[first][0] + 0.7 * width
-            return len({word for start, _, word in matches[first : first + 20] if start < limit})
+            found = {stems for start, _, stems in matches[first : first + 20] if start < limit}
+            return sum(len(stems) + len("".join(filter(is_han, stems))) for stems in found)
 
         return offset + matches[max(range(len(matches)), key=variety)][0] if matches else None
 

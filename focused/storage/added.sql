@@ -135,3 +135,10 @@ CREATE TABLE IF NOT EXISTS item_concepts (
     PRIMARY KEY (page, position)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS item_concepts_concept ON item_concepts (concept);
+
+-- The embeddings of an item's passages, by the model that the fact "embedded by" names.
+CREATE TABLE IF NOT EXISTS item_passages (
+    page INTEGER PRIMARY KEY REFERENCES texts ON DELETE CASCADE,
+    spans BLOB NOT NULL,  -- where each starts and ends in the text, as 32-bit integers
+    vectors BLOB NOT NULL  -- as 8-bit integers
+);

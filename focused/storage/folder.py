@@ -1,11 +1,12 @@
 """A data folder: one SQLite file, a note of its topic and format, and a lock for the crawl that writes to it."""
 
 import json
+import logging
 import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -16,10 +17,16 @@ from focused.atomic import write_whole
 from focused.errors import FocusedError, FolderInUseError
 from focused.storage.sqlite_version import check_sqlite
 
+logger = logging.getLogger(__name__)
+
 FORMAT = 2
 
-_ADDED = files(__package__).joinpath("added.sql").read_text()
-_ADDED_TABLES = dict(re.findall(r"(?ms)^CREATE TABLE IF NOT EXISTS (\w+) (.*?;)$", _ADDED))
+_BRIEF = "brief.lock"
+_BRIEF_WAIT = 600
+_STARTING = "starting.lock"
+
+ADDED_SCHEMA = files(__package__).joinpath("added.sql").read_text()
+_ADDED_TABLES = dict(re.findall(r"(?ms)^CREATE TABLE IF NOT EXISTS (\w+) (.*?;)$", ADDED_SCHEMA))
 
 _OF_THE_DISK = (
     sqlite3.SQLITE_FULL,
@@ -80,7 +87,7 @@ class DataFolder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.path / "lock", timeout=0.5, thread_local=False)
-            lock.acquire()
+            self._acquire(lock)
             topic = topic.resolve()
             note = {
                 "format": FORMAT,
@@ -97,15 +104,59 @@ class DataFolder:
             raise FocusedError(f"Cannot use {self.path} as the data folder: {error.strerror}.") from None
         return lock
 
+    def _acquire(self, lock: BaseFileLock) -> None:
+        try:
+            lock.acquire()
+        except Timeout:
+            if self._brief_lock.is_locked:
+                raise
+            if _is_held(self.path / _BRIEF):
+                logger.info(
+                    "Waiting for the work on %s to end, which is most likely learning from verdicts.", self.path
+                )
+                with self._brief_lock.acquire(_BRIEF_WAIT):
+                    pass
+            lock.acquire()
+
+    @property
+    def _brief_lock(self) -> BaseFileLock:
+        return FileLock(self.path.resolve() / _BRIEF, is_singleton=True)
+
+    @contextmanager
+    def briefly(self) -> Iterator[None]:
+        """For work on the folder that a crawl which starts meanwhile should wait for."""
+        try:
+            holding = self._brief_lock.acquire(0.5)
+        except Timeout:
+            raise FolderInUseError(f"Another process is using {self.path}.") from None
+        except OSError as error:
+            raise FocusedError(f"Cannot use {self.path} as the data folder: {error.strerror}.") from None
+        with holding:
+            yield
+
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        """Shows that a first crawl is fetching its samples or training, before there is anything here to read."""
+        made = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
+        with ExitStack() as leaving:
+            for folder in reversed(made):
+                leaving.callback(_remove_if_empty, folder)
+            # If the folder can't be made, `claim` says why.
+            with suppress(OSError):
+                if not self.holds_crawl():
+                    self.path.mkdir(parents=True, exist_ok=True)
+                    leaving.enter_context(FileLock(self.path / _STARTING, timeout=0.5))
+                    leaving.callback((self.path / _STARTING).unlink, missing_ok=True)
+            yield
+
+    def is_starting(self) -> bool:
+        return _is_held(self.path / _STARTING)
+
     def in_use(self) -> bool:
-        with suppress(OSError):
-            try:
-                # Another probe holds the lock for an instant, and must not pass for a crawl.
-                with FileLock(self.path / "lock", timeout=0.2, poll_interval=0.01):
-                    return False
-            except Timeout:
-                return True
-        return False
+        return _is_held(self.path / "lock")
+
+    def is_held_briefly(self) -> bool:
+        return _is_held(self.path / _BRIEF)
 
     def wait_until_free(self) -> None:
         """For the workers of a killed command, which take a moment to stop."""
@@ -126,7 +177,7 @@ class DataFolder:
         if schemas:
             # In WAL mode readers never wait, and a power cut can cost the last commits but not the file.
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 10000; PRAGMA cache_size = -20000")
-            db.executescript(f"BEGIN; {''.join(schemas)} {_ADDED} COMMIT;")
+            db.executescript(f"BEGIN; {''.join(schemas)} {ADDED_SCHEMA} COMMIT;")
         else:
             # Only the lock's holder writes to the file, so a reader of an older format gets empty tables of its own.
             for name in _ADDED_TABLES.keys() - {name for (name,) in db.execute("SELECT name FROM sqlite_master")}:
@@ -168,3 +219,20 @@ class DataFolder:
             raise FocusedError(
                 f"{self._note} is missing or damaged, so {self.path} can't be read as a crawl."
             ) from None
+
+
+def _is_held(lock: Path) -> bool:
+    with suppress(OSError):
+        try:
+            if lock.exists():
+                # Another probe holds the lock for an instant, and must not pass for a crawl.
+                with FileLock(lock, timeout=0.2, poll_interval=0.01):
+                    pass
+        except Timeout:
+            return True
+    return False
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from focused import urls
-from focused.errors import FocusedError
+from focused.errors import FocusedError, about_field
 from focused.topic.browsing import is_bookmarks, is_database, read_bookmarks, read_history
 from focused.topic.engines import EngineAddress
 from focused.topic.files import files_under, is_system_file
+from focused.topic.keyword_table import read_keyword_table
 from focused.topic.keywords import Keyword, keywords_text, parse_keywords
 from focused.topic.ontology import stored
 from focused.topic.ontology.branch import Branch
@@ -57,7 +58,9 @@ class Materials:
 class Draft:
     """A new topic's files, checked but not yet written."""
 
-    def __init__(self, given: Materials) -> None:
+    def __init__(self, given: Materials, labels: Mapping[str, str] | None = None) -> None:
+        """`labels` are what messages call the materials, in place of the command's flags."""
+        self._labels = labels or {}
         self.files: dict[str, Path | str] = {}
         """By its path in the topic: a file to copy, or the text to write."""
         self.passed_over: list[Skipped] = []
@@ -68,26 +71,38 @@ class Draft:
         self._taken: set[str] = set()
         typed = (str(value) for value in (*given.like, *given.unlike, *given.seeds))
         self._credentials = dict(urls.credentials_in("\n".join(typed)))
-        self._add_samples("--like", given.like, on_topic=True)
-        self._add_samples("--unlike", given.unlike, on_topic=False)
-        self._add_labelled(given)
-        self._add_browsing(given)
-        self.terms = parse_keywords(given.terms or "", "The terms", self.notices.append)
-        """Those of the sentence."""
-        self._add_keywords("\n".join(given.keywords), [*self._from_ontology(given), *self.terms])
-        self._add_pattern(given)
-        self.seeds = read_urls("\n".join(given.seeds), "--seeds", self.notices.append)
+        self._tabled: list[Keyword] = []
+        with about_field("like"):
+            self._add_samples(self._called("like"), given.like, on_topic=True)
+        with about_field("unlike"):
+            self._add_samples(self._called("unlike"), given.unlike, on_topic=False)
+        with about_field("table"):
+            self._add_labelled(given)
+        with about_field("folder"):
+            self._add_browsing(given)
+        with about_field("terms"):
+            self.terms = parse_keywords(given.terms or "", "Its terms", self.notices.append)
+            """Those of the sentence."""
+        with about_field("keywords"):
+            self._add_keywords("\n".join(given.keywords), [*self._from_ontology(given), *self.terms, *self._tabled])
+        with about_field("schema"):
+            self._add_pattern(given)
+        with about_field("seeds"):
+            self.seeds = read_urls("\n".join(given.seeds), self._called("seeds"), self.notices.append)
         self.files["seeds.txt"] = _SEEDS_NOTE + "".join(f"{self._line(seed)}\n" for seed in self.seeds)
         if queries := [" ".join(query.split()) for query in given.queries if query.strip()]:
             self.files["queries.txt"] = _QUERIES_NOTE + "".join(f"{query}\n" for query in queries)
         options = {
             "about": " ".join(given.about.split()),
             "categories": given.want,
-            "engines": list(map(_engine, given.engine)),
+            "engines": [_engine(self._called("engine"), typed) for typed in given.engine],
         }
         lines = "".join(f"{name} = {_toml(value)}\n" for name, value in options.items() if value)
         self.files["topic.toml"] = _OPTIONS_NOTE + (f"\n{lines}" if lines else "")
         self.listing = resolve_labels(self._found, given.want)
+
+    def _called(self, material: str) -> str:
+        return self._labels.get(material, f"--{material}")
 
     def _add_samples(self, flag: str, typed: Sequence[str | Path], on_topic: bool) -> None:
         side = "positive" if on_topic else "negative"
@@ -109,6 +124,9 @@ class Draft:
 
     def _add_labelled(self, given: Materials) -> None:
         for file in (_file("--table", value) for value in given.table):
+            if (keywords := read_keyword_table(file, self.notices.append)) is not None:
+                self._tabled += keywords
+                continue
             self._found += read_table(file)
             # Excel's "Unicode text" is a table too, and the separator is told from the content.
             self._add("", file.stem, file.suffix if file.suffix.lower() in SUFFIXES else ".csv", file)
@@ -125,7 +143,9 @@ class Draft:
             file = _file("--bookmarks", given.bookmarks)
             self._add_list("positive/", "bookmarks", _some(file, read_bookmarks(file, given.folder)))
         elif given.folder:
-            raise FocusedError("--folder chooses among bookmarks, so it needs --bookmarks FILE.")
+            raise FocusedError(
+                f"{self._called('folder')} chooses among bookmarks, so it needs {self._called('bookmarks')}."
+            )
         if given.history is not None:
             file = _file("--history", given.history)
             phrases = [phrase for words in given.words for phrase in re.split("[,，、;；]", words)]
@@ -148,9 +168,9 @@ class Draft:
 
     def _add_keywords(self, text: str, derived: list[Keyword]) -> None:
         """Of a term that is there twice, the later weight holds, so the user's own come last."""
-        if text.endswith(".txt") and _existing(text):
+        if text.endswith(".txt") and not self._labels and _existing(text):
             raise FocusedError(f'--keywords takes the terms themselves; for a file, write --keywords "$(cat {text})".')
-        typed = parse_keywords(text, "--keywords", self.notices.append)
+        typed = parse_keywords(text, self._called("keywords"), self.notices.append)
         self.keywords = list({keyword.terms: keyword for keyword in [*derived, *typed]}.values())
         if self.keywords:
             self.files["keywords.txt"] = keywords_text(self.keywords)
@@ -222,12 +242,12 @@ def _meant_as_url(value: str) -> bool:
     return not names_a_file and (any(map(is_listed, value.splitlines())) or value.startswith("localhost"))
 
 
-def _engine(typed: str) -> str:
+def _engine(flag: str, typed: str) -> str:
     try:
         EngineAddress.from_typed(typed)
     except ValueError as cause:
         shown = urls.without_credentials(typed).partition("?")[0][:200]
-        raise FocusedError(f"--engine: {shown!r} can't be used: {cause}.") from None
+        raise FocusedError(f"{flag}: {shown!r} can't be used: {cause}.", field="engine") from None
     return typed.strip()
 
 

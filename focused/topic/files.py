@@ -55,9 +55,14 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, content
 
 
+def plain_toml(text: str) -> str:
+    """Without what it may have been pasted with."""
+    return _FENCE.sub("", text.replace("\xa0", " "))
+
+
 def parse_toml(text: str, source: object, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
     try:
-        return tomllib.loads(_FENCE.sub("", text.replace("\xa0", " ")), parse_float=parse_float)
+        return tomllib.loads(plain_toml(text), parse_float=parse_float)
     except tomllib.TOMLDecodeError as error:
         hint = ""
         if _BAD_ESCAPE.search(text):

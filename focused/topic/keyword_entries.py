@@ -55,6 +55,11 @@ def read_entries(text: str, source: str, notify: Notify) -> list[Entry]:
     return list(_without_totals(entries, table is not None, source, notify))
 
 
+def names_terms(cell: str) -> bool:
+    """Whether a cell of a header says that its column holds keywords."""
+    return bool(_TERM_HEADER.fullmatch(cell.strip()))
+
+
 def _plain(line: str) -> str:
     line = _MARKUP.sub("", unicodedata.normalize("NFKC", line).translate(_TYPOGRAPHY))
     line = re.sub(" +", " ", line)

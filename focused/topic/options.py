@@ -12,13 +12,21 @@ from focused.errors import FocusedError, unknown
 from focused.text import fold, language_code
 from focused.topic.engines import EngineAddress
 from focused.topic.files import parse_toml, read_text
+from focused.topic.schedule import trigger_of
 
 MAX_SENTENCE = 2_000
+SETTINGS = tuple(
+    """USER_AGENT DOWNLOAD_DELAY DOWNLOAD_DELAY_JITTER DOWNLOAD_TIMEOUT CONCURRENT_REQUESTS RETRY_TIMES
+    CONCURRENT_REQUESTS_PER_DOMAIN AUTOTHROTTLE_ENABLED FOCUSED_DOMAIN_DELAY FOCUSED_DOMAIN_CONCURRENCY
+    FOCUSED_PATIENCE FOCUSED_MAX_WAIT FOCUSED_OUTAGE_WAIT FOCUSED_MIN_BODY_SCORE""".split()
+)
+"""A topic is data that people pass on, so it can set none that names a class, a file or a private host."""
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 # A model belongs to its topic's folder, so one run can't choose other samples.
 _CHOOSE_SAMPLES = frozenset(["categories", "bookmark_folders", "history_words", "history_sites"])
+_OF_THE_TOPIC = frozenset(["schedule", "refresh_pages", "webhook", "searches", "settings"])
 
 
 def _listed(value: Any) -> Any:
@@ -46,6 +54,34 @@ def _spaced(value: Any) -> Any:
 def _engine(value: str) -> str:
     EngineAddress.from_typed(value)
     return value
+
+
+def _size(value: Any) -> Any:
+    if isinstance(value, str) and (match := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmgt])i?b?", value.strip().lower())):
+        return int(float(match[1]) * 1024 ** ("kmgt".index(match[2]) + 1))
+    if value is not None and not (isinstance(value, int) and value >= 2**20):
+        raise ValueError('give a size with its unit, such as "500MB" or "20GB"')
+    return value
+
+
+def _webhook(value: str) -> str:
+    if value.strip() and urls.from_typed(value) and not re.match(r"(?i)\s*https?://", value):
+        raise ValueError("it must start with http:// or https://")
+    return value.strip()
+
+
+def _schedule(value: str) -> str:
+    if value.strip():
+        trigger_of(value, 0)
+    return value.strip()
+
+
+def _settings(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    for name in (name for name in value if str(name).upper() not in SETTINGS):
+        raise ValueError(f"{name} is not among the settings that a topic may have, which are {', '.join(SETTINGS)}")
+    return {name.upper(): one for name, one in value.items()}
 
 
 def _number(value: Any) -> Any:
@@ -141,6 +177,13 @@ class Options(BaseModel):
     llm_calls: Budget = 200
     engines: Annotated[tuple[Annotated[str, AfterValidator(_engine)], ...], BeforeValidator(_spaced)] = ()
     max_queries: Budget = 20
+    max_disk: Annotated[Annotated[int, Field(ge=2**20)] | None, BeforeValidator(_size)] = None
+    """In bytes."""
+    schedule: Annotated[str, AfterValidator(_schedule)] = ""
+    refresh_pages: Count = 1000
+    webhook: Annotated[str, AfterValidator(_webhook)] = ""
+    searches: dict[str, str] = {}
+    settings: Annotated[dict[str, str | bool | int | float], BeforeValidator(_settings)] = {}
     categories: Phrases = ()
     bookmark_folders: Phrases = ()
     history_words: Phrases = ()
@@ -151,16 +194,28 @@ class Options(BaseModel):
         return max(int(self.transcribe_size * 2**20), 1)
 
 
+FOR_ONE_RUN = frozenset(Options.model_fields.keys() - _OF_THE_TOPIC)
+
+
 def check_names(arguments: Mapping[str, Any]) -> None:
     for name in arguments.keys() - Options.model_fields.keys():
         raise unknown("argument", name, [*Options.model_fields, "topic", "data", "name"])
     for name in arguments.keys() & _CHOOSE_SAMPLES:
         raise FocusedError(f"{name} chooses the topic's samples, so set it in topic.toml and not for one run.")
+    for name in arguments.keys() & _OF_THE_TOPIC:
+        raise FocusedError(f"{name} can only be set in topic.toml.")
 
 
 def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
-    written = parse_toml(read_text(file), file, _float_as_typed) if file.exists() else {}
+    return options_in(read_text(file) if file.exists() else "", file, arguments)
+
+
+def options_in(text: str, file: object, arguments: Mapping[str, Any]) -> Options:
+    """`file` is what messages call the text."""
+    written = parse_toml(text, file, _float_as_typed)
     for name in written.keys() - Options.model_fields.keys():
+        if name.upper() in SETTINGS:
+            raise FocusedError(f"{file}: {name} is a setting, so put it below a line that says [settings].")
         raise FocusedError(f"{file}: {unknown('key', name, Options.model_fields)}")
     for name in ("extractor", "classifier", "link_scorer"):
         # A topic is data that people pass on, so it can't have any module imported.
@@ -173,8 +228,11 @@ def read_options(file: Path, arguments: Mapping[str, Any]) -> Options:
         name = str(fault["loc"][0])
         cause = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
         place = f"The argument {name}" if name in arguments else f"{file}: {name}"
-        given = urls.without_credentials(str(fault["input"])).partition("?")[0] if name == "engines" else fault["input"]
-        raise FocusedError(f"{place} can't be {given!r}: {cause}{'' if cause.endswith('?') else '.'}") from None
+        given = fault["input"]
+        if name in ("engines", "webhook"):
+            given = urls.without_credentials(str(given)).partition("?")[0]
+        message = f"{place} can't be {given!r}: {cause}{'' if cause.endswith('?') else '.'}"
+        raise FocusedError(message, field=name) from None
     if options.threshold is not None and options.precision is not None:
         place = f" ({file} sets one)" if written.keys() & {"threshold", "precision"} else ""
         raise FocusedError(f"precision picks the threshold, so give either precision or threshold{place}.")

@@ -36,7 +36,7 @@ class _Grid(NamedTuple):
 
 def read_table(path: Path, on_topic: bool | None = None, category: str = "") -> Iterator[Source | Skipped]:
     """`on_topic` and `category` are what the table's folder says of it, if anything."""
-    grids = [grid for grid in _read_grids(path) if grid.rows]
+    grids = [grid for grid in read_grids(path) if grid.rows]
     layouts = [find_layout(grid.place, grid.rows) for grid in grids]
     if not grids:
         yield Skipped(str(path), "it is empty")
@@ -53,7 +53,7 @@ def read_table(path: Path, on_topic: bool | None = None, category: str = "") -> 
             raise FocusedError(
                 f"{grid.place} has no column headed label or category"
                 f"{f', only {_shown(layout.header)}' if layout.header else ''}. "
-                "Add one; or if every row is on topic, put the file in positive/ or give it with --like."
+                "Add one; or if every row is on topic, give it as the pages that the topic is like."
             )
         else:
             yield from (_sample(grid, layout, row, on_topic, category) for row in layout.body)
@@ -92,7 +92,7 @@ def _shown(cells: list[str]) -> str:
     return ", ".join(repr(cell[:30]) for cell in cells[:10] if cell)
 
 
-def _read_grids(path: Path) -> list[_Grid]:
+def read_grids(path: Path) -> list[_Grid]:
     if path.suffix.lower() in _WORKBOOKS:
         return _sheets(path)
     if path.suffix.lower() in _JSON_LINES:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from focused.atomic import temporary_folder
-from focused.errors import FocusedError
+from focused.errors import FocusedError, about_field
 from focused.project import paths
 from focused.teacher import usage
 from focused.teacher.usage import Ledger
@@ -24,13 +24,15 @@ from focused.training.widening import with_terms
 class Creation:
     """Makes a new topic from what a user gives: `preview` shows what would be fetched, and `run` does it all."""
 
-    def __init__(self, name_or_path: str | Path, materials: Materials) -> None:
-        """Checks the input. Nothing is written or fetched yet."""
-        self.topic = Topic(_free_path(name_or_path))
+    def __init__(self, name_or_path: str | Path, materials: Materials, labels: Mapping[str, str] | None = None) -> None:
+        """Checks the input. Nothing is written or fetched yet. `labels` are a form's, for its messages."""
+        with about_field("name"):
+            self.topic = Topic(_free_path(name_or_path))
         ledger = Ledger()
         notices: list[str] = []
-        self._materials = with_terms(materials, ledger, notices.append)
-        draft = Draft(self._materials)
+        with about_field("about"):
+            self._materials = with_terms(materials, ledger, notices.append)
+        draft = Draft(self._materials, labels)
         draft.notices += notices
         if ledger.read().calls:
             draft.files[usage.FILE] = ledger.read().as_json()
@@ -43,14 +45,9 @@ class Creation:
         has_terms = any(keyword.weight > 0 for keyword in draft.keywords)
         if not (has_terms or "pattern.toml" in draft.files or any(source.on_topic for source in draft.listing.sources)):
             warn_of(draft.listing.skipped)
-            if draft.keywords and not materials.about:
-                raise FocusedError("All the keywords count against the topic; give some for it. No topic was made.")
-            if materials.about:
-                raise FocusedError("The sentence has no word that says what is wanted; name the subject in it.")
-            raise FocusedError(
-                "Nothing says what is on topic: give --about, --like, --keywords, a --table with on-topic rows, "
-                "--taxonomy, --ontology, --bookmarks, --history, --schema, --field or --regex."
-            )
+            raise _nothing_wanted(materials, has_keywords=bool(draft.keywords), in_a_form=bool(labels))
+        wanted = (source for source in draft.listing.sources if source.on_topic)
+        self.has_start = bool(draft.seeds or materials.engine or any(source.url for source in wanted))
         paths.model_folder(self.topic, paths.data_folder(self.topic))
         # Training warns of whatever else is skipped, but never sees the browser's files.
         warn_of(draft.passed_over)
@@ -64,6 +61,7 @@ class Creation:
             "path": str(self.topic.path),
             "positive": sum(source.on_topic for source in sources),
             "negative": sum(not source.on_topic for source in sources),
+            "keywords": len(self._draft.keywords),
             "chosen": [source.as_chosen() for source in self.to_fetch],
             "notices": self._draft.notices,
         } | self._derived()
@@ -96,7 +94,9 @@ class Creation:
             _remove_if_empty(made)
             if failed and isinstance(error, NothingOnTopicError):
                 first = "{url}: {reason}".format_map(failed[0])
-                raise FocusedError(f"No on-topic sample gave a page ({first}), so no topic was made.") from None
+                raise FocusedError(
+                    f"No on-topic sample gave a page ({first}), so no topic was made.", field="like"
+                ) from None
             raise FocusedError(f"{error} No topic was made.") from None
         failed += [{"url": one.url, "reason": one.cause} for one in self._draft.listing.skipped if one.url]
         made_of = {"seeds": seeds_if_any(self.topic), "failed": failed, "notices": self._draft.notices}
@@ -118,6 +118,20 @@ class Creation:
             raise FocusedError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def _nothing_wanted(materials: Materials, has_keywords: bool, in_a_form: bool) -> FocusedError:
+    if materials.about:
+        return FocusedError("The sentence has no word that says what is wanted; name the subject in it.", field="about")
+    if has_keywords:
+        message = "All the keywords count against the topic; give some for it. No topic was made."
+        return FocusedError(message, field="keywords")
+    if in_a_form:
+        return FocusedError("Nothing says what is on topic: give a sentence, pages like it or keywords.", field="about")
+    return FocusedError(
+        "Nothing says what is on topic: give --about, --like, --keywords, a --table with on-topic rows, "
+        "--taxonomy, --ontology, --bookmarks, --history, --schema, --field or --regex."
+    )
+
+
 def _free_path(name_or_path: str | Path) -> Path:
     given = str(name_or_path)
     path = Path(given).expanduser()
@@ -130,7 +144,7 @@ def _free_path(name_or_path: str | Path) -> Path:
     except OSError as error:
         raise FocusedError(f"Cannot write {path}: {error.strerror}.") from None
     if taken:
-        raise FocusedError(f"{path} is there already; add to its files and run `focused train`, or take another name.")
+        raise FocusedError(f"{path} is there already; edit that topic, or take another name.")
     return path
 
 

@@ -161,15 +161,11 @@ def current_model(topic: Topic, folder: Path) -> PageModel:
     return training.model
 
 
-def meaning_of(topic: Topic, model_name: str) -> Meaning | None:
-    """The topic under a sentence embedding model, if one is named."""
-    if not model_name:
-        return None
-    samples, _ = read_examples(topic)
+def meaning_of(topic: Topic, encoder: Encoder | None) -> Meaning | None:
+    """The topic under a sentence embedding model, if there is one, and an on-topic sample for it to go by."""
+    samples = read_examples(topic)[0] if encoder else []
     labels = np.array([sample.on_topic for sample in samples], bool)
-    if not labels.any():
-        raise FocusedError(f"The option semantic needs an on-topic sample in {topic.path}.")
-    return Meaning(Encoder(model_name).encode, [sample.page for sample in samples], labels)
+    return Meaning(encoder.encode, [sample.page for sample in samples], labels) if encoder and labels.any() else None
 
 
 def read_examples(topic: Topic) -> tuple[list[Sample], list[Example]]:

@@ -1,85 +1,120 @@
-"""The JSON API: checks the parameters, and asks the collection in a thread."""
+"""The handlers of routes.py. Each checks its parameters, and does its work in a thread."""
 
-import json
-from asyncio import to_thread
+from asyncio import Lock, to_thread
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from aiohttp import web
 
 from focused.errors import FocusedError
-from focused.web.creation import LARGEST_REQUEST, Creation
-from focused.web.reading import markdown_tree
-from focused.web.served import Retrainer, Served
+from focused.search import filters
+from focused.service import editing
+from focused.service.creation import LARGEST_REQUEST, create
+from focused.service.served import Served
+from focused.service.unattended import Unattended
+from focused.service.workspace import Workspace
+from focused.web import downloads, feed, metrics, routes
+from focused.web.guard import is_reader
+from focused.web.parameters import body_of, number, paging, url_of
+from focused.web.reading import as_read
 
-_LONGEST_LIST = 100
-_LAST_PAGE = 1_000_000
-_LARGEST_BODY = 2**20
-_FILTERS = ("site", "language", "after", "before", "category", "kind", "concept")
+Data = dict[str, Any]
+
+_FOR_READERS = ("name", "items", "crawled")
+_MOST_PAGES = 10**12
+_STALLED_AFTER = 60.0
 
 
 class Api:
-    """The handlers under /api/, each named as its route is."""
+    """A handler gives plain data, which is sent as JSON, or else a response of its own."""
 
-    def __init__(self, served: Served, retrainer: Retrainer, creation: Creation) -> None:
-        self.served = served
-        self.retrainer = retrainer
-        self.creation = creation
+    def __init__(self, workspace: Workspace, unattended: Unattended, settings: Mapping[str, str]) -> None:
+        self._workspace = workspace
+        self._settings = settings
+        self._creating = Lock()
+        self._unattended = unattended
 
-    def routes(self) -> list[web.RouteDef]:
-        readers = (self.search, self.similar, self.page, self.reading, self.status, self.explain, self.hot, self.review)
-        return [
-            *(web.get(f"/api/{read.__name__}", read) for read in (*readers, self.topic)),
-            *(web.post(f"/api/{write.__name__}", write) for write in (self.verdict, self.mark, self.new)),
-            web.get("/api/mark", self.marked),
-        ]
+    def _served(self, request: web.Request) -> Served:
+        return self._workspace.get(request.query.get("topic"))
 
-    async def topic(self, request: web.Request) -> web.Response:
-        return answer(await to_thread(self.served.describe))
+    async def get_topics(self, request: web.Request) -> Data:
+        topics = await to_thread(lambda: [served.summary() for served in self._workspace.all().values()])
+        return {
+            "topics": [{name: one[name] for name in _FOR_READERS} for one in topics] if is_reader(request) else topics
+        }
 
-    async def search(self, request: web.Request) -> web.Response:
-        filters = {name: request.query.get(name, "").strip() or None for name in _FILTERS}
-        query = request.query.get("q", "")
-        page, count = _paging(request)
-        return answer(await to_thread(self.served.collection().search, query, page, count, **filters))
+    async def get_topic(self, request: web.Request) -> Data:
+        described: Data = {"name": None, "crawled": False, "command": None}
+        if request.query.get("topic") or self._workspace.default:
+            described = await to_thread(self._served(request).describe)
+        return described | ({"command": None, "read_only": True} if is_reader(request) else {})
 
-    async def similar(self, request: web.Request) -> web.Response:
-        return answer(await to_thread(self.served.collection().similar, _url(request), *_paging(request)))
+    async def get_search(self, request: web.Request) -> Data:
+        collection = self._served(request).collection()
+        return await to_thread(collection.search, request.query.get("q", ""), *paging(request), **_filters(request))
 
-    async def page(self, request: web.Request) -> web.Response:
-        return answer(await to_thread(self.served.collection().page, _url(request)))
+    async def get_similar(self, request: web.Request) -> Data:
+        collection = self._served(request).collection()
+        return await to_thread(collection.similar, url_of(request), *paging(request), **_filters(request))
 
-    async def reading(self, request: web.Request) -> web.Response:
-        page = await to_thread(self.served.collection().page, _url(request))
-        return answer(page | {"tree": await to_thread(markdown_tree, page["markdown"])})
+    async def get_categories(self, request: web.Request) -> Data:
+        return {"categories": await to_thread(self._served(request).categories)}
 
-    async def explain(self, request: web.Request) -> web.Response:
-        return answer(await to_thread(self.served.collection().explain, _url(request)))
+    async def get_page(self, request: web.Request) -> Data:
+        page = await to_thread(self._served(request).collection().page, url_of(request))
+        if is_reader(request) and page["outcome"] != "kept":
+            raise web.HTTPForbidden(reason="This token can only search and read the items.")
+        return page
 
-    async def hot(self, request: web.Request) -> web.Response:
-        return answer(await to_thread(self.served.collection().hot, _number(request, "top", 10)))
+    async def get_reading(self, request: web.Request) -> Data:
+        return await to_thread(as_read, await self.get_page(request), request.query.get("q", ""))
 
-    async def status(self, request: web.Request) -> web.Response:
+    async def get_searches(self, request: web.Request) -> Data:
+        return {"searches": self._served(request).options().searches}
+
+    async def post_searches(self, request: web.Request) -> Data:
+        match {"q": None} | await body_of(request):
+            case {"name": str(name), "q": str() | None as query}:
+                await to_thread(editing.save_search, self._served(request).topic, name.strip(), query)
+                return await self.get_searches(request)
+        raise FocusedError('A saved search is a JSON object with "name" and "q" as strings.')
+
+    async def get_feed(self, request: web.Request) -> web.Response:
+        atom = await to_thread(feed.atom, self._served(request), request.query.get("name", ""))
+        return web.Response(body=atom, content_type="application/atom+xml", charset="utf-8")
+
+    async def get_explain(self, request: web.Request) -> Data:
+        return await to_thread(self._served(request).collection().explain, url_of(request))
+
+    async def get_hot(self, request: web.Request) -> Data:
+        return await to_thread(self._served(request).collection().hot, number(request, "top", 10))
+
+    async def get_status(self, request: web.Request) -> Data:
+        served = self._served(request)
         # Read first, so that "learning": false never comes with figures from before the learning.
-        learning = {"learning": self.retrainer.busy}
-        return answer(await to_thread(self.served.collection().status, _number(request, "top", 10)) | learning)
+        learning = {"learning": served.retrainer.busy}
+        return await to_thread(served.collection().status, number(request, "top", 10)) | learning
 
-    async def review(self, request: web.Request) -> web.Response:
-        learning = {"learning": self.retrainer.busy}
-        return answer(await to_thread(self.served.collection().review, _number(request, "count", 20)) | learning)
+    async def get_review(self, request: web.Request) -> Data:
+        served = self._served(request)
+        learning = {"learning": served.retrainer.busy}
+        return await to_thread(served.collection().review, number(request, "count", 20)) | learning
 
-    async def verdict(self, request: web.Request) -> web.Response:
-        match await _body(request):
+    async def post_verdict(self, request: web.Request) -> Data:
+        match await body_of(request):
             case {"url": str(url), "verdict": "on" | "off" | None as verdict}:
-                await to_thread(self.served.collection().set_verdict, url, verdict)
-                self.retrainer.ask()
-                return answer({"url": url, "verdict": verdict})
+                served = self._served(request)
+                await to_thread(served.collection().set_verdict, url, verdict)
+                served.retrainer.ask()
+                return {"url": url, "verdict": verdict}
         raise FocusedError('A verdict is a JSON object with "url", and with "verdict" as "on", "off" or null.')
 
-    async def marked(self, request: web.Request) -> web.Response:
-        return answer(await to_thread(self.served.marks().get, _url(request)))
+    async def get_mark(self, request: web.Request) -> Data:
+        return await to_thread(self._served(request).marks().get, url_of(request))
 
-    async def mark(self, request: web.Request) -> web.Response:
-        match {"title": "", "text": "", "seed": False} | await _body(request):
+    async def post_mark(self, request: web.Request) -> Data:
+        match {"title": "", "text": "", "seed": False} | await body_of(request):
             case {
                 "url": str(url),
                 "verdict": "on" | "off" | None as verdict,
@@ -87,52 +122,85 @@ class Api:
                 "text": str(text),
                 "seed": bool(seed),
             }:
-                marked = await to_thread(self.served.marks().put, url, verdict, title, text, seed)
-                self.retrainer.ask()
-                return answer(marked)
+                served = self._served(request)
+                marked = await to_thread(served.marks().put, url, verdict, title, text, seed)
+                served.retrainer.ask()
+                return marked
         raise FocusedError(
             'A mark is a JSON object with "url", "title" and "text" as strings, "verdict" as "on", "off" or null, '
             'and "seed" as true or false.'
         )
 
-    async def new(self, request: web.Request) -> web.Response:
-        return answer(await self.creation.run(await _body(request, LARGEST_REQUEST)))
+    async def post_new(self, request: web.Request) -> Data:
+        form = await body_of(request, LARGEST_REQUEST)
+        if self._creating.locked():
+            raise FocusedError("Another topic is being created; wait for that to finish.")
+        async with self._creating:
+            report = await to_thread(create, form, self._settings)
+        if form.get("dry_run"):
+            return report
+        served = self._workspace.get(Path(report["path"]).name)
+        # A default stays, or a bookmarklet that names no topic would quietly start to feed another.
+        self._workspace.default = self._workspace.default or served
+        verbs = ("crawl",) if served is self._workspace.default else ("crawl", "serve")
+        return report | {"commands": list(map(served.command, verbs))}
+
+    async def get_job(self, request: web.Request) -> Data:
+        return await to_thread(self._served(request).summary)
+
+    async def post_crawl(self, request: web.Request) -> Data:
+        more = (await body_of(request)).get("more_pages")
+        if more is not None and (type(more) is not int or not 1 <= more <= _MOST_PAGES):
+            raise FocusedError("The number of pages must be a whole number, and 1 or more.", field="more_pages")
+        await to_thread(self._workspace.crawl, self._served(request), more)
+        return await self.get_job(request)
+
+    async def post_refresh(self, request: web.Request) -> Data:
+        everything = (await body_of(request)).get("all") is True
+        await to_thread(self._workspace.refresh, self._served(request), everything)
+        return await self.get_job(request)
+
+    async def post_pause(self, request: web.Request) -> Data:
+        await body_of(request)
+        await to_thread(self._workspace.supervisor.pause, self._served(request).folder)
+        return await self.get_job(request)
+
+    async def get_settings(self, request: web.Request) -> Data:
+        return await to_thread(editing.editable, self._served(request).topic)
+
+    async def post_settings(self, request: web.Request) -> Data:
+        match {"keywords": None, "seeds": None, "options": {}} | await body_of(request):
+            case {"keywords": str() | None as keywords, "seeds": str() | None as seeds, "options": dict(options)}:
+                served = self._served(request)
+                notices = await to_thread(editing.edit, served.topic, keywords, seeds, options)
+                served.retrainer.ask()
+                return await self.get_settings(request) | {"notices": notices}
+        raise FocusedError(
+            'Settings are a JSON object with "keywords" and "seeds" as strings, and "options" as an object.'
+        )
+
+    async def get_export(self, request: web.Request) -> web.StreamResponse:
+        return await downloads.send_export(request, self._served(request))
+
+    async def post_delete(self, request: web.Request) -> Data:
+        confirmed = (await body_of(request)).get("confirm")
+        served = self._served(request)
+        if confirmed != served.topic.name:
+            raise FocusedError("To delete a topic, confirm with its name.", field="confirm")
+        await to_thread(self._workspace.delete, served)
+        return {"deleted": confirmed}
+
+    async def get_openapi(self, request: web.Request) -> Data:
+        return routes.openapi()
+
+    async def get_metrics(self, request: web.Request) -> web.Response:
+        return web.Response(body=await to_thread(metrics.exposition, self._workspace), headers=metrics.HEADERS)
+
+    async def get_healthz(self, request: web.Request) -> Data:
+        if self._unattended.seconds_since_look > _STALLED_AFTER:
+            raise web.HTTPServiceUnavailable(reason="The server has stopped looking after its jobs.")
+        return {"status": "ok"}
 
 
-async def _body(request: web.Request, largest: int = _LARGEST_BODY) -> dict[str, Any]:
-    # A form on another site can send any other type without asking first.
-    if request.content_type != "application/json":
-        raise web.HTTPUnsupportedMediaType(reason="Send the body as application/json.")
-    if (size := request.content_length or 0) > largest:
-        raise web.HTTPRequestEntityTooLarge(largest, size, reason=f"The limit is {largest // 2**20} MB.")
-    try:
-        body = json.loads(await request.clone(client_max_size=largest).read())
-        # JSON can spell half a surrogate pair, which no file or argument can hold.
-        body = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
-    except (ValueError, RecursionError):
-        body = None
-    if not isinstance(body, dict):
-        raise FocusedError("The body must be a JSON object.")
-    return body
-
-
-def answer(value: object, status: int = 200) -> web.Response:
-    body = json.dumps(value, ensure_ascii=False).encode(errors="replace")
-    return web.Response(body=body, status=status, content_type="application/json", charset="utf-8")
-
-
-def _url(request: web.Request) -> str:
-    if url := request.query.get("url", "").strip():
-        return url
-    raise FocusedError("Name the page with the parameter url.")
-
-
-def _paging(request: web.Request) -> tuple[int, int]:
-    return _number(request, "page", 1, _LAST_PAGE), _number(request, "count", 10)
-
-
-def _number(request: web.Request, name: str, default: int, most: int = _LONGEST_LIST) -> int:
-    typed = request.query.get(name) or str(default)
-    if typed.isdecimal() and len(typed) <= len(str(most)) and 1 <= int(typed) <= most:
-        return int(typed)
-    raise FocusedError(f"{name} must be a whole number from 1 to {most}, not {typed[:40]!r}.")
+def _filters(request: web.Request) -> dict[str, Any]:
+    return {name: request.query.get(name) for name in filters.NAMES}

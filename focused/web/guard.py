@@ -3,16 +3,20 @@
 import hashlib
 import hmac
 import secrets
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
 
 from focused import urls
+from focused.errors import FocusedError
 
 MARKING_WINDOW = "/mark"
 """Other sites open this, so the browser withholds the cookie. It is a fixed page, whose own requests carry it."""
 
+_IS_READER = web.RequestKey("is_reader", bool)
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
@@ -39,31 +43,62 @@ def token_for(host: str, given: str | None) -> str | None:
     return given or (None if is_loopback(host) else secrets.token_urlsafe(24))
 
 
-def guard(token: str | None) -> Middleware:
+class Tokens(NamedTuple):
+    """What visitors must show. With no `full` one, whoever can connect may do anything."""
+
+    full: str | None = None
+    reader: str | None = None
+
+    @classmethod
+    def for_server(cls, host: str, full: str | None, reader: str | None) -> Self:
+        if reader and reader == full:
+            raise FocusedError("The read-only token must differ from the other one.")
+        return cls(token_for(host, full) or (secrets.token_urlsafe(24) if reader else None), reader or None)
+
+
+def is_reader(request: web.Request) -> bool:
+    return bool(request.get(_IS_READER))
+
+
+def guard(tokens: Tokens, access: Mapping[tuple[str, str], str]) -> Middleware:
+    """`access` says by method and path which token a route needs: "full", "reader" or "none"."""
+    digests = {_digest(token): token == tokens.reader for token in tokens if token}
+
+    def known(digest: str) -> str | None:
+        return next((own for own in digests if _same(digest, own)), None)
+
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
         host = _named(f"http://{request.headers.get('Host', '')}")
         # A rebound name has no cookie, so with a token the server may go by any name.
-        if host is None or not (token or is_loopback(host.raw_host or "")):
+        if host is None or not (tokens.full or is_loopback(host.raw_host or "")):
             raise web.HTTPForbidden(reason="This server answers only to localhost, unless it is given a --token.")
         if _from_another_site(request, host):
             raise web.HTTPForbidden(reason="Requests from other sites are refused.")
-        if not token or request.path == MARKING_WINDOW:
+        needed = access.get((request.method.replace("HEAD", "GET"), request.path), "full")
+        if not tokens.full or needed == "none":
             return await handler(request)
         # Cookies are shared between ports, and two collections may be served side by side.
         cookie = f"focused-{host.port}"
-        expected = _digest(token)
         scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
-        in_header = scheme.lower() == "bearer" and _same(_digest(bearer.strip()), expected)
-        in_address = _same(_digest(request.query.get("token", "")), expected)
-        if not (in_header or in_address or _same(request.cookies.get(cookie, ""), expected)):
+        in_header = known(_digest(bearer.strip())) if scheme.lower() == "bearer" else None
+        in_address = known(_digest(request.query.get("token", "")))
+        # The owner, following a link for readers, stays the owner.
+        shown = sorted(
+            filter(None, [in_header, in_address, known(request.cookies.get(cookie, ""))]), key=digests.__getitem__
+        )
+        if not shown:
             raise web.HTTPUnauthorized(
                 reason="The token is missing or wrong; open the address that `focused serve` printed.",
                 headers={"WWW-Authenticate": "Bearer"},
             )
+        request[_IS_READER] = digests[shown[0]]
+        if is_reader(request) and needed != "reader":
+            raise web.HTTPForbidden(reason="This token can only search and read the items.")
         response = await handler(request)
-        if in_address:
-            response.set_cookie(cookie, expected, httponly=True, samesite="Strict")
+        if in_address and not response.prepared:
+            is_https = request.headers.get("X-Forwarded-Proto") == "https"
+            response.set_cookie(cookie, shown[0], httponly=True, samesite="Strict", secure=is_https)
         return response
 
     return check

@@ -5,9 +5,38 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from focused.errors import FocusedError
+from focused.search.query_parser import parse
+from focused.search.snippets import Marker
+
 # This preset has tables, and reads raw HTML as text.
 _PARSER = MarkdownIt("js-default")
 _DEEPEST = 40
+
+
+def as_read(page: dict[str, Any], query: str) -> dict[str, Any]:
+    """A page with its `tree`, in which the query's words are marked. A page with no Markdown has a paragraph a line."""
+    try:
+        marker = Marker(parse(query).wanted)
+    except FocusedError:
+        marker = Marker([])
+    lines = page["text"].split("\n") if query else []
+    tree = markdown_tree(page["markdown"]) or [{"tag": "p", "children": [line]} for line in lines if line.strip()]
+    return page | {"tree": _marked(tree, marker) if query else tree, "title_marks": marker.marks(page["title"])}
+
+
+def _marked(nodes: list[Any], marker: Marker) -> list[Any]:
+    marked: list[Any] = []
+    for node in nodes:
+        if not isinstance(node, str):
+            marked.append(node if node["tag"] == "img" else node | {"children": _marked(node["children"], marker)})
+            continue
+        done = 0
+        for start, end in marker.marks(node):
+            marked += [node[done:start], {"tag": "mark", "children": [node[start:end]]}]
+            done = end
+        marked.append(node[done:])
+    return marked
 
 
 def markdown_tree(markdown: str) -> list[Any]:

@@ -1,45 +1,50 @@
 """The server: listens on an address, and serves the API and the static files behind the guard."""
 
 import errno
+import json
 import logging
 import os
 import socket
 from asyncio import to_thread
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from focused.errors import FocusedError
-from focused.web.api import Api, answer
-from focused.web.creation import Creation
-from focused.web.guard import MARKING_WINDOW, add_headers, guard, token_for
-from focused.web.served import NotYetError, Retrainer, Served
+from focused.errors import FocusedError, FolderInUseError
+from focused.service.served import NotYetError
+from focused.service.unattended import Unattended
+from focused.service.workspace import Workspace
+from focused.web.api import Api
+from focused.web.chinese import in_chinese, wants_chinese
+from focused.web.guard import MARKING_WINDOW, Tokens, add_headers, guard
+from focused.web.routes import ROUTES
 
 log = logging.getLogger(__name__)
 
 _STATIC = Path(__file__).parent / "static"
 # The system's own table may call a script text/plain, which a browser refuses to run.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FOR_THE_LOGIN = ("login.js", "i18n.js", "zh.js", "dom.js", "base.css", "icon.svg")
 
 
 def serve(
-    served: Served,
+    workspace: Workspace,
     host: str,
     port: int,
-    token: str | None,
+    tokens: Tokens,
     settings: Mapping[str, str],
     announce: Callable[[str], None],
 ) -> None:
     """`announce` is given the address to open, once the server listens."""
-    token = token_for(host, token)
     with _listen(host, port) as listener:
-        url = address(host, listener.getsockname()[1], token)
+        url = address(host, listener.getsockname()[1], tokens.full)
         # No access log, since an address may hold the token. `print` is called when signals are handled.
         web.run_app(
-            make_app(served, token, settings),
+            make_app(workspace, tokens, settings),
             sock=listener,
             access_log=None,
             shutdown_timeout=2,
@@ -65,22 +70,45 @@ def _listen(host: str, port: int) -> socket.socket:
         raise FocusedError(f"Cannot listen on {host}, port {port}: {os.strerror(error.errno or 0).lower()}.") from None
 
 
-def make_app(served: Served, token: str | None, settings: Mapping[str, str]) -> web.Application:
+def make_app(workspace: Workspace, tokens: Tokens, settings: Mapping[str, str]) -> web.Application:
     """`settings` are Scrapy's, for fetching a new topic's samples."""
-    retrainer = Retrainer(served.catch_up)
+    unattended = Unattended(workspace)
 
-    async def finish_learning(app: web.Application) -> None:
-        if retrainer.busy:
+    async def in_the_background(app: web.Application) -> AsyncIterator[None]:
+        unattended.start()
+        yield
+        await to_thread(unattended.close)
+        if any(served.retrainer.busy for served in workspace.all().values()):
             log.info("Learning from the last verdicts before stopping.")
-        await to_thread(retrainer.close)
+        await to_thread(workspace.close)
 
-    app = web.Application(middlewares=[_errors_as_json, guard(token)])
-    app.add_routes(Api(served, retrainer, Creation(served, settings)).routes())
-    app.add_routes([_file("/", _STATIC / "index.html"), _file(MARKING_WINDOW, _STATIC / "mark.html")])
-    app.add_routes(_file(f"/static/{path.name}", path) for path in _STATIC.iterdir() if path.suffix in _TYPES)
+    api = Api(workspace, unattended, settings)
+    files = {f"/static/{path.name}": path for path in _STATIC.iterdir() if path.suffix in _TYPES}
+    files |= {"/": _STATIC / "index.html", MARKING_WINDOW: _STATIC / "mark.html"}
+    public = {MARKING_WINDOW, *(f"/static/{name}" for name in _FOR_THE_LOGIN)}
+    access = {("GET", route): "none" if route in public else "reader" for route in files}
+    access |= {(route.method, route.path): route.access for route in ROUTES}
+    app = web.Application(middlewares=[_errors_as_json, guard(tokens, access)])
+    app.add_routes(web.route(route.method, route.path, _answering(getattr(api, route.name))) for route in ROUTES)
+    app.add_routes(_file(route, path) for route, path in files.items())
     app.on_response_prepare.append(add_headers)
-    app.on_cleanup.append(finish_learning)
+    app.cleanup_ctx.append(in_the_background)
     return app
+
+
+def _answering(handler: Callable[[web.Request], Awaitable[Any]]) -> Handler:
+    async def answer(request: web.Request) -> web.StreamResponse:
+        value = await handler(request)
+        return value if isinstance(value, web.StreamResponse) else _as_json(request, value)
+
+    return answer
+
+
+def _as_json(request: web.Request, value: object, status: int = 200) -> web.Response:
+    if wants_chinese(request.headers.get("Accept-Language", "")):
+        value = in_chinese(value)
+    body = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    return web.Response(body=body, status=status, content_type="application/json", charset="utf-8")
 
 
 def _file(route: str, path: Path) -> web.RouteDef:
@@ -98,13 +126,19 @@ async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamR
     try:
         return await handler(request)
     except FocusedError as error:
-        return answer({"error": str(error)}, 409 if isinstance(error, NotYetError) else 400)
+        fault = {"error": str(error)} | ({"field": error.field} if error.field else {})
+        return _as_json(request, fault, 409 if isinstance(error, NotYetError | FolderInUseError) else 400)
     except web.HTTPError as error:
-        response = answer({"error": error.reason}, error.status)
+        response = _as_json(request, {"error": error.reason}, error.status)
+        if error.status == 401 and request.path == "/":
+            response = web.Response(body=(_STATIC / "login.html").read_bytes(), status=401, content_type="text/html")
         response.headers.update(
             {name: error.headers[name] for name in ("Allow", "WWW-Authenticate") if name in error.headers}
         )
         return response
+    except ConnectionResetError:
+        # The browser has called off a download.
+        return web.Response(status=499)
     except Exception:
         log.exception("Could not answer %s.", request.path)
-        return answer({"error": "The server failed; its terminal says why."}, 500)
+        return _as_json(request, {"error": "The server failed; its terminal says why."}, 500)

@@ -1,25 +1,29 @@
 // Calls to the server.
 
-import { t } from "./i18n.js";
-import { query } from "./links.js";
+import { language, t } from "./i18n.js";
+import { query, topicName } from "./links.js";
 
-async function call(path, options) {
+export const address = (path, params) => `${path}?${query({ topic: topicName(), ...params })}`;
+
+async function call(name, params, options) {
   let response;
   try {
-    response = await fetch(`api/${path}`, options);
+    const headers = { "Accept-Language": language, ...options.headers };
+    response = await fetch(address(`api/${name}`, params), { ...options, headers });
   } catch (error) {
     throw error.name === "AbortError" ? error : new Error(t("The server does not answer."));
   }
   const body = await response.json().catch(() => null);
   options.signal?.throwIfAborted();
-  if (!response.ok || !body) throw new Error(body?.error ?? `HTTP ${response.status}`);
-  return body;
+  if (response.ok && body) return body;
+  const message = body?.error ?? t("The server does not answer (HTTP {status}).", { status: String(response.status) });
+  throw Object.assign(new Error(message), { field: body?.field });
 }
 
-export const get = (name, params, signal) => call(`${name}?${query(params)}`, { signal });
+export const get = (name, params, signal) => call(name, params, { signal });
 
-export const post = (name, body) =>
-  call(name, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const post = (name, body, params = {}) =>
+  call(name, params, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 export const setVerdict = (url, verdict) => post("verdict", { url, verdict });
 

@@ -2,7 +2,6 @@
 
 import { el } from "./dom.js";
 import { t } from "./i18n.js";
-import { currentTopic } from "./topic.js";
 
 // Runs inside the page being read, so it holds no secret, and asks for nothing that the page's policy could forbid.
 // Its source becomes the bookmark, on one line: it can use nothing from this module, and can hold no comment.
@@ -24,13 +23,12 @@ function openWindow(address) {
   window.open(`${address}#${page}`, "_blank", "popup,noopener,noreferrer,width=480,height=640");
 }
 
-function source() {
-  const address = JSON.stringify(new URL("mark", location.href));
+function source(topic) {
+  const address = JSON.stringify(new URL(`mark?${new URLSearchParams({ topic })}`, location.href));
   return `javascript:${encodeURIComponent(`void(${String(openWindow).replace(/\s*\n\s*/g, " ")})(${address})`)}`;
 }
 
-export async function bookmarklet(root, params, signal) {
-  const topic = await currentTopic(signal);
+export function bookmarklet(root, params, signal, topic) {
   const click = (event) => event.preventDefault();
   root.append(
     el("h1", t("Mark pages as you read them")),
@@ -39,7 +37,7 @@ export async function bookmarklet(root, params, signal) {
       el(
         "li",
         t("Drag this button to your bookmarks bar."),
-        el("p", el("a.handle", { href: source(), click }, t("Mark for focused"))),
+        el("p", el("a.handle", { href: source(topic.name), click }, t("Mark for focused"))),
       ),
       el("li", t("On any page, click the bookmark. To use only a part of the page, select that first.")),
       el("li", t("In the window that opens, choose On topic or Off topic. The page is now a sample of {name}.", topic)),

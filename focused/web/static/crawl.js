@@ -2,8 +2,9 @@
 
 import { get, repeat } from "./api.js";
 import { curve } from "./curve.js";
-import { el, fill } from "./dom.js";
-import { decimal, number, percent, t } from "./i18n.js";
+import { el, redraw } from "./dom.js";
+import { clock, decimal, moment, number, percent, t } from "./i18n.js";
+import { controls } from "./jobs.js";
 import { link, readable } from "./links.js";
 import { facts, table, whyForm } from "./parts.js";
 
@@ -12,11 +13,11 @@ const TEACHER =
 
 export function crawl(root, params, signal) {
   const [head, lists, spots] = [el("div.stack"), el("div.grid"), el("div.stack")];
-  root.append(head, whyForm(), lists, spots);
+  root.append(controls(signal), head, whyForm(), lists, spots);
   // The chart's card takes some of the width for its padding.
   const width = () => Math.max(root.clientWidth - 34, 240);
 
-  /** Redrawing only on a change spares the reader's selection and focus. */
+  /** Redrawing only on a change spares the reader's selection. */
   function watch(name, seconds, draw) {
     let shown;
     async function refresh() {
@@ -29,10 +30,10 @@ export function crawl(root, params, signal) {
   }
 
   watch("status", 2, (state) => {
-    fill(head, overview(state, width()));
-    fill(lists, details(state));
+    redraw(head, overview(state, width()));
+    redraw(lists, details(state));
   });
-  watch("hot", 15, (hot) => fill(spots, hotSpots(hot)));
+  watch("hot", 15, (hot) => redraw(spots, hotSpots(hot)));
 }
 
 function overview(state, width) {
@@ -40,11 +41,7 @@ function overview(state, width) {
   const failed = Object.values(state.errors).reduce((sum, count) => sum + count, 0);
   const failing = failed / Math.max(state.pages, failed, 1);
   return [
-    facts(
-      el(state.running ? "span.badge.on.live" : "span.badge", t(state.running ? "Running" : "Stopped")),
-      !state.running && t(state.stopped ?? "it stopped short; run it again to resume"),
-      state.learning && el("span.badge.live", t("Retraining")),
-    ),
+    facts(...times(state.run), state.learning && el("span.badge.live", t("Retraining"))),
     el(
       "div.figures",
       figure("Fetched", number(state.pages), state.max_pages && t("of at most {n}", { n: state.max_pages })),
@@ -56,6 +53,16 @@ function overview(state, width) {
     state.teacher && el("p.card.teacher", t(TEACHER, state.teacher)),
     state.items > 0 && precision(state.precision),
     el("section.card", el("h2", t("Harvest: pages kept against pages fetched")), curve(state.curve, width)),
+  ];
+}
+
+function times(run) {
+  if (!run) return [];
+  return [
+    t("began {time}", { time: moment(run.started_at) }),
+    run.ended_at && t("ended {time}", { time: moment(run.ended_at) }),
+    run.pages_per_second && t("{rate} pages a second", { rate: run.pages_per_second }),
+    run.seconds_left && t("at most {time} left", { time: clock(run.seconds_left) }),
   ];
 }
 
@@ -109,7 +116,7 @@ function details(state) {
 }
 
 function hotSpots({ terms, stories, hubs, sites }) {
-  const term = (row) => [link("search", { q: row.term }, row.term), row.pages, `×${row.rise.toFixed(1)}`];
+  const term = (row) => [link("search", { rising: row.term }, row.term), row.pages, `×${row.rise.toFixed(1)}`];
   const hub = (row) => [[readLink(row), el("small", readable(row.url))], row.items];
   const tables = [
     table("Rising terms", ["Pages", "Rise"], terms.map(term)),

@@ -1,8 +1,9 @@
 // What a new topic would be made of, and how it turned out.
 
+import { post, report as showError } from "./api.js";
 import { el } from "./dom.js";
 import { t } from "./i18n.js";
-import { link, readable } from "./links.js";
+import { go, link, readable } from "./links.js";
 import { command, facts, table } from "./parts.js";
 
 const MOST_ROWS = 1000;
@@ -12,7 +13,7 @@ const sides = ({ positive, negative }) => [
   t("{n} off-topic {sample|samples}", { n: negative }),
 ];
 
-const notices = (report) => report.notices.map((notice) => el("p.note", { lang: "en" }, notice));
+const notices = (report) => report.notices.map((notice) => el("p.note", notice));
 
 export function chosen(preview) {
   const row = ({ url, title, on_topic }) => [
@@ -21,7 +22,7 @@ export function chosen(preview) {
   ];
   const more = preview.chosen.length - MOST_ROWS;
   return [
-    facts(t("Nothing has been fetched yet."), ...sides(preview)),
+    facts(t("Nothing has been fetched yet."), ...sides(preview), t("{n} {keyword|keywords}", { n: preview.keywords })),
     ...notices(preview),
     el("div.chosen", table("To be fetched", [""], preview.chosen.slice(0, MOST_ROWS).map(row))),
     more > 0 && el("p.note", t("And {n} more.", { n: more })),
@@ -29,6 +30,8 @@ export function chosen(preview) {
 }
 
 export function created(report) {
+  const topic = { topic: report.name };
+  const start = () => post("crawl", {}, topic).then(() => go("crawl", topic), showError);
   const failed = ({ url, reason }) => [[readable(url), el("small", reason)]];
   return [
     el("h1", t("{name} is ready", report)),
@@ -40,19 +43,19 @@ export function created(report) {
         t("{n} {seed|seeds}", { n: report.seeds.length }),
       ),
       ...notices(report),
-      el("p", { lang: "en" }, report.quality),
+      el("p", report.quality),
       el("p.words", report.words_for.map((word) => el("span.badge.on", word))),
       el("h2", t("What would improve it most")),
-      el("ul", { lang: "en" }, report.advice.map((hint) => el("li", hint))),
+      el("ul", report.advice.map((hint) => el("li", hint))),
     ),
     table("URLs that gave no page", [], report.failed.slice(0, MOST_ROWS).map(failed)),
     el(
       "section.card.stack",
       el("p", t("Its files are in {path}, and are yours to edit.", report)),
-      !report.seeds.length && !report.has_engine && el("p.error", t("It needs seeds: put start URLs in its seeds.txt, one a line.")),
-      el("p", t("Next, run this where you ran focused serve:")),
-      report.commands.map(command),
-      report.commands.length === 1 && el("p", link("crawl", {}, t("Then watch the crawl here."))),
+      el("div.buttons", el("button.primary", { click: start }, t("Start the crawl"))),
+      el("p", link("settings", topic, t("Or first choose its scope, its pace and a schedule."))),
+      el("p.note", t("Or run this where you ran focused serve:")),
+      command(report.commands[0]),
     ),
   ];
 }

@@ -15,6 +15,20 @@ export function fill(node, ...children) {
   return node;
 }
 
+/** As `fill`, but the focus stays on the same link or button, or else in the same place. */
+export function redraw(node, ...children) {
+  const stops = () => [...node.querySelectorAll("a[href], button, summary")];
+  const focused = document.activeElement;
+  const place = stops().indexOf(focused);
+  fill(node, children);
+  if (place < 0) return node;
+  const now = stops();
+  const isSame = (stop) => stop.href === focused.href && stop.textContent === focused.textContent;
+  const nearest = [...now.slice(place), ...now.slice(0, place).reverse()];
+  (nearest.find(isSame) ?? nearest[0])?.focus({ preventScroll: true });
+  return node;
+}
+
 /** `el("p.note", {title: "x", click: handler}, "text")`; the attributes may be left out. */
 export function el(name, ...rest) {
   const [tag, ...classes] = name.split(".");

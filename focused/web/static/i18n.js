@@ -40,6 +40,7 @@ export function followLanguage(redraw) {
 export const number = (value) => value.toLocaleString(language);
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const decimal = (value) => (value == null ? "" : value.toFixed(2));
+export const moment = (time) => new Date(time).toLocaleString(language, { dateStyle: "medium", timeStyle: "medium" });
 export const signed = (value) => (value < 0 ? "−" : "+") + decimal(Math.abs(value));
 
 /** "{n} {page|pages}" takes `n` from the values, and the form that suits it. */
@@ -64,4 +65,9 @@ export function languageName(code) {
 export function fetched(time) {
   const day = new Date(typeof time === "number" ? 1000 * time : time).toJSON()?.slice(0, 10);
   return day > "1971" && t("fetched {day}", { day });
+}
+
+export function clock(seconds) {
+  const [hours, ...rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  return (hours ? `${hours}:` : "") + rest.map((part) => String(part).padStart(2, "0")).join(":");
 }

@@ -5,7 +5,16 @@ import { el } from "./dom.js";
 export const query = (params) =>
   new URLSearchParams(Object.entries(params).filter(([, value]) => value != null && value !== ""));
 
-export const route = (view, params = {}) => `#/${view}?${query(params)}`.replace(/\?$/, "");
+/** The view that the address names, and its parameters. */
+export function here() {
+  const [, view, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+  return { view, params: Object.fromEntries(new URLSearchParams(search)) };
+}
+
+/** With no topic in the address, the server takes the one that it was started with. */
+export const topicName = () => here().params.topic ?? new URLSearchParams(location.search).get("topic");
+
+export const route = (view, params = {}) => `#/${view}?${query({ topic: topicName(), ...params })}`.replace(/\?$/, "");
 
 export const link = (view, params, ...label) => el("a", { href: route(view, params) }, label);
 

@@ -1,20 +1,24 @@
 // Shows the view that the address names.
 
-import { report } from "./api.js";
+import { get, report } from "./api.js";
 import { bookmarklet } from "./bookmarklet.js";
 import { crawl } from "./crawl.js";
 import { create } from "./create.js";
 import { el, fill } from "./dom.js";
+import { exports } from "./export.js";
+import { keepTyped } from "./forms.js";
 import { followLanguage, t } from "./i18n.js";
-import { route } from "./links.js";
+import { here, route } from "./links.js";
 import { read } from "./read.js";
 import { review } from "./review.js";
 import { search, similar } from "./search.js";
+import { settings } from "./settings.js";
 import { currentTopic, waitForCrawl } from "./topic.js";
+import { topics } from "./topics.js";
 import { why } from "./why.js";
 
-const TABS = { search: "Search", crawl: "Crawl", review: "Review" };
-const TOOLS = { bookmarklet: "Bookmarklet", new: "New topic" };
+const TABS = { search: "Search", crawl: "Crawl", review: "Review", export: "Export", settings: "Settings" };
+const TOOLS = { bookmarklet: "Bookmarklet", topics: "Topics", new: "New topic" };
 const VIEWS = new Map([
   ["search", [search, "search"]],
   ["similar", [similar, "search"]],
@@ -22,44 +26,86 @@ const VIEWS = new Map([
   ["crawl", [crawl, "crawl"]],
   ["why", [why, "crawl"]],
   ["review", [review, "review"]],
+  ["export", [exports, "export"]],
+  ["settings", [settings, "settings"]],
   ["bookmarklet", [bookmarklet, "bookmarklet"]],
+  ["topics", [topics, "topics"]],
   ["new", [create, "new"]],
 ]);
+const OF_NO_TOPIC = ["topics", "new"];
+const OF_A_CRAWL = ["search", "crawl", "review", "export"];
+const FOR_READERS = ["search", "topics"];
+const SLOW_MS = 300;
 let leaving = new AbortController();
+let settled = false;
+
+const offers = (topic, tab) => (topic.name || OF_NO_TOPIC.includes(tab)) && (!topic.read_only || FOR_READERS.includes(tab));
 
 function frame(current, topic) {
   const tab = ([name, label]) => el("a", { href: route(name), "aria-current": name === current && "page" }, t(label));
-  const offered = (tabs) => Object.entries(tabs).filter(([name]) => topic.name || name === "new");
+  const offered = (tabs) => Object.entries(tabs).filter(([name]) => offers(topic, name));
   fill(document.querySelector("nav"), offered(TABS).map(tab));
   fill(document.getElementById("tools"), offered(TOOLS).map(tab));
   fill(document.getElementById("topic"), topic.name ?? "focused");
+  document.querySelector(".brand").href = route("search");
+}
+
+/** The view that was asked for, if it is on offer, or else the nearest that is. */
+async function viewFor(name, topic, signal) {
+  if (VIEWS.has(name) && offers(topic, VIEWS.get(name)[1])) return name;
+  if (topic.name) return "search";
+  const other = topic.read_only || (await get("topics", {}, signal)).topics.length ? "topics" : "new";
+  history.replaceState(null, "", route(other));
+  return other;
 }
 
 async function show() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
-  const [, name, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
-  const params = Object.fromEntries(new URLSearchParams(search));
+  const { view: name, params } = here();
+  const scroll = history.state?.scroll ?? 0;
   // Each view has its own element, so a late answer cannot draw over the next one.
   const root = el("div.view");
+  const sign = el("p.waiting.live", { role: "status" }, t("Working"));
+  const slow = setTimeout(() => root.after(sign), SLOW_MS);
+  settled = false;
   report(null);
   fill(document.querySelector("main"), root);
   try {
     const topic = await currentTopic(signal);
-    if (!topic.name) history.replaceState(null, "", route("new"));
-    const [view, tab] = VIEWS.get(topic.name ? name : "new") ?? VIEWS.get("search");
+    const [view, tab] = VIEWS.get(await viewFor(name, topic, signal));
     frame(tab, topic);
     document.title = `${params.q || t(TABS[tab] ?? TOOLS[tab])} · focused`;
-    if (tab in TABS && !topic.crawled) return waitForCrawl(root, topic, signal, show);
+    if (OF_A_CRAWL.includes(tab) && !topic.crawled) return waitForCrawl(root, topic, signal, show);
     root.classList.add(view.name);
-    await view(root, params, signal);
+    await view(root, params, signal, topic);
+    if (!signal.aborted) scrollTo(0, scroll);
   } catch (error) {
     root.append(el("p.error", { role: "alert" }, error.message));
+    if (params.topic) root.append(el("a", { href: route("topics", { topic: "" }) }, t("Topics")));
+  } finally {
+    clearTimeout(slow);
+    sign.remove();
+    settled ||= !signal.aborted;
   }
+}
+
+async function showInTheOtherLanguage() {
+  noteScroll();
+  const putBack = keepTyped();
+  await show();
+  putBack();
+}
+
+/** A view is drawn too late for the browser to restore this by itself. */
+function noteScroll() {
+  if (settled) history.replaceState({ scroll: scrollY }, "");
 }
 
 // The cookie holds the token by now; keep it out of bookmarks and the address bar.
 if (location.search) history.replaceState(null, "", location.pathname + location.hash);
+history.scrollRestoration = "manual";
+for (const type of ["click", "submit", "scrollend", "pagehide"]) addEventListener(type, noteScroll, true);
 addEventListener("hashchange", show);
 addEventListener("topicchange", show);
 addEventListener("keydown", (event) => {
@@ -69,4 +115,4 @@ addEventListener("keydown", (event) => {
     box.select();
   }
 });
-followLanguage(show);
+followLanguage(showInTheOtherLanguage);

@@ -12,7 +12,7 @@ const main = document.querySelector("main");
 // Read once, so that the opener cannot swap the page under the pointer, and then kept out of the address.
 const sent = location.hash ? Object.fromEntries(new URLSearchParams(location.hash.slice(1))) : history.state;
 const { url = "", title = "", text = "", selected } = sent ?? {};
-history.replaceState(sent, "", location.pathname);
+history.replaceState(sent, "", location.pathname + location.search);
 
 const controls = el("fieldset.stack", { disabled: "" });
 let settling;

@@ -4,7 +4,9 @@ import { el } from "./dom.js";
 import { t } from "./i18n.js";
 import { outside, readable } from "./links.js";
 
-const TAGS = new Set("p h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s br hr thead tbody tr th td".split(" "));
+const TAGS = new Set(
+  "p h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s mark br hr thead tbody tr th td".split(" "),
+);
 
 export const markdown = (nodes, inLink = false) => nodes.map((node) => build(node, inLink));
 

@@ -15,7 +15,7 @@ export const outcomeBadge = (outcome) => el(outcome === "kept" ? "span.badge.on"
 export const verdictBadge = (verdict) =>
   verdict && el(`span.badge.${verdict}`, t(verdict === "on" ? "You marked it on topic" : "You marked it off topic"));
 
-export const categoryLink = (category, q) => category && link("search", { q, category }, el("span.badge", category));
+export const categoryLink = (category) => category && link("search", { category }, el("span.badge", category));
 
 // JSON-LD's own keys, such as @type, tell a reader little.
 const properties = (object) => Object.entries(object).filter(([name]) => !name.startsWith("@"));

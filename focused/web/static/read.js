@@ -1,20 +1,20 @@
 // The stored text of one page.
 
 import { get, report, setVerdict } from "./api.js";
-import { el, fill } from "./dom.js";
+import { el, fill, marked } from "./dom.js";
 import { fetched, languageName, t } from "./i18n.js";
 import { link, outside, readable } from "./links.js";
 import { markdown } from "./markdown.js";
 import { categoryLink, facts, fieldList, gauge, KINDS, outcomeBadge, paragraphs, table } from "./parts.js";
 
-export async function read(root, params, signal) {
-  const page = await get("reading", { url: params.url }, signal);
+export async function read(root, params, signal, { read_only: readOnly }) {
+  const page = await get("reading", { url: params.url, q: params.q }, signal);
   const { url, language } = page;
   document.title = `${page.title || readable(url)} · focused`;
   fill(
     root,
     outside(url),
-    el("h1", { lang: language }, page.title || readable(url)),
+    el("h1", { lang: language }, page.title ? marked(page.title, page.title_marks) : readable(url)),
     facts(
       categoryLink(page.category),
       page.site_name,
@@ -26,11 +26,11 @@ export async function read(root, params, signal) {
       languageName(language),
       page.encoding,
       page.keywords.length > 0 && link("similar", { url }, t("More like this")),
-      link("why", { url }, t("Why this page?")),
+      !readOnly && link("why", { url }, t("Why this page?")),
     ),
-    el("div.card.judgement", facts(outcomeBadge(page.outcome), gauge(page)), verdictButtons(page)),
+    !readOnly && el("div.card.judgement", facts(outcomeBadge(page.outcome), gauge(page)), verdictButtons(page)),
     fieldList(page.fields),
-    el("article", { lang: language }, page.markdown ? markdown(page.tree) : paragraphs(page.text, page.title)),
+    el("article", { lang: language }, page.tree.length ? markdown(page.tree) : paragraphs(page.text, page.title)),
     !page.text && !page.markdown && el("p.empty", t("No text is stored.")),
     el("p.chips.concepts", page.concepts.map((concept) => link("search", { concept }, concept))),
     el("p.chips", page.keywords.map((word) => link("search", { q: word }, word))),

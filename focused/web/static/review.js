@@ -8,11 +8,15 @@ import { facts, gauge, outcomeBadge, paragraphs, verdictBadge } from "./parts.js
 
 const BATCH = 20;
 const LONGEST_BATCH = 100;
-// These outlive the view, so that undo still works after a look at a page's full text.
-const steps = [];
-let turn = Promise.resolve();
+// Too short to read anything in, and longer than a double click or a bouncing key.
+const UNSEEN_MS = 400;
+// By topic. These outlive the view, so that undo still works after a look at a page's full text.
+const stepsOf = new Map();
 
-export async function review(root, params, signal) {
+export async function review(root, params, signal, topic) {
+  const steps = stepsOf.get(topic.name) ?? stepsOf.set(topic.name, []).get(topic.name);
+  let busy = false;
+  let shownAt = 0;
   let state = await get("review", { count: BATCH }, signal);
   let queue = [];
   let changes = 0;
@@ -23,7 +27,7 @@ export async function review(root, params, signal) {
     // The page on show stays, or a key could land on one that the reader has not seen.
     const shown = queue.slice(0, 1);
     queue = [...shown, ...pages.filter(({ url }) => url !== shown[0]?.url && !skipped.has(url))];
-    draw(queue[0] !== shown[0]);
+    draw(!busy && queue[0] !== shown[0]);
   }
 
   async function refresh() {
@@ -59,12 +63,17 @@ export async function review(root, params, signal) {
     state = { ...state, learning: true, verdicts: state.verdicts + (verdict ? 1 : -1) };
   }
 
-  /** Keys are handled in order, however fast they come. */
+  /** A press during a save, or right after it, was meant for the page before. */
   function control(key, name, label, action) {
-    const click = () => {
+    async function click(event) {
+      if (busy || event.detail > 1 || performance.now() - shownAt < UNSEEN_MS) return;
+      busy = true;
       report(null);
-      turn = turn.then(action).then(() => draw(true)).catch(report);
-    };
+      draw(false);
+      await action().catch(report);
+      busy = false;
+      draw(true);
+    }
     return [key, el(name, { click, "aria-keyshortcuts": key }, t(label), el("kbd", { "aria-hidden": "true" }, key))];
   }
 
@@ -79,11 +88,20 @@ export async function review(root, params, signal) {
     const learning = state.learning && el("span.badge.live", t("Retraining"));
     fill(progress, facts(t("{n} {verdict|verdicts} so far", { n: state.verdicts }), learning));
     for (const [key, button] of controls) button.disabled = !(key === "U" ? steps : queue).length;
+    if (busy) markReady(false);
     if (!withCard) return;
+    shownAt = performance.now();
+    markReady(false);
+    setTimeout(() => markReady(!busy && performance.now() - shownAt >= UNSEEN_MS), UNSEEN_MS + 5);
     fill(card, queue.length ? candidate(queue[0]) : el("p.card.empty", t("Nothing is left to review.")));
     const { page, verdict } = steps.at(-1) ?? {};
     const badge = verdictBadge(verdict) || el("span.badge", t("Skipped"));
     fill(last, page && facts(badge, page.title || readable(page.url)));
+  }
+
+  /** Unlike `disabled`, this leaves the focus where it is. */
+  function markReady(ready) {
+    for (const button of controls.values()) button.setAttribute("aria-disabled", !ready);
   }
 
   function press(event) {

@@ -2,46 +2,53 @@
 
 import { get, report } from "./api.js";
 import { el, marked } from "./dom.js";
-import { decimal, fetched, languageName, t } from "./i18n.js";
-import { link, outside, readable } from "./links.js";
-import { categoryLink, facts, fieldList, form, KINDS, verdictBadge } from "./parts.js";
+import { clock, decimal, fetched, languageName, t } from "./i18n.js";
+import { link, outside, readable, route } from "./links.js";
+import { facts, fieldList, form, KINDS, verdictBadge } from "./parts.js";
+import { savedSearches } from "./saved.js";
 
-const FILTERS = ["site", "language", "after", "before", "category", "kind", "concept"];
+const FILTERS = ["site", "language", "after", "before", "until", "category", "kind", "concept", "rising"];
 const FILTER_EXAMPLES = ["site:example.org", "lang:zh", "kind:thread", "after:2025-01-31"];
 const FIELDS_IN_A_HIT = 4;
-// The status of a large crawl costs more than a search, so it is not asked for with each one.
-const CATEGORIES_KEEP_MS = 60_000;
-let categories = { paths: [], seen: 0 };
 
-export async function search(root, params, signal) {
-  const controls = searchForm(params);
+export async function search(root, params, signal, topic) {
+  const controls = searchForm("search", params);
   root.append(controls);
   // On a phone, focus would cover the results with the keyboard.
-  if (!params.q && matchMedia("(hover: hover)").matches) controls.elements.q.focus();
+  if (!params.q && matchMedia("(hover: hover)").matches) controls.elements.q.focus({ preventScroll: true });
   offerCategories(controls, params, signal).catch(report);
-  const found = await get("search", params, signal);
+  const found = await onAPage("search", params, signal);
   const narrowed = ["q", ...FILTERS].some((name) => params[name]);
   const summary = narrowed ? "{n} {result|results}" : "{n} {page|pages}, the best first";
   const empty = narrowed ? "Nothing matches. Try fewer words or filters." : "No page has been kept yet.";
-  root.append(results(found, "search", params, summary, empty));
+  root.append(results(found, "search", params, topic, summary, empty), savedSearches(params, topic.read_only, signal));
 }
 
-export async function similar(root, params, signal) {
+export async function similar(root, params, signal, topic) {
   const { url } = params;
-  const [source, found] = await Promise.all([get("page", { url }, signal), get("similar", params, signal)]);
+  const controls = searchForm("similar", params);
+  const [source, found] = await Promise.all([get("page", { url }, signal), onAPage("similar", params, signal)]);
+  offerCategories(controls, params, signal).catch(report);
   root.append(
-    searchForm({}),
     el("h1", t("More like this"), " · ", link("read", { url }, source.title || readable(source.url))),
-    results(found, "similar", params, "{n} {result|results}", "No other page is like it."),
+    controls,
+    results(found, "similar", params, topic, "{n} {result|results}", "No other page is like it."),
   );
+}
+
+/** A page past the end gives the last one. */
+async function onAPage(view, params, signal) {
+  const found = await get(view, params, signal);
+  if (!found.total || found.page <= found.pages) return found;
+  const last = { ...params, page: found.pages };
+  history.replaceState(null, "", route(view, last));
+  return get(view, last, signal);
 }
 
 /** A topic with no taxonomy gets no such filter. */
 async function offerCategories(controls, { category = "" }, signal) {
-  if (Date.now() - categories.seen > CATEGORIES_KEEP_MS) {
-    categories = { paths: Object.keys((await get("status", { top: 1 }, signal)).categories ?? {}), seen: Date.now() };
-  }
-  const paths = [...new Set(["", ...categories.paths, category].flatMap(withParents))].sort();
+  const known = Object.keys((await get("categories", {}, signal)).categories);
+  const paths = [...new Set(["", ...known, category].flatMap(withParents))].sort();
   if (paths.length < 2) return;
   const option = (path) => el("option", { value: path, selected: path === category && "" }, path || t("Any"));
   const select = el("select", { name: "category", change: () => controls.requestSubmit() }, paths.map(option));
@@ -51,7 +58,7 @@ async function offerCategories(controls, { category = "" }, signal) {
 
 const withParents = (path) => path.split("/").map((_, depth, parts) => parts.slice(0, depth + 1).join("/"));
 
-function searchForm(params) {
+function searchForm(view, params) {
   const change = (event) => event.target.form.requestSubmit();
   const field = (label, control) => el("label", t(label), control);
   const input = (name, more) => el("input", { name, value: params[name], ...more });
@@ -63,56 +70,61 @@ function searchForm(params) {
   );
   const box = input("q", { type: "search", placeholder: t("Search the collection"), "aria-label": t("Search") });
   return form(
-    "search",
-    el("div.bar", { role: "search" }, box, el("button.primary", t("Search"))),
+    view,
+    view === "search"
+      ? el("div.bar", { role: "search" }, box, el("button.primary", t("Search")))
+      : input("url", { type: "hidden" }),
     el(
       "details",
       { open: FILTERS.some((name) => params[name]) && "" },
-      el("summary", t("Filters and syntax")),
+      el("summary", t(view === "search" ? "Filters and syntax" : "Filters")),
       el(
         "div.filters",
         field("Site", input("site", { placeholder: "example.org", autocapitalize: "off" })),
         field("Language", el("select", { name: "language", change }, languages.map(option))),
         field("Kind", el("select", { name: "kind", change }, kinds)),
-        field("After", input("after", { type: "date" })),
-        field("Before", input("before", { type: "date" })),
+        field("From", input("after", { type: "date" })),
+        field("Until", input("until", { type: "date" })),
+        params.before && field("Before", input("before")),
+        params.rising && field("New pages on", input("rising")),
         params.concept && field("Concept", input("concept")),
         input("category", { type: "hidden" }),
       ),
-      el(
-        "p.syntax",
-        [t('"exact phrase"'), "a OR b", t("-without"), ...FILTER_EXAMPLES].map((example) => el("code", example)),
-      ),
+      view === "search"
+        ? el(
+            "p.syntax",
+            [t('"exact phrase"'), "a OR b", t("-without"), ...FILTER_EXAMPLES].map((example) => el("code", example)),
+          )
+        : el("button", t("Apply")),
     ),
   );
 }
 
-function results(found, view, params, summary, empty) {
-  if (!found.total) return el("p.empty", t(empty));
+function results(found, view, params, topic, summary, empty) {
+  if (!found.total) return el("p.empty", found.notice || t(empty));
+  const dropped = { words: found.dropped.join(", ") };
   return el(
     "section",
+    dropped.words && el("p.dropped", t("No page has all of the query, so this was dropped: {words}", dropped)),
     el("p.count", { role: "status" }, t(summary, { n: found.total })),
-    el("ol.hits", found.hits.map((one) => hit(one, params))),
+    el("ol.hits", found.hits.map((one) => hit(one, view, params, topic))),
     pager(found, (page, label) => link(view, { ...params, page }, label)),
   );
 }
 
-function clock(seconds) {
-  const [hours, ...rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
-  return (hours ? `${hours}:` : "") + rest.map((part) => String(part).padStart(2, "0")).join(":");
-}
-
-function hit(page, { q }) {
+function hit(page, view, params, { read_only: readOnly }) {
   const { url } = page;
   const title = page.title ? marked(page.title, page.title_marks) : readable(url);
+  const narrowed = (filter) => ({ ...params, page: null, ...filter });
   return el(
     "li",
     outside(url),
-    el("h2", { lang: page.language }, link("read", { url }, title)),
+    el("h2", { lang: page.language }, link("read", { url, q: params.q }, title)),
     el("p.snippet", { lang: page.language }, marked(page.snippet, page.marks)),
     fieldList(page.fields, FIELDS_IN_A_HIT),
     facts(
-      categoryLink(page.category, q),
+      page.category && link(view, narrowed({ category: page.category }), el("span.badge", page.category)),
+      !page.has_words && t("close in meaning"),
       page.time != null && t("at {time}", { time: clock(page.time) }),
       page.published ?? fetched(page.fetched_at),
       page.site_name,
@@ -121,9 +133,9 @@ function hit(page, { q }) {
       t("score {score}", { score: decimal(page.score) }),
       page.in_degree && t("{n} {link|links} in", { n: page.in_degree }),
       page.copies && t("{n} {copy|copies}", { n: page.copies }),
-      link("similar", { url }, t("More like this")),
-      link("search", { q, site: page.host }, t("Only this site")),
-      link("why", { url }, t("Why?")),
+      link("similar", narrowed({ url, q: null, rising: null }), t("More like this")),
+      link(view, narrowed({ site: page.host }), t("Only this site")),
+      !readOnly && link("why", { url }, t("Why?")),
       verdictBadge(page.verdict),
     ),
   );

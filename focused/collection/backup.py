@@ -1,0 +1,76 @@
+"""Copies a crawl, running or not, with its topic and its model, into a folder that is a project of its own."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from focused.atomic import temporary_folder
+from focused.errors import FocusedError
+from focused.models.model_files import copy_model
+from focused.project import paths
+from focused.project.stored_crawl import open_stored
+from focused.storage.folder import DataFolder
+
+_TEMPORARY = shutil.ignore_patterns(".focused-*.partial", ".lock")
+
+
+def backup(data_or_topic: str | Path, out: Path) -> dict[str, Any]:
+    """`out` appears whole or not at all."""
+    folder = paths.find_crawl(data_or_topic)
+    topic = folder.topic_path()
+    if not topic.is_dir():
+        raise FocusedError(f"The crawl's topic, {topic}, is gone.")
+    if any(out.resolve().is_relative_to(inside.resolve()) for inside in (topic, folder.path)):
+        raise FocusedError(f"{out} is inside what is to be copied; name a folder elsewhere.")
+    try:
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise FocusedError(f"{out} is there already; name a new folder.")
+        with temporary_folder(out.parent) as partial, folder.errors():
+            own_topic = partial / "topics" / topic.name
+            # The pages come first, so that the topic has every verdict that they were judged by.
+            _copy_crawl(folder, DataFolder(partial / "data" / topic.name), own_topic)
+            copy_model(paths.model_of(folder), partial / "models" / topic.name)
+            _copy_topic(topic, own_topic, folder.path)
+            partial.rename(out)
+    except OSError as error:
+        raise FocusedError(f"Cannot write {out}: {error.strerror or error}.") from None
+    with open_stored(out / "data" / topic.name) as copy:
+        return {
+            "backup": str(out),
+            "topic": topic.name,
+            "pages": copy.store.count_pages(),
+            "items": copy.store.count_items(),
+        }
+
+
+def _copy_crawl(source: DataFolder, target: DataFolder, topic: Path) -> None:
+    target.claim(topic).release()
+    with closing(source.connect()) as db, closing(sqlite3.connect(target.database)) as copy:
+        # In one step it reads one state of the database, and holds up no writer.
+        db.backup(copy)
+    copy_model(paths.refitted_model(source), paths.refitted_model(target))
+    # Local workers hold pages that have not been merged yet. The next run merges them.
+    for worker in map(DataFolder, sorted(source.workers.glob("[0-9]*"))):
+        if worker.holds_crawl() and worker.database.exists():
+            _copy_crawl(worker, DataFolder(target.workers / worker.path.name), topic)
+
+
+def _copy_topic(topic: Path, target: Path, data: Path) -> None:
+    def left_out(folder: str, names: list[str]) -> set[str]:
+        """The data folder may lie in the topic's, or be the same."""
+        here = Path(folder).resolve()
+        of_the_crawl = {name for name in names if here / name == data.resolve()}
+        of_the_crawl |= {name for name in names if here == data.resolve() and name.startswith("crawl.")}
+        return _TEMPORARY(folder, names) | of_the_crawl
+
+    def copy(source: str, to: str) -> None:
+        try:
+            shutil.copy2(source, to)
+        except FileNotFoundError:
+            # A verdict was withdrawn meanwhile.
+            if Path(source).exists():
+                raise
+
+    shutil.copytree(topic, target, ignore=left_out, copy_function=copy)

@@ -1,0 +1,80 @@
+"""A stored page as the commands and the API show it."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from focused.analysis.captions import time_at
+from focused.project.stored_crawl import StoredCrawl, reread
+from focused.records import field_texts
+from focused.search.index import Index
+from focused.search.snippets import Marker
+from focused.storage.details import ItemContent
+from focused.storage.pages import StoredPage
+
+VERDICT_NAMES = {True: "on", False: "off", None: None}
+_EXCERPT = 600
+
+
+def text_of(crawl: StoredCrawl, row: StoredPage) -> str:
+    if (text := crawl.store.text(row.key)) is not None:
+        return text
+    page = reread(crawl.store, row)
+    return page.whole_text if page else ""
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _EXCERPT else re.sub(r" [A-Za-z]*$", "", text[:_EXCERPT]) + "…"
+
+
+def columns(row: StoredPage, names: str) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in names.split()}
+
+
+def content_of(crawl: StoredCrawl, row: StoredPage) -> dict[str, Any]:
+    content = crawl.store.details.content(row.key) or ItemContent(page_title=row.title)
+    return content._asdict() | {"parts": list(content.parts)}
+
+
+def _below_heading(text: str, title: str) -> str:
+    """A snippet should not say the title again."""
+    lines = text.split("\n", 6)
+    return "\n".join(itertools.dropwhile(lambda line: line.strip() in title, lines)) or text
+
+
+def hit(
+    crawl: StoredCrawl,
+    number: int,
+    marker: Marker,
+    verdicts: Mapping[int, bool],
+    span: tuple[int, int] | None,
+    has_words: bool,
+) -> dict[str, Any]:
+    """`span` is that of the passage nearest in meaning, which is the snippet of an item that lacks the words."""
+    row = crawl.store.by_id(number)
+    text = crawl.store.text(row.key) or ""
+    details = crawl.store.details.shown(row.key)
+    shown = _below_heading(text, row.title)
+    passage = " ".join(text[slice(*span)].split()) if span else None
+    snippet, marks = (passage, marker.marks(passage)) if passage and not has_words else marker.snippet(shown)
+    cues = crawl.store.transcripts.of_page(row.key)
+    position = marker.best_match(shown) if cues else None
+    if has_words and not marks:
+        values = [*field_texts(details.fields), *(medium["caption"] for medium in crawl.store.details.media(row.key))]
+        if (in_values := marker.snippet(" · ".join(filter(None, values))))[1]:
+            snippet, marks = in_values
+    return columns(row, "url title score host language encoding author published fetched_at") | {
+        **details._asdict(),
+        **{name: value for name, value in content_of(crawl, row).items() if name != "markdown"},
+        "snippet": snippet,
+        "marks": marks,
+        "passage": passage,
+        "has_words": has_words,
+        "time": None if position is None else time_at(shown, position, cues),
+        "title_marks": marker.marks(row.title),
+        "length": len(text),
+        "in_degree": Index(crawl.db).in_degree(number),
+        "copies": len(crawl.store.copies_of(row.key)),
+        "verdict": VERDICT_NAMES[verdicts.get(row.key)],
+    }

@@ -1,0 +1,145 @@
+"""Answers a collection's queries, and keeps in memory what makes the next one quick."""
+
+import logging
+import math
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from focused.collection.hits import hit
+from focused.errors import FocusedError
+from focused.models.encoder import Encoder
+from focused.project.stored_crawl import StoredCrawl, open_stored
+from focused.search import ranking, similar
+from focused.search.filters import Filters, passing
+from focused.search.fusion import fused
+from focused.search.index import Index
+from focused.search.passages import PassageIndex
+from focused.search.query_parser import Query
+from focused.search.ranking import Catalogue
+from focused.search.snippets import Marker
+from focused.storage.folder import DataFolder
+from focused.text import Ids
+from focused.topic.folder import Topic
+from focused.topic.ontology.stored import Widener, read_concepts
+from focused.topic.verdicts import Verdicts
+
+logger = logging.getLogger(__name__)
+
+Data = dict[str, Any]
+
+MAX_COUNT = 1_000
+
+
+class Searcher:
+    """Any thread may call it; the calls take turns."""
+
+    def __init__(self, folder: DataFolder, topic: Topic) -> None:
+        self._folder = folder
+        self._topic = topic
+        self._catalogue = Catalogue()
+        self._lock = threading.Lock()
+        self._widener: Widener | None = None
+        self._encoders: dict[str, Encoder | None] = {}
+        self._passages: tuple[object, PassageIndex] | None = None
+
+    def search(self, query: Query, boxes: Filters, page: int, count: int, by_meaning: bool, newest_first: bool) -> Data:
+        """`boxes` are filters besides the query's own. An item must pass both."""
+        _check_paging(page, count)
+        verdicts = Verdicts(self._topic).all()
+        with self._lock, open_stored(self._folder.path) as crawl:
+            allowed = self._allowed(crawl, verdicts, query.filters, boxes)
+            # The ranking goes by the category that was asked for, in whichever way.
+            query = query if query.filters.categories else replace(query, filters=boxes)
+            ids, ranks, category = ranking.rank(crawl.db, self._catalogue, query, allowed, verdicts)
+            dropped = query.dropped if query.loose and not len(ids) else []
+            if dropped:
+                query = replace(query, match=query.loose, whole="")
+                ids, ranks, category = ranking.rank(crawl.db, self._catalogue, query, allowed, verdicts)
+            if newest_first:
+                order = np.argsort(-ids)
+                ids = ids[order]
+                ranks = ranks[order]
+            by_words = ids
+            spans = {}
+            if by_meaning and query.plain and (passages := self._passage_index(crawl)):
+                nearest = passages.nearest(query.plain, self._catalogue.rows["id"][allowed])
+                titled = Index(crawl.db).matching(f"title: ({query.match})")
+                joined = fused(ids.tolist(), set(titled.tolist()), nearest)
+                ids = np.fromiter(joined, np.int64)
+                ranks = np.fromiter(joined.values(), np.float64)
+                spans = dict(zip(nearest.ids.tolist(), map(tuple, nearest.spans.tolist()), strict=True))
+            found = _one_page(crawl, ids, ranks, page, count, Marker(query.wanted), verdicts, by_words, spans)
+        notice = "" if query.has_words else "The query has no words to search for, only symbols."
+        return found | {"category": category, "dropped": dropped if len(by_words) else [], "notice": notice}
+
+    def similar(self, key: int, boxes: Filters, page: int, count: int) -> Data | None:
+        """None if the page is no item with keywords."""
+        _check_paging(page, count)
+        verdicts = Verdicts(self._topic).all()
+        with self._lock, open_stored(self._folder.path) as crawl:
+            if not (keywords := Index(crawl.db).keywords_of(crawl.store.id_of(key))):
+                return None
+            allowed = self._allowed(crawl, verdicts | {key: False}, boxes)
+            ids = self._catalogue.rows["id"]
+            shares = similar.likeness(crawl.db, ids, keywords) * allowed
+            order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+            found = _one_page(crawl, ids[order], shares[order], page, count, Marker(keywords), verdicts, ids, {})
+        return found | {"category": None, "dropped": [], "notice": ""}
+
+    def _allowed(self, crawl: StoredCrawl, verdicts: Mapping[int, bool], *filters: Filters) -> Any:
+        self._catalogue.update(crawl.db, (crawl.folder.database.stat().st_ino, crawl.state.edition))
+        allowed = ~np.isin(self._catalogue.rows["key"], [key for key, on_topic in verdicts.items() if not on_topic])
+        for one in filters:
+            allowed &= self._catalogue.allowed(one) & passing(crawl.db, self._catalogue.rows["id"], one, self._widen)
+        return allowed
+
+    def _widen(self, concept: str) -> list[str]:
+        self._widener = self._widener or Widener(read_concepts(self._topic.path))
+        return self._widener(concept)
+
+    def _passage_index(self, crawl: StoredCrawl) -> PassageIndex | None:
+        if not (name := crawl.state.embedded_by):
+            return None
+        if name not in self._encoders:
+            try:
+                self._encoders[name] = Encoder(name)
+            except FocusedError as error:
+                self._encoders[name] = None
+                logger.warning("Searching by words alone. %s", error)
+        if (encoder := self._encoders[name]) is None:
+            return None
+        edition = crawl.folder.database.stat().st_ino, name, crawl.state.embedded_at
+        if self._passages is None or self._passages[0] != edition:
+            self._passages = edition, PassageIndex(crawl.db, encoder)
+        return self._passages[1]
+
+
+def _check_paging(page: int, count: int) -> None:
+    if page < 1 or not 1 <= count <= MAX_COUNT:
+        raise FocusedError(f"Pages count from 1, and hold from 1 to {MAX_COUNT} hits.")
+
+
+def _one_page(
+    crawl: StoredCrawl,
+    ids: Ids,
+    ranks: Any,
+    page: int,
+    count: int,
+    marker: Marker,
+    verdicts: Mapping[int, bool],
+    by_words: Ids,
+    spans: Mapping[int, tuple[int, int]],
+) -> Data:
+    """`spans` says where each item's best passage is."""
+    shown = slice(first := min((page - 1) * count, len(ids)), first + count)
+    hits = [
+        hit(crawl, number, marker, verdicts, spans.get(number), has_words) | {"rank": round(rank, 4)}
+        for number, rank, has_words in zip(
+            ids[shown].tolist(), ranks[shown].tolist(), np.isin(ids[shown], by_words).tolist(), strict=True
+        )
+    ]
+    return {"total": len(ids), "page": page, "pages": math.ceil(len(ids) / count), "hits": hits}

@@ -1,0 +1,92 @@
+"""The filters of a search, whether they were typed in the query or given beside it."""
+
+import sqlite3
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from focused import urls
+from focused.analysis.dates import EXAMPLES, read_moment
+from focused.errors import FocusedError, unknown
+from focused.search.hot import recent_items_with
+from focused.storage.details import DetailStore, kind_from_typed
+from focused.text import Ids, language_code
+
+NAMES = ("site", "language", "after", "before", "until", "category", "kind", "concept", "rising")
+
+
+@dataclass
+class Filters:
+    """An item must be on one of the sites, in one of the languages and so on, but mention each of the concepts."""
+
+    sites: list[str] = field(default_factory=list)
+    not_sites: list[str] = field(default_factory=list)
+    languages: list[str] = field(default_factory=list)
+    not_languages: list[str] = field(default_factory=list)
+    categories: list[str] = field(default_factory=list)
+    not_categories: list[str] = field(default_factory=list)
+    kinds: list[str] = field(default_factory=list)
+    not_kinds: list[str] = field(default_factory=list)
+    concepts: list[str] = field(default_factory=list)
+    not_concepts: list[str] = field(default_factory=list)
+    rising: str = ""
+    after: datetime | None = None
+    before: datetime | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, str | None]) -> Self:
+        filters = cls()
+        for name, value in given.items():
+            if name not in NAMES:
+                raise unknown("filter", name, NAMES)
+            if value and value.strip():
+                filters.narrow(name, value.strip())
+        return filters
+
+    def narrow(self, name: str, value: str, negated: bool = False) -> None:
+        if name == "site":
+            try:
+                host = urls.host_from_typed(value)
+            except ValueError:
+                raise FocusedError(f"site: takes a domain such as example.org, not {value!r}.") from None
+            (self.not_sites if negated else self.sites).append(host)
+        elif name in ("lang", "language"):
+            try:
+                (self.not_languages if negated else self.languages).append(language_code(value))
+            except ValueError as cause:
+                raise FocusedError(f"{value!r} is not a language code ({cause}).") from None
+        elif name == "category":
+            (self.not_categories if negated else self.categories).append(value.strip('"'))
+        elif name == "concept":
+            (self.not_concepts if negated else self.concepts).append(value.strip('"'))
+        elif name == "kind":
+            (self.not_kinds if negated else self.kinds).append(kind_from_typed(value.strip('"')))
+        elif name == "rising":
+            self.rising = value
+        elif (name == "after") != negated:
+            self.after = max(filter(None, [self.after, _moment(name, value)]))
+        else:
+            end = _moment(name, value)
+            whole_day = timedelta(days=name == "until" and end.date() < datetime.max.date())
+            self.before = min(filter(None, [self.before, end + whole_day]))
+
+
+def passing(db: sqlite3.Connection, ids: Ids, filters: Filters, widen: Callable[[str], list[str]]) -> NDArray[np.bool_]:
+    """By the filters that take a look at the store. `widen` gives the names of a concept and of those below it."""
+    allowed = np.ones(len(ids), bool)
+    for concepts, wanted in ((filters.concepts, True), (filters.not_concepts, False)):
+        for concept in concepts:
+            allowed &= np.isin(ids, DetailStore(db).mentioning(widen(concept))) == wanted
+    if filters.rising:
+        allowed &= np.isin(ids, recent_items_with(db, filters.rising))
+    return allowed
+
+
+def _moment(name: str, value: str) -> datetime:
+    if moment := read_moment(value):
+        return moment
+    raise FocusedError(f"{name}: takes a date such as {EXAMPLES}, not {value!r}.")

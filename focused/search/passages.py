@@ -1,0 +1,103 @@
+"""The embeddings of the items' passages, for search by meaning. It needs the `semantic` extra."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from focused.models.encoder import Encoder, Vectors
+from focused.text import Floats, Ids
+
+_BYTES = 480
+"""About what a sentence model reads at once: 480 letters, or 160 Chinese characters."""
+_FOR_AN_ITEM = 8
+_FROM_THE_START = 4
+_ITEMS_AT_A_TIME = 16
+_SENTENCE = re.compile(r"[^\n]{1,160}?(?:[.!?]\s+|[。！？]|\n+|$)|[^\n]{1,160}(?:\s|(?<![ -~]))|[^\n]{1,160}")
+_NEAREST = 400
+
+
+def passages_of(text: str) -> list[tuple[int, int]]:
+    """Where each starts and ends. Of a long text they are the opening, and an even draw from the rest."""
+    spans: list[tuple[int, int]] = []
+    size = _BYTES
+    for sentence in _SENTENCE.finditer(text, 0, 60_000):
+        length = len(sentence[0].encode(errors="replace"))
+        if size + length > _BYTES:
+            spans.append(sentence.span())
+            size = length
+        else:
+            spans[-1] = spans[-1][0], sentence.end()
+            size += length
+    rest = spans[_FROM_THE_START:]
+    return spans[:_FROM_THE_START] + rest[:: -(-len(rest) // (_FOR_AN_ITEM - _FROM_THE_START)) or 1] or [(0, 0)]
+
+
+def quantised(vectors: Vectors) -> NDArray[np.int8]:
+    """A cosine doesn't depend on the scale, so each vector fills the whole range."""
+    return np.asarray(np.round(127 * vectors / np.maximum(np.abs(vectors).max(1, keepdims=True), 1e-9)), np.int8)
+
+
+def embed_new_items(db: sqlite3.Connection, encoder: Encoder) -> Iterator[int]:
+    """Yields the number of items done, after each few. An item's passages go when its text does."""
+    query = "SELECT page FROM texts WHERE page NOT IN (SELECT page FROM item_passages) ORDER BY page"
+    pages = [page for (page,) in db.execute(query)]
+    for first in range(0, len(pages), _ITEMS_AT_A_TIME):
+        spans = {}
+        texts = []
+        for page in pages[first : first + _ITEMS_AT_A_TIME]:
+            title, text = db.execute(
+                "SELECT title, text FROM pages JOIN texts ON page = id WHERE id = ?", (page,)
+            ).fetchone()
+            spans[page] = passages_of(text)
+            texts += [f"{title[:100]}. {text[start:end]}" for start, end in spans[page]]
+        vectors = iter(np.split(quantised(encoder.encode(texts)), np.cumsum(list(map(len, spans.values())))))
+        rows = ((page, np.array(found, np.int32).tobytes(), next(vectors).tobytes()) for page, found in spans.items())
+        db.executemany("INSERT INTO item_passages VALUES (?, ?, ?)", rows)
+        yield min(first + _ITEMS_AT_A_TIME, len(pages))
+
+
+class Nearest(NamedTuple):
+    """Items by the cosine of their best passage, the best first."""
+
+    ids: Ids
+    cosines: Floats
+    spans: NDArray[np.int32]
+
+
+class PassageIndex:
+    """Holds every passage's vector in memory, at a byte for each dimension, and compares a query with all of them."""
+
+    def __init__(self, db: sqlite3.Connection, encoder: Encoder) -> None:
+        self._encoder = encoder
+        pages = []
+        spans = bytearray()
+        vectors = bytearray()
+        for page, own_spans, own_vectors in db.execute("SELECT page, spans, vectors FROM item_passages"):
+            pages += [page] * (len(own_spans) // 8)
+            spans += own_spans
+            vectors += own_vectors
+        self._pages = np.array(pages, np.int64)
+        self._spans = np.frombuffer(spans, np.int32).reshape(-1, 2)
+        self._vectors = np.frombuffer(vectors, np.int8).reshape(len(pages), -1 if pages else 0)
+
+    def nearest(self, text: str, among: Ids) -> Nearest:
+        from usearch.index import search
+
+        rows = np.flatnonzero(np.isin(self._pages, among))
+        if not len(rows):
+            return Nearest(rows, np.zeros(0), self._spans[rows])
+        # Copying most of the vectors would take longer than comparing with all.
+        rows = rows if 2 * len(rows) < len(self._pages) else np.arange(len(self._pages))
+        vectors = self._vectors if len(rows) == len(self._pages) else self._vectors[rows]
+        query = quantised(self._encoder.encode([text]))[0]
+        found = search(vectors, query, min(_NEAREST, len(rows)), "cos", exact=True, threads=1)
+        best = rows[found.keys.astype(np.intp)]
+        first = np.sort(np.unique(self._pages[best], return_index=True)[1])
+        first = first[np.isin(self._pages[best[first]], among)]
+        return Nearest(
+            self._pages[best[first]], 1 - found.distances[first].astype(np.float64), self._spans[best[first]]
+        )

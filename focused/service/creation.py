@@ -1,0 +1,127 @@
+"""Creates a topic from a form, as `focused new` does. It takes a plain name and URLs, never a path."""
+
+import base64
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from focused.atomic import temporary_folder
+from focused.errors import FocusedError, about_field, unknown
+from focused.jobs import Job
+from focused.topic import tables
+from focused.topic.draft import Materials
+from focused.topic.lists import Notify
+from focused.topic.url_lists import read_urls, url_line
+from focused.training.new_topic import Creation
+
+LARGEST_FILE = 10 * 2**20
+LARGEST_REQUEST = 3 * LARGEST_FILE
+"""Both files in base64, and the rest."""
+
+_MOST_URLS = 100
+_LONGEST_TEXT = 10_000
+_NAME = re.compile(r"\w[\w.-]{0,59}")
+_LISTS = ("like", "unlike", "seeds")
+_MAY_BE_SEVERAL = ("keywords", "folder", "schema", "engine", "table")
+_FILES = {"table": (*tables.SUFFIXES, ".txt"), "bookmarks": (".html", ".htm")}
+_LABELS = {
+    "name": "Name",
+    "about": "The sentence",
+    "terms": "Its terms",
+    "queries": "Search queries",
+    "like": "Pages like it",
+    "unlike": "Pages unlike it",
+    "keywords": "Keywords",
+    "seeds": "Seeds",
+    "schema": "A schema.org type",
+    "engine": "A search engine",
+    "bookmarks": "Exported bookmarks",
+    "folder": "Bookmark folder",
+    "table": "A table",
+}
+"""What the form calls its fields, and so its messages too."""
+_FIELDS = (*_LABELS, "dry_run", "needs_start")
+
+
+def create(form: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """In a process of its own, since training changes how the whole process cuts Chinese into words."""
+    notices: list[str] = []
+    with temporary_folder() as uploads:
+        name, materials = _materials(form, uploads, notices.append)
+        flags = (bool(form.get("dry_run")), bool(form.get("needs_start")))
+        with Job(f"{__name__}:creation_job", name, materials, *flags, dict(settings), quiet=True) as job:
+            try:
+                answer = json.dumps(job.result(), ensure_ascii=False)
+            except FocusedError as error:
+                raise FocusedError(str(error).replace(f"{uploads}/", ""), field=error.field) from None
+    # The uploads' folder means nothing to the user.
+    report: dict[str, Any] = json.loads(answer.replace(f"{uploads}/", ""))
+    report["notices"] += notices
+    return report
+
+
+def creation_job(
+    name: str, materials: Materials, dry_run: bool, needs_start: bool, settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    creation = Creation(name, materials, _LABELS)
+    if needs_start and not creation.has_start:
+        raise FocusedError(
+            "Say where the crawl should start: give seeds, pages like it or a search engine.", field="seeds"
+        )
+    return creation.preview() if dry_run else creation.run(settings)
+
+
+def _materials(form: Mapping[str, Any], uploads: Path, notify: Notify) -> tuple[str, Materials]:
+    for field in form.keys() - _FIELDS:
+        raise unknown("field", field[:40], _FIELDS)
+    given: dict[str, Any] = {}
+    for field in (field for field in _LABELS if field in form or field == "name"):
+        with about_field(field):
+            if field in _LISTS:
+                given[field] = _urls(form, field, notify)
+            elif field not in _FILES:
+                given[field] = _text(form, field)
+            elif form[field]:
+                given[field] = str(_saved(form[field], field, uploads))
+    if not _NAME.fullmatch(name := given.pop("name")):
+        message = f"A name has 1 to 60 letters, digits, '_', '-' and '.', and no path; not {name[:70]!r}."
+        raise FocusedError(message, field="name")
+    given |= {field: [given[field]] * bool(given[field]) for field in given.keys() & _MAY_BE_SEVERAL}
+    return name, Materials(**given | {"queries": given.get("queries", "").splitlines()})
+
+
+def _text(form: Mapping[str, Any], field: str) -> str:
+    text = form.get(field, "")
+    if not isinstance(text, str) or len(text) > _LONGEST_TEXT or "\0" in text:
+        raise FocusedError(f"{_LABELS[field]} must be text, of at most {_LONGEST_TEXT:,} characters.")
+    return text.strip()
+
+
+def _urls(form: Mapping[str, Any], field: str, notify: Notify) -> list[str]:
+    """Each comes out with a scheme, so that it can't be taken for a file."""
+    lines = form.get(field, [])
+    if not isinstance(lines, list) or not all(isinstance(line, str) and len(line) <= _LONGEST_TEXT for line in lines):
+        raise FocusedError(f"{_LABELS[field]} must be a list of lines, each of at most {_LONGEST_TEXT:,} characters.")
+    found = read_urls("\n".join(lines), _LABELS[field], notify)
+    if len(found) > _MOST_URLS:
+        raise FocusedError(f"{_LABELS[field]} must be a list of at most {_MOST_URLS} URLs; a table may hold more.")
+    return list(map(url_line, found))
+
+
+def _saved(upload: object, field: str, uploads: Path) -> Path:
+    """Of the uploaded name, only the ending is used."""
+    match upload:
+        case {"name": str(name), "base64": str(encoded)}:
+            if (suffix := Path(name).suffix.lower()) not in _FILES[field]:
+                raise FocusedError(f"The file must end in {', '.join(_FILES[field])}; not {name[:100]!r}.")
+            try:
+                content = base64.b64decode(encoded, validate=True)
+            except ValueError:
+                raise FocusedError("The file is not in base64.") from None
+            if len(content) > LARGEST_FILE:
+                raise FocusedError(f"The file is larger than the limit of {LARGEST_FILE // 2**20} MB.")
+            (path := uploads / f"{field}{suffix}").write_bytes(content)
+            return path
+    raise FocusedError(f'{_LABELS[field]} must be an uploaded file: an object with "name" and "base64".')

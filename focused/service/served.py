@@ -1,0 +1,204 @@
+"""One topic that is being served: its crawl, its state, and its retraining after verdicts."""
+
+import logging
+import shlex
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from datetime import UTC, datetime
+from typing import Any
+
+from focused.collection.bookmarklet import Marks
+from focused.collection.collection import Collection
+from focused.engine.dispatcher import Ending
+from focused.errors import FocusedError
+from focused.project.paths import data_folder
+from focused.project.stored_crawl import open_if_begun, open_stored
+from focused.service.job_files import JobFiles
+from focused.storage.folder import DataFolder
+from focused.storage.history import timestamp
+from focused.topic.folder import Topic
+from focused.topic.options import Options, read_options
+from focused.topic.schedule import trigger_of
+
+log = logging.getLogger(__name__)
+
+_NEVER = float("inf")
+_OF_A_JOB = ("kind", "error", "added", "changed", "removed", "checked", "failed", "failing_hosts", "expired_logins")
+
+
+class NotYetError(FocusedError):
+    """The request needs a topic or a crawl, and there is none so far."""
+
+
+class Served:
+    """A topic, and its crawl, which may come while the server runs."""
+
+    def __init__(self, topic: Topic, folder: DataFolder | None = None) -> None:
+        self.topic = topic
+        self._folder = folder
+        self._collection: Collection | None = None
+        self._options: tuple[object, Options] | None = None
+        self.retrainer = Retrainer(self._catch_up)
+
+    @property
+    def folder(self) -> DataFolder:
+        return self._folder or data_folder(self.topic)
+
+    def options(self) -> Options:
+        """Read again only when the file has changed, since the server looks twice a second."""
+        file = self.topic.options_file
+        edition = (stat := file.stat()).st_mtime_ns + stat.st_size + stat.st_ino if file.exists() else None
+        if self._options is None or self._options[0] != edition:
+            self._options = edition, read_options(file, {})
+        return self._options[1]
+
+    def command(self, verb: str) -> str:
+        topic = self.topic
+        return shlex.join(["focused", verb, topic.name if topic.in_project else str(topic.path.resolve())])
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.topic.name, "crawled": bool(self._crawl()), "command": self.command("crawl")}
+
+    def collection(self) -> Collection:
+        if collection := self._crawl():
+            return collection
+        raise NotYetError(f"{self.topic.name} has no crawl yet; start one, or run `{self.command('crawl')}`.")
+
+    def categories(self) -> dict[str, int]:
+        with open_stored(self.collection().path) as crawl:
+            return crawl.store.details.categories()
+
+    def marks(self) -> Marks:
+        return Marks(self.topic, self._crawl())
+
+    def last_run_at(self) -> float:
+        """When the last crawl or refresh began, or was ordered."""
+        with open_if_begun(folder := self.folder) as crawl:
+            began: float = crawl.state.run.get("started", 0.0) if crawl else 0.0
+        files = JobFiles(folder)
+        return max(began, files.result.get("started", 0.0), files.order.get("started", 0.0))
+
+    def is_paused(self) -> bool:
+        return bool(self.summary()["state"] == "paused")
+
+    def summary(self) -> dict[str, Any]:
+        """What the list of topics shows. A topic that can't be read has failed, and must not take the list along."""
+        summary: dict[str, Any] = {"name": self.topic.name, "about": "", "state": "failed", "job": None, "error": None}
+        summary |= {"crawled": False, "items": 0, "pages": 0, "max_pages": None, "stopped": None, "disk_bytes": 0}
+        summary |= {"refreshed_at": None, "schedule": "", "next_refresh_at": None, "stale": False, "last_job": None}
+        try:
+            self._fill(summary)
+        except FocusedError as error:
+            summary |= {"state": "failed", "error": str(error)}
+        return summary
+
+    def _fill(self, summary: dict[str, Any]) -> None:
+        folder = self.folder
+        files = JobFiles(folder)
+        # In this order, a job that ends meanwhile is never shown as ended with figures from before.
+        order = files.order
+        running = bool(order) or folder.is_starting() or (folder.in_use() and not folder.is_held_briefly())
+        result = files.result
+        run: dict[str, Any] = {}
+        fresh_at = 0.0
+        with open_if_begun(folder) as crawl:
+            if crawl:
+                state = crawl.state
+                run = state.run
+                fresh_at = state.refreshed_at or state.first_run_at
+                summary |= {"crawled": True, "items": crawl.store.count_items(), "pages": state.attempted}
+                summary |= {"max_pages": state.max_pages, "stopped": state.ending or None}
+                summary |= {"refreshed_at": timestamp(state.refreshed_at) if state.refreshed_at else None}
+                summary["disk_bytes"] = folder.database.stat().st_size
+        # A run from a terminal may have come after the last job.
+        result = result if result.get("ended", 0) >= run.get("started", 0) else {}
+        if result:
+            times = {f"{name}_at": timestamp(result[name]) for name in ("started", "ended")}
+            summary["last_job"] = {name: result[name] for name in _OF_A_JOB if name in result} | times
+        options = self.options()
+        summary |= {"about": options.about, "schedule": options.schedule}
+        summary["max_pages"] = (
+            options.max_pages if "max_pages" in options.model_fields_set else summary["max_pages"] or options.max_pages
+        )
+        if options.schedule and summary["crawled"]:
+            summary |= _by_schedule(options.schedule, self.last_run_at(), fresh_at)
+        if running:
+            summary["state"] = "pausing" if order and files.stop_file.exists() else "running"
+            summary["job"] = order.get("kind") or run.get("kind", "crawl")
+        elif "error" in result:
+            summary["error"] = result["error"]
+        elif result.get("paused") or (summary["crawled"] and summary["stopped"] in (None, Ending.INTERRUPTED)):
+            summary |= {
+                "state": "paused",
+                "job": result.get("kind") or run.get("kind", "crawl"),
+                "next_refresh_at": None,
+            }
+        else:
+            summary["state"] = "finished" if summary["crawled"] else "new"
+
+    def _catch_up(self) -> None:
+        """With no crawl there is nothing to judge again, and the first one trains as it starts."""
+        if collection := self._crawl():
+            collection.catch_up()
+
+    def _crawl(self) -> Collection | None:
+        folder = self.folder
+        if not folder.holds_crawl():
+            self._collection = None
+        elif not self._collection:
+            # A crawl that is starting has its folder a moment before its tables.
+            with open_if_begun(folder) as begun:
+                self._collection = Collection(folder.path) if begun else None
+        return self._collection
+
+
+def _by_schedule(schedule: str, last_run: float, fresh_at: float) -> dict[str, Any]:
+    """A collection is stale once two refreshes have fallen due since the last that worked."""
+
+    def after(moment: float) -> float:
+        due = trigger_of(schedule, moment).get_next_fire_time(None, datetime.fromtimestamp(moment + 1e-3, UTC))
+        return float(due.timestamp()) if due else _NEVER
+
+    due = max(after(last_run), time.time())
+    stale = bool(fresh_at) and after(min(after(fresh_at), time.time())) < time.time()
+    return {"next_refresh_at": timestamp(due) if due < _NEVER else None, "stale": stale}
+
+
+class Retrainer:
+    """Runs `work` in one background thread, `pause` seconds after the last request, and again if more come."""
+
+    def __init__(self, work: Callable[[], object], pause: float = 1.0) -> None:
+        self._work = work
+        self._pause = pause
+        self._closing = threading.Event()
+        self._thread = ThreadPoolExecutor(1, "retraining")
+        self._requests = 0
+        self._latest: Future[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._latest is not None and not self._latest.done()
+
+    def ask(self) -> None:
+        self._requests += 1
+        self._latest = self._thread.submit(self._run, self._requests, time.monotonic() + self._pause)
+
+    def wait(self) -> None:
+        wait(filter(None, [self._latest]))
+
+    def close(self) -> None:
+        """Finish what was asked for, so that the last verdicts count too."""
+        self._closing.set()
+        self._thread.shutdown()
+
+    def _run(self, request: int, due: float) -> None:
+        self._closing.wait(due - time.monotonic())
+        try:
+            if request == self._requests:
+                self._work()
+        except FocusedError as error:
+            log.warning("Could not learn from the verdicts: %s", error)
+        except Exception:
+            log.exception("Could not learn from the verdicts.")

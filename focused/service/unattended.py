@@ -1,0 +1,92 @@
+"""What a server does by itself: it starts scheduled refreshes, resumes killed jobs and delivers events."""
+
+import logging
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from apscheduler.executors.pool import ThreadPoolExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from focused.errors import FocusedError, FolderInUseError
+from focused.service.job_files import JobFiles
+from focused.service.served import Served
+from focused.service.webhooks import Sender
+from focused.service.workspace import Workspace
+from focused.topic.schedule import trigger_of
+
+logger = logging.getLogger(__name__)
+
+_LOOK_EVERY = 0.5
+
+# It would warn each time that a slow webhook makes it skip a look.
+logging.getLogger("apscheduler").setLevel(logging.ERROR)
+
+
+class Unattended:
+    """Schedules are read from the topics as they change, so an edit needs no restart."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._sender = Sender()
+        self._schedules: dict[str, str] = {}
+        self._owed: set[str] = set()
+        self._told: dict[str, str] = {}
+        self._last_look = time.monotonic()
+        self._scheduler = BackgroundScheduler(
+            executors={"default": ThreadPoolExecutor(3)}, job_defaults={"coalesce": True, "misfire_grace_time": None}
+        )
+
+    def start(self) -> None:
+        for work in (self._look, self._deliver):
+            self._scheduler.add_job(work, "interval", seconds=_LOOK_EVERY)
+        self._scheduler.start()
+
+    def close(self) -> None:
+        self._scheduler.shutdown()
+
+    @property
+    def seconds_since_look(self) -> float:
+        return time.monotonic() - self._last_look
+
+    def _look(self) -> None:
+        topics = self._workspace.all()
+        for name in self._schedules.keys() - topics.keys():
+            self._set(name, "", 0)
+        for name, served in topics.items():
+            try:
+                self._workspace.supervisor.look_after(served.topic, served.folder)
+                self._follow_schedule(name, served)
+                self._told.pop(name, None)
+            except (FocusedError, OSError) as error:
+                if self._told.get(name) != str(error):
+                    logger.warning("Cannot look after %s: %s", name, error)
+                self._told[name] = str(error)
+        self._last_look = time.monotonic()
+
+    def _follow_schedule(self, name: str, served: Served) -> None:
+        """A refresh that falls due during another job, or while no server runs, is made up for once."""
+        schedule = served.options().schedule if served.folder.holds_crawl() else ""
+        if schedule != self._schedules.get(name, ""):
+            self._set(name, schedule, served.last_run_at())
+        if name in self._owed and not (JobFiles(served.folder).order or served.is_paused()):
+            with suppress(FolderInUseError):
+                self._workspace.refresh(served)
+                self._owed.discard(name)
+
+    def _set(self, name: str, schedule: str, last: float) -> None:
+        self._owed.discard(name)
+        if self._schedules.pop(name, None) and self._scheduler.get_job(f"refresh {name}"):
+            self._scheduler.remove_job(f"refresh {name}")
+        if schedule:
+            self._schedules[name] = schedule
+            trigger = trigger_of(schedule, last)
+            if first := trigger.get_next_fire_time(None, datetime.fromtimestamp(last + 1e-3, UTC)):
+                first = max(first, datetime.now(UTC))
+                self._scheduler.add_job(self._owed.add, trigger, [name], id=f"refresh {name}", next_run_time=first)
+
+    def _deliver(self) -> None:
+        for served in self._workspace.all().values():
+            with suppress(FocusedError, OSError):
+                if url := served.options().webhook:
+                    self._sender.deliver(url, JobFiles(served.folder))

@@ -1,0 +1,120 @@
+"""The topics of the folder that a server runs in, and what can be done to each."""
+
+import shutil
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from focused.atomic import temporary_folder
+from focused.errors import FocusedError, FolderInUseError, unknown
+from focused.project import paths
+from focused.service.editing import set_options
+from focused.service.job_files import JobFiles
+from focused.service.served import NotYetError, Served
+from focused.service.supervisor import Supervisor
+from focused.storage.folder import DataFolder
+from focused.topic.folder import Topic, project_root
+from focused.training.samples import seeds_if_any
+
+_TIME_TO_START = 3.0
+"""A crawl that was started at the same moment needs so long to show itself."""
+
+
+class Workspace:
+    """Every folder under topics/, and the one that was named, wherever that is."""
+
+    def __init__(self, data_or_topic: str | None, settings: Mapping[str, Any] | None = None) -> None:
+        self.supervisor = Supervisor(settings or {})
+        self.default = None if data_or_topic is None else _named(data_or_topic)
+        """The topic of a request that names none."""
+        self._served: dict[str, Served] = {self.default.topic.name: self.default} if self.default else {}
+        self._lock = threading.Lock()
+
+    def all(self) -> dict[str, Served]:
+        home = project_root() / "topics"
+        with self._lock:
+            for path in home.glob("[!.]*"):
+                if path.name not in self._served and path.is_dir():
+                    self._served[path.name] = Served(Topic(path))
+            there = (item for item in self._served.items() if item[1] is self.default or item[1].topic.path.is_dir())
+            self._served = dict(sorted(there))
+            return dict(self._served)
+
+    def get(self, name: str | None) -> Served:
+        """A name is only ever looked up, so it can't be a path."""
+        if not name:
+            if not self.default:
+                raise NotYetError("There is no topic yet; create one, or name one.")
+            return self.default
+        if served := (topics := self.all()).get(name):
+            return served
+        raise unknown("topic", name[:100], topics) if topics else NotYetError("There is no topic yet; create one.")
+
+    def crawl(self, served: Served, more_pages: int | None = None) -> None:
+        """Start or resume a crawl, with a budget of so many pages more than it has fetched."""
+        summary = served.summary()
+        if not (summary["pages"] or served.options().engines or seeds_if_any(served.topic)):
+            raise FocusedError("It has nowhere to start; give it seeds or a search engine.", field="seeds")
+        if summary["state"] in ("running", "pausing"):
+            raise FolderInUseError(f"A job is running in {served.folder.path}; pause it, or wait.")
+        if more_pages:
+            set_options(served.topic, {"max_pages": summary["pages"] + more_pages})
+        self.supervisor.start(served.topic, served.folder, "crawl")
+
+    def refresh(self, served: Served, everything: bool = False) -> None:
+        served.collection()
+        self.supervisor.start(served.topic, served.folder, "refresh", everything=everything)
+
+    def delete(self, served: Served) -> None:
+        """The topic, its model and its crawl."""
+        topic = served.topic
+        folder = served.folder
+        if not topic.in_project or folder.path.resolve().parent != (project_root() / "data").resolve():
+            raise FocusedError("Only a topic under topics/, with its crawl under data/, can be deleted from here.")
+        served.retrainer.wait()
+        with JobFiles(folder).locked():
+            if folder.in_use():
+                raise FolderInUseError(f"Another crawl is using {folder.path}; stop it, or wait.")
+            try:
+                # The topic goes last, so that a kill never leaves a crawl for the next topic of that name.
+                for path in (folder.path, paths.model_folder(topic, folder), project_root() / "topics" / topic.name):
+                    _remove(path)
+            except OSError as error:
+                raise FocusedError(f"Cannot delete {error.filename}: {error.strerror}.") from None
+        with self._lock:
+            self._served.pop(topic.name, None)
+            self.default = None if served is self.default else self.default
+
+    def close(self) -> None:
+        for served in self._served.values():
+            served.retrainer.close()
+
+
+def _remove(path: Path) -> None:
+    """In one step, as others see it. Of a symbolic link, only the link goes."""
+    if path.is_symlink():
+        path.unlink()
+    elif path.exists():
+        with temporary_folder(path.parent) as bin_folder:
+            shutil.rmtree(path.rename(bin_folder / "deleted"))
+
+
+def _named(data_or_topic: str) -> Served:
+    """A data folder of a crawl that is still fetching its samples or training is waited for."""
+    deadline = time.monotonic() + _TIME_TO_START
+    while True:
+        starting = DataFolder(Path(data_or_topic).expanduser()).is_starting()
+        try:
+            folder = paths.find_crawl(data_or_topic)
+            return Served(Topic(folder.topic_path()), folder)
+        except FocusedError as no_crawl:
+            try:
+                if not starting:
+                    return Served(Topic.find(data_or_topic))
+            except FocusedError as no_topic:
+                if time.monotonic() > deadline:
+                    raise FocusedError(f"{no_topic} {no_crawl}") from None
+        deadline = time.monotonic() + _TIME_TO_START if starting else deadline
+        time.sleep(0.1)

@@ -1,0 +1,59 @@
+"""Sends an export as a file. It is written whole first, so that a failure is an error and not a short file."""
+
+import shutil
+from asyncio import to_thread
+from pathlib import Path
+from urllib.parse import quote
+
+from aiohttp import web
+
+from focused.atomic import temporary_folder
+from focused.errors import FocusedError
+from focused.export.formats import Layout, format_of, write
+from focused.export.selection import Selection
+from focused.frontier.queries import redirect_hops
+from focused.project.stored_crawl import open_stored
+from focused.service.served import Served
+
+_ENDINGS = {"elasticsearch": "bulk.ndjson", "graph": "graph.csv", "warc": "warc.gz", "chunks": "chunks.jsonl"}
+_AT_A_TIME = 2**18
+
+
+async def send_export(request: web.Request, served: Served) -> web.StreamResponse:
+    kind = format_of(None, request.query.get("format") or "xlsx")
+    selection = _selection(request)
+    served.collection()
+    with temporary_folder(served.folder.path) as scratch:
+        file = await to_thread(_written, served, kind, selection, scratch)
+        name = quote(served.topic.name + file.name.removeprefix("items"), safe="", errors="replace")
+        headers = {
+            "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
+            "Content-Type": "application/octet-stream",
+        }
+        response = web.StreamResponse(headers=headers)
+        response.content_length = file.stat().st_size
+        await response.prepare(request)
+        with file.open("rb") as content:
+            while request.method != "HEAD" and (piece := await to_thread(content.read, _AT_A_TIME)):
+                await response.write(piece)
+        return response
+
+
+def _selection(request: web.Request) -> Selection:
+    given = {name: value for name, value in request.query.items() if value}
+    try:
+        least = float(given["min_score"]) if "min_score" in given else None
+    except ValueError:
+        raise FocusedError("min_score must be a number between 0 and 1.") from None
+    lists = (given.get(name, ()) for name in ("site", "language", "category", "kind"))
+    return Selection(least, None, given.get("after"), given.get("before"), *lists)
+
+
+def _written(served: Served, kind: str, selection: Selection, scratch: Path) -> Path:
+    path = scratch / f"items.{_ENDINGS.get(kind, kind)}"
+    with open_stored(served.folder.path) as crawl:
+        write(crawl.store, selection, kind, path, redirect_hops(crawl.db), Layout(topic=served.topic.name))
+    if kind != "markdown":
+        return path
+    path.mkdir(exist_ok=True)
+    return Path(shutil.make_archive(str(path), "zip", path))

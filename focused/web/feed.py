@@ -1,0 +1,45 @@
+"""A saved search as an Atom feed."""
+
+import re
+import uuid
+
+from lxml import etree
+from lxml.builder import ElementMaker
+
+from focused.errors import FocusedError
+from focused.service.served import Served
+
+_ATOM = "http://www.w3.org/2005/Atom"
+_ENTRIES = 50
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NEVER = "1970-01-01T00:00:00Z"
+
+
+def atom(served: Served, name: str) -> bytes:
+    """The matches that were stored last. Titles and summaries are of the type text, which a reader shows as it is."""
+    if (query := served.options().searches.get(name)) is None:
+        raise FocusedError(f"There is no saved search called {name[:100]!r}.")
+    hits = served.collection().search(query, count=_ENTRIES, newest_first=True)["hits"]
+    tag = ElementMaker(namespace=_ATOM, nsmap={None: _ATOM})
+    entries = [
+        tag.entry(
+            tag.id(hit["url"]),
+            tag.title(_text(hit["title"] or hit["url"])),
+            tag.link(href=hit["url"]),
+            tag.updated(hit["fetched_at"]),
+            tag.author(tag.name(_text(hit["author"] or hit["site_name"] or hit["host"]))),
+            tag.summary(_text(hit["snippet"])),
+        )
+        for hit in hits
+    ]
+    feed = tag.feed(
+        tag.id(uuid.uuid5(uuid.NAMESPACE_URL, ascii(("focused", served.topic.name, name))).urn),
+        tag.title(_text(f"{served.topic.name}: {name}")),
+        tag.updated(max((hit["fetched_at"] for hit in hits), default=_NEVER)),
+        *entries,
+    )
+    return bytes(etree.tostring(feed, encoding="utf-8", xml_declaration=True))
+
+
+def _text(text: str) -> str:
+    return _NOT_IN_XML.sub("", text)
