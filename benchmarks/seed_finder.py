@@ -10,40 +10,17 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.analysed_webs import CACHE, sentence_for, specs
+from benchmarks.analysed_webs import sentence_for, specs
 from benchmarks.recorded import BENCH, load_harvest
-from focused.modes.replay import Replay
-from focused.records import Response
+from benchmarks.whole_webs import indexed
 from focused.topic.keywords import keywords_text
 from focused.topic.sentence import terms_of
-
-
-def indexed(name: str, web: Any) -> Path:
-    """A collection of a whole web. Its topic has nothing to do with any task, and its threshold keeps everything."""
-    home = CACHE.with_name("indexes") / name
-    if not (home / "done").exists():
-        (home / "topic").mkdir(parents=True, exist_ok=True)
-        (home / "topic" / "keywords.txt").write_text("anything")
-        (home / "topic" / "seeds.txt").write_text("\n".join(f"<{url}>" for url in web.pages))
-        options = {"max_pages": 10**6, "max_depth": 0, "strategy": "bfs", "extractor": "fast", "sitemaps": False}
-        options |= {"topic": home / "topic", "data": home / "data", "classifier": f"{__spec__.name}.KeepAll"}
-        replay = Replay(options, lambda url: Response(200, body=web.pages[url]) if url in web.pages else None)
-        with closing(replay):
-            list(replay.run())
-            replay.finish(replay.ending())
-        (home / "done").touch()
-    return home / "data"
-
-
-class KeepAll:
-    def score_page(self, page: object, built_in: float) -> float:
-        return 1.0
 
 
 @contextmanager
@@ -88,7 +65,7 @@ def main() -> None:
             task = harvest.make_task(name, spec, options.draw)
             task.few = options.start == "few"
             given = harvest.run(task, harvest.COMMAND, 0.0)
-            with engine_over(indexed(spec["web"], task.web)) as engine:
+            with engine_over(indexed(spec["web"], task.web.pages)) as engine:
                 command = f"env no_proxy=127.0.0.1 {harvest.COMMAND} -a engines={shlex.quote(engine)}"
                 found = harvest.run(Seedless(task, sentence_for(name) * (options.start == "sentence")), command, 0.0)
             rows.append([figures[key] for figures in (given, found) for key in ("harvest", "f1")])

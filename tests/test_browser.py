@@ -3,6 +3,7 @@
 import re
 import shutil
 from contextlib import ExitStack
+from datetime import date, timedelta
 from urllib.parse import urlencode
 
 import pytest
@@ -160,32 +161,45 @@ def test_the_crawl_refreshes_and_explains(visit):
     expect(tab.locator(".card", has_text="Best sites")).to_contain_text("h1.test")
     expect(tab.locator(".precision")).to_contain_text("To estimate the precision")
     tab.get_by_role("textbox").fill("h0.test/off1")
-    news = {"running": True, "precision": {"estimate": 0.9, "low": 0.75, "high": 0.97, "verdicts": 30}}
+    expect(tab.locator(".view")).to_contain_text(re.compile(r"began .*ended .*pages a second"))
+    (focused := tab.locator(".card", has_text="Dead links").get_by_role("link")).focus()
+    news = {"precision": {"estimate": 0.9, "low": 0.75, "high": 0.97, "verdicts": 30}}
     tab.route("**/api/status?*", lambda route: route.fulfill(json=route.fetch().json() | news))
-    expect(tab.get_by_text("Running")).to_be_visible()
     expect(tab.locator(".precision")).to_contain_text("about 90%, and very likely between 75% and 97%")
+    expect(focused).to_be_focused()
     tab.unroute_all(behavior="wait")
     tab.get_by_role("button", name="Why this page?").click()
     expect(tab.locator(".why .badge")).to_have_text("off topic")
     expect(tab.locator(".card", has_text="The path from a seed")).to_contain_text("h0.test/0")
+    expect(tab.locator(".reasons li").first).to_contain_text(re.compile(r"^[A-Z][a-z' -]+\.$"))
+    expect(tab.get_by_text("base rate")).to_be_hidden()
 
 
 def test_chinese_on_a_phone(visit):
     tab = visit("search", locale="zh-CN", width=360)
-    expect(tab.locator("nav a")).to_have_text(["搜索", "抓取", "审核"])
+    expect(tab.locator("nav a")).to_have_text(["搜索", "抓取", "审核", "导出", "设置"])
     for view, last in {
         "search": ".pager",
         "read": "article",
         "crawl": ".curve",
         "why": "table",
         "review": "h2",
+        "settings": "textarea",
+        "exports": "li",
+        "topics": ".card",
     }.items():
-        move(tab, view, url=SEED)
+        move(tab, view.replace("exports", "export"), url=SEED)
         expect(tab.locator(f".view.{view} {last}").first).to_be_visible()
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), view
     tab.get_by_role("button", name="English").click()
     tab.reload()
-    expect(tab.locator("nav a")).to_have_text(["Search", "Crawl", "Review"])
+    expect(tab.locator("nav a")).to_have_text(["Search", "Crawl", "Review", "Export", "Settings"])
+
+
+def press(tab, keys):
+    for key in keys:
+        expect(tab.get_by_role("button", name="Skip")).to_have_attribute("aria-disabled", "false")
+        tab.keyboard.press(key)
 
 
 def test_review_by_key_with_undo(visit):
@@ -193,21 +207,80 @@ def test_review_by_key_with_undo(visit):
     shown, progress = tab.locator(".candidate .url"), tab.locator(".progress")
     first = shown.inner_text()
     expect(tab.locator(".why-shown")).to_have_text("The model is unsure of this page.")
-    for key in "yns":
-        tab.keyboard.press(key)
+    press(tab, "yns")
     expect(tab.locator(".last")).to_contain_text("Skipped")
     expect(progress).to_contain_text("2 verdicts")
     expect(shown).not_to_have_text(first)
-    for key in "uu":
-        tab.keyboard.press(key)
+    press(tab, "uu")
     expect(tab.locator(".last")).to_contain_text("You marked it on topic")
     move(tab, "read", url=first)
     expect(tab.get_by_role("button", pressed=True)).to_have_text("On topic")
     tab.go_back()
     expect(progress).to_contain_text("1 verdict ")
-    tab.keyboard.press("u")
+    press(tab, "u")
     expect(progress).to_contain_text("0 verdicts")
     expect(shown).to_have_text(first)
+
+
+def test_a_verdict_lands_only_on_a_page_that_was_shown(visit):
+    tab = visit("review")
+    sent = []
+    tab.route("**/api/verdict?*", lambda route: sent.append(route))
+    press(tab, "n")
+    tab.wait_for_timeout(600)
+    tab.keyboard.press("n")
+    sent[0].fulfill(json={})
+    tab.get_by_role("button", name="Off topic").dblclick()
+    tab.wait_for_timeout(100)
+    sent[1].fulfill(json={})
+    expect(tab.get_by_role("button", name="Skip")).to_have_attribute("aria-disabled", "false")
+    assert len(sent) == 2
+
+
+def test_filters_narrow_and_stay(visit):
+    today = date.today() + timedelta(days=1)
+    tab = visit(f"search?after=1960-01-01&until={today}")
+    tab.locator(".hits li", has_text="h0.test").first.get_by_role("link", name="Only this site").click()
+    expect(tab.get_by_role("status")).to_have_text("14 results")
+    expect(tab.get_by_label("Until")).to_have_value(str(today))
+    tab.get_by_role("link", name="More like this").first.click()
+    tab.locator(".similar").get_by_label("Language").select_option("zh")
+    expect(tab.locator(".similar .empty")).to_have_text("No other page is like it.")
+    expect(tab.get_by_label("Site")).to_have_value("h0.test")
+
+
+def test_a_phrase_is_marked_in_the_page_and_going_back_keeps_the_place(visit):
+    tab = visit('search?q="the cell" OR battery', width=400)
+    (last := tab.locator(".hits h2 a").last).scroll_into_view_if_needed()
+    place = tab.evaluate("scrollY")
+    last.click()
+    expect(tab.locator("article mark").first).to_have_text(re.compile("the cell|battery"))
+    tab.go_back()
+    tab.wait_for_function(f"() => scrollY > 0 && Math.abs(scrollY - {place}) < 5")
+
+
+def test_typed_text_the_last_page_and_a_slow_query(visit):
+    tab = visit("search?page=99")
+    expect(tab.locator(".hits li")).to_have_count(7)
+    assert tab.url.endswith("page=2")
+    tab.get_by_role("searchbox").fill("half typed")
+    tab.get_by_role("button", name="中文").click()
+    expect(tab.locator(".count")).to_contain_text("个网页")
+    expect(tab.get_by_role("searchbox")).to_have_value("half typed")
+    move(tab, "search", q="after:soon")
+    expect(tab.locator(".error")).to_contain_text("应为日期")
+    tab.route("**/api/search?*", lambda route: None)
+    move(tab, "search", q="slow")
+    expect(tab.locator(".waiting")).to_be_visible()
+    tab.unroute_all(behavior="ignoreErrors")
+
+
+def test_a_rising_term_leads_to_the_pages_that_were_counted(visit):
+    tab = visit("crawl")
+    row = tab.locator(".card", has_text="Rising terms").locator("tbody tr").first
+    count = row.locator("td").nth(1).inner_text()
+    row.get_by_role("link").click()
+    expect(tab.locator(".count")).to_have_text(f"{count} results")
 
 
 def test_every_wording_has_its_chinese():

@@ -103,7 +103,7 @@ def test_a_topic_is_created_from_nothing(browser, tmp_path, serve):
     with serving("-s", "DOWNLOAD_DELAY=0", cwd=tmp_path, env=web.as_proxy()) as address, tab_of(browser) as tab:
         assert "no topic" in Client(address).get("search", 409)["error"]
         tab.goto(f"{address}#/review")
-        expect(tab.locator("nav a, #tools a")).to_have_text(["New topic"])
+        expect(tab.locator("nav a, #tools a")).to_have_text(["Topics", "New topic"])
         tab.get_by_label("Name").fill("储能")
         tab.get_by_label("Pages like it").fill(f"{liked}\n\nhttp://h0.test/gone")
         tab.get_by_label("Keywords").fill("锂电池，cathode, $(touch ran)")
@@ -162,3 +162,26 @@ def test_a_sentence_shows_its_terms_for_editing(browser, tmp_path):
         expect(tab.locator("h1")).to_have_text("cells is ready", timeout=90_000)
     assert (tmp_path / "topics/cells/keywords.txt").read_text() == "cathode: 2\nphone: -1\n"
     assert 'about = "battery makers, not phone reviews"' in (tmp_path / "topics/cells/topic.toml").read_text()
+
+
+def test_a_mistake_is_marked_in_its_field_and_nothing_typed_is_lost(browser, tmp_path):
+    with serving(cwd=tmp_path) as address, tab_of(browser) as tab:
+        tab.goto(address)
+        tab.get_by_label("Name").fill("cells")
+        sheet = "关键词,权重\r\n锂电池,2\r\n足球,-1\r\n".encode("gb18030")
+        tab.get_by_label("table").set_input_files({"name": "词.csv", "mimeType": "text/csv", "buffer": sheet})
+        tab.get_by_role("button", name="Show what is chosen").click()
+        tab.get_by_role("link", name="Topics").click()
+        tab.get_by_role("link", name="New topic").click()
+        expect(tab.locator("#mistake")).to_contain_text("Say where the crawl should start")
+        expect(tab.get_by_label("Seeds")).to_have_attribute("aria-invalid", "true")
+        tab.get_by_label("Seeds").fill("ftp://h0.test/")
+        tab.get_by_role("button", name="Show what is chosen").click()
+        expect(tab.locator("#mistake")).to_have_text(re.compile("^Seeds, line 1[^-]*$"))
+        tab.get_by_label("Seeds").fill("http://h0.test/")
+        tab.get_by_role("button", name="Show what is chosen").click()
+        expect(tab.locator("form .facts")).to_contain_text("2 keywords")
+        tab.reload()
+        expect(tab.get_by_label("Name")).to_have_value("cells")
+        expect(tab.get_by_label("Seeds")).to_have_value("http://h0.test/")
+    assert not any(tmp_path.iterdir())

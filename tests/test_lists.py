@@ -157,8 +157,8 @@ def test_files_arguments_and_the_form_read_alike(tmp_path):
     preview = api.new(tmp_path / "new", like=pasted, keywords="Python 3", dry_run=True)
     assert [one["url"] for one in preview["chosen"]] == [A, B]
     assert [notice.partition(":")[0] for notice in preview["notices"]] == ["--like, line 2", "--keywords, line 1"]
-    form = _materials({"name": "new", "seeds": pasted.split("\n")}, tmp_path, (notices := []).append)
-    assert form["seeds"] == [A, B] and notices[0].startswith("seeds, line 2")
+    _, form = _materials({"name": "new", "seeds": pasted.split("\n")}, tmp_path, (notices := []).append)
+    assert form.seeds == [A, B] and notices[0].startswith("Seeds, line 2")
 
 
 @pytest.mark.parametrize(

@@ -59,8 +59,9 @@ def collect(work, site, **options):
     work.seeds(HOME).replay(source, **options)
 
 
-def refresh(work, server, *flags):
-    report = json.loads(work.focused("refresh", work.data, "--json", *QUICK, *flags, server=server).stdout)
+def refresh(work, server, *flags, expect=0):
+    done = work.focused("refresh", work.data, "--json", *QUICK, *flags, server=server, expect=expect)
+    report = json.loads(done.stdout)
     return report | {kind: names(report[kind]) for kind in ("added", "changed", "removed")}
 
 
@@ -167,15 +168,43 @@ def test_a_site_that_is_down_loses_nothing(work, serve):
     assert names(work.items()) == {"a", "b"} and work.outcome(HOME + "a") == "kept"
 
 
-def test_a_placeholder_for_every_page_costs_at_most_the_first(work, serve):
-    server = serve(site := Site("a", "b", "c", "d"))
+PARKED = "<h1>h0.test</h1><p>This domain may be for sale. Lithium battery cell storage, cathode, anode.</p>"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda name: html("<p>This web server runs, and has no site yet.</p>", "Welcome"),
+        lambda name: html("<p>Lithium battery cell storage is down for maintenance.</p>", "Lithium battery storage"),
+        lambda name: html(PARKED + f"<p>Searches related to {name}</p>", "Lithium battery storage"),
+        lambda name: off(f"the new owner's {name}"),
+        lambda name: Reply(status=404),
+        lambda name: Reply(status=301, headers={"Location": "http://parking.test/"}),
+        lambda name: Reply(status=404 if name == "a" else 500),
+    ],
+    ids=["placeholder", "maintenance", "for sale", "sold", "emptied", "moved to a parking page", "mostly broken"],
+)
+def test_when_most_pages_fail_nothing_is_removed_and_it_says_so(work, serve, answer):
+    site = Site(*"abcdefghij")
     collect(work, site)
     before = work.items()
-    site |= dict.fromkeys(["", "a", "b", "c"], html("<p>This web server works, and has no site yet.</p>", "Welcome"))
-    site["d"] = html("<p>Lithium battery cell storage is down for maintenance.</p>", "Lithium battery storage")
-    assert refresh(work, server, "--all", "-s", "CONCURRENT_REQUESTS=1")["failed"] >= 3
-    assert len([url for url, item in work.items().items() if item == before[url]]) >= 3
-    assert work.items()[HOME + "d"] == before[HOME + "d"]
+    server = serve(
+        lambda request: (
+            off("parking")
+            if request.host != "h0.test"
+            else (request.path != "/robots.txt" and answer(request.path[1:])) or None
+        )
+    )
+    report = refresh(work, server, "--all", expect=1)
+    assert not (report["removed"] or report["changed"] or report["added"]) and list(report["failing_hosts"]) == [
+        "h0.test"
+    ]
+    assert work.items() == before and len(found(work, ANY)) == 10 and work.outcome(HOME + "a") == "kept"
+    assert not list(Collection(work.data).changes(report["since"]))
+    # When the site is back, a page that is really gone does go.
+    site["a"] = Reply(status=404)
+    server.answer = site
+    assert refresh(work, server, "--all")["removed"] == {"a"}
 
 
 def test_pages_that_cannot_be_had_neither_use_up_the_budget_nor_get_lost(work, serve):

@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
+from focused.api import Collection
 from focused.errors import FocusedError
 from focused.models.encoder import Encoder
-from tests.pages import html, links, off, page
+from tests.pages import html, links, off, page, text
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -57,3 +58,20 @@ def test_on_topic_samples_are_enough_to_score_anchors(work, downloaded):
 def test_a_folder_that_holds_no_model(work):
     with pytest.raises(FocusedError, match=r"must have tokenizer\.json"):
         work.replay({}, semantic=str(work.topic))
+
+
+@pytest.mark.model
+def test_search_finds_a_passage_by_its_meaning(work, downloaded):
+    passage = "In winter the accumulator drains quickly, because frost slows its chemistry. " * 4
+    web = {f"http://a.test/{n}": page(n) for n in range(5)}
+    web["http://a.test/cold"] = html(f"<main><p>{text('cold')}</p><p>{passage}</p><p>{text('end')}</p></main>", "Notes")
+    work.seeds(*web).replay(web, semantic=MODEL, threshold=0.1)
+    collection = Collection(work.data)
+    query = "why power runs out fast in freezing weather"
+    assert not collection.search(query, by_meaning=False)["hits"]
+    best = collection.search(query)["hits"][0]
+    assert (
+        best["url"] == "http://a.test/cold" and "frost" in best["passage"] == best["snippet"] and not best["has_words"]
+    )
+    assert not collection.search(f"{query} site:b.test")["hits"] and not collection.search(f'"{query}"')["hits"]
+    assert not collection.search("Renaissance madrigals for four voices")["hits"]

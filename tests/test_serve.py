@@ -17,7 +17,7 @@ from benchmarks.server import without_proxies
 from focused.errors import FocusedError
 from focused.records import Response
 from focused.service.served import Retrainer
-from focused.service.workspace import Workspace as Served
+from focused.service.workspace import Workspace as ServedTopics
 from focused.web.guard import token_for
 from focused.web.server import address
 from tests.pages import html, off, page, text
@@ -210,7 +210,7 @@ def test_a_mark_on_a_page_outside_the_crawl_is_learnt(api):
         ({"unlike": ["./README.md"]}, "a path"),
         ({"seeds": ["file:///etc/hostname"]}, "only http"),
         ({"like": ["http://h0.test/0"] * 101}, "100"),
-        ({"keywords": "a\0"}, "keywords"),
+        ({"keywords": "a\0"}, "Keywords"),
         ({"table": "README.md"}, "uploaded"),
         ({"table": {"name": "a.py", "base64": ""}}, ".csv"),
         ({"history": "History"}, "history"),
@@ -222,7 +222,7 @@ def test_a_new_topic_takes_no_path(api, form, named):
 
 def test_an_unknown_name_is_neither_topic_nor_crawl():
     with pytest.raises(FocusedError, match=r"Unknown topic 'nothing'.*no crawl"):
-        Served("nothing")
+        ServedTopics("nothing")
 
 
 def test_any_address_but_loopback_gets_a_token():

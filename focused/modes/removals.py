@@ -15,6 +15,7 @@ from focused.storage.history import Change, Checks, Found
 from focused.storage.pages import PageStore, StoredPage
 
 _FEWEST_FOR_A_SITE = 5
+_NOT_ASKED_FOR = (Outcome.FORBIDDEN, Outcome.OUT_OF_SCOPE)
 _NEARLY_ALL = 0.9
 _ALL_AT_ONCE = "nearly all of its pages are gone or off topic at once, as on a parked domain"
 
@@ -48,7 +49,7 @@ class Removals:
         """Put back what was removed on a failing host, or everything if most of the refresh failed."""
         by_host: defaultdict[str, list[Checks]] = defaultdict(list)
         for checks in checked:
-            if entry := self._engine.frontier.entry(checks.key):
+            if (entry := self._engine.frontier.entry(checks.key)) and entry.outcome not in _NOT_ASKED_FOR:
                 by_host[entry.host].append(checks)
         held = PageStore(self._held)
         lost = {row.key: row for row in held.pages() if self._is_lost(row.key)}

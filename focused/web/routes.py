@@ -26,7 +26,9 @@ _NEW: dict[str, Schema] = {
     **dict.fromkeys(["dry_run", "needs_start"], _FLAG),
 }
 _OPTIONS = {"type": "object", "propertyNames": {"enum": list(EDITABLE)}}
-_EXPORT: dict[str, Schema] = {"format": {"enum": list(FORMATS)}, "min_score": {"type": "number"}} | dict.fromkeys(
+_NUMBER: Schema = {"type": "number"}
+_FORMAT: Schema = {"enum": list(FORMATS)}
+_EXPORT = {"format": _FORMAT, "min_score": _NUMBER} | dict.fromkeys(
     ["site", "language", "after", "before", "category", "kind"], _TEXT
 )
 

@@ -1,0 +1,60 @@
+"""`focused mcp`, through the SDK's own client."""
+
+import asyncio
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from mcp import Client, StdioServerParameters
+
+from benchmarks.server import without_proxies
+from tests.pages import page, tree
+
+
+def with_client(talk, *words, env=None):
+    """In a thread of its own, since another test's Playwright may have left an event loop in this one."""
+
+    async def session():
+        arguments = ["-m", "focused", "mcp", *map(str, words)]
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=env or without_proxies())
+        async with asyncio.timeout(120), Client(server) as client:
+            await talk(client)
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, session()).result()
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+def test_an_agent_lists_searches_and_reads_but_cannot_crawl(work):
+    extra = "<h2>Airships</h2><p>A zeppelin carried the lithium battery over the sea.</p>"
+    work.replay({"http://h0.test/0": page(0, extra=extra)})
+
+    async def talk(client):
+        tools = (await client.list_tools()).tools
+        assert {tool.name for tool in tools} == {"list_topics", "search", "read_page"}
+        assert all(tool.annotations.read_only_hint for tool in tools)
+        assert [(one["name"], one["items"]) for one in (await call(client, "list_topics"))["topics"]] == [("topic", 1)]
+        [hit] = (await call(client, "search", topic="topic", query="zeppelin"))["hits"]
+        assert "## Airships" in (await call(client, "read_page", topic="topic", url=hit["url"]))["markdown"]
+        refused = await client.call_tool("search", {"topic": str(work.data), "query": "x"})
+        assert refused.is_error and "Unknown topic" in refused.content[0].text
+        assert (await client.call_tool("crawl", {"topic": "topic"})).is_error
+
+    with_client(talk, work.data, "--folder", work.path)
+
+
+def test_with_the_flag_it_creates_a_topic_and_crawls(tmp_path, serve):
+    async def talk(client):
+        assert (await client.call_tool("create_topic", {"name": "../up", "about": "cells"})).is_error
+        await call(client, "create_topic", name="cells", about="lithium battery cathodes", seeds=["http://h0.test/0"])
+        await call(client, "crawl", topic="cells", more_pages=6)
+        while (topic := (await call(client, "list_topics"))["topics"][0])["state"] == "running":
+            await asyncio.sleep(0.2)
+        assert (topic["state"], topic["pages"]) == ("finished", 6)
+        assert (await call(client, "search", topic="cells", query="battery"))["hits"]
+
+    with_client(talk, "--allow-crawl", "--folder", tmp_path, "-s", "DOWNLOAD_DELAY=0", env=serve(tree(20)).as_proxy())

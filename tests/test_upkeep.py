@@ -1,0 +1,92 @@
+"""`focused backup`, `focused check` and the disk budget."""
+
+import base64
+import shutil
+import sqlite3
+from collections import Counter
+from contextlib import closing
+from random import Random
+
+import pytest
+
+from focused.api import Collection
+from focused.collection.backup import backup
+from focused.collection.check import check
+from focused.errors import FocusedError
+from focused.project.stored_crawl import open_stored
+from focused.storage.disk_budget import used_bytes
+from tests.pages import off, page, tree
+from tests.test_service import slowly
+from tests.workspace import Workspace, finish, wait_until
+
+WEB = {f"http://h0.test/{n}": page(n, f"/{n + 1}") for n in range(8)}
+
+
+def test_a_backup_of_a_running_crawl_restores_and_resumes(work, serve, trained):
+    server = serve(slowly(tree(200)))
+    crawl = work.start(server)
+    wait_until(lambda: len(server.pages()) > 30)
+    copied = backup(work.data, work.path / "copy")
+    finish(crawl)
+    assert 25 < copied["items"] < 200
+
+    elsewhere = Workspace(work.path / "elsewhere", trained / "topic" / "negative")
+    for part in ("topics", "models", "data"):
+        shutil.move(work.path / "copy" / part, elsewhere.path)
+    shutil.rmtree(work.topic)
+    assert elsewhere.focused("check", "topic").stdout.endswith("is whole.\n")
+    server.log.clear()
+    assert "Trained" not in elsewhere.focused("crawl", "topic", "-s", "DOWNLOAD_DELAY=0", server=server).stderr
+    assert len(Counter(server.pages())) == len(server.pages()) == 200 - copied["items"]
+    assert {item.url for item in Collection(elsewhere.data / "topic").items()} == set(work.items())
+
+
+def test_a_backup_overwrites_nothing(work):
+    work.replay(WEB)
+    for out, cause in ((work.path, "there already"), (work.topic / "copy", "inside")):
+        with pytest.raises(FocusedError, match=cause):
+            backup(work.data, out)
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [
+        ("DROP TABLE search", "search index"),
+        ("DELETE FROM search_data WHERE id > 10", "search index"),
+        ("DELETE FROM search WHERE rowid = 2", "1 items lack"),
+        ("DELETE FROM texts WHERE page < 3", "2 items lack"),
+        ("INSERT INTO texts VALUES (999, 'a stray')", "pages that are gone"),
+        ("UPDATE bodies SET body = x'00' WHERE page = 1", "1 stored bodies"),
+        (None, "model"),
+    ],
+)
+def test_check_finds_and_rebuilds(work, damage, said):
+    work.replay(WEB)
+    before = work.items()
+    assert check(work.data, rebuild=True) == {"data": str(work.data), "rebuilt": [], "left": []}
+    with closing(sqlite3.connect(work.data / "crawl.sqlite")) as db, db:
+        db.execute(damage) if damage else next((work.data / "model").glob("*.npz")).write_bytes(b"")
+    assert said in " ".join(check(work.data, rebuild=False)["left"])
+    mended = check(work.data, rebuild=True)
+    assert said in " ".join(mended["rebuilt"]) and not mended["left"]
+    assert work.items() == before and Collection(work.data).search("the OR of OR battery OR cell")["total"] == 8
+
+
+def test_check_says_what_it_cannot_rebuild(work):
+    work.replay(WEB)
+    with (work.data / "crawl.sqlite").open("r+b") as file:
+        file.write(b"rubbish" * 2000)
+    assert "restore it from a backup" in work.focused("check", work.data, expect=1).stdout
+
+
+def test_the_disk_budget_takes_the_bodies_of_the_oldest_dropped_pages(work):
+    def filler(n):
+        return f"<!-- {base64.b64encode(Random(n).randbytes(60_000)).decode()} -->"
+
+    web = {f"http://h0.test/{n}": (off if n % 10 else page)(n, f"/{n + 1}", extra=filler(n)) for n in range(60)}
+    work.replay(web, max_disk="3MB")
+    with open_stored(work.data) as crawl:
+        whole = [row.url for row in crawl.store.pages() if crawl.store.response(row.key)]
+        assert 2.8 * 2**20 < used_bytes(crawl.db) < 3.1 * 2**20 and crawl.store.count_pages() == 60
+    assert set(whole) > set(work.items()) and len(work.items()) == 6
+    assert "http://h0.test/59" in whole and "http://h0.test/1" not in whole
