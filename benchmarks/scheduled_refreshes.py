@@ -57,9 +57,10 @@ def main() -> None:
                     ask(f"{address}api/search?q=battery").read()
                     process = psutil.Process(server.pid)
                     size = (Path(scratch) / "data" / "cells" / "crawl.sqlite").stat().st_size >> 10
+                    files = process.num_fds()
                     memory = process.memory_info().rss >> 20
                     print(
-                        f"{done:4} refreshes: {job['items']} items, {size} KB, server {memory} MB, {process.num_fds()} files",
+                        f"{done:4} refreshes: {job['items']} items, {size} KB, server {memory} MB, {files} files",
                         flush=True,
                     )
             finally:

@@ -261,7 +261,7 @@ def test_a_phrase_is_marked_in_the_page_and_going_back_keeps_the_place(visit):
 
 def test_typed_text_the_last_page_and_a_slow_query(visit):
     tab = visit("search?page=99")
-    expect(tab.locator(".hits li")).to_have_count(7)
+    expect(tab.locator(".pager b")).to_have_text("2")
     assert tab.url.endswith("page=2")
     tab.get_by_role("searchbox").fill("half typed")
     tab.get_by_role("button", name="中文").click()

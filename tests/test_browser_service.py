@@ -59,6 +59,7 @@ def test_from_a_sentence_to_a_spreadsheet_on_an_https_site(browser, tmp_path, se
         tab.get_by_label("Pages to fetch").fill("5")
         tab.get_by_role("button", name="Start the crawl").click()
         expect(tab.locator(".controls")).to_contain_text(re.compile("budget is spent.*next refresh"), timeout=LONG)
+        expect(tab.locator(".view")).to_contain_text("ended")
         tab.locator(".card", has_text="Best waiting links").get_by_role("link").first.click()
         expect(tab.locator(".reason")).to_have_text("the page budget is spent")
         tab.get_by_role("button", name="Fetch 1,000 more pages").click()

@@ -33,6 +33,7 @@ def collection(tmp_path_factory, trained):
     def dated(number, name):
         head = f'<meta charset=utf-8><meta property="article:published_time" content="2024-03-{number + 1:02}T18:00">'
         body = text(name, language="en" if SAYS[name].isascii() else "zh", sentences=3)
+        body = "" if "lion" in SAYS[name].lower() else body
         return html(f"<main><p>{SAYS[name]}</p><p>{body}</p></main>", f"Page {number}", head)
 
     web = {f"http://h{number % 2}.test/{name}": dated(number, name) for number, name in enumerate(SAYS)}

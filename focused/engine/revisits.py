@@ -98,7 +98,8 @@ class Revisits:
         """How the visit ends if the earlier version stands, or None if the page takes its place."""
         own = self._store.get(entry.key)
         same = digest(page, judgement.details.fields) == old.digest
-        at_stake = old.outcome in (Outcome.KEPT, Outcome.COPY, Outcome.PART) and not same
+        # A notice must neither take an item's place, nor become one in a hub's.
+        at_stake = not same and bool({old.outcome, judgement.outcome} & {Outcome.KEPT, Outcome.COPY, Outcome.PART})
         if judgement.outcome == Outcome.DROPPED:
             return self._stands(
                 entry, old, Found.SAME if old.outcome == Outcome.DROPPED else Found.FAILED, judgement.reason

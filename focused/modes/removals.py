@@ -1,10 +1,12 @@
 """Holds the items that a refresh removes until its end, and puts them back if their site turns out to be failing."""
 
+import math
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from focused import urls
 from focused.engine.engine import Engine
 from focused.engine.item_store import copy_page
 from focused.frontier.contract import destination
@@ -15,7 +17,6 @@ from focused.storage.history import Change, Checks, Found
 from focused.storage.pages import PageStore, StoredPage
 
 _FEWEST_FOR_A_SITE = 5
-_NOT_ASKED_FOR = (Outcome.FORBIDDEN, Outcome.OUT_OF_SCOPE)
 _NEARLY_ALL = 0.9
 _ALL_AT_ONCE = "nearly all of its pages are gone or off topic at once, as on a parked domain"
 
@@ -49,7 +50,7 @@ class Removals:
         """Put back what was removed on a failing host, or everything if most of the refresh failed."""
         by_host: defaultdict[str, list[Checks]] = defaultdict(list)
         for checks in checked:
-            if (entry := self._engine.frontier.entry(checks.key)) and entry.outcome not in _NOT_ASKED_FOR:
+            if (entry := self._engine.frontier.entry(checks.key)) and self._may_be_fetched(entry.url):
                 by_host[entry.host].append(checks)
         held = PageStore(self._held)
         lost = {row.key: row for row in held.pages() if self._is_lost(row.key)}
@@ -65,6 +66,12 @@ class Removals:
                 self._put_back(held.id_of(row.key), row, failing.get(row.host, "most of the refresh failed"))
         self._held.close()
         return Assessment(failing, mostly_failed)
+
+    def _may_be_fetched(self, url: str) -> bool:
+        """A page that the scope or robots.txt has since ruled out is no sign of trouble."""
+        dispatcher = self._engine.dispatcher
+        rules = dispatcher.responses.robots.rules(urls.origin(url), -math.inf)
+        return not dispatcher.scope.rejection(url, 0) and (rules is None or rules.parsed.allows(url))
 
     def _is_lost(self, key: int) -> bool:
         """A page that asks not to be indexed has its way, and one that has moved or merged into another is not lost."""

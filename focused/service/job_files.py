@@ -6,6 +6,7 @@ A job is wanted while there is an order, and alive while its lock is held. An or
 import fcntl
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,8 +18,12 @@ from focused.storage.folder import DataFolder
 
 Record = dict[str, Any]
 
+_TIME_TO_EXIT = 15.0
+
 
 class JobFiles:
+    """Reads and writes those files."""
+
     def __init__(self, folder: DataFolder) -> None:
         self._folder = folder
         self.path = folder.path / "job"
@@ -58,13 +63,23 @@ class JobFiles:
         except OSError as error:
             raise FocusedError(f"Cannot write {self.path}: {error.strerror}.") from None
         try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise FolderInUseError(f"A job is running in {self._folder.path}; pause it, or wait.") from None
+            # A job that has ended holds the lock until its process is gone.
+            deadline = time.monotonic() + _TIME_TO_EXIT
+            while not _take(descriptor):
+                if self.order or time.monotonic() > deadline:
+                    raise FolderInUseError(f"A job is running in {self._folder.path}; pause it, or wait.")
+                time.sleep(0.05)
             yield descriptor
         finally:
             os.close(descriptor)
+
+
+def _take(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _read(file: Path) -> Record:

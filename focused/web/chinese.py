@@ -14,6 +14,7 @@ _MESSAGES = frozenset(["error", "reason", "notice", "notices", "advice", "qualit
 _OF_THE_USER = frozenset(["fields", "tree", "options", "searches", "categories", "paths"])
 _LONGEST = 1_500
 _SEPARATORS = {"; ": "；", " and ": "，且", ": ": "：", ", ": "，"}
+_ADDED_SENTENCE = re.compile(r"\{\} [A-Z]")
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?]) (?=[A-Z])")
 
 
@@ -49,9 +50,9 @@ def catalogue() -> dict[str, str]:
 
 @cache
 def _templates() -> list[tuple[list[str], str]]:
-    """One message may be put at the end of another, so the longest ending comes first, and then the most text."""
+    """First those that add a sentence to any message, and then those with the most text of their own."""
     split = ((english.split("{}"), chinese) for english, chinese in catalogue().items() if "{}" in english)
-    return sorted(split, key=lambda pair: (-len(pair[0][-1]), -len("".join(pair[0]))))
+    return sorted(split, key=lambda pair: (not _ADDED_SENTENCE.match("{}".join(pair[0])), -len("".join(pair[0]))))
 
 
 @lru_cache(2_000)
