@@ -13,7 +13,7 @@ from focused.search.filters import Filters
 from focused.search.index import Index
 from focused.search.query_parser import Query
 from focused.search.tokens import is_han
-from focused.storage.details import covered, lineage, warn_of_no_kinds
+from focused.storage.details import DetailStore, covered, lineage, warn_of_no_kinds
 from focused.text import Floats, Ids
 
 _SUBSTANTIAL = 300
@@ -172,7 +172,10 @@ def rank(
     # Chinese is typed without spaces, so only this tells a name from its parts.
     if len(ids) and query.whole and " " not in query.plain and any(map(is_han, query.plain)):
         holds_it = np.isin(ids, Index(db).matching(f"{{title text}}: {query.whole}"))
-        ranks = ranks + holds_it * ranks[~holds_it].max(initial=0)
+        best = np.argsort(-ranks * holds_it)[: min(FULLY_RANKED, int(holds_it.sum()))]
+        says_it = holds_it & ~np.isin(ids, DetailStore(db).only_in_captions(query.plain, ids[best].tolist()))
+        for tier in (holds_it, says_it):
+            ranks = ranks + tier * ranks[~tier].max(initial=0)
     order = np.argsort(-ranks)
     return ids[order], ranks[order], category
 

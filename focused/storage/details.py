@@ -70,6 +70,13 @@ class DetailStore:
         query = "SELECT DISTINCT page FROM item_concepts WHERE concept IN (SELECT value FROM json_each(?))"
         return [row[0] for row in self._db.execute(query, (json.dumps(concepts),))]
 
+    def only_in_captions(self, words: str, numbers: Sequence[int]) -> list[int]:
+        """Those of these items that have the words in a caption, and not in their title or text."""
+        query = """SELECT page FROM item_media WHERE page IN (SELECT value FROM json_each(?2)) AND instr(media, ?1)
+            AND NOT (SELECT instr(text, ?1) OR instr(title, ?1)
+                FROM pages JOIN texts t ON t.page = id WHERE id = item_media.page)"""
+        return [row[0] for row in self._db.execute(query, (words, json.dumps(numbers)))]
+
     def spider_fields(self, key: int) -> dict[str, Any]:
         query = "SELECT fields FROM pages JOIN spider_fields ON page = id WHERE key = ?"
         row = self._db.execute(query, (key,)).fetchone()
