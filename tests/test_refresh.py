@@ -207,6 +207,20 @@ def test_when_most_pages_fail_nothing_is_removed_and_it_says_so(work, serve, ans
     assert refresh(work, server, "--all")["removed"] == {"a"}
 
 
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_refresh_that_is_cut_short_on_an_emptied_site_loses_nothing(work, serve, how):
+    collect(work, Site(*(f"p{n}" for n in range(30))))
+    before = work.items()
+    server = serve(lambda request: Reply(status=404, wait=0.1))
+    command = [sys.executable, "-m", "focused", "refresh", work.data, "--all", *QUICK]
+    with subprocess.Popen(command, env=server.as_proxy(), stdout=-3, stderr=-3) as process:
+        wait_until(lambda: len(server.pages()) > 8)
+        process.send_signal(how)
+    server.answer = lambda request: None
+    refresh(work, server, "--all", expect=1)
+    assert work.items() == before
+
+
 def test_pages_that_cannot_be_had_neither_use_up_the_budget_nor_get_lost(work, serve):
     closed, usual = [f"closed{number}" for number in range(8)], [f"p{number}" for number in range(4)]
     site = Site(*closed, *usual)

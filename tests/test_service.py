@@ -264,6 +264,7 @@ def test_a_crawl_waits_for_the_servers_learning_and_a_server_for_a_crawls_traini
         ("0 3 * * 7", "2026-03-08 03:00"),
         ("0 3 * * 6-7", "2026-03-07 03:00"),
         ("0 3 * * fri", "2026-03-06 03:00"),
+        ("0 3 * * sun-tue", "2026-03-08 03:00"),
         ("0 3 20 * 5", "2026-03-06 03:00"),
         ("daily", "2026-03-05 03:00"),
         ("90m", "2026-03-04 13:30"),
@@ -283,6 +284,7 @@ def test_a_schedule_means_what_it_does_to_cron(schedule, due):
         ("max_disk = 20", "with its unit"),
         ("download_delay = 2", r"below a line that says \[settings\]"),
         ('[settings]\nITEM_PIPELINES = "os.system"', "not among the settings"),
+        ('[settings]\nREDIS_URL = "redis://db/?password=secret"', "not among the settings"),
         ('webhook = "ftp://me:secret@hook.test"', "only http"),
     ],
 )

@@ -91,6 +91,11 @@ def test_its_verdicts_train_the_model_and_yield_to_the_users(work, serve):
     assert url not in work.items()
 
 
+def test_it_does_not_take_a_crawl_past_max_items(work, serve):
+    work.crawl(serve(with_teacher(near_misses(), lambda _: completion(YES))), max_items=4, env=ENVIRONMENT)
+    assert len(work.items()) == 4
+
+
 def test_a_crawl_goes_on_without_a_teacher_that_fails(work, serve):
     server = serve(with_teacher(near_misses(), lambda _: Reply(f'{{"error": "bad key {KEY}"}}', 401)))
     done = work.crawl(server, env=ENVIRONMENT)

@@ -2,7 +2,7 @@
 
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,10 @@ def _copy_crawl(source: DataFolder, target: DataFolder, topic: Path) -> None:
     with closing(source.connect()) as db, closing(sqlite3.connect(target.database)) as copy:
         # In one step it reads one state of the database, and holds up no writer.
         db.backup(copy)
+    with suppress(sqlite3.OperationalError):  # There is none, unless a refresh is running.
+        held = sqlite3.connect(f"{source.removed_items.resolve().as_uri()}?mode=ro", uri=True)
+        with closing(held), closing(sqlite3.connect(target.removed_items)) as copy:
+            held.backup(copy)
     copy_model(paths.refitted_model(source), paths.refitted_model(target))
     # Local workers hold pages that have not been merged yet. The next run merges them.
     for worker in map(DataFolder, sorted(source.workers.glob("[0-9]*"))):

@@ -49,7 +49,12 @@ def check(data_or_topic: str | Path, rebuild: bool) -> dict[str, Any]:
             db.execute("DELETE FROM entries WHERE page IN (SELECT id FROM pages WHERE outcome != 'kept')")
             arguments = FolderState(db).arguments
         # Opening it trains a missing model, and makes the marked items anew.
-        FolderMode(CrawlConfig.read(arguments | {"topic": folder.topic_path(), "data": folder.path})).close()
+        config = CrawlConfig.read(arguments | {"topic": folder.topic_path(), "data": folder.path})
+        with closing(FolderMode(config)) as mode:
+            # An item with no body can't be made anew, but its text can still be indexed.
+            for (key,) in mode.db.execute(_INCOMPLETE_ITEMS).fetchall():
+                mode.engine.item_store.index_again(key)
+            mode.commit()
     left = [fault.what for fault in _faults(folder)]
     return {
         "data": str(folder.path),

@@ -1,6 +1,7 @@
 """A crawl's collection, for searching, reading and correcting. The commands and the browser UI are built on this."""
 
 import math
+import threading
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -16,7 +17,8 @@ from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError, FolderInUseError
 from focused.export import selection
 from focused.frontier.contract import destination
-from focused.models.model_files import load_dictionary
+from focused.models.documents import segment_with
+from focused.models.model_files import dictionary_of
 from focused.modes.mode import FolderMode
 from focused.project.paths import find_crawl, model_of
 from focused.project.stored_crawl import StoredCrawl, open_stored
@@ -34,6 +36,9 @@ Data = dict[str, Any]
 
 _CURVE_POINTS = 200
 
+_segmenting = threading.Lock()
+"""A process has one segmenter, and may search several topics."""
+
 
 class Collection:
     """A stored crawl, to search, read and correct. Each call sees it as it is then, from any thread."""
@@ -44,7 +49,7 @@ class Collection:
         self._topic = Topic(folder.topic_path())
         self._verdicts = Verdicts(self._topic)
         self._taught = Verdicts(self._topic, by_teacher=True)
-        load_dictionary(model_of(folder))
+        self._dictionary = dictionary_of(model_of(folder))
         self._searcher = Searcher(folder, self._topic)
 
     def items(self, **filters: Any) -> Iterator[Item]:
@@ -74,7 +79,10 @@ class Collection:
         """The filters narrow what the query's own let by."""
         filters = {"site": site, "language": language, "after": after, "before": before, "category": category}
         boxes = Filters.of(filters | {"kind": kind} | more)
-        return self._searcher.search(parse(text), boxes, page, count, by_meaning and not newest_first, newest_first)
+        with _segmenting:
+            segment_with(*self._dictionary)
+            query = parse(text)
+        return self._searcher.search(query, boxes, page, count, by_meaning and not newest_first, newest_first)
 
     def similar(self, url: str, page: int = 1, count: int = 10, **filters: str | None) -> Data:
         """The items that share a good part of an item's keywords."""
@@ -103,7 +111,7 @@ class Collection:
             return status.status(crawl, top) | {"curve": curve[:: -math.ceil(len(curve) / _CURVE_POINTS) or 1][::-1]}
 
     def explain(self, url: str) -> Data:
-        with open_stored(self.path) as crawl:
+        with _segmenting, open_stored(self.path) as crawl:
             return explain.explain(crawl, url)
 
     def hot(self, top: int = 10) -> Data:

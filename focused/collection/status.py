@@ -38,7 +38,7 @@ def status(crawl: StoredCrawl, top: int = 10) -> dict[str, Any]:
     sources = store.linking_to(linked, most=top)
     waiting = outcomes.pop("waiting", 0)
     expected = outlook(store.kept_in_order(), waiting)
-    running = crawl.folder.in_use() and not crawl.folder.is_held_briefly()
+    running = crawl.folder.is_being_crawled()
     state = {
         "topic": crawl.folder.topic_path().name,
         "data": str(crawl.folder.path),

@@ -180,14 +180,20 @@ class ItemStore:
         self.pages.put_text(number, page.text)
         self.pages.details.add(number, details, media, content)
         item = self.pages.item(row)
-        values = "\n".join([*field_texts(item.fields), *(medium["caption"] for medium in media)])
-        self.index.add(
-            number, item.title, item.text, row.anchor, keywords(item.title, item.text, self._commonness), values
-        )
+        self._add_to_index(number, item, row.anchor)
         if (earlier := self._before_revisit.get(row.key)) and earlier[0] == _gist(item):
             # Only its template had changed, which may not have been known as that when it was fetched.
             self.history.put_change(earlier[1])
         return item
+
+    def _add_to_index(self, number: int, item: Item, anchor: str) -> None:
+        values = "\n".join([*field_texts(item.fields), *(medium["caption"] for medium in item.media)])
+        self.index.add(number, item.title, item.text, anchor, keywords(item.title, item.text, self._commonness), values)
+
+    def index_again(self, key: int) -> None:
+        if (row := self.pages.get(key)) and self.pages.text(key) is not None:
+            self._add_to_index(self.pages.id_of(key), self.pages.item(row), row.anchor)
+            self._state.edition += 1
 
     def _is_whole(self, decision: Decision) -> bool:
         """Whether no part of an item is still to be fetched."""

@@ -215,7 +215,7 @@ class Maintenance:
         try:
             self._rounds.start_from(training.result())
             if self.teaching:
-                self._rounds.close()
+                self._ask_for_last_round()
             self._adopt(self._rounds.model)
             self._chore = None
             self._refitting = False

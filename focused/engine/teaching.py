@@ -74,6 +74,8 @@ class Teaching:
         self._next_batch = max(schedule.next_batch(pages), schedule.FIRST_BATCH)
         allowed = schedule.calls_by(pages, self._options.llm_calls, self._options.max_pages)
         doubts = []
+        # A verdict may win back its own page and, by what it teaches, any other.
+        allowed *= pages <= (self._options.max_items or pages)
         for doubt in self._least_sure(max(allowed - self._ledger.read().calls, 0)):
             doubts.append(doubt)
             yield

@@ -16,6 +16,7 @@ from focused.models.categories import Categories
 from focused.models.documents import segment_with
 from focused.models.lexicon import Lexicon
 from focused.models.page_model import PageModel, Vocabulary
+from focused.text import Dictionary
 
 FORMAT = 2
 _TRIES = 3
@@ -65,11 +66,12 @@ def copy_model(source: Path, target: Path) -> None:
             return
 
 
-def load_dictionary(folder: Path) -> None:
-    """Segment as a model does, if it has a user's dictionary. For search, which works without a model too."""
+def dictionary_of(folder: Path) -> tuple[list[str], Dictionary]:
+    """What a model segments with, if it has a user's dictionary. For search, which works without a model too."""
     with suppress(FocusedError):
         if (model := _read_model(folder)) and model.lexicon.dictionary:
-            segment_with(model.lexicon.terms, model.lexicon.dictionary)
+            return model.lexicon.terms, model.lexicon.dictionary
+    return [], {}
 
 
 def _read_model(folder: Path) -> PageModel | None:

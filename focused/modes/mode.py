@@ -21,6 +21,7 @@ from focused.frontier.contract import Frontier
 from focused.frontier.entries import Entry, Urgency
 from focused.frontier.state import FolderState
 from focused.modes.merge import Merger
+from focused.modes.removals import Removals
 from focused.modes.summary import Summary, advice
 from focused.project import paths
 from focused.records import Item, Outcome, Rendering
@@ -96,6 +97,7 @@ class FolderMode(Mode):
             self.maintenance = Maintenance(self.db, self.engine, refits, train, labels, config.options)
             resources.callback(self.maintenance.close)
             self.merger = Merger(self.folder, self.db, self.engine)
+            self.removals = Removals(self.folder, self.db, self.engine)
             self._catch_up()
             self._start()
             self.commit()
@@ -116,7 +118,10 @@ class FolderMode(Mode):
         return time.time()
 
     def _catch_up(self) -> None:
+        if self.state.run.get("kind") == "refresh" and self.folder.workers.exists():
+            self.removals.begin()
         self.merger.take_workers()
+        self.removals.undo()
         self.maintenance.catch_up()
 
     def _start(self) -> None:

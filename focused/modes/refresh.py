@@ -12,7 +12,6 @@ from focused.errors import FocusedError
 from focused.frontier import queries
 from focused.frontier.entries import RateLimits, Urgency, sitemap_request_again
 from focused.modes.mode import FolderMode
-from focused.modes.removals import Removals
 from focused.modes.revisit_planning import Favour, best_to_read_again, best_to_revisit
 from focused.modes.summary import Summary
 from focused.project.stored_crawl import open_stored
@@ -64,7 +63,7 @@ class Refresh(FolderMode):
         del self.state.in_step_with, self.state.overview
         self._start_from_seeds()
         self.state.refreshed = True
-        self._removals = Removals(self.db, self.engine)
+        self.removals.begin()
         self._unvisited = best_to_revisit(self.db, self.frontier.now(), self._options.favour)
         if self._options.everything:
             self._read_sitemaps(None)
@@ -122,7 +121,9 @@ class Refresh(FolderMode):
             # Or pages that can't be fetched would come first in every refresh.
             for key in unfinished - {checks.key for checks in history.checked(self.since)}:
                 self.engine.revisits.record(key, self.store.get(key), Found.FAILED, "it could not be asked for")
-        assessment = self._removals.settle(list(history.checked(self.since)))
+        if ending in (Ending.INTERRUPTED, Ending.OUTAGE):
+            self.removals.undo()
+        assessment = self.removals.settle(list(history.checked(self.since)))
         changed = [change.key for change in history.changes(self.since)]
         copies = {copy.key: None for key in changed for copy in self.store.copies_of(key)}
         list(self.maintenance.rejudge.these(copies | dict.fromkeys(self.store.orphans())))
@@ -139,7 +140,7 @@ class Refresh(FolderMode):
         if self.report["finished"] and assessment.mostly_failed:
             causes = "; ".join(f"{host}: {cause}" for host, cause in list(assessment.failing_hosts.items())[:3])
             raise FocusedError(f"Most pages could not be checked ({causes}), so no item was removed.")
-        if self.report["finished"]:
+        if self.report["finished"] or (ending == Ending.TIME and not assessment.mostly_failed):
             self.state.refreshed_at = time.time()
             self.commit()
         return summary
@@ -158,5 +159,6 @@ class Refresh(FolderMode):
             "failed": len(failed),
             "items": self.items,
             "finished": ending not in (Ending.INTERRUPTED, Ending.TIME, Ending.OUTAGE),
+            "stopped": str(ending),
             "paused_hosts": self._paused_hosts(),
         }

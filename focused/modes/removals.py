@@ -3,20 +3,24 @@
 import math
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from focused import urls
 from focused.engine.engine import Engine
 from focused.engine.item_store import copy_page
 from focused.frontier.contract import destination
-from focused.modes.mode import SCHEMAS
 from focused.records import Outcome
-from focused.storage.folder import ADDED_SCHEMA
-from focused.storage.history import Change, Checks, Found
+from focused.search import index
+from focused.storage import pages
+from focused.storage.folder import ADDED_SCHEMA, DataFolder
+from focused.storage.history import Change, Checks, Found, History
 from focused.storage.pages import PageStore, StoredPage
 
 _FEWEST_FOR_A_SITE = 5
+_ONE_VISIT = 0.5
+"""Seconds between a check and the removal that it leads to, at most."""
 _NEARLY_ALL = 0.9
 _ALL_AT_ONCE = "nearly all of its pages are gone or off topic at once, as on a parked domain"
 
@@ -30,30 +34,52 @@ class Assessment(NamedTuple):
 
 
 class Removals:
-    """The items wait in a temporary database."""
+    """The items wait in a database of their own, which outlasts a kill."""
 
-    def __init__(self, db: sqlite3.Connection, engine: Engine) -> None:
+    def __init__(self, folder: DataFolder, db: sqlite3.Connection, engine: Engine) -> None:
+        self._file = folder.removed_items
         self._db = db
         self._engine = engine
         self._history = engine.item_store.history
-        self._held = sqlite3.connect("", check_same_thread=False)
-        self._held.executescript("".join([*SCHEMAS, ADDED_SCHEMA]))
-        self._changes: dict[int, Change | None] = {}
-        engine.item_store.before_removal = self._hold
+
+    def begin(self) -> None:
+        self._engine.item_store.before_removal = self._hold
+
+    @contextmanager
+    def _held(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self._file)) as held:
+            held.execute("PRAGMA synchronous = OFF")
+            if not held.execute("SELECT 1 FROM sqlite_master").fetchone():
+                held.executescript(f"BEGIN; {pages.SCHEMA} {index.SCHEMA} {ADDED_SCHEMA} COMMIT;")
+            with held:
+                yield held
 
     def _hold(self, row: StoredPage) -> None:
-        if row.key not in self._changes:
-            self._changes[row.key] = self._history.change(row.key)
-            copy_page(self._db, self._engine.item_store.pages.id_of(row.key), row, self._held)
+        with self._held() as held:
+            if PageStore(held).get(row.key) is None:
+                copy_page(self._db, self._engine.item_store.pages.id_of(row.key), row, held)
+                History(held).put_change(self._history.change(row.key) or Change(row.key, row.url, 0.0, 0.0, None))
+
+    def _lost(self) -> dict[int, StoredPage]:
+        if not self._file.exists():
+            return {}
+        with self._held() as held:
+            return {row.key: row for row in PageStore(held).pages() if self._is_lost(row.key)}
+
+    def undo(self) -> None:
+        """Of a refresh that didn't get far enough to tell whether its sites were failing."""
+        self._put_back(self._lost().values())
 
     def settle(self, checked: Iterable[Checks]) -> Assessment:
         """Put back what was removed on a failing host, or everything if most of the refresh failed."""
+        lost = self._lost()
         by_host: defaultdict[str, list[Checks]] = defaultdict(list)
         for checks in checked:
+            # A page that went in an earlier refresh says nothing of this one.
+            if checks.found == Found.GONE and checks.key not in lost and self._was_no_item(checks):
+                continue
             if (entry := self._engine.frontier.entry(checks.key)) and self._may_be_fetched(entry.url):
                 by_host[entry.host].append(checks)
-        held = PageStore(self._held)
-        lost = {row.key: row for row in held.pages() if self._is_lost(row.key)}
         failing = {host: cause for host, visits in by_host.items() if (cause := _trouble(visits, lost))}
         failed = sum(
             checks.found == Found.FAILED or (host in failing and checks.key in lost)
@@ -61,11 +87,17 @@ class Removals:
             for checks in visits
         )
         mostly_failed = 2 * failed > sum(map(len, by_host.values()))
-        for row in lost.values():
-            if mostly_failed or row.host in failing:
-                self._put_back(held.id_of(row.key), row, failing.get(row.host, "most of the refresh failed"))
-        self._held.close()
+        spared = [row for row in lost.values() if mostly_failed or row.host in failing]
+        for row in spared:
+            self._engine.revisits.record(
+                row.key, row, Found.FAILED, failing.get(row.host, "most of the refresh failed")
+            )
+        self._put_back(spared)
         return Assessment(failing, mostly_failed)
+
+    def _was_no_item(self, checks: Checks) -> bool:
+        change = self._history.change(checks.key)
+        return change is not None and change.changed_at < checks.checked_at - _ONE_VISIT
 
     def _may_be_fetched(self, url: str) -> bool:
         """A page that the scope or robots.txt has since ruled out is no sign of trouble."""
@@ -82,11 +114,19 @@ class Removals:
         target = entry and self._engine.item_store.pages.get(destination(self._engine.frontier, entry).key)
         return not (target and target.outcome in (Outcome.KEPT, Outcome.COPY))
 
-    def _put_back(self, number: int, row: StoredPage, cause: str) -> None:
-        self._engine.item_store.take_over(self._held, number, row, by_user=True)
-        self._engine.frontier.set_outcome(row.key, row.outcome, f"the last check failed ({cause})")
-        self._engine.revisits.record(row.key, row, Found.FAILED, cause)
-        self._history.put_change(self._changes[row.key] or Change(row.key, row.url, 0.0, 0.0, None))
+    def _put_back(self, rows: Collection[StoredPage]) -> None:
+        """The others are then gone for good."""
+        self._engine.item_store.before_removal = lambda row: None
+        if rows:
+            with self._held() as held:
+                for row in rows:
+                    self._engine.item_store.take_over(held, PageStore(held).id_of(row.key), row, by_user=True)
+                    self._engine.frontier.set_outcome(row.key, row.outcome, row.reason)
+                    if change := History(held).change(row.key):
+                        self._history.put_change(change)
+        if self._file.exists():
+            self._db.commit()
+            self._file.unlink()
 
 
 def _trouble(visits: list[Checks], lost: Collection[int]) -> str:

@@ -82,12 +82,19 @@ class Focused:
 
     def __init__(self, client: Client, url: str) -> None:
         self._client = client
-        base, parameters = _split(url)
+        base, self._parameters = _split(url)
+        # The address of a view names its topic after the #.
+        self._parameters |= {
+            name: value for name, value in parse_qsl(url.partition("#")[2].partition("?")[2]) if name == "topic"
+        }
         self._url = f"{base.removesuffix('/api/search')}/api/search"
-        self._token = parameters.get("token", "")
+        self._token = self._parameters.pop("token", "")
 
     def search(self, query: str, position: int) -> Answer:
-        reply = self._client.get(self._url, {"q": query, "page": position + 1, "count": HITS}, self._token)
+        asked = {"q": query, "page": position + 1, "count": HITS}
+        reply = self._client.get(self._url, self._parameters | asked, self._token)
+        if reply.status == 409:
+            raise EngineError("it has no crawl to search; name one in its address, with ?topic=NAME")
         if reply.status == 401:
             raise EngineError("it needs a token; give the whole address that `focused serve` printed")
         if reply.status == 400:

@@ -84,8 +84,9 @@ def _run(topic: Topic, folder: DataFolder, order: Record, settings: dict[str, An
 
         budget = RefreshOptions(options.refresh_pages, order.get("everything", False))
         launch.refresh(str(folder.path), written, settings, budget, None, note)
-        return not result["finished"]
-    summary = launch.resume(earlier | written | {"topic": topic.path, "data": folder.path}, settings, spider)
+        return bool(result["stopped"] == Ending.INTERRUPTED)
+    arguments = {name: value for name, value in earlier.items() if name not in written}
+    summary = launch.resume(arguments | {"topic": topic.path, "data": folder.path}, settings, spider)
     result.update(asdict(summary), fetched=summary.pages - pages_before)
     return summary.stopped == Ending.INTERRUPTED
 

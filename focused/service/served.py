@@ -7,12 +7,14 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from focused.collection.bookmarklet import Marks
 from focused.collection.collection import Collection
 from focused.engine.dispatcher import Ending
 from focused.errors import FocusedError
+from focused.jobs import Job
 from focused.project.paths import data_folder
 from focused.project.stored_crawl import open_if_begun, open_stored
 from focused.service.job_files import JobFiles
@@ -99,7 +101,7 @@ class Served:
         files = JobFiles(folder)
         # In this order, a job that ends meanwhile is never shown as ended with figures from before.
         order = files.order
-        running = bool(order) or folder.is_starting() or (folder.in_use() and not folder.is_held_briefly())
+        running = bool(order) or folder.is_being_crawled()
         result = files.result
         run: dict[str, Any] = {}
         fresh_at = 0.0
@@ -141,7 +143,9 @@ class Served:
     def _catch_up(self) -> None:
         """With no crawl there is nothing to judge again, and the first one trains as it starts."""
         if collection := self._crawl():
-            collection.catch_up()
+            # Training changes how its whole process cuts Chinese into words, and the server has other topics.
+            with Job(f"{__name__}:catch_up_job", collection.path) as job:
+                job.result()
 
     def _crawl(self) -> Collection | None:
         folder = self.folder
@@ -152,6 +156,10 @@ class Served:
             with open_if_begun(folder) as begun:
                 self._collection = Collection(folder.path) if begun else None
         return self._collection
+
+
+def catch_up_job(data: Path) -> None:
+    Collection(data).catch_up()
 
 
 def _by_schedule(schedule: str, last_run: float, fresh_at: float) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Supervisor:
         """`kind` is crawl or refresh."""
         files = JobFiles(folder)
         with self._lock, files.locked() as lock:
-            if folder.in_use() and not folder.is_held_briefly():
+            if folder.is_being_crawled():
                 raise FolderInUseError(f"Another crawl is using {folder.path}; stop it, or wait.")
             files.stop_file.unlink(missing_ok=True)
             self._spawn(topic, folder, {"kind": kind, "started": time.time(), "tries": 0, **more}, lock)
@@ -44,7 +44,7 @@ class Supervisor:
         files = JobFiles(folder)
         if files.order:
             files.put(files.stop_file, {})
-        elif folder.in_use() and not folder.is_held_briefly():
+        elif folder.is_being_crawled():
             raise FocusedError("This crawl was started from a terminal, so stop it there, with Ctrl-C.")
 
     def look_after(self, topic: Topic, folder: DataFolder) -> None:

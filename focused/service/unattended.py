@@ -30,6 +30,8 @@ class Unattended:
         self._workspace = workspace
         self._sender = Sender()
         self._schedules: dict[str, str] = {}
+        self._ordered: dict[str, float | None] = {}
+        """When each topic's last job was ordered, which an interval counts from."""
         self._owed: set[str] = set()
         self._told: dict[str, str] = {}
         self._last_look = time.monotonic()
@@ -67,7 +69,9 @@ class Unattended:
     def _follow_schedule(self, name: str, served: Served) -> None:
         """A refresh that falls due during another job, or while no server runs, is made up for once."""
         schedule = served.options().schedule if served.folder.holds_crawl() else ""
-        if schedule != self._schedules.get(name, ""):
+        ordered = JobFiles(served.folder).order.get("started")
+        if schedule != self._schedules.get(name, "") or ordered not in (None, self._ordered.get(name)):
+            self._ordered[name] = ordered
             self._set(name, schedule, served.last_run_at())
         if name in self._owed and not (JobFiles(served.folder).order or served.is_paused()):
             with suppress(FolderInUseError):

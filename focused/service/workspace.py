@@ -75,7 +75,7 @@ class Workspace:
             raise FocusedError("Only a topic under topics/, with its crawl under data/, can be deleted from here.")
         served.retrainer.wait()
         with JobFiles(folder).locked():
-            if folder.in_use():
+            if folder.in_use() or folder.is_starting():
                 raise FolderInUseError(f"Another crawl is using {folder.path}; stop it, or wait.")
             try:
                 # The topic goes last, so that a kill never leaves a crawl for the next topic of that name.

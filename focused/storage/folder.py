@@ -56,6 +56,11 @@ class DataFolder:
         """Holds the folders of local workers, until they are merged into this one."""
         return self.path / "workers"
 
+    @property
+    def removed_items(self) -> Path:
+        """Holds what a refresh has removed, until that ends."""
+        return self.path / "removed.sqlite"
+
     def holds_crawl(self) -> bool:
         return self._note.is_file()
 
@@ -155,8 +160,8 @@ class DataFolder:
     def in_use(self) -> bool:
         return _is_held(self.path / "lock")
 
-    def is_held_briefly(self) -> bool:
-        return _is_held(self.path / _BRIEF)
+    def is_being_crawled(self) -> bool:
+        return self.is_starting() or (self.in_use() and not _is_held(self.path / _BRIEF))
 
     def wait_until_free(self) -> None:
         """For the workers of a killed command, which take a moment to stop."""

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from focused import urls
+from focused.text import fingerprint
 
 KINDS = ("searxng", "mediawiki", "opensearch", "focused", "cdx")
 
@@ -23,8 +24,10 @@ class EngineAddress(NamedTuple):
 
     @property
     def name(self) -> str:
-        """With nothing secret in it."""
-        return urls.from_typed(self.url).partition("?")[0]
+        """With nothing secret in it. Two that differ only in their parameters differ in a short hash of those."""
+        address, _, parameters = urls.from_typed(self.url).partition("?")
+        parameters = re.sub(r"(?:^|&)token=[^&]*", "", parameters) + self.url.partition("#")[2]
+        return f"{address}#{fingerprint(parameters) % 256:02x}" if parameters else address
 
     @classmethod
     def from_typed(cls, typed: str) -> "EngineAddress":

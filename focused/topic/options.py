@@ -229,9 +229,11 @@ def options_in(text: str, file: object, arguments: Mapping[str, Any]) -> Options
         cause = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
         place = f"The argument {name}" if name in arguments else f"{file}: {name}"
         given = fault["input"]
-        if name in ("engines", "webhook"):
+        if name == "engines":
             given = urls.without_credentials(str(given)).partition("?")[0]
-        message = f"{place} can't be {given!r}: {cause}{'' if cause.endswith('?') else '.'}"
+        # These may hold a secret anywhere.
+        shown = "used" if name in ("settings", "webhook") else repr(given)
+        message = f"{place} can't be {shown}: {cause}{'' if cause.endswith('?') else '.'}"
         raise FocusedError(message, field=name) from None
     if options.threshold is not None and options.precision is not None:
         place = f" ({file} sets one)" if written.keys() & {"threshold", "precision"} else ""

@@ -40,7 +40,8 @@ def trigger_of(schedule: str, last: float) -> "BaseTrigger":
 def _by_name(weekdays: str) -> str:
     """To cron, day 0 is Sunday, and to APScheduler it is Monday."""
     names: list[str] = []
-    for part in weekdays.split(","):
+    for part in weekdays.replace("-sun", "-7").split(","):
+        part = re.sub("[a-z]{3}", lambda name: str(_DAYS.index(name[0])) if name[0] in _DAYS else name[0], part)
         if found := _OF_DAYS.fullmatch(part):
             first, last = (int(found[1]), int(found[2] or found[1])) if found[1] else (0, 6)
             names += _DAYS[first : last + 1 : int(found[3] or 1)]

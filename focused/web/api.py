@@ -38,6 +38,14 @@ class Api:
     def _served(self, request: web.Request) -> Served:
         return self._workspace.get(request.query.get("topic"))
 
+    async def _body(self, request: web.Request) -> Data:
+        body = await body_of(request)
+        # Passed over in silence, the name of another topic would have the wrong one changed.
+        named = body.get("topic")
+        if isinstance(named, str) and self._workspace.all().get(named) not in (None, self._served(request)):
+            raise FocusedError("Name the topic in the address, as ?topic=NAME.")
+        return body
+
     async def get_topics(self, request: web.Request) -> Data:
         topics = await to_thread(lambda: [served.summary() for served in self._workspace.all().values()])
         return {
@@ -71,17 +79,30 @@ class Api:
         return await to_thread(as_read, await self.get_page(request), request.query.get("q", ""))
 
     async def get_searches(self, request: web.Request) -> Data:
-        return {"searches": self._served(request).options().searches}
+        return {"searches": self._saved_searches(request)}
+
+    def _saved_searches(self, request: web.Request) -> dict[str, str]:
+        """What is wrong in topic.toml is not for a reader to see."""
+        served = self._served(request)
+        try:
+            return served.options().searches
+        except FocusedError:
+            if is_reader(request):
+                return {}
+            raise
 
     async def post_searches(self, request: web.Request) -> Data:
-        match {"q": None} | await body_of(request):
+        match {"q": None} | await self._body(request):
             case {"name": str(name), "q": str() | None as query}:
                 await to_thread(editing.save_search, self._served(request).topic, name.strip(), query)
                 return await self.get_searches(request)
         raise FocusedError('A saved search is a JSON object with "name" and "q" as strings.')
 
     async def get_feed(self, request: web.Request) -> web.Response:
-        atom = await to_thread(feed.atom, self._served(request), request.query.get("name", ""))
+        name = request.query.get("name", "")
+        if (query := self._saved_searches(request).get(name)) is None:
+            raise FocusedError(f"There is no saved search called {name[:100]!r}.")
+        atom = await to_thread(feed.atom, self._served(request), name, query)
         return web.Response(body=atom, content_type="application/atom+xml", charset="utf-8")
 
     async def get_explain(self, request: web.Request) -> Data:
@@ -102,7 +123,7 @@ class Api:
         return await to_thread(served.collection().review, number(request, "count", 20)) | learning
 
     async def post_verdict(self, request: web.Request) -> Data:
-        match await body_of(request):
+        match await self._body(request):
             case {"url": str(url), "verdict": "on" | "off" | None as verdict}:
                 served = self._served(request)
                 await to_thread(served.collection().set_verdict, url, verdict)
@@ -114,7 +135,7 @@ class Api:
         return await to_thread(self._served(request).marks().get, url_of(request))
 
     async def post_mark(self, request: web.Request) -> Data:
-        match {"title": "", "text": "", "seed": False} | await body_of(request):
+        match {"title": "", "text": "", "seed": False} | await self._body(request):
             case {
                 "url": str(url),
                 "verdict": "on" | "off" | None as verdict,
@@ -149,19 +170,19 @@ class Api:
         return await to_thread(self._served(request).summary)
 
     async def post_crawl(self, request: web.Request) -> Data:
-        more = (await body_of(request)).get("more_pages")
+        more = (await self._body(request)).get("more_pages")
         if more is not None and (type(more) is not int or not 1 <= more <= _MOST_PAGES):
             raise FocusedError("The number of pages must be a whole number, and 1 or more.", field="more_pages")
         await to_thread(self._workspace.crawl, self._served(request), more)
         return await self.get_job(request)
 
     async def post_refresh(self, request: web.Request) -> Data:
-        everything = (await body_of(request)).get("all") is True
+        everything = (await self._body(request)).get("all") is True
         await to_thread(self._workspace.refresh, self._served(request), everything)
         return await self.get_job(request)
 
     async def post_pause(self, request: web.Request) -> Data:
-        await body_of(request)
+        await self._body(request)
         await to_thread(self._workspace.supervisor.pause, self._served(request).folder)
         return await self.get_job(request)
 
@@ -169,7 +190,7 @@ class Api:
         return await to_thread(editing.editable, self._served(request).topic)
 
     async def post_settings(self, request: web.Request) -> Data:
-        match {"keywords": None, "seeds": None, "options": {}} | await body_of(request):
+        match {"keywords": None, "seeds": None, "options": {}} | await self._body(request):
             case {"keywords": str() | None as keywords, "seeds": str() | None as seeds, "options": dict(options)}:
                 served = self._served(request)
                 notices = await to_thread(editing.edit, served.topic, keywords, seeds, options)
@@ -183,7 +204,7 @@ class Api:
         return await downloads.send_export(request, self._served(request))
 
     async def post_delete(self, request: web.Request) -> Data:
-        confirmed = (await body_of(request)).get("confirm")
+        confirmed = (await self._body(request)).get("confirm")
         served = self._served(request)
         if confirmed != served.topic.name:
             raise FocusedError("To delete a topic, confirm with its name.", field="confirm")

@@ -6,7 +6,6 @@ import uuid
 from lxml import etree
 from lxml.builder import ElementMaker
 
-from focused.errors import FocusedError
 from focused.service.served import Served
 
 _ATOM = "http://www.w3.org/2005/Atom"
@@ -15,10 +14,8 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _NEVER = "1970-01-01T00:00:00Z"
 
 
-def atom(served: Served, name: str) -> bytes:
+def atom(served: Served, name: str, query: str) -> bytes:
     """The matches that were stored last. Titles and summaries are of the type text, which a reader shows as it is."""
-    if (query := served.options().searches.get(name)) is None:
-        raise FocusedError(f"There is no saved search called {name[:100]!r}.")
     hits = served.collection().search(query, count=_ENTRIES, newest_first=True)["hits"]
     tag = ElementMaker(namespace=_ATOM, nsmap={None: _ATOM})
     entries = [

@@ -26,9 +26,6 @@ async def body_of(request: web.Request, largest: int = _LARGEST_BODY) -> dict[st
         body = None
     if not isinstance(body, dict):
         raise FocusedError("The body must be a JSON object.")
-    # Passed over in silence, it would have another topic changed.
-    if "topic" in body:
-        raise FocusedError("Name the topic in the address, as ?topic=NAME.")
     return body
 
 
