@@ -51,7 +51,7 @@ def quality(model: str, scratch: Path) -> None:
 
 
 def speed(model: str, scratch: Path) -> None:
-    """The vectors are random, which makes no difference to a comparison with all of them."""
+    """The vectors are random, which makes no difference to the work of a query."""
     search_speed.fill(scratch, ITEMS)
     size = PASSAGES * Encoder(model).encode(["a"]).shape[1]
     rng = np.random.default_rng(1)

@@ -70,7 +70,13 @@ def test_pages_that_hold_the_query_come_first(collection):
     assert names(collection.search("电池的寿命")) == ["together", "apart"]
 
 
+@pytest.mark.parametrize("query", ["池。电池很好", "寿命很好，长"])
+def test_a_lone_character_need_not_touch_what_punctuation_parts_it_from(collection, query):
+    assert names(collection.search(query)) == ["apart"]
+
+
 def test_dropped_words_are_named(collection):
+    assert collection.search("2030年 世界杯")["dropped"] == ["2030年"]
     found = collection.search("2030年世界杯")
     assert (names(found), found["dropped"]) == (["cup"], ["2030年"])
     assert collection.search("2018年世界杯")["dropped"] == []

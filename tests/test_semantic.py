@@ -1,10 +1,15 @@
 import shutil
+import sqlite3
+from contextlib import closing
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from focused.api import Collection
 from focused.errors import FocusedError
 from focused.models.encoder import Encoder
+from focused.search import passages
 from tests.pages import html, links, off, page, text
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -75,3 +80,18 @@ def test_search_finds_a_passage_by_its_meaning(work, downloaded):
     )
     assert not collection.search(f"{query} site:b.test")["hits"] and not collection.search(f'"{query}"')["hits"]
     assert not collection.search("Renaissance madrigals for four voices")["hits"]
+
+
+def test_the_shortlist_of_a_large_index_has_the_nearest_passages(monkeypatch):
+    rng = np.random.default_rng(1)
+    vectors = passages.quantised(rng.normal(size=(3_000, 100)))
+    query = vectors[[7]] + vectors[[1_500]] * 0.7
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE TABLE item_passages (page, spans, vectors)")
+        rows = ((page, bytes(8), vector.tobytes()) for page, vector in enumerate(vectors))
+        db.executemany("INSERT INTO item_passages VALUES (?, ?, ?)", rows)
+        index = passages.PassageIndex(db, SimpleNamespace(encode=lambda texts: query))
+    monkeypatch.setattr(passages, "_COMPARED_IN_FULL", 100)
+    monkeypatch.setattr(passages, "_SHORTLIST", 50)
+    assert index.nearest("", np.arange(3_000)).ids[:2].tolist() == [7, 1_500]
+    assert index.nearest("", np.arange(8, 3_000)).ids[0] == 1_500

@@ -88,6 +88,13 @@ def test_a_topic_is_crawled_paused_extended_edited_exported_and_deleted(project,
         assert api.get("status")["run"]["seconds_left"] is not None
         api.post("pause")
         assert 10 < until_it_is(api, "paused")["pages"] < 150
+        assert "no such day" in api.post("settings", 400, options={"schedule": "0 9 31 2 *"})["error"]
+        assert '"options"' in api.post("settings", 400, schedule="6h")["error"]
+        assert "WEBHOOK_SECRET" in api.post("settings", options={"webhook": f"{web.url}/hook"})["notices"][0]
+        api.post("settings", options={"refresh_pages": 2, "webhook": None})
+        api.post("refresh")
+        after = until_it_is(api, "paused")
+        assert (after["job"], after["last_job"]["kind"], after["max_pages"]) == ("crawl", "refresh", 150)
         api.post("crawl")
         assert until_it_is(api, "finished")["pages"] == 150
         why = api.get("explain", url=api.get("status")["best_links"][0]["url"])

@@ -68,9 +68,7 @@ class Searcher:
             if by_meaning and query.plain and (passages := self._passage_index(crawl)):
                 nearest = passages.nearest(query.plain, self._catalogue.rows["id"][allowed])
                 titled = Index(crawl.db).matching(f"title: ({query.match})")
-                joined = fused(ids.tolist(), set(titled.tolist()), nearest)
-                ids = np.fromiter(joined, np.int64)
-                ranks = np.fromiter(joined.values(), np.float64)
+                ids, ranks = fused(ids, titled, nearest)
                 spans = dict(zip(nearest.ids.tolist(), map(tuple, nearest.spans.tolist()), strict=True))
             found = _one_page(crawl, ids, ranks, page, count, Marker(query.wanted), verdicts, by_words, spans)
         notice = "" if query.has_words else "The query has no words to search for, only symbols."

@@ -1,31 +1,38 @@
 """What a run of Chinese in a query must match. No character of it is ignored."""
 
+import re
 from itertools import groupby
 
 from focused.search.tokens import is_han, phrase
-from focused.text import words
+from focused.text import HAN, words
 
 _PARTICLES = frozenset("的了和与及或在是之吗呢")
+_PUNCTUATION = re.compile(rf"(?<=[{HAN}])[\W_]+|[\W_]+(?=[{HAN}])")
 
 
 def _is_lone(part: str) -> bool:
     return len(part) == 1 and bool(is_han(part)) and part not in _PARTICLES
 
 
-def parts_of(text: str) -> list[str]:
+def runs_of(text: str) -> list[list[str]]:
+    """The parts between punctuation marks, across which no character has a neighbour."""
+    return [parts for piece in _PUNCTUATION.split(text) if (parts := _parts_of(piece))]
+
+
+def _parts_of(text: str) -> list[str]:
     """Its words. Lone characters side by side are a name that the segmenter doesn't know."""
     groups = groupby(words(text), _is_lone)
     return [part for are_lone, group in groups for part in (["".join(group)] if are_lone else group)]
 
 
-def expression(parts: list[str]) -> tuple[str, list[str]]:
-    """The FTS5 expression for some parts, and what to mark.
+def expression(runs: list[list[str]]) -> tuple[str, list[str]]:
+    """The FTS5 expression for some runs of parts, and what to mark.
 
     Words may stand apart. A lone character must stand beside one of its neighbours, as 负 does in 负利率.
     """
     clauses = []
     marked = []
-    for at, part in enumerate(parts):
+    for parts, at, part in ((run, *numbered) for run in runs for numbered in enumerate(run)):
         beside = [parts[max(at - 1, 0) : at + 1], parts[at : at + 2]]
         joined = ["".join(pair) for pair in beside if len(pair) == 2 and _PARTICLES.isdisjoint(pair)]
         choices = joined if _is_lone(part) and joined else [part]

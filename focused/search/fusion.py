@@ -1,6 +1,9 @@
 """Joins the ranking by words with that by meaning."""
 
+import numpy as np
+
 from focused.search.passages import Nearest
+from focused.text import Floats, Ids
 
 _LEAST_COSINE = 0.3
 _BELOW_THE_BEST = 0.15
@@ -11,13 +14,18 @@ _OF_WORDS = 0.7
 _IN_THE_TITLE = 1.0
 
 
-def fused(by_words: list[int], titled: set[int], by_meaning: Nearest) -> dict[int, float]:
+def fused(by_words: Ids, titled: Ids, by_meaning: Nearest) -> tuple[Ids, Floats]:
     """Reciprocal rank fusion, the best first. The items in `titled` have the query in their titles, and stay on top."""
-    ranks = {page: _OF_WORDS / (_SMOOTHING + place) for place, page in enumerate(by_words)}
+    places = np.arange(len(by_meaning.ids))
     least = max(_LEAST_COSINE, float(by_meaning.cosines.max(initial=0)) - _BELOW_THE_BEST)
-    for place, (page, cosine) in enumerate(zip(by_meaning.ids.tolist(), by_meaning.cosines.tolist(), strict=True)):
-        if page not in titled and (page in ranks or (cosine >= least and place < _MOST)):
-            ranks[page] = ranks.get(page, 0.0) + 1 / (_SMOOTHING + place)
-    for page in titled & ranks.keys():
-        ranks[page] += _IN_THE_TITLE
-    return dict(sorted(ranks.items(), key=lambda pair: -pair[1]))
+    has_words = np.isin(by_meaning.ids, by_words)
+    counts = ~np.isin(by_meaning.ids, titled) & (has_words | ((by_meaning.cosines >= least) & (places < _MOST)))
+    ids = np.concatenate([by_words, by_meaning.ids[counts & ~has_words]])
+    ranks = np.zeros(len(ids))
+    ranks[: len(by_words)] = _OF_WORDS / (_SMOOTHING + np.arange(len(by_words))) + _IN_THE_TITLE * np.isin(
+        by_words, titled
+    )
+    by_id = np.argsort(ids)
+    ranks[by_id[np.searchsorted(ids, by_meaning.ids[counts], sorter=by_id)]] += 1 / (_SMOOTHING + places[counts])
+    order = np.argsort(-ranks, kind="stable")
+    return ids[order], ranks[order]

@@ -18,6 +18,8 @@ _FROM_THE_START = 4
 _ITEMS_AT_A_TIME = 16
 _SENTENCE = re.compile(r"[^\n]{1,160}?(?:[.!?]\s+|[。！？]|\n+|$)|[^\n]{1,160}(?:\s|(?<![ -~]))|[^\n]{1,160}")
 _NEAREST = 400
+_COMPARED_IN_FULL = 50_000
+_SHORTLIST = 20_000
 
 
 def passages_of(text: str) -> list[tuple[int, int]]:
@@ -69,7 +71,10 @@ class Nearest(NamedTuple):
 
 
 class PassageIndex:
-    """Holds every passage's vector in memory, at a byte for each dimension, and compares a query with all of them."""
+    """Holds every passage's vector in memory, at a byte for each dimension.
+
+    Of many passages, only those whose signs agree most with the query's are compared with it in full.
+    """
 
     def __init__(self, db: sqlite3.Connection, encoder: Encoder) -> None:
         self._encoder = encoder
@@ -83,6 +88,7 @@ class PassageIndex:
         self._pages = np.array(pages, np.int64)
         self._spans = np.frombuffer(spans, np.int32).reshape(-1, 2)
         self._vectors = np.frombuffer(vectors, np.int8).reshape(len(pages), -1 if pages else 0)
+        self._signs = _signs(self._vectors)
 
     def nearest(self, text: str, among: Ids) -> Nearest:
         from usearch.index import search
@@ -90,14 +96,24 @@ class PassageIndex:
         rows = np.flatnonzero(np.isin(self._pages, among))
         if not len(rows):
             return Nearest(rows, np.zeros(0), self._spans[rows])
-        # Copying most of the vectors would take longer than comparing with all.
-        rows = rows if 2 * len(rows) < len(self._pages) else np.arange(len(self._pages))
-        vectors = self._vectors if len(rows) == len(self._pages) else self._vectors[rows]
-        query = quantised(self._encoder.encode([text]))[0]
-        found = search(vectors, query, min(_NEAREST, len(rows)), "cos", exact=True, threads=1)
+        query = quantised(self._encoder.encode([text]))
+        if len(rows) > _COMPARED_IN_FULL:
+            differing = np.zeros(len(self._pages), np.uint16)
+            for words, word in zip(self._signs, _signs(query), strict=True):
+                differing += np.bitwise_count(words ^ word)
+            rows = rows[np.argpartition(differing[rows], _SHORTLIST)[:_SHORTLIST]]
+        found = search(self._vectors[rows], query[0], min(_NEAREST, len(rows)), "cos", exact=True, threads=1)
         best = rows[found.keys.astype(np.intp)]
         first = np.sort(np.unique(self._pages[best], return_index=True)[1])
-        first = first[np.isin(self._pages[best[first]], among)]
         return Nearest(
             self._pages[best[first]], 1 - found.distances[first].astype(np.float64), self._spans[best[first]]
         )
+
+
+def _signs(vectors: NDArray[np.int8]) -> NDArray[np.uint64]:
+    """A bit for each dimension. A row holds 64 dimensions of all the vectors."""
+    words = np.zeros((-(-vectors.shape[1] // 64), len(vectors), 8), np.uint8)
+    for number, row in enumerate(words):
+        packed = np.packbits(vectors[:, 64 * number : 64 * (number + 1)] > 0, axis=1)
+        row[:, : packed.shape[1]] = packed
+    return words.view(np.uint64)[..., 0]

@@ -61,11 +61,24 @@ def parse(text: str) -> Query:
     if query.match and not any(lexeme in ("-", "NOT", "OR", "AND") or lexeme[0] == '"' for lexeme in lexemes):
         query.plain = " ".join(lexemes)
         query.whole = phrase(query.plain)
-        # Chinese is copied out of a page by the character, which can cut a number or a name at either end.
-        if len(lexemes) == 1:
-            runs, query.dropped = chinese.without_numbers_and_letters(chinese.parts_of(query.plain))
-            query.loose = " AND ".join(chinese.expression(run)[0] for run in runs) if query.dropped else ""
+        _loosen(query, lexemes)
     return query
+
+
+def _loosen(query: Query, lexemes: list[str]) -> None:
+    """Chinese is copied out of a page by the character, which can cut a number or a name at either end."""
+    runs: list[list[str]] = []
+    for parts in (parts for lexeme in filter(_has_han, lexemes) for parts in chinese.runs_of(lexeme)):
+        left, dropped = chinese.without_numbers_and_letters(parts)
+        runs += left if dropped else [parts]
+        query.dropped += dropped
+    if query.dropped and runs:
+        others = [phrase(lexeme) for lexeme in lexemes if not _has_han(lexeme)]
+        query.loose = " AND ".join(filter(None, [chinese.expression(runs)[0], *others]))
+
+
+def _has_han(lexeme: str) -> bool:
+    return any(map(is_han, PIECE.findall(lexeme)))
 
 
 class _Parser:
@@ -109,10 +122,9 @@ class _Parser:
 
     def _words(self, lexeme: str, whole: bool) -> str:
         """Chinese is typed without spaces, so it is cut into words that may stand apart. `scikit-learn` is one."""
-        has_han = any(map(is_han, PIECE.findall(lexeme)))
-        if not has_han or whole or lexeme[0] == '"':
+        if not _has_han(lexeme) or whole or lexeme[0] == '"':
             self._wanted.append(lexeme)
             return phrase(lexeme)
-        expression, marked = chinese.expression(chinese.parts_of(lexeme))
+        expression, marked = chinese.expression(chinese.runs_of(lexeme))
         self._wanted += [*marked, lexeme]
         return expression

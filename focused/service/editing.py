@@ -1,5 +1,6 @@
 """Changes a topic's keywords, seeds and options. All is checked before anything is written, and comments stay."""
 
+import os
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ import tomlkit
 from focused.atomic import write_whole
 from focused.errors import FocusedError, about_field, unknown
 from focused.search.query_parser import parse
+from focused.service.webhooks import SECRET
 from focused.topic.files import plain_toml, read_text
 from focused.topic.folder import Topic
 from focused.topic.keywords import parse_keywords
@@ -55,6 +57,8 @@ def edit(topic: Topic, keywords: str | None, seeds: str | None, options: Mapping
     set_options(topic, options)
     for file, text in texts.items():
         _write(file, text)
+    if options.get("webhook") and not os.environ.get(SECRET):
+        notices.append(f"Nothing is sent to the webhook until the server is started with {SECRET} set.")
     return notices
 
 

@@ -14,7 +14,7 @@ from focused import console
 from focused.errors import FocusedError
 from focused.project.stored_crawl import open_if_begun
 from focused.service import webhooks
-from focused.service.job_files import JobFiles, Record
+from focused.service.job_files import JobFiles, Record, result_of
 from focused.storage.folder import DataFolder
 from focused.storage.history import History
 from focused.topic.folder import Topic
@@ -30,7 +30,7 @@ _BARREN_PAGES = 50
 def main(topic: Topic, folder: DataFolder, settings: dict[str, Any]) -> None:
     files = JobFiles(folder)
     order = files.order
-    result = {"kind": order["kind"], "started": order["started"]}
+    result = result_of(order)
     ending = threading.Lock()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -87,3 +87,8 @@ def _read(file: Path) -> Record:
         if isinstance(record := json.loads(file.read_bytes()), dict):
             return record
     return {}
+
+
+def result_of(order: Record) -> Record:
+    """What a job's result takes over from its order."""
+    return {name: order[name] for name in ("kind", "started", "crawl_paused") if name in order}

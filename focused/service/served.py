@@ -82,8 +82,16 @@ class Served:
         files = JobFiles(folder)
         return max(began, files.result.get("started", 0.0), files.order.get("started", 0.0))
 
-    def is_paused(self) -> bool:
-        return bool(self.summary()["state"] == "paused")
+    def is_idle(self) -> bool:
+        """A paused topic is not: it waits for its user."""
+        return self.summary()["state"] in ("finished", "failed")
+
+    def has_paused_crawl(self) -> bool:
+        """A refresh, however it ends, leaves such a crawl paused."""
+        summary = self.summary()
+        if summary["last_job"] and JobFiles(self.folder).result.get("crawl_paused"):
+            return True
+        return (summary["state"], summary["job"]) == ("paused", "crawl")
 
     def summary(self) -> dict[str, Any]:
         """What the list of topics shows. A topic that can't be read has failed, and must not take the list along."""
@@ -137,6 +145,8 @@ class Served:
                 "job": result.get("kind") or run.get("kind", "crawl"),
                 "next_refresh_at": None,
             }
+        elif result.get("crawl_paused"):
+            summary |= {"state": "paused", "job": "crawl", "stopped": Ending.INTERRUPTED, "next_refresh_at": None}
         else:
             summary["state"] = "finished" if summary["crawled"] else "new"
 

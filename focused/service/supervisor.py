@@ -12,7 +12,7 @@ from typing import Any
 
 from focused.errors import FocusedError, FolderInUseError
 from focused.service import webhooks
-from focused.service.job_files import JobFiles, Record
+from focused.service.job_files import JobFiles, Record, result_of
 from focused.storage.folder import DataFolder
 from focused.topic.folder import Topic
 
@@ -58,7 +58,7 @@ class Supervisor:
                 if not (order := files.order) or folder.in_use():
                     return
                 tries = order["tries"] * (order.get("alive_at", 0) - order["spawned"] < _LONG_ENOUGH)
-                ended = {"kind": order["kind"], "started": order["started"], "ended": time.time()}
+                ended = result_of(order) | {"ended": time.time()}
                 if files.stop_file.exists():
                     files.end(ended | {"paused": True})
                 elif tries >= _MOST_TRIES:

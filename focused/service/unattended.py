@@ -73,7 +73,7 @@ class Unattended:
         if schedule != self._schedules.get(name, "") or ordered not in (None, self._ordered.get(name)):
             self._ordered[name] = ordered
             self._set(name, schedule, served.last_run_at())
-        if name in self._owed and not (JobFiles(served.folder).order or served.is_paused()):
+        if name in self._owed and served.is_idle():
             with suppress(FolderInUseError):
                 self._workspace.refresh(served)
                 self._owed.discard(name)

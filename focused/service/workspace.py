@@ -65,7 +65,8 @@ class Workspace:
 
     def refresh(self, served: Served, everything: bool = False) -> None:
         served.collection()
-        self.supervisor.start(served.topic, served.folder, "refresh", everything=everything)
+        paused = served.has_paused_crawl()
+        self.supervisor.start(served.topic, served.folder, "refresh", everything=everything, crawl_paused=paused)
 
     def delete(self, served: Served) -> None:
         """The topic, its model and its crawl."""

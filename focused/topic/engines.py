@@ -37,8 +37,8 @@ class EngineAddress(NamedTuple):
         if named := _KIND.match(url):
             kind = named[1].lower()
             url = url[named.end() :]
-        urls.from_typed(url)
         kind = kind or next((name for name, sign in _TELLING.items() if sign.search(url)), "")
         if kind not in KINDS:
             raise ValueError(f"put its kind in front, as in searxng:URL; the kinds are {', '.join(KINDS)}")
+        urls.from_typed(url)
         return cls(kind, url if re.match(r"(?i)https?://", url) else f"http://{url}")

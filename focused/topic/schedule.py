@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604_800}
 _INTERVAL = re.compile(r"(?:every )?(\d{1,6}(?:\.\d+)?) ?([smhdw])")
 _NAMED = {"hourly": "0 * * * *", "daily": "0 3 * * *", "weekly": "0 3 * * 1"}
+_NAMED |= {"每小时": _NAMED["hourly"], "每天": _NAMED["daily"], "每日": _NAMED["daily"], "每周": _NAMED["weekly"]}
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _OF_DAYS = re.compile(r"(?:\*|([0-7])(?:-([0-7]))?)(?:/([1-7]))?")
 

@@ -21,7 +21,7 @@ _NOT = re.compile(
     r"(?<![\w-])(?:(?i:not)(?! (?:only|just|least)\b)|^\s*No|no|Without(?= [a-z])|without|never|neither"
     r"|(?i:nothing|except|exclud(?:e|ing)|ignor(?:e|ing)|skip|avoid|(?:other|rather) than|instead of|apart from"
     r"|leave out|(?:do|does|is|are)n['’]t))(?![\w-])"
-    r"|不(?:想?要|需要|包[括含]|含(?!税)|涉及|关心|关注|考虑|收录|是)|排除|去掉|而非|而不是|除[了去](?!.*[还也])"
+    r"|不(?:想(?:要|看到?)|要|需要|包[括含]|含(?!税)|涉及|关心|关注|考虑|收录|是)|排除|去掉|而非|而不是|除[了去](?!.*[还也])"
 )
 _NOT_AFTERWARDS = re.compile(r"([^,]+?)(?:除外|就?不要了?|不需要)\s*(?=,|$)")
 _END_OF_EXCEPTION = re.compile(r"[以之]?外[的,]")

@@ -190,8 +190,11 @@ class Api:
         return await to_thread(editing.editable, self._served(request).topic)
 
     async def post_settings(self, request: web.Request) -> Data:
-        match {"keywords": None, "seeds": None, "options": {}} | await self._body(request):
-            case {"keywords": str() | None as keywords, "seeds": str() | None as seeds, "options": dict(options)}:
+        body: Data = {"keywords": None, "seeds": None, "options": {}} | await self._body(request)
+        match body:
+            case {"keywords": str() | None as keywords, "seeds": str() | None as seeds, "options": dict(options)} if (
+                body.keys() <= {"keywords", "seeds", "options", "notices"}
+            ):
                 served = self._served(request)
                 notices = await to_thread(editing.edit, served.topic, keywords, seeds, options)
                 served.retrainer.ask()

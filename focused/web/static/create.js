@@ -135,7 +135,7 @@ function inputs() {
     field("Keywords", el("textarea", { name: "keywords", rows: 2 }), "Words or phrases, with commas between them."),
     el(
       "div.pair",
-      field("Seeds", list("seeds", 1), "Where the crawl starts. With none, it starts from the pages like it."),
+      field("Seeds", list("seeds", 3), "Where the crawl starts. With none, it starts from the pages like it."),
       field("A schema.org type", el("input", { name: "schema" }), "To collect pages with such data, as in Recipe."),
     ),
     field(

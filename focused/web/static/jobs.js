@@ -50,18 +50,19 @@ export function controls(signal) {
   }
 
   function draw(job) {
-    const button = (label, name, body = {}) => el("button", { click: () => order(post(name, body)) }, t(label));
+    const button = (label, name, kind = "") => el(`button${kind}`, { click: () => order(post(name, {})) }, t(label));
     const busy = ["running", "pausing"].includes(job.state);
     if (!shown && !job.crawled && job.max_pages) amount.value = job.max_pages;
     if (shown === (shown = JSON.stringify({ ...job, disk_bytes: 0, items: 0, pages: 0 }))) return;
     const canResume = job.crawled && job.pages < job.max_pages && job.stopped !== BUDGET_SPENT;
-    fill(head, facts(...stateBadges(job), job.state === "finished" && t(job.stopped), ...freshness(job)));
+    fill(head, facts(...stateBadges(job), job.state === "finished" && job.last_job?.kind !== "refresh" && t(job.stopped), ...freshness(job)));
     budget.hidden = busy;
+    starter.classList.toggle("primary", job.state !== "paused");
     fill(starter, t(job.crawled ? "Crawl more" : "Start the crawl"));
     redraw(
       buttons,
       job.state === "running" && button("Pause", "pause"),
-      job.state === "paused" && button("Resume", job.job),
+      job.state === "paused" && button("Resume", job.job, ".primary"),
       job.state === "failed" && canResume && button("Resume", "crawl"),
       !busy && job.crawled && button("Refresh now", "refresh"),
     );

@@ -27,7 +27,9 @@ export function savedSearches(params, readOnly, signal) {
       );
     const isNew = !readOnly && current && !Object.values(searches).includes(current);
     const saver = isNew && el("button", { click: () => save(current.slice(0, 100), current) }, t("Save this search"));
-    fill(box, Object.keys(searches).length > 0 && el("h2", t("Saved searches")), Object.entries(searches).map(row), saver);
+    const rows = Object.entries(searches).map(row);
+    const hint = el("small", t("If this server asks for a token, add &token= and the read-only token to a feed's address."));
+    fill(box, rows.length > 0 && [el("h2", t("Saved searches")), ...rows, hint], saver);
   }
 
   get("searches", {}, signal).then(draw, report);

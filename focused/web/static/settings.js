@@ -85,8 +85,8 @@ function inputs() {
       field("Never URLs that match", list("denied_urls", 2), "Regular expressions, one a line."),
     ),
     pair(
-      field("Languages", input("languages", { placeholder: "zh, en" })),
-      field("The most links from a seed", input("max_depth", { inputmode: "numeric" })),
+      field("Languages", input("languages", { placeholder: "zh, en" }), "Two-letter codes."),
+      field("Greatest depth, in links from a seed", input("max_depth", { inputmode: "numeric" })),
     ),
     el("h2", t("Keeping it fresh")),
     pair(
