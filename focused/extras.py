@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from focused.errors import FocusedError
 
 _MODULES = {
+    "cluster": ("distributed",),
     "llm": ("openai",),
     "mcp": ("mcp",),
     "media": ("av", "huggingface_hub", "onnx_asr", "onnxruntime"),

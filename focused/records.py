@@ -170,6 +170,8 @@ class Response:
     """What the user's own spider took from it, as JSON values."""
     recognised: Recognised | None = None
     """If it is a scan, and has been read."""
+    analysed: Page | str | None = field(default=None, compare=False, repr=False)
+    """Its page, or why it has none, if another process has read it."""
 
 
 class FetchError(Exception):

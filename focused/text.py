@@ -11,7 +11,6 @@ from typing import Generic, TypeVar
 
 import numpy as np
 import opencc
-import rjieba
 import Stemmer
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
@@ -46,10 +45,18 @@ class Memo(dict[str, V], Generic[V]):
         return value
 
 
+def _usual_cut(run: str) -> list[str]:
+    # Importing it loads its dictionary, which commands that cut no Chinese need not wait for.
+    import rjieba
+
+    cut: list[str] = rjieba.cut(run)
+    return cut
+
+
 class _Segmenter:
     def __init__(self) -> None:
         self.added: dict[str, int | None] = {}
-        self.cut: Callable[[str], list[str]] = rjieba.cut
+        self.cut: Callable[[str], list[str]] = _usual_cut
 
 
 _segmenter = _Segmenter()
@@ -65,8 +72,10 @@ def keep_whole(terms: Iterable[str], dictionary: Dictionary | None = None) -> bo
     if added == _segmenter.added:
         return False
     _segmenter.added = added
-    _segmenter.cut = rjieba.cut
+    _segmenter.cut = _usual_cut
     if added:
+        import rjieba
+
         extended = rjieba.Jieba()
         for word, frequency in added.items():
             extended.add_word(word, extended.suggest_freq(word) if frequency is None else frequency, None)

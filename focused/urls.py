@@ -9,11 +9,10 @@ import ipaddress
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
 import ada_url
-from tldextract import TLDExtract
 
 from focused.text import fingerprint
 
@@ -37,7 +36,6 @@ _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
 _MISTYPED_CREDENTIALS = re.compile(r"(?:(?<=://)|(?<!\S))(?!mailto:)[\w.%-]+:(?!//|\d+(?:[/?#\s]|$))\S*@")
 _WITH_CREDENTIALS = re.compile(r"(?i)(?<![=/\w])(https?://)((?:(?!https?:)[^/?#\s])*)@([\w.:\[\]-]+)")
 _VARIABLE = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{12,}|\d+")
-_split_domain = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 
 
 class Parts(NamedTuple):
@@ -167,7 +165,7 @@ def domain(host: str) -> str:
     name = hostname(host).rstrip(".")
     if address(name):
         return host
-    return _split_domain(name).top_domain_under_public_suffix or ".".join(name.split(".")[-2:])
+    return _domain_splitter()(name).top_domain_under_public_suffix or ".".join(name.split(".")[-2:])
 
 
 def without_credentials(text: str) -> str:
@@ -209,3 +207,11 @@ def loops(url: str) -> int:
     if len(segments) < 3:
         return 0
     return max(sum(count - 1 for count in Counter(segments).values()) - 1, 0)
+
+
+@functools.cache
+def _domain_splitter() -> Any:
+    # It imports requests, which would slow the start of every command.
+    from tldextract import TLDExtract
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

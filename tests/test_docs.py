@@ -86,7 +86,7 @@ def test_the_tutorial_gives_a_searched_and_exported_collection(practice_web, tmp
     assert "the page budget is spent" in printed["crawl"] and "60 of 60 pages" in printed["status"]
     assert Collection("batteries").explain("http://cedar.test/")["reason"] == "you marked it off topic"
     assert "Kept: its score reaches the threshold." in printed["explain"]
-    assert re.search(r"\[(thermal|储能)\]", printed["search"]) and ".test/" in printed["review"]
+    assert re.search(r"\[(thermal runaway|储能)\]", printed["search"]) and ".test/" in printed["review"]
     kept = [item["url"] for item in json_lines(read(tmp_path / "items.jsonl"))]
     with (tmp_path / "items.csv").open(encoding="utf-8-sig", newline="") as table:
         assert [row["url"] for row in csv.DictReader(table)] == kept

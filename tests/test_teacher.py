@@ -16,7 +16,7 @@ from focused.teacher.server import Server, server_from_environment
 from focused.teacher.usage import Ledger
 from focused.topic.folder import Topic
 from focused.topic.verdicts import Verdicts
-from tests.pages import html, links, off, page, text
+from tests.pages import WORDS, html, links, off, page, text
 from tests.workspace import wait_until
 
 KEY = "sk-not-to-be-seen"
@@ -52,8 +52,8 @@ def with_teacher(web, teacher):
 
 
 def by_the_words(request):
-    shown = page_in(request)
-    return completion(json.dumps({"on_topic": "phone" not in shown["text"] and "football" not in shown["text"]}))
+    unwanted = {"phone", *WORDS["off", "en"].split()}
+    return completion(json.dumps({"on_topic": unwanted.isdisjoint(page_in(request)["text"].split())}))
 
 
 def test_its_verdicts_train_the_model_and_yield_to_the_users(work, serve):

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from focused import __version__, console
-from focused.cli import crawl, export, refresh, search, seeds, service, status, topics
+from focused.cli import crawl, export, mine, refresh, search, seeds, service, status, topics
 from focused.errors import FocusedError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -15,6 +15,7 @@ app.command()(topics.train)
 app.command()(topics.classify)
 app.command()(seeds.seeds)
 app.command()(crawl.crawl)
+app.command()(mine.mine)
 app.command()(refresh.refresh)
 app.command()(refresh.extract)
 app.command()(status.status)

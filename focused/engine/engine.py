@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from focused import urls
+from focused.analysis.item import Extracted
 from focused.discovery.discovery import Discovery
 from focused.engine import copies
 from focused.engine.config import CrawlConfig
@@ -53,6 +54,8 @@ class Visit:
     judgement: Judgement
     outcome: str = ""
     """Once it is taken in. Only then is it known whether the page is a copy."""
+    extracted: Extracted | None = None
+    """If another process has made the costly pass."""
 
     def leave_out(self, outcome: Outcome, reason: str) -> None:
         """Its links are followed, but it is no item. With no body stored, it can't become one later."""
@@ -134,6 +137,8 @@ class Engine:
         entry = visit.entry
         page = visit.page
         self.learner.listen()
+        if visit.extracted:
+            self.item_store.maker.remember(page, visit.extracted)
         outlinks = Outlinks(page, self.frontier)
         item = exact = following = None
         if old := self.revisits.earlier(entry):

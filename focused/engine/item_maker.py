@@ -40,12 +40,13 @@ class ItemMaker:
         self._plugin: Extractor | None = plugins.load("extractor", config.options.extractor)
 
     def extract(self, page: Page) -> Extracted:
-        key = hash((page.url, page.markup or page.text, page.transcript))
-        if (extracted := self._recent.get(key)) is None:
-            extracted = extract_item(page, fast=self._options.extractor == "fast")
-            with suppress(ValueError):  # It is larger than the cache.
-                self._recent[key] = extracted
+        if (extracted := self._recent.get(_key(page))) is None:
+            self.remember(page, extracted := extract_item(page, fast=self._options.extractor == "fast"))
         return extracted.without(self._templates.of(page.url))
+
+    def remember(self, page: Page, extracted: Extracted) -> None:
+        with suppress(ValueError):  # It is larger than the cache.
+            self._recent[_key(page)] = extracted
 
     def objection(
         self, row: StoredPage, page: Page, extracted: Extracted, has_fields: bool
@@ -112,6 +113,10 @@ class ItemMaker:
             author = found.author and found.author.strip()
             return replace(page, title=found.title.strip(), text=found.text.strip(), author=author, published=published)
         return page
+
+
+def _key(page: Page) -> int:
+    return hash((page.url, page.markup or page.text, page.transcript))
 
 
 def _size(extracted: Extracted) -> int:

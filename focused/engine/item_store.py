@@ -64,7 +64,7 @@ class ItemStore:
         self._state = FolderState(db)
         self._config = config
         self._commonness = commonness
-        self._maker = ItemMaker(config, self.pages, self._parts, templates)
+        self.maker = ItemMaker(config, self.pages, self._parts, templates)
         self._before_revisit: LRUCache[int, tuple[int, Change]] = LRUCache(100_000)
         self.count = self.pages.count_items()
         self.before_removal: Callable[[StoredPage], None] = lambda row: None
@@ -88,9 +88,9 @@ class ItemStore:
             digest=digest(page, judgement.details.fields),
         )
         may_continue = row.outcome in _MAY_BE_A_PART and not judgement.by_user and self._parts.before(row.key)
-        extracted = self._maker.extract(page) if may_continue or row.outcome == Outcome.KEPT else None
+        extracted = self.maker.extract(page) if may_continue or row.outcome == Outcome.KEPT else None
         wanted = wanted or bool(judgement.details.fields)
-        if extracted and not judgement.by_user and (objection := self._maker.objection(row, page, extracted, wanted)):
+        if extracted and not judgement.by_user and (objection := self.maker.objection(row, page, extracted, wanted)):
             row = row._replace(outcome=objection[0], reason=objection[1])
         is_list = extracted is not None and extracted.kind == "list"
         text = extracted.text[:MAX_CHARS] if extracted else ""
@@ -174,7 +174,7 @@ class ItemStore:
             self.index.remove(number)
         if row.outcome != Outcome.KEPT or extracted is None:
             return None
-        page, content, media = self._maker.make(row, page, extracted)
+        page, content, media = self.maker.make(row, page, extracted)
         row = row._replace(title=page.title, author=page.author, published=page.published)
         self.pages.update(row)
         self.pages.put_text(number, page.text)
@@ -199,13 +199,13 @@ class ItemStore:
         """Whether no part of an item is still to be fetched."""
         if not (decision.next_part and decision.next_part.likely):
             return True
-        last = [decision.row, *self._maker.later_parts(decision.row.key)][-1]
+        last = [decision.row, *self.maker.later_parts(decision.row.key)][-1]
         return (following := self._parts.after(last.key)) is None or self.pages.get(following) is not None
 
     def _join(self, row: StoredPage) -> None:
         """Parts come in any order, so each has its neighbours that are stored already looked at again."""
         following = self.pages.get(self._parts.after(row.key) or 0)
-        if following and following.outcome in (*_MAY_BE_A_PART, Outcome.COPY) and self._maker.continues(following):
+        if following and following.outcome in (*_MAY_BE_A_PART, Outcome.COPY) and self.maker.continues(following):
             self.pages.mark_outdated([following.key])
         if row.outcome == Outcome.PART:
             self.pages.mark_outdated(self._firsts(row))
@@ -261,7 +261,7 @@ class ItemStore:
         self._announce(row, was_item)
         self._templates.count_copied(own)
         self._join(row)
-        if row.outcome in _MAY_BE_A_PART and self._maker.continues(row):
+        if row.outcome in _MAY_BE_A_PART and self.maker.continues(row):
             self.pages.mark_outdated([row.key])
         return row
 

@@ -175,6 +175,7 @@ class FolderState(CrawlState):
     def __init__(self, db: sqlite3.Connection) -> None:
         super().__init__(store := SqliteStateStore(db))
         self.sitemap_read_at = Table(store, "read again ", 0.0)  # By the sitemap's key.
+        self.mined = Table(store, "mined ", False)  # By the hash of an archive file's name.
         self.templates_grown = Table(store, "template grew ", False)  # By site, since its pages were last put right.
         self.expiries_told = Table(store, "told of ", 0)  # By host.
 

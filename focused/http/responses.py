@@ -148,10 +148,13 @@ class ResponsePolicy:
 
     def _read(self, entry: Entry, response: Response, now: float) -> Page | LeaseEnd:
         try:
-            page = analyse(response.body, response.headers, entry.url, self.settings.agent, response.recognised)
+            agent = self.settings.agent
+            page = response.analysed or analyse(response.body, response.headers, entry.url, agent, response.recognised)
         except Exception as error:  # No page, however odd, may end the crawl.
-            logger.warning("Could not read %s: %r", entry.url, error)
-            return Miss(Outcome.UNREADABLE, repr(error))
+            page = repr(error)
+        if isinstance(page, str):
+            logger.warning("Could not read %s: %s", entry.url, page)
+            return Miss(Outcome.UNREADABLE, page)
         if entry.via and looks_like_a_gate(entry.url):
             page = replace(page, challenge=True)
         if page.refresh and page.refresh != entry.url and not page.nofollow:

@@ -8,7 +8,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import zstandard
 from warcio.archiveiterator import ArchiveIterator
@@ -48,16 +48,9 @@ class Archive:
     def _load(self, stream: IO[bytes]) -> None:
         compress = zstandard.ZstdCompressor(level=1).compress
         for record in ArchiveIterator(stream):
-            try:
-                url = urls.fetchable((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
-                if url is None or record.rec_type not in ("response", "resource"):
-                    continue
-                http = record.http_headers
-                status = int(http.get_statuscode()) if http else 200
-            except ValueError:
+            if (capture := capture_in(record)) is None:
                 continue
-            headers = content.join_headers(http.headers if http else [("content-type", record.content_type or "")])
-            body, whole = _body(record, headers)
+            url, response, whole = capture
             # Of several captures of a URL, the last that gave a whole page stands.
             self._db.execute(
                 "INSERT INTO responses VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
@@ -65,11 +58,11 @@ class Archive:
                 "WHERE ?2 = 200 AND ?6",
                 (
                     urls.key(url),
-                    status,
-                    json.dumps(headers),
-                    compress(body),
-                    record.rec_headers.get_header("WARC-Date"),
-                    whole or not 200 <= status < 300,
+                    response.status,
+                    json.dumps(response.headers),
+                    compress(response.body),
+                    response.recorded_at,
+                    whole or not 200 <= response.status < 300,
                 ),
             )
 
@@ -84,6 +77,29 @@ class Archive:
 
     def close(self) -> None:
         self._db.close()
+
+
+class Capture(NamedTuple):
+    """A response as an archive has it."""
+
+    url: str
+    response: Response
+    whole: bool
+
+
+def capture_in(record: Any, conversions: bool = False) -> Capture | None:
+    """None for a record of another kind. `conversions` are the plain texts of a WET file."""
+    try:
+        url = urls.fetchable((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
+        if url is None or record.rec_type not in ("response", "resource", *["conversion"] * conversions):
+            return None
+        http = record.http_headers
+        status = int(http.get_statuscode()) if http else 200
+    except ValueError:
+        return None
+    headers = content.join_headers(http.headers if http else [("content-type", record.content_type or "")])
+    body, whole = _body(record, headers)
+    return Capture(url, Response(status, headers, body, recorded_at=record.rec_headers.get_header("WARC-Date")), whole)
 
 
 def _body(record: Any, headers: Mapping[str, str]) -> tuple[bytes, bool]:

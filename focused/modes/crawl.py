@@ -8,6 +8,7 @@ from focused.frontier import queries
 from focused.models.outlook import LOOK_EVERY, outlook
 from focused.modes.mode import FolderMode
 from focused.project import paths
+from focused.project.stored_crawl import open_if_begun
 from focused.teacher.server import server_from_environment
 from focused.training.samples import seeds_of
 
@@ -24,7 +25,11 @@ class Crawl(FolderMode):
     _seed_finder: "SeedFinder | None" = None
 
     def _read_seeds(self) -> list[str]:
-        return super()._read_seeds() or ([] if self._has_engines else seeds_of(self.config.topic))
+        if (seeds := self._given_seeds()) or self._has_engines:
+            return seeds
+        # Pages that were mined from an archive have left their links.
+        with open_if_begun(self.folder) as crawl:
+            return [] if crawl and crawl.state.mined.all() else seeds_of(self.config.topic)
 
     @property
     def _has_engines(self) -> bool:

@@ -34,6 +34,7 @@ class Merger:
         self._engine = engine
         self._store = engine.item_store.pages
         self._history = engine.item_store.history
+        self._furthest = 0
         self._read_up_to: dict[DataFolder, int] = {}
 
     def take_workers(self) -> None:
@@ -45,18 +46,25 @@ class Merger:
             shutil.rmtree(self._folder.workers)
 
     def take(self, folders: list[DataFolder]) -> None:
-        furthest = self._state.attempted
         for folder in folders:
-            self.take_pages(folder)
-            with open_if_begun(folder) as other:
-                if other:
-                    self._records.absorb(FrontierRecords(other.db), _in_links)
-                    self._engine.templates.adopt(other.db)
-                    self._engine.transcripts.adopt(other.store)
-                    self._take_checks(History(other.db))
-                    self._take_state(other, leads=other.state.attempted > furthest)
-                    furthest = max(furthest, other.state.attempted)
-        self._state.attempted = max(furthest, self._records.charged())
+            self.absorb(folder)
+        self.settle()
+
+    def absorb(self, folder: DataFolder) -> None:
+        """All of one folder. `settle` must follow the last."""
+        self.take_pages(folder)
+        self._read_up_to.pop(folder, None)
+        with open_if_begun(folder) as other:
+            if other:
+                self._records.absorb(FrontierRecords(other.db), _in_links)
+                self._engine.templates.adopt(other.db)
+                self._engine.transcripts.adopt(other.store)
+                self._take_checks(History(other.db))
+                self._take_state(other, leads=other.state.attempted > max(self._furthest, self._state.attempted))
+                self._furthest = max(self._furthest, other.state.attempted)
+
+    def settle(self) -> None:
+        self._state.attempted = max(self._furthest, self._state.attempted, self._records.charged())
         del self._state.analysed, self._state.in_step_with
         list(Rejudge(self._engine).these(self._store.orphans()))
         self._read_up_to.clear()

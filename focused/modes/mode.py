@@ -105,6 +105,9 @@ class FolderMode(Mode):
         self._started_at = self.frontier.now()
 
     def _read_seeds(self) -> list[str]:
+        return self._given_seeds()
+
+    def _given_seeds(self) -> list[str]:
         return [*seeds_if_any(self.config.topic), *self.config.start_urls]
 
     def _model_folder(self) -> Path:

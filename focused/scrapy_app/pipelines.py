@@ -10,6 +10,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from focused import signals
+from focused.engine.engine import Visit
+from focused.records import Outcome
 from focused.scrapy_app.run import Lease
 from focused.scrapy_app.spiders import FocusedSpider, as_json
 
@@ -48,11 +50,21 @@ class FeedbackPipeline(_CrawlPipeline):
             return item
         spider = self.spider
         visit.response = replace(visit.response, fields=as_json(dict(item.get("fields") or {})))
+        await self._extract_ahead(visit)
         kept = await spider.focused_run.do(lambda: spider.focused_mode.engine.take(visit))
         spider.focused_run.in_flight.discard(lease)
         judged = {"url": lease.entry.url, "score": visit.judgement.score, "outcome": str(visit.outcome)}
         spider.crawler.signals.send_catch_log(signals.page_judged, spider=spider, **judged)
         return asdict(kept) if kept else item
+
+    async def _extract_ahead(self, visit: Visit) -> None:
+        if visit.judgement.outcome == Outcome.KEPT:
+            fast = self.spider.focused_mode.config.options.extractor == "fast"
+            found = await self.spider.focused_pool.extracted(visit.response, visit.page, fast)
+            if isinstance(found, str):
+                visit.leave_out(Outcome.UNREADABLE, found)
+            else:
+                visit.extracted = found
 
 
 class FilterPipeline:

@@ -109,7 +109,7 @@ class Renderer:
             # Like a meta refresh, it is then a redirect on an empty page, and a link on any other.
             headers["refresh"] = f"0; url={load.leads_to}"
         return (
-            replace(response, headers=headers, body=body),
+            replace(response, headers=headers, body=body, analysed=None),
             Rendering.PARTIAL if load.incomplete else Rendering.WHOLE,
             "",
         )

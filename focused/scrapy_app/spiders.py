@@ -28,6 +28,7 @@ from focused.modes.mode import FolderMode
 from focused.modes.url_batch import UrlBatch
 from focused.records import FetchError, Outcome, Page, Response
 from focused.scrapy_app.addon import OVER_ALL, add_defaults
+from focused.scrapy_app.analysis_pool import AnalysisPool
 from focused.scrapy_app.downloads import AbandonedError
 from focused.scrapy_app.fetch_settings import leave_pacing_to_the_frontier
 from focused.scrapy_app.opening import open_crawl, prepare
@@ -69,11 +70,15 @@ class FetchingSpider(scrapy.Spider):
         self.focused_run = run
         self._renderer = Renderer(self.crawler, run, options)
         self._scans = ScanReader(run, options)
+        # Workers are one to a core already.
+        processes = 0 if options.processes is None and run.mode.waits_for_server else options.processes
+        self.focused_pool = AnalysisPool(processes, run.dispatcher.settings.agent)
         self._sizes: dict[int, int] = {Kind.CAPTIONS: captions.MAX_SIZE, Kind.RECORDING: options.transcribe_bytes}
         leave_pacing_to_the_frontier(self.crawler.settings)
         self.crawler.signals.connect(self._downloaded, signals.response_downloaded)
         self.crawler.signals.connect(self._downloaded, signals.response_received)
         self.crawler.signals.connect(self._renderer.close, signals.spider_closed)
+        self.crawler.signals.connect(self.focused_pool.close, signals.spider_closed)
         if not run.ended_by_workers:
             run.dispatcher.logins.check_dates()
 
@@ -112,7 +117,7 @@ class FetchingSpider(scrapy.Spider):
         if (read := await self._scans.read(entry, plain_response(response))) is None:
             run.in_flight.discard(lease)
             return
-        received = read
+        received = await self.focused_pool.analysed(entry, read)
         page = await run.do(lambda: run.dispatcher.receive(entry, received))
         if page and self._renderer.wants(entry, page):
             received, page = await self._render(lease, received, page)

@@ -33,10 +33,10 @@ class ShingleIndex:
         """Index a page by its smallest shingles, in order."""
         self._db.executemany("INSERT OR IGNORE INTO shingles VALUES (?, ?)", [(s, key) for s in smallest[:INDEXED]])
 
-    def similar(self, smallest: list[int], most: int, but: int) -> list[int]:
+    def similar(self, smallest: list[int], most: int, but: int, fewest_shared: float = FEWEST_SHARED) -> list[int]:
         """The keys of the pages that are most likely to be copies."""
         votes: Counter[int] = Counter()
         query = f"SELECT key FROM shingles WHERE shingle = ? AND key != ? LIMIT {PER_SHINGLE}"
         for shingle in smallest:
             votes.update(key for (key,) in self._db.execute(query, (shingle, but)))
-        return [key for key, count in votes.most_common(most) if count >= FEWEST_SHARED]
+        return [key for key, count in votes.most_common(most) if count >= fewest_shared]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -71,8 +72,8 @@ def _webhook(value: str) -> str:
 
 
 def _schedule(value: str) -> str:
-    if value.strip():
-        trigger_of(value, 0)
+    if value.strip() and not trigger_of(value, 0).get_next_fire_time(None, datetime.now(UTC)):
+        raise ValueError("there is no such day")
     return value.strip()
 
 
@@ -173,6 +174,7 @@ class Options(BaseModel):
     ocr: bool = False
     ocr_pages: Count = 20
     ocr_time: Seconds = 120.0
+    processes: Annotated[int, Field(ge=0, le=64), BeforeValidator(_whole_number)] | None = None
     about: Annotated[str, Field(max_length=MAX_SENTENCE)] = ""
     llm_calls: Budget = 200
     engines: Annotated[tuple[Annotated[str, AfterValidator(_engine)], ...], BeforeValidator(_spaced)] = ()

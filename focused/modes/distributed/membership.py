@@ -39,7 +39,7 @@ logger = logging.getLogger(__name__)
 
 FORMAT = 1
 
-_EACH_WORKER_S_OWN = {"max_pages", "max_items", "max_time", "until"}
+_EACH_WORKER_S_OWN = {"max_pages", "max_items", "max_time", "until", "processes"}
 _SAMPLES = "samples"
 _AT_A_TIME = 500
 

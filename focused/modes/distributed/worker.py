@@ -27,7 +27,6 @@ from focused.modes.distributed.shared_verdicts import VerdictExchange
 from focused.modes.summary import Summary
 from focused.records import Outcome
 from focused.storage.folder import DataFolder
-from focused.training.samples import seeds_if_any
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +59,7 @@ class Worker(Crawl):
 
     def _read_seeds(self) -> list[str]:
         """There need be none, since they may all come by way of Redis."""
-        return [*seeds_if_any(self.config.topic), *self.config.start_urls]
+        return self._given_seeds()
 
     def _open_frontier(self) -> tuple[Frontier, Originals]:
         self._membership = Membership(self.config, self.db, self._redis_settings)

@@ -1,0 +1,89 @@
+"""Has files mined, by local processes or by a Dask cluster, and gives each shard as it is done."""
+
+import queue
+from collections.abc import Generator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from itertools import islice
+from typing import Any
+
+from focused import extras
+from focused.analysis.child import ChildProcess, NoAnswerError
+from focused.errors import FocusedError
+from focused.mining.files import cause_of, shown
+from focused.mining.shard import Shard, mine_file
+
+Task = tuple[bytes, Mapping[str, Any], bool]
+"""The arguments of `mine_file` after the first."""
+
+_LONGEST = 6 * 3_600.0
+_AHEAD = 2
+"""Files in hand for each process. More would only pile up in memory."""
+
+
+def locally(files: Sequence[str], task: Task, processes: int) -> Generator[tuple[str, Shard], None, None]:
+    if min(processes, len(files)) <= 1:
+        yield from ((file, mine_file(file, *task)) for file in files)
+        return
+    children = [
+        ChildProcess(f"{mine_file.__module__}:mine_file", "archives") for _ in range(min(processes, len(files)))
+    ]
+    idle: queue.SimpleQueue[ChildProcess] = queue.SimpleQueue()
+    for child in children:
+        idle.put(child)
+
+    def mine(file: str) -> tuple[str, Shard]:
+        child = idle.get()
+        try:
+            return file, child.call(_LONGEST, file, *task)
+        except NoAnswerError as error:
+            return file, Shard(fault=f"it {error.cause(_LONGEST)}")
+        finally:
+            idle.put(child)
+
+    waiting = iter(files)
+    threads = ThreadPoolExecutor(len(children))
+    running = {threads.submit(mine, file) for file in islice(waiting, _AHEAD * len(children))}
+    try:
+        while running:
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            running |= {threads.submit(mine, file) for file in islice(waiting, len(done))}
+            yield from (future.result() for future in done)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        for child in children:
+            child.kill()
+
+
+def on_a_cluster(files: Sequence[str], task: Task, address: str) -> Generator[tuple[str, Shard], None, None]:
+    """Dask gives the files of a worker that dies to another."""
+    extras.require("cluster", "--scheduler")
+    import distributed
+
+    try:
+        client = distributed.Client(address, timeout=20, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FocusedError(f"Cannot reach the Dask scheduler at {shown(address)}: {cause_of(error)}.") from None
+    with client:
+        # As a task's result, the topic goes to each worker once, and can be had again if that one dies.
+        bundled = client.submit(bytes, task[0])
+        waiting = iter(files)
+        running: dict[Any, str] = {}
+        finished = distributed.as_completed(loop=client.loop)
+
+        def top_up() -> None:
+            room = _AHEAD * max(sum(client.nthreads().values()), 1) - len(running)
+            for file in islice(waiting, max(room, 0)):
+                future = client.submit(mine_file, file, bundled, *task[1:], pure=False)
+                running[future] = file
+                finished.add(future)
+
+        top_up()
+        for future in finished:
+            file = running.pop(future)
+            try:
+                shard = future.result()
+            except Exception as error:  # Whatever a worker raised, or that it kept dying.
+                shard = Shard(fault=cause_of(error))
+            future.release()
+            top_up()
+            yield file, shard

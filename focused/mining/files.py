@@ -1,0 +1,74 @@
+"""The archive files that the arguments stand for."""
+
+import glob
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import fsspec
+
+from focused import urls
+from focused.errors import FocusedError
+
+_LIST = re.compile(r"(?i)\.paths(?:\.gz)?$")
+_ARCHIVE = re.compile(r"(?i)\.(?:warc|wet)(?:\.gz)?$")
+_COMMON_CRAWL = "crawl-data/"
+
+
+def archives(given: Iterable[str], base: str | None) -> list[str]:
+    """Each once, in order, by a name that means the same in any process."""
+    found: list[str] = []
+    for typed in given:
+        try:
+            files = _matching(typed)
+            listed = [one for file in files for one in (_listed(file, base) if _LIST.search(file) else [file])]
+        except FocusedError:
+            raise
+        # Each file system has errors of its own, and a missing one is an ImportError.
+        except Exception as error:
+            raise FocusedError(f"Cannot read {shown(typed)}: {cause_of(error)}.") from None
+        if not listed:
+            raise FocusedError(f"{shown(typed)} names no WARC or WET file.")
+        found += listed
+    return list(dict.fromkeys(found))
+
+
+def shown(file: str) -> str:
+    return urls.without_credentials(file).partition("?")[0] if "://" in file else file
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, FileNotFoundError):
+        return "there is no such file"
+    cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return re.sub(r"\?\S+", "", urls.without_credentials(cause))[:200].removesuffix(".")
+
+
+def _matching(typed: str) -> list[str]:
+    if "://" not in typed:
+        path = Path(typed).expanduser().absolute()
+        if path.is_dir():
+            return sorted(str(file) for file in path.rglob("*") if _ARCHIVE.search(file.name))
+        return [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
+    if "*" not in typed.partition("?")[0]:
+        return [typed]
+    system, pattern = fsspec.core.url_to_fs(typed)
+    return sorted(map(system.unstrip_protocol, system.glob(pattern)))
+
+
+def _listed(file: str, base: str | None) -> Iterator[str]:
+    """Common Crawl's lists are relative to the folder above crawl-data/, and others to their own."""
+    with fsspec.open(file, "rt", compression="infer", encoding="utf-8-sig", expand=False) as lines:
+        for line in filter(None, map(str.strip, lines)):
+            if "://" in line or Path(line).is_absolute():
+                yield line
+            elif base:
+                yield f"{base.rstrip('/') if '://' in base else Path(base).expanduser().absolute()}/{line}"
+            elif line.startswith(_COMMON_CRAWL) and _COMMON_CRAWL in file:
+                yield file.partition(_COMMON_CRAWL)[0] + line
+            elif "://" in file or Path(file).with_name(line.partition("/")[0]).exists():
+                yield f"{file.rpartition('/')[0]}/{line}"
+            else:
+                raise FocusedError(
+                    f"{line} is not beside {file}; say where the files are, as with --base https://data.commoncrawl.org/."
+                )

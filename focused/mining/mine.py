@@ -1,0 +1,69 @@
+"""A whole run: the files that are still to do, their shards, and the output that those go into, in the files' order."""
+
+import logging
+import os
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from focused.engine.config import CrawlConfig
+from focused.mining import executors
+from focused.mining.files import shown
+from focused.mining.outputs import IntoFolder, IntoParquet, Output
+from focused.mining.shard import bundle
+from focused.mining.spool import Spool
+from focused.project import paths
+from focused.training.train import current_model
+
+logger = logging.getLogger(__name__)
+
+
+def mine(
+    arguments: Mapping[str, Any],
+    files: Sequence[str],
+    parquet: Path | None,
+    processes: int | None,
+    scheduler: str | None,
+) -> dict[str, Any]:
+    """A file that can't be read is listed under `failed`, and the next run tries it again."""
+    config = CrawlConfig.read(arguments)
+    model = paths.model_folder(config.topic, config.folder)
+    model = parquet / ".mining" / "model" if parquet and not config.topic.in_project else model
+    output: Output = IntoParquet(parquet, config) if parquet else IntoFolder(config)
+    with closing(output), config.folder.errors():
+        current_model(config.topic, model)
+        spool = Spool(output.spool, config.topic.path)
+        in_order = deque(file for file in files if not output.has(file))
+        counts = Counter(files=0, pages=0, damaged=0, done_before=len(files) - len(in_order))
+        failed: dict[str, str] = {}
+
+        def add_those_in_turn() -> None:
+            while in_order and (in_order[0] in failed or spool.has(in_order[0])):
+                if (file := in_order.popleft()) not in failed:
+                    output.add(file, spool.folder(file), own := spool.counts(file))
+                    counts.update(own, files=1)
+                    spool.discard(file)
+
+        to_do = [file for file in in_order if not spool.has(file)]
+        add_those_in_turn()
+        options = {name: value for name, value in arguments.items() if name not in ("topic", "data")}
+        task = bundle(config.topic.path, model, but=parquet or config.folder.path), options, parquet is not None
+        shards = (
+            executors.on_a_cluster(to_do, task, scheduler)
+            if scheduler
+            else executors.locally(to_do, task, processes or os.cpu_count() or 1)
+        )
+        with closing(shards):
+            for done, (file, shard) in enumerate(shards, 1):
+                if shard.fault:
+                    failed[file] = shard.fault
+                    logger.warning("Cannot read %s: %s.", shown(file), shard.fault)
+                else:
+                    spool.put(file, shard)
+                    logger.info("%d of %d: %s, %d pages.", done, len(to_do), shown(file), shard.pages)
+                add_those_in_turn()
+        with suppress(OSError):
+            output.spool.rmdir()
+        return {**output.finish(), **counts, "failed": {shown(file): cause for file, cause in failed.items()}}

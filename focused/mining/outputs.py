@@ -1,0 +1,146 @@
+"""Where shards end: in a data folder, or as Parquet files with a manifest. Both remove copies across all the files."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Protocol
+
+from filelock import FileLock, Timeout
+
+from focused.atomic import write_whole
+from focused.engine.config import CrawlConfig
+from focused.engine.copies import Wording
+from focused.errors import FocusedError, FolderInUseError
+from focused.export.columns import ITEM_FIELDS
+from focused.export.files import write_errors, writing
+from focused.mining.files import shown
+from focused.mining.spool import name_of
+from focused.modes.mode import FolderMode
+from focused.project import paths
+from focused.project.stored_crawl import open_stored
+from focused.records import Item, Outcome
+from focused.storage.folder import DataFolder
+from focused.storage.pages import PageStore
+from focused.storage.shingles import INDEXED, ShingleIndex
+
+_SAME_SKETCH = 0.75 * INDEXED
+"""With no texts to compare, two items are copies if so many of their smallest shingles are the same."""
+_LEDGER = """
+    CREATE TABLE IF NOT EXISTS shards (name TEXT PRIMARY KEY, entry TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS seen (key INTEGER PRIMARY KEY);
+    CREATE TABLE IF NOT EXISTS shingles (shingle INTEGER, key INTEGER, PRIMARY KEY (shingle, key)) WITHOUT ROWID;
+"""
+
+
+class Output(Protocol):
+    """A shard and the note that its file is done are stored in one step, or a repeat does no harm."""
+
+    spool: Path
+
+    def has(self, file: str) -> bool: ...
+
+    def add(self, file: str, shard: DataFolder, counts: dict[str, int]) -> None: ...
+
+    def finish(self) -> dict[str, Any]:
+        """Gives where the items are, and how many."""
+
+    def close(self) -> None: ...
+
+
+class _Gathering(FolderMode):
+    def _model_folder(self) -> Path:
+        return paths.model_folder(self.config.topic, self.folder)
+
+
+class IntoFolder:
+    """An ordinary data folder, which may hold a crawl already."""
+
+    def __init__(self, config: CrawlConfig) -> None:
+        self._mode = _Gathering(config)
+        self.spool = config.folder.path / "mined"
+
+    def has(self, file: str) -> bool:
+        return self._mode.state.mined[name_of(file)]
+
+    def add(self, file: str, shard: DataFolder, counts: dict[str, int]) -> None:
+        self._mode.merger.absorb(shard)
+        self._mode.state.mined[name_of(file)] = True
+        self._mode.commit()
+
+    def finish(self) -> dict[str, Any]:
+        mode = self._mode
+        mode.merger.settle()
+        mode.maintenance.finish_merged()
+        given = {name: value for name, value in mode.config.arguments.items() if name not in ("topic", "data")}
+        mode.state.arguments = mode.state.arguments | given
+        mode.state.max_pages = max(mode.state.max_pages or 0, mode.frontier.attempted)
+        mode.state.ending = "the archives have been read"
+        mode.commit()
+        return {"data": str(mode.folder.path), "judged": mode.frontier.attempted, "items": mode.items}
+
+    def close(self) -> None:
+        self._mode.close()
+
+
+class IntoParquet:
+    """One file for each archive file that has items. Only their hashes stay here, at about 400 bytes an item."""
+
+    def __init__(self, path: Path, config: CrawlConfig) -> None:
+        self._path = path
+        self._config = config
+        self.spool = path / ".mining" / "mined"
+        with ExitStack() as resources, write_errors(path):
+            if path.exists() and not self.spool.parent.exists() and any(path.iterdir()):
+                raise FocusedError(f"{path} holds other files; name a new folder.")
+            self.spool.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                resources.enter_context(FileLock(self.spool.with_name("lock"), timeout=0.5))
+            except Timeout:
+                raise FolderInUseError(f"Another process is using {path}.") from None
+            self._db = sqlite3.connect(self.spool.with_name("ledger.sqlite"))
+            resources.callback(self._db.close)
+            self._db.executescript(_LEDGER)
+            self._resources = resources.pop_all()
+        self._sketches = ShingleIndex(self._db)
+
+    def has(self, file: str) -> bool:
+        return self._db.execute("SELECT 1 FROM shards WHERE name = ?", (name_of(file),)).fetchone() is not None
+
+    def add(self, file: str, shard: DataFolder, counts: dict[str, int]) -> None:
+        from focused.export.parquet import write_parquet
+
+        part = self._path / f"part-{name_of(file)}.parquet"
+        with self._db:
+            with open_stored(shard.path) as crawl, writing(part) as out:
+                count = write_parquet(self._new_items(crawl.store), out, ITEM_FIELDS)
+            if not count:
+                part.unlink()
+            entry = {"source": shown(file), "file": part.name if count else None, "items": count, **counts}
+            self._db.execute("INSERT INTO shards VALUES (?, ?)", (name_of(file), json.dumps(entry)))
+
+    def _new_items(self, store: PageStore) -> Iterator[Item]:
+        merges = self._config.options.copies == "merge"
+        for row in (row for row in store.pages() if row.outcome == Outcome.KEPT):
+            wording = Wording.of_item(store, row.key)
+            # Items with fields are copies only if those are the same too, which their digests say.
+            sketch = wording.sketch if merges and not wording.fields else []
+            marks = [row.key, *([row.digest] if merges and row.digest else [])]
+            known = any(self._db.execute("SELECT 1 FROM seen WHERE key = ?", (mark,)).fetchone() for mark in marks)
+            if not (known or self._sketches.similar(sketch, 1, row.key, _SAME_SKETCH)):
+                self._db.executemany("INSERT INTO seen VALUES (?)", [(mark,) for mark in marks])
+                self._sketches.add(row.key, sketch)
+                yield store.item(row)
+
+    def finish(self) -> dict[str, Any]:
+        shards = [json.loads(entry) for (entry,) in self._db.execute("SELECT entry FROM shards ORDER BY rowid")]
+        items = sum(shard["items"] for shard in shards)
+        manifest = {"format": 1, "topic": self._config.topic.name, "items": items, "shards": shards}
+        # Readers of Parquet folders pass over a name that starts with an underscore.
+        with write_errors(self._path):
+            write_whole(self._path / "_manifest.json", json.dumps(manifest, indent=1).encode())
+        return {"parquet": str(self._path), "items": items}
+
+    def close(self) -> None:
+        self._resources.close()

@@ -1,0 +1,154 @@
+"""The work on one archive file, on any machine. It gives a *shard*: a small crawl of what passed the sieve."""
+
+import io
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import fsspec
+from warcio.archiveiterator import ArchiveIterator
+
+from focused import urls
+from focused.atomic import temporary_folder
+from focused.errors import FocusedError
+from focused.frontier.entries import OPEN, Urgency
+from focused.frontier.leases import GiveBack
+from focused.http import content
+from focused.http.settings import FetchSettings
+from focused.mining.files import cause_of
+from focused.mining.records import Records
+from focused.mining.sieve import may_be_on_topic
+from focused.modes.archive import capture_in
+from focused.modes.replay import Replay
+from focused.records import FetchError, Response
+
+_FOR_A_SHARD = {"max_pages": 10**12, "max_items": None, "max_time": None, "max_pages_per_host": None, "until": "budget"}
+_NOTHING_ELSE = {"sitemaps": False, "search_forms": False, "captions": False, "transcribe": ""}
+_COMMIT_EVERY = 200
+
+
+class Shard(NamedTuple):
+    """What came of one file."""
+
+    database: bytes = b""
+    pages: int = 0
+    """Those in the file."""
+    damaged: int = 0
+    fault: str = ""
+    """Why the file could not be read, if it couldn't."""
+
+
+def bundle(topic: Path, model: Path, but: Path) -> bytes:
+    """The topic and its model, for a machine that has neither. `but` is the output, which may lie in the topic."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
+        for folder, name in ((topic, "topic"), (model, "data/model")):
+            for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+                if (
+                    folder == model
+                    or but.resolve() == topic.resolve()
+                    or not file.resolve().is_relative_to(but.resolve())
+                ):
+                    archive.write(file, f"{name}/{file.relative_to(folder)}")
+    return packed.getvalue()
+
+
+def mine_file(file: str, bundled: bytes, arguments: Mapping[str, Any], is_final: bool) -> Shard:
+    """A shard that `is_final` is judged as a whole, since no merge will do that."""
+    with temporary_folder() as home:
+        zipfile.ZipFile(io.BytesIO(bundled)).extractall(home)
+        try:
+            with closing(_Mining({**arguments, "topic": home / "topic", "data": home / "data"})) as mining:
+                pages, damaged = mining.read(file)
+                if is_final:
+                    mining.maintenance.finish_merged()
+                mining.engine.learner.checkpoint()
+                mining.commit()
+        except FocusedError as error:
+            return Shard(fault=str(error).removesuffix("."))
+        return Shard(mining.folder.database.read_bytes(), pages, damaged)
+
+
+class _Mining(Replay):
+    """A replay whose only seeds are the pages that pass the sieve, each as it comes by."""
+
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        self._at_hand: dict[int, Response] = {}
+        options = {**arguments, **_FOR_A_SHARD, **_NOTHING_ELSE}
+        # The archive's maker has asked robots.txt, and nothing is fetched here.
+        super().__init__(options, lambda url: self._at_hand.get(urls.key(url)), FetchSettings(obey_robots=False))
+
+    def _read_seeds(self) -> list[str]:
+        return self._given_seeds()
+
+    def _start(self) -> None:
+        self.dispatcher.start([], "")
+
+    def read(self, file: str) -> tuple[int, int]:
+        """Gives the number of pages, and of damaged places."""
+        judge = self.engine.judge
+        can_sieve = judge.model.describes_topic and not self.config.options.classifier
+        # allowed_urls holds for links, and not for seeds.
+        as_a_link = int(self.config.options.max_depth != 0)
+        pages = 0
+        self._damaged = 0
+        for url, response in self._responses(file):
+            pages += 1
+            if not self.dispatcher.scope.rejection(url, as_a_link):
+                if not can_sieve or urls.key(url) in judge.labels or may_be_on_topic(response, judge.model):
+                    self._take(url, response)
+                else:
+                    # The threshold goes by how much of what is met is plainly off topic.
+                    self.engine.learner.model.histogram[0] += 1
+        return pages, self._damaged
+
+    def _responses(self, file: str) -> Iterator[tuple[str, Response]]:
+        count = 0
+        try:
+            streaming = {"block_size": 0} if file.startswith(("http://", "https://")) else {}
+            with fsspec.open(file, "rb", expand=False, **streaming) as stream:
+                records = Records(stream)
+                for record in records:
+                    count += 1
+                    yield from self._page_in(record)
+        except Exception as error:  # Each file system has errors of its own.
+            raise FocusedError(cause_of(error)) from None
+        if not count:
+            raise FocusedError("it holds no WARC record")
+        self._damaged += records.damaged
+
+    def _page_in(self, record: bytes) -> list[tuple[str, Response]]:
+        try:
+            capture = capture_in(next(iter(ArchiveIterator(io.BytesIO(record)))), conversions=True)
+        except Exception:  # warcio raises all kinds for a malformed header.
+            self._damaged += 1
+            return []
+        if capture and capture.response.status == 200 and capture.whole:
+            with suppress(FetchError):
+                content.check_headers(capture.response.headers, content.MAX_SIZE)
+                content.check_size(len(capture.response.body), content.MAX_SIZE)
+                content.check_opening(capture.response.body)
+                return [(capture.url, capture.response)]
+        return []
+
+    def _take(self, url: str, response: Response) -> None:
+        """Of several captures of a URL, the first stands."""
+        seed = self.engine.prioritizer.seed(url)
+        if self.store.get(seed.key):
+            return
+        self._at_hand = {seed.key: response}
+        self.frontier.requeue(seed, only=OPEN)
+        # Only a part of an article or a redirect's target can be ahead of it.
+        while entry := self.dispatcher.next():
+            if entry.urgency == Urgency.NORMAL:
+                self.dispatcher.end(entry, GiveBack())
+                break
+            self._fetch(entry)
+            if entry.key == seed.key:
+                break
+        # A host that was held back in a crawl has nothing to ask of a file.
+        self._time += 86_400
+        if self.frontier.attempted % _COMMIT_EVERY == 0:
+            self.commit()

@@ -1,0 +1,60 @@
+"""Rejects most of an archive's pages at a fraction of the cost of judging them."""
+
+from typing import Any
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLTree
+
+from focused.analysis import kinds
+from focused.analysis.limits import within_limits
+from focused.decoding import decode_page
+from focused.models.documents import document_of
+from focused.models.page_model import PageModel
+from focused.records import Page, Response
+
+_OPENING = 1_500
+"""Bytes of text."""
+_LEAST_PARAGRAPH = 60
+_ENOUGH = 400
+_OF_THE_FLOOR = 0.6
+"""The opening of an on-topic page may say less than the whole does. Near misses are worth storing, too."""
+
+
+def may_be_on_topic(response: Response, model: PageModel) -> bool:
+    """By a page's title and opening alone. Documents are few, and always pass."""
+    declared = kinds.declared_type(response.headers)
+    if kinds.is_pdf(response.body, declared) or kinds.is_office(response.body, declared):
+        return True
+    text, _ = decode_page(response.body, response.headers)
+    title, opening = _of_text(text) if kinds.is_text(response.body, declared) else _of_markup(text)
+    opening = opening[:_OPENING].encode(errors="replace")[:_OPENING].decode(errors="ignore")
+    return model.relevance(document_of(Page("", title[:300], opening))) >= _OF_THE_FLOOR * model.floor
+
+
+def _of_text(text: str) -> tuple[str, str]:
+    """In a WET file, the first line is the title, and the menus are still there as short lines."""
+    title, *lines = text[:200_000].strip().split("\n")
+    return title, "\n".join([line for line in lines if _is_prose(line)] or lines)
+
+
+def _of_markup(html: str) -> tuple[str, str]:
+    tree = HTMLTree.parse(within_limits(html)[0])
+    document: Any = tree.document
+    paragraphs = []
+    size = 0
+    for element in document.get_elements_by_tag_name("p")[:200]:
+        if _is_prose(text := element.text.strip()) and not _is_mostly_a_link(element, text):
+            paragraphs.append(text)
+            if (size := size + len(text.encode(errors="replace"))) >= _OPENING:
+                break
+    if size < _ENOUGH:
+        paragraphs = [extract_plain_text(tree, main_content=True, list_bullets=False, alt_texts=False)]
+    return tree.title or "", "\n".join(paragraphs)
+
+
+def _is_prose(line: str) -> bool:
+    return len(line[:_LEAST_PARAGRAPH].encode(errors="replace")) >= _LEAST_PARAGRAPH
+
+
+def _is_mostly_a_link(element: Any, text: str) -> bool:
+    return (link := element.query_selector("a")) is not None and 2 * len(link.text) > len(text)

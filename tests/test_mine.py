@@ -1,0 +1,177 @@
+"""`focused mine`: archives of every kind, damage, kills, Parquet and a Dask cluster."""
+
+import gzip
+import io
+import json
+import subprocess
+import sys
+from collections import Counter
+from contextlib import ExitStack
+
+import psutil
+import pyarrow.parquet
+from hypothesis import given
+from hypothesis import strategies as st
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from benchmarks.server import Reply, without_proxies
+from focused.mining.records import Records
+from tests.pages import off, page, text
+from tests.workspace import wait_until
+
+
+def record(url, body, packed=True, kind="response"):
+    writer = WARCWriter(out := io.BytesIO(), gzip=packed)
+    if kind == "conversion":
+        more = {"warc_content_type": "text/plain"}
+    else:
+        more = {"http_headers": StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")}
+    content = body.encode()
+    writer.write_record(writer.create_warc_record(url, kind, io.BytesIO(content), len(content), **more))
+    return out.getvalue()
+
+
+def pages_of(part, count=12):
+    """Every third is on topic, and half are in Chinese."""
+    return {
+        f"http://h{number % 5}.test/{part}/{number}": (off if number % 3 else page)(
+            f"{part} {number}", f"http://next.test/{part}{number}", language=("en", "zh")[number % 2]
+        )
+        for number in range(count)
+    }
+
+
+def wanted(*parts, count=12):
+    return {url for part in parts for url in list(pages_of(part, count))[::3]}
+
+
+def warc(pages, packed=True):
+    return b"".join(record(url, body, packed) for url, body in pages.items())
+
+
+def mine(work, *words, **more):
+    return json.loads(work.focused("mine", work.topic, *words, "--json", **more).stdout)
+
+
+def start_mining(work, *words):
+    command = [sys.executable, "-m", "focused", "mine", work.topic, *words]
+    return subprocess.Popen(command, cwd=work.path, env=without_proxies(), stdout=-1, stderr=-1, text=True)
+
+
+def test_archives_of_every_kind_end_in_a_folder_to_search_and_crawl_on_from(work, serve):
+    folder = work.path / "archives"
+    folder.mkdir()
+    (folder / "a.warc.gz").write_bytes(warc(pages_of("a")))
+    (folder / "b.warc").write_bytes(warc(pages_of("b"), packed=False))
+    (folder / "c.warc.gz").write_bytes(gzip.compress(warc(pages_of("c"), packed=False)))
+    texts = {f"http://wet.test/{side}": f"A title\nHome\n{text('wet', side)}" for side in ("on", "off")}
+    (folder / "d.warc.wet.gz").write_bytes(b"".join(record(*pair, kind="conversion") for pair in texts.items()))
+    (folder / "e.warc.gz").write_bytes(warc({"http://copy.test/": pages_of("a")["http://h0.test/a/0"]}))
+    (folder / "warc.paths.gz").write_bytes(gzip.compress(b"\xef\xbb\xbfa.warc.gz\r\n\r\nb.warc\r\n"))
+
+    first = mine(work, "archives/warc.paths.gz", "--data", work.data, "--processes", 1)
+    assert (first["files"], first["pages"]) == (2, 24) and set(work.items()) == wanted("a", "b")
+    second = mine(work, "archives/*.w*", "--data", work.data, "--processes", 2)
+    assert (second["files"], second["done_before"], second["damaged"]) == (3, 2, 0)
+    items = set(work.items())
+    assert items - {"http://copy.test/"} | {"http://h0.test/a/0"} == wanted("a", "b", "c") | {"http://wet.test/on"}
+    assert len(items) == second["items"] == 13
+    assert "h3.test/b/3" in work.focused("search", work.data, "电池").stdout
+
+    (work.topic / "seeds.txt").unlink()
+    web = serve(lambda request: page(request.url) if "next.test" in request.url else None)
+    work.crawl(web, max_pages=second["judged"] + 3)
+    assert len(web.pages()) == 3 and len(work.items()) == 16
+
+
+@given(st.booleans(), st.integers(0, 7), st.floats(0, 1, exclude_max=True), st.sampled_from(["flip", "cut", "zeros"]))
+def test_damage_costs_only_its_own_record(packed, victim, where, how):
+    records = [record(f"http://a.test/{number}", page(number), packed) for number in range(8)]
+    whole = [gzip.decompress(one) if packed else one for one in records]
+    place = int(where * len(hurt := records[victim]))
+    middle = {"flip": bytes([hurt[place] ^ 255]) + hurt[place + 1 :], "cut": b"", "zeros": bytes(len(hurt) - place)}
+    records[victim] = hurt[:place] + middle[how]
+    found = {one.rstrip() for one in Records(io.BytesIO(b"".join(records)))}
+    assert {one.rstrip() for number, one in enumerate(whole) if number != victim} <= found
+
+
+def test_a_file_that_cannot_be_read_fails_alone_and_is_tried_again(work):
+    records = [record(*pair) for pair in pages_of("a").items()]
+    records[1] = records[1][:100]
+    (work.path / "a.warc.gz").write_bytes(b"".join(records))
+    (work.path / "b.warc.gz").write_text("<html>Not found</html>")
+    result = mine(work, "b.warc.gz", "a.warc.gz", "--data", work.data, "--processes", 1, expect=1)
+    assert list(result["failed"].values()) == ["it holds no WARC record"] and result["damaged"] == 1
+    assert set(work.items()) == wanted("a")
+    (work.path / "b.warc.gz").write_bytes(warc(pages_of("b")))
+    assert mine(work, "b.warc.gz", "a.warc.gz", "--data", work.data)["done_before"] == 1
+    assert set(work.items()) == wanted("a", "b")
+    assert "names no WARC" in work.focused("mine", work.topic, "none*.warc", expect=1).stderr
+
+
+def test_a_finished_file_is_not_read_again_after_a_kill(work, serve):
+    stalls = {"/c.warc.gz"}
+    asked = Counter()
+
+    def answer(request):
+        asked[request.path] += 1
+        return Reply(warc(pages_of(request.path[1])), wait=60 * (request.path in stalls))
+
+    web = serve(answer)
+    words = [*(f"http://127.0.0.1:{web.port}/{part}.warc.gz" for part in "abcd"), "--parquet", "out"]
+    with start_mining(work, *words, "--processes", "1") as process:
+        wait_until(lambda: asked["/c.warc.gz"])
+        process.kill()
+    stalls.clear()
+    asked.clear()
+    assert mine(work, *words, "--processes", 1)["items"] == 16
+    assert set(asked) == {"/c.warc.gz", "/d.warc.gz"}
+    assert sorted(pyarrow.parquet.read_table(work.path / "out")["url"].to_pylist()) == sorted(wanted(*"abcd"))
+
+
+def test_parquet_files_hold_no_copies_and_have_a_manifest(work):
+    original = page("long", extra=f"<p>{text('more', sentences=40)}</p>")
+    (work.path / "a.warc.gz").write_bytes(warc(pages_of("a") | {"http://first.test/": original}))
+    copies = {"http://second.test/": original, "http://third.test/": original.replace("</p>", " Reprinted.</p>", 1)}
+    (work.path / "b.warc.gz").write_bytes(warc(pages_of("a") | copies))
+    mine(work, ".", "--parquet", "out", "--processes", 1)
+    urls = pyarrow.parquet.read_table(work.path / "out")["url"].to_pylist()
+    assert sorted(urls) == sorted(wanted("a") | {"http://first.test/"})
+    manifest = json.loads((work.path / "out/_manifest.json").read_text())
+    assert [(shard["items"], shard["pages"]) for shard in manifest["shards"]] == [(5, 13), (0, 14)]
+    assert "holds other files" in work.focused("mine", work.topic, ".", "--parquet", "topic", expect=1).stderr
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_items_of_one_process(work, serve):
+    def answer(request):
+        if request.path == "/d.warc.gz" and len(workers) == 2:
+            connected = (one for one in workers if talks_to(one, web.port))
+            workers.remove(victim := next(connected))
+            victim.kill()
+        return Reply(warc(pages_of(request.path[1])))
+
+    def talks_to(process, port):
+        return any(one.raddr and one.raddr.port == port for one in psutil.Process(process.pid).net_connections())
+
+    def dask(*words):
+        command = [sys.executable, "-m", "dask", *words, "--host", "127.0.0.1", "--no-dashboard"]
+        command += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", address]
+        process = running.enter_context(subprocess.Popen(command, cwd=work.path, env=without_proxies(), stderr=-3))
+        running.callback(process.kill)
+        return process
+
+    web = serve(answer)
+    address = work.path / "scheduler.json"
+    files = [f"http://127.0.0.1:{web.port}/{part}.warc.gz" for part in "abcdef"]
+    with ExitStack() as running:
+        dask("scheduler", "--port", "0")
+        workers = [dask("worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
+        wait_until(lambda: address.exists() and address.read_text().endswith("}"))
+        mine(work, *files, "--data", work.data, "--scheduler", json.loads(address.read_text())["address"])
+    assert len(workers) == 1
+    on_the_cluster = {url: (item.text, item.score) for url, item in work.items().items()}
+    work.data = work.path / "alone"
+    mine(work, *files, "--data", work.data, "--processes", 1)
+    assert on_the_cluster == {url: (item.text, item.score) for url, item in work.items().items()}
+    assert set(on_the_cluster) == wanted(*"abcdef")
