@@ -1,11 +1,10 @@
-"""A crawl of the whole portal on one core and on two: pages a second, CPU for each page, and peak memory.
+"""A crawl of the whole portal on one core and on two: pages a second, and CPU for each page.
 
 python -m benchmarks.cores [RUNS]
 
 It needs `taskset`. The web server shares the machine's cores with the crawl.
 """
 
-import resource
 import sys
 from statistics import median
 
@@ -20,12 +19,12 @@ CRAWL = (
 def main() -> None:
     harvest = load_harvest(BENCH)
     task = harvest.make_task("cores", {"web": "portal", "label": "finance", "start": ["http://www.sina.test/"]})
-    for cores in ("0", "0,1"):
-        runs = [harvest.run(task, f"taskset -c {cores} {CRAWL}", 0) for _ in range(int((sys.argv[1:] or [5])[0]))]
+    for cores, processes in (("0", 0), ("0,1", 1)):
+        command = f"taskset -c {cores} {CRAWL} -a processes={processes}"
+        runs = [harvest.run(task, command, 0) for _ in range(int((sys.argv[1:] or [5])[0]))]
         rate = median(run["fetched"] / run["wall_s"] for run in runs)
         cost = median(1000 * run["cpu_s"] / run["fetched"] for run in runs)
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
-        print(f"cores {cores}: {rate:.0f} pages a second, {cost:.1f} ms each; largest process {peak} MB", flush=True)
+        print(f"cores {cores}: {rate:.0f} pages a second, {cost:.1f} ms of CPU each", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
-"""Parses and extracts pages in other processes, so that a busy crawl uses every core and a bad page fails alone."""
+"""Parses and extracts pages in other processes, so that a slow one holds up no other and a bad one fails alone."""
 
 import asyncio
 import os
-import time
-from collections import deque
+import queue
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -17,10 +17,9 @@ from focused.records import Page, Response
 TIME_FOR_A_PAGE = 90.0
 
 _MOST_PROCESSES = 4
-"""The crawl's own process does about half of the work, so more would stand idle."""
-_BUSY_PAGES = 300
-_BUSY_SECONDS = 15.0
+"""The crawl's own process does most of the work, so more would stand idle."""
 _LARGE = 2**20
+_SWITCH_INTERVAL = 0.0002
 
 
 def usual_processes() -> int:
@@ -29,7 +28,7 @@ def usual_processes() -> int:
 
 
 class AnalysisPool:
-    """A process costs a second and much memory, so none starts until the crawl is fast or a page is large.
+    """Handing a page over costs CPU, so unless `processes` is given, only PDFs and large pages are.
 
     A page that waits here still counts as in flight, which keeps the crawl from fetching more than it can read.
     """
@@ -38,28 +37,18 @@ class AnalysisPool:
         self._always = bool(processes)
         count = usual_processes() if processes is None else processes
         self._children = [ChildProcess("focused.analysis.tasks:run", "pages") for _ in range(count)]
-        self._idle = asyncio.LifoQueue[ChildProcess]()
+        self._idle = queue.LifoQueue[ChildProcess]()
         for child in self._children:
             self._idle.put_nowait(child)
         self._threads = ThreadPoolExecutor(max(count, 1), "analysis")
         self._agent = agent
-        self._arrivals: deque[float] = deque(maxlen=_BUSY_PAGES)
-
-    @property
-    def _is_busy(self) -> bool:
-        arrivals = self._arrivals
-        self._always |= len(arrivals) == _BUSY_PAGES and arrivals[-1] - arrivals[0] < _BUSY_SECONDS
-        return self._always
 
     def _is_worth_it(self, body: bytes) -> bool:
-        return bool(self._children) and (self._is_busy or len(body) > _LARGE or kinds.is_pdf(body))
+        return bool(self._children) and (self._always or len(body) > _LARGE or kinds.is_pdf(body))
 
     async def analysed(self, entry: Entry, response: Response) -> Response:
         """With its page, or with why it has none, unless it is left to the crawl's own process."""
-        if entry.kind != Kind.PAGE or response.status != 200:
-            return response
-        self._arrivals.append(time.monotonic())
-        if not self._is_worth_it(response.body):
+        if entry.kind != Kind.PAGE or response.status != 200 or not self._is_worth_it(response.body):
             return response
         found = await self._call(
             "analyse", response.body, response.headers, entry.url, self._agent, response.recognised
@@ -74,22 +63,24 @@ class AnalysisPool:
         return found
 
     async def _call(self, *task: Any) -> Any:
-        child = await self._idle.get()
-        loop = asyncio.get_running_loop()
+        # A thread needs the interpreter after each read of a pipe, and its process idles while it waits for that.
+        sys.setswitchinterval(_SWITCH_INTERVAL)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._call_a_child, task)
 
-        def call() -> Any:
-            try:
-                return child.call(TIME_FOR_A_PAGE, *task)
-            except NoAnswerError as error:
-                return f"it {error.cause(TIME_FOR_A_PAGE)}"
-            finally:
-                loop.call_soon_threadsafe(self._idle.put_nowait, child)
-
-        return await loop.run_in_executor(self._threads, call)
+    def _call_a_child(self, task: tuple[Any, ...]) -> Any:
+        """A process gets its next page with no help from the event loop, which is mostly busy."""
+        child = self._idle.get()
+        try:
+            return child.call(TIME_FOR_A_PAGE, *task)
+        except NoAnswerError as error:
+            return f"it {error.cause(TIME_FOR_A_PAGE)}"
+        finally:
+            self._idle.put(child)
 
     def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
         for child in self._children:
             child.kill()
-        self._threads.shutdown(cancel_futures=True)
+        self._threads.shutdown()
         for child in self._children:
             child.stop()
