@@ -202,6 +202,8 @@ def press(tab, keys):
         tab.keyboard.press(key)
 
 
+# Verdicts change the items for a while, so this test has a server of its own.
+@pytest.mark.parametrize("address", ["own"], indirect=True)
 def test_review_by_key_with_undo(visit):
     tab = visit("review")
     shown, progress = tab.locator(".candidate .url"), tab.locator(".progress")
@@ -253,7 +255,8 @@ def test_a_phrase_is_marked_in_the_page_and_going_back_keeps_the_place(visit):
     tab = visit('search?q="the cell" OR battery', width=400)
     (last := tab.locator(".hits h2 a").last).scroll_into_view_if_needed()
     place = tab.evaluate("scrollY")
-    last.click()
+    # Playwright's own click may scroll once more.
+    last.evaluate("link => link.click()")
     expect(tab.locator("article mark").first).to_have_text(re.compile("the cell|battery"))
     tab.go_back()
     tab.wait_for_function(f"() => scrollY > 0 && Math.abs(scrollY - {place}) < 5")

@@ -146,7 +146,7 @@ def test_bookmarks_are_chosen_by_folder_and_yield_to_a_label(tmp_path):
     cells = {"A": URL, "Tool": "javascript:go()", "Deep": {"B": "http://b.test/?x=1&amp;y=2"}, "C": "http://c.test/"}
     tree = {"Bar": {"R&amp;D 电池": cells, "After": "http://bank.test/"}, "Empty": {}, "Top": "http://top.test/"}
     topic = write(tmp_path, {"export.html": bookmarks(tree), "negative/u.txt": "http://c.test/"})
-    with pytest.raises(FocusedError, match=r"bookmark_folders in topic.toml; choose from 'Bar', 'Empty', 'Bar/R&D"):
+    with pytest.raises(FocusedError, match=r"bookmark_folders in topic.toml.; choose from 'Bar', 'Empty', 'Bar/R&D"):
         topic.listing()
     write(tmp_path, {"topic.toml": 'bookmark_folders = ["r&d 电池"]'})
     assert seeds_of(topic) == [URL, "http://b.test/?x=1&y=2"]

@@ -100,7 +100,10 @@ def read_bookmarks(path: Path, folders: Sequence[str] | None, on_topic: bool = T
         branches = tree.branches("bookmark folder", folders)
         chosen = [bookmark for bookmark in chosen if is_under(tree.spelling(bookmark.folder), branches)]
     elif folders is not None and any(reader.folders):
-        raise FocusedError(f"Name the folders of {path} that are on topic; {tree.choice()}.")
+        raise FocusedError(
+            f"Name the folders of {path} that are on topic (--folder, or bookmark_folders in topic.toml); "
+            f"{tree.choice()}."
+        )
     for bookmark in chosen:
         place = f"{path}, line {bookmark.line}"
         title = " ".join(bookmark.title.split())
