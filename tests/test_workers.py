@@ -12,6 +12,10 @@ import trustme
 
 from benchmarks.server import Reply
 from focused.collection.collection import Collection
+from focused.models.model_files import load_model
+from focused.project.paths import refitted_model
+from focused.project.stored_crawl import open_stored
+from focused.storage.folder import DataFolder
 from tests.pages import html, off, page, text, tree
 from tests.workspace import finish, json_lines, wait_until
 
@@ -134,6 +138,45 @@ def test_a_worker_with_other_files_is_refused_but_another_crawl_is_not(work, ser
     assert "they differ in keywords.txt, the option max_depth" in refusal and len(server.pages()) == 3
     work.crawl(server, name="other", **stranger)
     assert len(server.pages()) == 6
+
+
+def test_a_worker_with_other_settings_is_refused_until_the_others_have_stopped(work, serve, start_redis):
+    redis, server = start_redis(), serve(tree(3))
+    _, [first] = start_workers(work, server, redis.url, 1, MAX_IDLE_TIME_BEFORE_CLOSE=100)
+    wait_until(lambda: len(server.pages()) == 3)
+    refusal = work.crawl(server, expect=1, REDIS_URL=redis.url, ROBOTSTXT_OBEY=False, RETRY_TIMES=7).stderr
+    assert "ROBOTSTXT_OBEY is False here and True there; RETRY_TIMES is 7 here" in refusal and "worker 0" in refusal
+    work.crawl(server, REDIS_URL=redis.url, CONCURRENT_REQUESTS=3)
+    first.send_signal(signal.SIGINT)
+    finish(first)
+    work.crawl(server, REDIS_URL=redis.url, RETRY_TIMES=7)
+
+
+def test_workers_fit_one_page_model_on_the_pages_of_all(work, serve, start_redis):
+    shutil.rmtree(work.topic / "negative")
+    redis = start_redis()
+    pages = {f"http://h0.test/{n}": (page, off)[n % 2](n, f"/{2 * n + 1}", f"/{2 * n + 2}") for n in range(50)}
+    server, folders = serve(pages), [work.path / "early", work.path / "late"]
+    work.crawl(server, REDIS_URL=redis.url, data=folders[0], max_pages=36)
+    # With so few pages, a worker on its own would not have made a round.
+    work.crawl(server, REDIS_URL=redis.url, data=folders[1], max_pages=42)
+    early, late = (load_model(refitted_model(DataFolder(folder))) for folder in folders)
+    assert Collection(folders[1]).status()["judged"] <= 6
+    assert early.weights.ids.tolist() == late.weights.ids.tolist()
+    assert early.weights.values.tolist() == pytest.approx(late.weights.values.tolist())
+    assert early.weights.ids.tolist() != load_model(folders[0] / "model").weights.ids.tolist()
+
+
+def test_what_one_worker_has_seen_is_stale_to_the_next(work, serve, start_redis):
+    def calendar(request):
+        year = int(request.path[1:]) if request.path[1:].isdigit() else None
+        return year and html(f"<main><p>{text('empty', 'off')} {year}</p></main><a href='/{year + 1}'>next</a>")
+
+    redis, server, late = start_redis(), serve(calendar), work.path / "late"
+    work.seeds("http://a.test/2000").crawl(server, REDIS_URL=redis.url, max_pages=2)
+    work.crawl(server, REDIS_URL=redis.url, data=late, max_pages=3)
+    with open_stored(work.data) as first, open_stored(late) as second:
+        assert [row.stale for crawl in (first, second) for row in crawl.store.pages()] == [False, True, True]
 
 
 def test_a_server_that_could_evict_is_refused_and_a_full_one_loses_nothing(work, serve, start_redis):

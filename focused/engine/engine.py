@@ -102,7 +102,7 @@ class Engine:
         self.discovery = Discovery(frontier, scope, responses, self.prioritizer, options)
         self.dispatcher = Dispatcher(frontier, scope, responses, self._rejection, self._review)
         self._mirrors = Mirrors(frontier, originals)
-        self._traps = Traps(self.learner.model, originals)
+        self.traps = Traps(self.learner.model, originals)
         if meaning:
             latest = pages.latest_titles(_TITLES_RELEARNT)
             meaning.learn(list(latest), list(latest.values()))
@@ -161,7 +161,7 @@ class Engine:
             item = None
         if old:
             outlinks.drop_known()
-        elif self._traps.leads_ever_deeper(row, exact):
+        elif self.traps.leads_ever_deeper(row, exact):
             outlinks.drop_below(page.url)
         challenge = visit.judgement.outcome == Outcome.CHALLENGE
         if not (old and challenge):
@@ -188,7 +188,7 @@ class Engine:
         self.discovery.observe(visit.entry, page, row.outcome == Outcome.KEPT)
         for note, count in page.notes.items():
             self.frontier.state.page_notes.add(note, count)
-        row = row._replace(stale=self._traps.is_stale(row, page, judgement.details.fields, outlinks))
+        row = row._replace(stale=self.traps.is_stale(row, page, judgement.details.fields, outlinks))
         # Repeats would count one page many times over, towards the threshold and the words of the topic.
         repeats = row.stale or exact is not None
         signals = self.learner.learn(

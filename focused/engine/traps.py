@@ -1,11 +1,11 @@
 """Tells pages that bring nothing new, and URLs that look endless. Neither is banned: their links cost more."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
+from xxhash import xxh3_64_intdigest
 
 from focused import urls
 from focused.engine.copies import Originals, gist
@@ -24,7 +24,7 @@ _SHORT_PAGE = 600
 
 # Dates, counters and tokens change from page to page without making it new.
 _VARIABLE = re.compile(r"\d[0-9A-Za-z]*")
-_SENTENCE_END = re.compile(r"[\n.!?。！？]")
+_SENTENCE_END = re.compile(r"[.!?。！？]")
 _NOT_FOUND = re.compile(
     r"(?i)\b404\b|not found|no longer (?:exists|available)|does ?n[o']t exist|不存在|找不到|未找到|已[被删]?[删刪]除"
 )
@@ -39,13 +39,19 @@ class Traps:
         self._originals = originals
         self._recent: set[int] = set()
         self._older: set[int] = set()
-        self._data_seen: LRUCache[int, bool] = LRUCache(10_000)
+        self.on_new_sentences: Callable[[list[int]], None] = lambda hashes: None
+
+    def remember(self, hashes: Iterable[int]) -> None:
+        self._recent.update(hashes)
+        if len(self._recent) > _REMEMBERED:
+            self._older = self._recent
+            self._recent = set()
 
     def is_stale(self, row: StoredPage, page: Page, fields: Mapping[str, Any], outlinks: Outlinks) -> bool:
         """Whether a page brings nothing new: no sentences, no data, and no links of a kind that has paid."""
         repetitive = self._is_repetitive(page)
         # Pages of one template may differ in nothing but a number, which is then what the user is after.
-        if fields and row.outcome in (Outcome.KEPT, Outcome.COPY) and self._is_new_data(fields):
+        if fields and row.outcome in (Outcome.KEPT, Outcome.COPY) and self._new_bytes([gist(fields).encode()]):
             return False
         distinct = row.outcome == Outcome.KEPT and row.copy_of is None
         if not repetitive or (distinct and not looks_generated(page.url)):
@@ -64,22 +70,20 @@ class Traps:
         parent = self._originals.get(urls.key(row.parent_url)) if row.parent_url else None
         return parent is not None and parent.digest == row.digest
 
-    def _is_new_data(self, fields: Mapping[str, Any]) -> bool:
-        seen = (data := hash(gist(fields))) in self._data_seen
-        self._data_seen[data] = True
-        return not seen
-
     def _is_repetitive(self, page: Page) -> bool:
-        """Whether nearly all of a page has been seen before. Its sentences count as seen from now on."""
+        """Whether nearly all of a page has been seen before."""
         shown = "\n".join([page.text[:_READ], *[link.anchor for link in page.links[:_ANCHORS_READ]]])
-        sentences = set(_SENTENCE_END.split(_VARIABLE.sub("", shown)))
-        unseen = [sentence for sentence in sentences if hash(sentence) not in self._recent]
-        new = "".join([sentence for sentence in unseen if hash(sentence) not in self._older]).encode()
-        self._recent.update(map(hash, unseen))
-        if len(self._recent) > _REMEMBERED:
-            self._older = self._recent
-            self._recent = set()
-        return len(new) < min(_NEW_BYTES, _NEW_SHARE * len(shown.encode()))
+        sentences = _SENTENCE_END.sub("\n", _VARIABLE.sub("", shown)).encode().split(b"\n")
+        return self._new_bytes(sentences) < min(_NEW_BYTES, _NEW_SHARE * len(shown.encode()))
+
+    def _new_bytes(self, sentences: list[bytes]) -> int:
+        """The size of those that have not been seen before. They count as seen from now on."""
+        sizes = dict(zip(map(xxh3_64_intdigest, sentences), map(len, sentences), strict=True))
+        unseen = [found for found in sizes if found not in self._recent]
+        new = [found for found in unseen if found not in self._older]
+        self.remember(unseen)
+        self.on_new_sentences(new)
+        return sum(map(sizes.__getitem__, new))
 
 
 def is_soft_404(page: Page) -> bool:

@@ -169,6 +169,10 @@ class FolderState(CrawlState):
     member_of = Value("member of", "")
     in_step_with = Value("in step with", "")
     worker_token = Value("token", "")
+    shared_pages_of = Value("shared pages of", "")
+    shared_pages = Value("shared pages", 0)
+    shared_round = Value("shared round", 0)
+    """The crawl and topic for which it has offered pages to fit on, the last of those, and the last round it made."""
     overview = Value[dict[str, Any]]("team", {}, _JSON)
     agreed_verdicts = Value[tuple[str, list[tuple[int, bool]]]]("verdicts agreed", ("", []), _JSON)
 

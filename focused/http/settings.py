@@ -37,5 +37,22 @@ class FetchSettings:
     logins: Logins = field(default_factory=Logins)
     throttle: Throttle | None = None
 
+    @property
+    def by_name(self) -> dict[str, object]:
+        """What a site notices or what is stored depends on these, so the workers of one crawl must agree on them."""
+        return {
+            "DOWNLOAD_DELAY": self.limits.delay,
+            "CONCURRENT_REQUESTS_PER_DOMAIN": self.limits.concurrency,
+            "FOCUSED_DOMAIN_DELAY": self.limits.domain_delay,
+            "FOCUSED_DOMAIN_CONCURRENCY": self.limits.domain_concurrency,
+            "AUTOTHROTTLE_ENABLED": self.throttle is not None,
+            "ROBOTSTXT_OBEY": self.obey_robots,
+            "ROBOTSTXT_USER_AGENT": self.agent,
+            "RETRY_TIMES": self.retries,
+            "REDIRECT_MAX_TIMES": self.max_redirects,
+            "FOCUSED_PRIVATE_HOSTS": sorted(self.private_hosts),
+            "FOCUSED_MIN_BODY_SCORE": self.min_body_score,
+        }
+
     def with_passwords(self, credentials: Iterable[tuple[str, str]]) -> Self:
         return replace(self, logins=self.logins.with_passwords(credentials))

@@ -28,6 +28,7 @@ from focused.records import Item, Outcome, Rendering
 from focused.search import index
 from focused.storage import pages
 from focused.topic.verdicts import read_labels
+from focused.training.fitting_pages import FittingPages
 from focused.training.refits import Refits
 from focused.training.samples import seeds_if_any
 from focused.training.train import current_model
@@ -91,7 +92,8 @@ class FolderMode(Mode):
             self.store = pages.PageStore(self.db)
             self.frontier, originals = self._open_frontier()
             resting = self.frontier.limits.only_new_links
-            refits = Refits(config.topic, self.db, paths.refitted_model(self.folder), model, resting)
+            refitted = paths.refitted_model(self.folder)
+            self.refits = refits = Refits(config.topic, self.db, refitted, model, self._fitting_pages(), resting)
             self.engine = Engine(config, self.db, self.frontier, originals, refits.model, self.seeds)
             self.dispatcher = self.engine.dispatcher
             self.maintenance = Maintenance(self.db, self.engine, refits, train, labels, config.options)
@@ -116,6 +118,9 @@ class FolderMode(Mode):
 
     def _open_frontier(self) -> tuple[Frontier, Originals]:
         return sqlite.SqliteFrontier(self.db, self.config.limits, self._now), Originals(self.db)
+
+    def _fitting_pages(self) -> FittingPages:
+        return FittingPages(self.store, self.state)
 
     def _now(self) -> float:
         return time.time()

@@ -4,29 +4,26 @@ A round starts again from the user's samples and keywords, and uses nothing that
 add up, and the same samples and pages always give the same collection.
 """
 
-import heapq
 import sqlite3
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import Executor, Future, wait
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from focused.frontier.state import FolderState
-from focused.models.examples import Example
+from focused.models.examples import Example, has_few_samples
 from focused.models.model_files import load_model, save_model
 from focused.models.page_features import PageFeatures
 from focused.models.page_model import PageModel
-from focused.storage.pages import PageStore, StoredPage
+from focused.storage.pages import PageStore
 from focused.topic.folder import Topic
+from focused.training.fitting_pages import FIRST_ROUND, FeaturesOf, FittingPages
 from focused.training.train import read_examples
 
 T = TypeVar("T")
 
-_FIRST_ROUND = 16
 _FIRST_WITH_SAMPLES = 50
-_GROWTH = 2.0
-_FITTED_ON = 2_000
 _BATCH = 4_000
 """A page's neighbours are looked for among about so many pages, fetched around the same time."""
 
@@ -40,25 +37,29 @@ def refitted(model: PageModel, folder: Path) -> PageModel:
 class Refits:
     """Holds the model that a crawl goes by: the topic's own, or the latest refit of it."""
 
-    def __init__(self, topic: Topic, db: sqlite3.Connection, folder: Path, model: PageModel, resting: bool) -> None:
+    def __init__(
+        self, topic: Topic, db: sqlite3.Connection, folder: Path, model: PageModel, pages: FittingPages, resting: bool
+    ) -> None:
         """It rests during a refresh, where a round would remove pages that have not changed."""
         self.topic = topic
         self._store = PageStore(db)
         self._state = FolderState(db)
         self._folder = folder
+        self._pages = pages
         self._resting = resting
         self.closing = False
         self.start_from(model)
 
     def start_from(self, model: PageModel) -> None:
-        self._own = model
+        self.own = model
+        """The topic's own model."""
         self._examples: list[Example] | None = None
         self.model = refitted(model, self._folder)
 
     @property
     def steers(self) -> bool:
         """Whether a round changes which links look good, and not only which pages are kept."""
-        return self._own.provisional or self._own.verdict_count > 0
+        return self.own.provisional or self.own.verdict_count > 0
 
     def close(self) -> None:
         """Have a round take in all the pages so far, as when no more are coming."""
@@ -68,10 +69,10 @@ class Refits:
         """The id of the last page of the round that is due, or 0 if none is."""
         done = self._state.refitted_pages
         last = 0 if self._resting else self._store.last_id()
-        if self.closing and last > done and last >= (_FIRST_ROUND if self._own.provisional else _FIRST_WITH_SAMPLES):
+        if self.closing and last > done and last >= (FIRST_ROUND if self.own.provisional else _FIRST_WITH_SAMPLES):
             return last
         self.closing = False
-        if self._own.provisional and last >= max(_FIRST_ROUND, done * _GROWTH):
+        if self.own.provisional and last and self._pages.have_doubled():
             return last
         # The samples have changed, or the process was killed in a round.
         return done if self._state.refitted_by != self.model.fingerprint else 0
@@ -80,7 +81,7 @@ class Refits:
         self,
         last: int,
         trainer: Executor,
-        features_of: Callable[[StoredPage], PageFeatures | None],
+        features_of: FeaturesOf,
         verdicts: Mapping[int, bool],
     ) -> Generator[None, None, PageModel]:
         """One round. Gives the new model, and stores what each page's neighbours make of its relevance."""
@@ -89,12 +90,13 @@ class Refits:
         self.closing = False
         self._state.refitted_pages = last
         self._state.refitted_by = ""
-        fitted = Refit(self._own, verdicts)
+        fitted = Refit(self.own, verdicts)
         if self.steers:
-            pages = yield from self._to_fit_on(last, features_of)
             examples = self._examples or (yield from _result(trainer.submit(read_examples, self.topic)))[1]
             self._examples = examples
-            fitted = yield from _result(trainer.submit(refit, self._own, examples, pages, verdicts))
+            if self.own.provisional or has_few_samples(examples):
+                pages = yield from self._pages.draw(last, self.own, features_of)
+                fitted = yield from _result(trainer.submit(refit, self.own, examples, pages, verdicts))
         self._store.features.forget_rounds()
         for ids in _batches(last):
             batch: list[PageFeatures] = []
@@ -104,30 +106,10 @@ class Refits:
             if batch:
                 alone, together = yield from _result(trainer.submit(fitted.relevances, batch))
                 self._store.features.put_round([page.key for page in batch], together - alone, together)
-        self.model = replace(fitted.model, fingerprint=f"{self._own.fingerprint} {last}")
+        self.model = replace(fitted.model, fingerprint=f"{self.own.fingerprint} {last}")
         save_model(self.model, self._folder)
         self._state.refitted_by = self.model.fingerprint
         return self.model
-
-    def _to_fit_on(
-        self, last: int, features_of: Callable[[StoredPage], PageFeatures | None]
-    ) -> Generator[None, None, list[PageFeatures]]:
-        """An even draw of the pages. Where that leaves some out, the best are added, since a topic may be rare."""
-        stride = -(-last // _FITTED_ON)
-        drawn: dict[int | None, PageFeatures] = {}
-        best: list[tuple[float, int, PageFeatures]] = []
-        for number, row in enumerate(self._store.pages_up_to(last)):
-            if not row.stale and (page := features_of(row)) and len(page.main.ids):
-                # With only a data pattern, the pages that match it stand in for those that have the keywords.
-                page = page if self._own.describes_topic else page._replace(by_keywords=row.relevance)
-                if number % stride == 0:
-                    drawn.setdefault(row.digest, page)
-                else:
-                    relevance = self._own.blend_for(self._own.learnt(page), page.by_keywords, page.chinese)
-                    push = heapq.heappush if len(best) < _FITTED_ON // 20 else heapq.heappushpop
-                    push(best, (max(relevance, page.by_keywords), number, page))
-            yield
-        return [*drawn.values(), *(page for _, _, page in best)]
 
 
 def _batches(last: int) -> Iterator[range]:

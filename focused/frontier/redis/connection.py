@@ -69,8 +69,8 @@ class RedisConnection:
         self._ahead = time.time() - time.monotonic()
         self.crawl: str | None = None
         """The crawl's id, once it has been joined."""
-        self.attempted = self.kept = self.news = 0
-        """As of the last reply. `news` grows with each verdict and each seed that is pushed."""
+        self.attempted = self.kept = self.news = self.offered = 0
+        """As of the last reply. `news` counts verdicts and pushed seeds, and `offered` the pages to fit on."""
         self.before_changes: Callable[[], None] = lambda: None
         self.on_changed: Callable[[dict[bytes, Any]], None] = lambda changed: None
         self.stop_waiting = threading.Event()
@@ -111,7 +111,7 @@ class RedisConnection:
                 "Run the workers again, and they restore it from their folders."
             )
         self._ahead = reply[b"now"] - time.monotonic()
-        self.attempted, self.kept, self.news = reply[b"counts"]
+        self.attempted, self.kept, self.news, self.offered = reply[b"counts"]
         if any(reply[b"changed"].values()):
             self.on_changed(reply[b"changed"])
         return reply[b"answer"]

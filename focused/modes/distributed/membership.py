@@ -71,9 +71,13 @@ class Membership:
         topic = json.dumps(_topic_parts(config), sort_keys=True)
         new = {"format": FORMAT, "id": secrets.token_hex(8), "topic": topic}
         answer = connection.ask("join", self.card(), new, state.member_of, state.worker_token, writes=True)
+        if b"at_odds" in answer:
+            raise self._refusal_for_settings(answer[b"at_odds"])
         if b"joined" not in answer:
             raise self._refusal(answer[b"about"], json.loads(topic))
         connection.crawl = answer[b"about"][b"id"].decode()
+        self.edition = xxh3_64_hexdigest(f"{connection.crawl} {topic}".encode())
+        """Changes with the crawl, and with its topic."""
         self.alone = answer[b"alone"]
         if state.collecting_anew and connection.attempted and state.member_of != connection.crawl:
             connection.ask("resign", writes=True)
@@ -95,6 +99,7 @@ class Membership:
             "name": name,
             "pid": os.getpid(),
             "timeout": self.connection.limits.lease_time,
+            "settings": json.dumps(self._config.settings.by_name),
             "pages": 0,
             "items": 0,
             "leases": 0,
@@ -126,6 +131,18 @@ class Membership:
             f"{crawl} runs on another topic than {self._config.topic.path}: they differ in {', '.join(differing)}. "
             "Copy the topic's folder from one of its workers and give the same options, or start another crawl with "
             "-a name=NAME. To change the topic, stop all workers, and start one of them first with the new files."
+        )
+
+    def _refusal_for_settings(self, other: dict[bytes, Any]) -> FocusedError:
+        theirs = json.loads(other[b"settings"])
+        differing = [
+            f"{name} is {value!r} here and {theirs.get(name)!r} there"
+            for name, value in self._config.settings.by_name.items()
+            if value != theirs.get(name)
+        ]
+        return FocusedError(
+            f"The worker {other[b'name'].decode()} runs the crawl {self.connection.name!r} with other settings: "
+            f"{'; '.join(differing)}. Give all workers the same. To change a setting, stop them all first."
         )
 
 

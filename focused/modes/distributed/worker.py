@@ -23,10 +23,13 @@ from focused.frontier.redis.frontier import RedisFrontier
 from focused.modes.crawl import Crawl
 from focused.modes.distributed.membership import Membership, RedisSettings, overview
 from focused.modes.distributed.shared_copies import SharedOriginals
+from focused.modes.distributed.shared_fitting_pages import SharedFittingPages
+from focused.modes.distributed.shared_sentences import SentenceExchange
 from focused.modes.distributed.shared_verdicts import VerdictExchange
 from focused.modes.summary import Summary
 from focused.records import Outcome
 from focused.storage.folder import DataFolder
+from focused.training.fitting_pages import FittingPages
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +73,17 @@ class Worker(Crawl):
         self._shared = RedisFrontier(connection, self.db, self._membership.alone, self._admit_pushed_seeds)
         return self._shared, SharedOriginals(self.db, connection)
 
+    def _fitting_pages(self) -> FittingPages:
+        self._shared_pages = SharedFittingPages(self.store, self.state, self.connection, self._membership.edition)
+        return self._shared_pages
+
+    def _offer_pages(self) -> None:
+        if self.refits.steers:
+            self._shared_pages.offer(self.refits.own, self.engine.features.of)
+
     def _catch_up(self) -> None:
+        self._sentences = SentenceExchange(self.engine.traps, self.connection)
+        self._offer_pages()
         self.maintenance.catch_up()
 
     def _start(self) -> None:
@@ -101,6 +114,12 @@ class Worker(Crawl):
         self.engine.learner.listen()
         self._take_start_urls()
         self._verdicts.exchange()
+        self._sentences.exchange()
+
+    def commit(self) -> None:
+        if not self._closed:
+            self._offer_pages()
+        super().commit()
 
     def _report(self, **figures: Any) -> None:
         own = {"pages": self.store.last_id(), "items": self.engine.item_store.count, "leases": self._shared.held}
@@ -145,6 +164,7 @@ class Worker(Crawl):
         self._verdicts.exchange()
         # Any lease that is left goes back now, and not when it runs out.
         self.connection.ask("recover", writes=True)
+        self._sentences.exchange()
         self._report(left=True)
         if not (self.seeds or self.connection.attempted) and ending == Ending.NO_LINKS:
             seeds_file = self.config.topic.seeds_file

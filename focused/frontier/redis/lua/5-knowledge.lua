@@ -1,4 +1,5 @@
--- What workers tell each other besides URLs: facts, the link model's lessons, and enough of each page to find copies.
+-- What workers tell each other besides URLs: facts, the link model's lessons, the pages that the page model is fitted
+-- on, the sentences that tell a trap, and enough of each page to find copies.
 
 local FACTS, LESSONS = prefix .. 'facts', prefix .. 'lessons'
 local PAGES, DIGESTS, WORDINGS, SHINGLES = prefix .. 'pages', prefix .. 'digests', prefix .. 'wordings', prefix .. 'shingles'
@@ -70,6 +71,53 @@ function steps.restore_lessons(snapshot, lessons)
     if call('HEXISTS', CRAWL, 'link model') + call('LLEN', LESSONS) > 0 then return end
     if snapshot then call('HSET', CRAWL, 'link model', snapshot) end
     for _, lesson in ipairs(lessons) do steps.log_lesson(lesson) end
+end
+
+local FEATURES, DRAWN, BEST, ROUND = prefix .. 'features', prefix .. 'drawn', prefix .. 'best', prefix .. 'round'
+
+-- A name is a hash, so those that sort last are an even draw. A page is kept while either set has it.
+function steps.offer_page(name, features, promise, most_drawn, most_best)
+    bump('offered', 1)
+    call('HSETNX', FEATURES, name, features)
+    call('ZADD', DRAWN, 0, name)
+    call('ZADD', BEST, 'NX', promise, name)
+    for _, set in ipairs({{DRAWN, most_drawn, BEST}, {BEST, most_best, DRAWN}}) do
+        local dropped = call('ZCARD', set[1]) > set[2] and call('ZPOPMIN', set[1])[1]
+        if dropped and not call('ZSCORE', set[3], dropped) then call('HDEL', FEATURES, dropped) end
+    end
+end
+
+-- Gives the number of the latest round, which is this one unless a later has begun, and its pages.
+function steps.round_pages(number)
+    local latest = tonumber(call('HGET', ROUND, 'number'))
+    if not latest or latest < number then
+        latest = number
+        call('HSET', ROUND, 'number', number, 'pages', pack(call('HVALS', FEATURES)))
+    end
+    return {latest, read(ROUND, 'pages')}
+end
+
+local function forget_offered_pages()
+    call('DEL', FEATURES, DRAWN, BEST, ROUND)
+    bump('offered', -count('offered'))
+end
+
+local SENTENCES = prefix .. 'sentences'
+
+function steps.log_sentences(hashes, most)
+    call('RPUSH', SENTENCES, pack({me, hashes}))
+    call('LTRIM', SENTENCES, -most, -1)
+    bump('sentences', 1)
+end
+
+-- Gives the new position, and what other workers have logged since this one.
+function steps.sentences(position)
+    local last, batches = count('sentences'), {}
+    for _, packed in ipairs(last > position and call('LRANGE', SENTENCES, position - last, -1) or {}) do
+        local batch = unpack_record(packed)
+        if batch[1] ~= me then batches[#batches + 1] = batch[2] end
+    end
+    return {last, batches}
 end
 
 local function keys_at(hash, field)

@@ -21,16 +21,20 @@ end
 -- `last` is the token of the folder's previous run, which is over, since this one holds the folder's lock.
 -- Only a folder that has been in the crawl may change its topic, and only while no other worker is at work.
 function steps.join(worker, new, member_of, last)
-    local stored, alone = read(CRAWL, 'about'), true
+    local stored, alone, at_odds = read(CRAWL, 'about'), true, false
     for token, other in pairs(all_workers()) do
         if token == last or token == me or (other.name == worker.name and not is_alive(other)) then
             forget(token)
         elseif is_alive(other) then
             alone = false
+            -- A worker of the first release states no settings.
+            if other.settings and other.settings ~= worker.settings then at_odds = other end
         end
     end
     if stored and stored.format > new.format then return {about = stored} end
     if stored and stored.topic ~= new.topic and not (alone and member_of == stored.id) then return {about = stored} end
+    if at_odds then return {at_odds = at_odds} end
+    if stored and stored.topic ~= new.topic then forget_offered_pages() end
     new.id = stored and stored.id or new.id
     call('HSET', CRAWL, 'about', pack(new), 'id', new.id)
     steps.report(worker)

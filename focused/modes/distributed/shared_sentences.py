@@ -1,0 +1,27 @@
+"""Carries the sentences that tell a trap between workers, so that what one has seen is new to no other."""
+
+from array import array
+
+from focused.engine.traps import Traps
+from focused.frontier.redis.connection import RedisConnection
+
+_BATCHES_KEPT = 200
+
+
+class SentenceExchange:
+    """Redis keeps the latest batches of their hashes, as they are."""
+
+    def __init__(self, traps: Traps, connection: RedisConnection) -> None:
+        self._traps = traps
+        self._connection = connection
+        self._position = 0
+        self._unsent = array("Q")
+        traps.on_new_sentences = self._unsent.extend
+
+    def exchange(self) -> None:
+        if self._unsent:
+            self._connection.tell("log_sentences", self._unsent.tobytes(), _BATCHES_KEPT)
+            del self._unsent[:]
+        self._position, batches = self._connection.ask("sentences", self._position)
+        for batch in batches:
+            self._traps.remember(array("Q", batch))
