@@ -11,10 +11,12 @@ from focused import api
 from focused.analysis.page import parse_text
 from focused.analysis.template import without_shared_lines
 from focused.api import Collection
+from focused.engine import maintenance, rejudge
 from focused.models.link_prior import SIGNALS
 from focused.models.link_score import Lesson, LinkModel
 from focused.models.model_files import load_model
 from focused.models.outlook import outlook
+from focused.project.stored_crawl import reread
 from tests.pages import html, links, off, page, text
 
 ANIMAL = "animalia phylum chordata species habitat prey range population conservation genus"
@@ -71,6 +73,30 @@ def test_withdrawing_a_verdict_restores_the_collection_exactly(zoo):
         collection.set_verdict(url, None)
     collection.catch_up()
     assert zoo.items() == before
+
+
+@pytest.mark.slow
+def test_in_a_large_crawl_a_verdict_has_only_the_pages_that_it_changes_read_again(zoo, monkeypatch):
+    monkeypatch.setattr(maintenance, "_EARLY", 10)
+    read = []
+    monkeypatch.setattr(rejudge, "reread", lambda *arguments: read.append(arguments[1].url) or reread(*arguments))
+    before = zoo.items()
+    collection = Collection(zoo.data)
+    marks = {"a.test/cat0": "on", "a.test/other0": "on", "a.test/other4": "on", "a.test/other8": "on"}
+    for url, verdict in marks.items():
+        collection.set_verdict(url, verdict)
+    collection.catch_up()
+    assert "other12" in names(zoo) and "http://a.test/other12" in read
+    assert len(set(read)) < 20
+    for url in marks:
+        collection.set_verdict(url, None)
+    collection.catch_up()
+    assert zoo.items() == before
+    assert collection.explain("a.test/cat0")["reason"] == collection.explain("a.test/cat1")["reason"]
+
+    (zoo.topic / "positive" / "3.txt").write_text(animal("sample3", CAT))
+    collection.catch_up()
+    assert len(set(read)) == 41
 
 
 @pytest.mark.slow

@@ -93,10 +93,15 @@ class Judge:
     @property
     def signature(self) -> str:
         """Changes when stored pages may be judged otherwise."""
+        return " ".join(filter(None, [self.model.fingerprint, self.rules]))
+
+    @property
+    def rules(self) -> str:
+        """All of the signature but the page model."""
         options = self._options.model_dump_json(include={"threshold", "languages", "copies", "semantic"})
         options += f" precision {self.goal.precision}" if self.goal else ""
         rules = (self.pattern, self._options.classifier, self._options.kinds, self._tag.signature)
-        return " ".join(str(part) for part in (self.model.fingerprint, options, *rules) if part)
+        return " ".join(str(part) for part in (options, *rules) if part)
 
     @property
     def _by_pattern_alone(self) -> bool:

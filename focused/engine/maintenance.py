@@ -65,7 +65,8 @@ class Maintenance:
         self._retrain = retrain
         self._refitting = False
         self._chore: Iterator[None] | None = None
-        self._training: Future[PageModel] | None = None
+        self._samples = rounds.topic.fingerprint(verdicts=False)
+        self._training: Future[tuple[str, PageModel]] | None = None
         self._untrained = False
         self._looked = time.monotonic()
         self._trainer = ThreadPoolExecutor(1)
@@ -206,14 +207,18 @@ class Maintenance:
     def _train_if_due(self) -> None:
         if self._untrained and self._training is None:
             self._untrained = False
-            self._training = self._trainer.submit(self._retrain)
+            self._training = self._trainer.submit(self._train)
+
+    def _train(self) -> tuple[str, PageModel]:
+        return self._rounds.topic.fingerprint(verdicts=False), self._retrain()
 
     def _take_model(self) -> None:
         training = self._training
         self._training = None
         assert training is not None
         try:
-            self._rounds.start_from(training.result())
+            self._samples, model = training.result()
+            self._rounds.start_from(model)
             if self.teaching:
                 self._ask_for_last_round()
             self._adopt(self._rounds.model)
@@ -231,7 +236,7 @@ class Maintenance:
         if last := self._rounds.due():
             return self._refit(last)
         if self._state.judged_by != self._judge.signature:
-            return self._judge_again()
+            return self._judge_again(logging.INFO, from_bodies=not self._features_are_enough)
         if self._store.has_outdated():
             return self.rejudge.outdated(settled=self._state.refitted_pages == self._store.last_id())
         return (
@@ -253,20 +258,39 @@ class Maintenance:
         # What a better model makes of the waiting links counts for most while there are few pages to read again.
         steers = self._rounds.steers and last < _EARLY and not self._rounds.closing
         self._adopt((yield from self._rounds.run(last, self._trainer, self._engine.features.of, self._judge.labels)))
-        from_bodies = steers or not (was_judged and self._judge.goes_by_relevance)
-        yield from self._judge_again(logging.DEBUG if was_judged else logging.INFO, from_bodies)
+        enough = self._features_are_enough or (was_judged and self._judge.goes_by_relevance and not steers)
+        yield from self._judge_again(logging.DEBUG if was_judged else logging.INFO, from_bodies=not enough)
         self._refitting = False
 
-    def _judge_again(self, level: int = logging.INFO, from_bodies: bool = True) -> Iterator[None]:
+    @property
+    def _apart_from_verdicts(self) -> str:
+        return f"{self._samples} {self._judge.rules}"
+
+    @property
+    def _features_are_enough(self) -> bool:
+        """Whether only verdicts have changed the model, in a crawl that is too large to be read again for each."""
+        return (
+            self._state.bodies_read_by == self._apart_from_verdicts
+            and self._judge.goes_by_relevance
+            and self._store.last_id() >= _EARLY
+        )
+
+    def _judge_again(self, level: int, from_bodies: bool) -> Iterator[None]:
         signature = self._judge.signature
         before = self._store.count_items()
+        labelled = list(self._judge.labels)
         if self._store.last_id():
             logger.log(level, "Judging the stored pages again, since the samples or the options have changed.")
             # Until it is done, the pages are judged by neither model.
             self._state.judged_by = ""
-            yield from self.rejudge.everything(from_bodies)
+            if from_bodies:
+                self._state.bodies_read_by = ""
+            self._state.labelled = unsettled = sorted({*labelled, *self._state.labelled})
+            yield from self.rejudge.everything(from_bodies, unsettled)
             logger.log(level, "There were %d items; now there are %d.", before, self._store.count_items())
         self._state.judged_by = signature
+        self._state.bodies_read_by = self._apart_from_verdicts
+        self._state.labelled = labelled
         self._state.analysed = 0
 
     def _analyse(self) -> Iterator[None]:

@@ -14,6 +14,7 @@ from focused.records import Outcome, Page
 from focused.storage.pages import StoredPage
 
 _DILUTED = 0.1
+_WORTH_A_LESSON = 0.03
 _EXTRACTED = (Outcome.KEPT, Outcome.COPY, Outcome.PART, Outcome.EMPTY, Outcome.OTHER_KIND)
 _BY_SCORE = (Outcome.KEPT, Outcome.COPY, Outcome.OFF_TOPIC, Outcome.OTHER_LANGUAGE)
 
@@ -57,36 +58,41 @@ class Rejudge:
                     self._store.mark_outdated([row.key])
             yield
 
-    def everything(self, from_bodies: bool = True) -> Iterator[None]:
+    def everything(self, from_bodies: bool = True, labelled: Iterable[int] = ()) -> Iterator[None]:
         """First the scores and the evidence about waiting links; then, with the threshold known, the outcomes.
 
-        Straight after a round, the pages need not be read `from_bodies`. That leaves the evidence as it was.
+        Unless pages are read `from_bodies`, their stored features give the scores, and the evidence stays as it was.
+        The pages that are `labelled`, or were until now, are read in any case.
         """
         histogram = np.zeros(threshold.BINS)
         last = self._store.last_id()
-        unsettled = bytearray(last)
+        unsettled = set(labelled)
         if from_bodies:
             self._engine.prioritizer.start_afresh()
+        bar = self._judge.bar()
         for row in self._store.pages_up_to(last):
             relevance = self._store.features.relevance(row.key)
             sways = False
-            if relevance is not None and not from_bodies:
-                self._take_relevance(row, relevance)
-                unsettled[self._store.id_of(row.key) - 1] = self._has_crossed(row, relevance)
-                sways = True
+            if not from_bodies:
+                relevance = self._by_features(row) if relevance is None else relevance
+                if sways := relevance is not None:
+                    self._take_relevance(row, relevance, bar)
+                    if (row.score >= row.threshold) != (relevance >= bar):
+                        unsettled.add(row.key)
             elif page := reread(self._store, row, self._agent):
                 judgement = self._judge(page, row.key, relevance=relevance)
                 self._rescore(row, page, judgement)
-                unsettled[self._store.id_of(row.key) - 1] = self._has_changed(row, judgement) or row.copy_of is not None
+                if self._has_changed(row, judgement) or row.copy_of is not None:
+                    unsettled.add(row.key)
                 relevance = judgement.relevance
                 sways = judgement.sways_threshold
             if relevance is not None and sways and not row.stale and not self._is_exact_copy(row):
                 histogram[threshold.bin_of(relevance)] += 1
             yield
         self._engine.learner.replace_histogram(histogram)
+        least = self._judge.threshold()
         for row in self._store.pages_up_to(last):
-            least = self._judge.threshold()
-            if unsettled[self._store.id_of(row.key) - 1] or self._in_doubt(row, least):
+            if row.key in unsettled or self._in_doubt(row, least):
                 self._decide_again(row)
             else:
                 self._store.update(row._replace(threshold=round(least, 6)))
@@ -94,19 +100,26 @@ class Rejudge:
         yield from self.these(self._store.orphans())
         yield from self._engine.prioritizer.rescore_all()
 
+    def _by_features(self, row: StoredPage) -> float | None:
+        """The relevance of a page that no round has covered."""
+        if (features := self._engine.features.of(row)) is None:
+            return None
+        model = self._judge.model
+        alone = model.blend_for(model.learnt(features), features.by_keywords, features.chinese)
+        return alone + self._store.features.adjustment(row.key)
+
     def _is_exact_copy(self, row: StoredPage) -> bool:
         """Unlike a near copy, it is one whatever the threshold is."""
         original = self._store.get(row.copy_of) if row.copy_of is not None else None
         return row.copy_of is not None and (original is None or original.digest == row.digest)
 
-    def _take_relevance(self, row: StoredPage, relevance: float) -> None:
-        self._store.update(row._replace(score=round(self._judge.model.score(relevance), 6), relevance=relevance))
+    def _take_relevance(self, row: StoredPage, relevance: float, bar: float) -> None:
+        model = self._judge.model
+        self._store.update(row._replace(score=round(model.score(relevance), 6), relevance=relevance))
         if row.outcome != Outcome.OTHER_LANGUAGE and (entry := self._engine.frontier.entry(row.key)):
-            value = float(self._judge.labels.get(row.key, self._judge.value_at(relevance)))
-            self._engine.learner.correct(entry, worth(row, value))
-
-    def _has_crossed(self, row: StoredPage, relevance: float) -> bool:
-        return (row.score >= row.threshold) != (relevance >= self._judge.bar())
+            value = worth(row, float(self._judge.labels.get(row.key, threshold.value(model, relevance, bar))))
+            if abs(value - (entry.value or 0.0)) > _WORTH_A_LESSON:
+                self._engine.learner.correct(entry, value)
 
     def _rescore(self, row: StoredPage, page: Page, judgement: Judgement) -> None:
         fields = judgement.details.fields

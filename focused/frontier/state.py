@@ -142,6 +142,10 @@ class FolderState(CrawlState):
     bar = Value[float | None]("bar", None)
     """The threshold, as a relevance."""
     judged_by = Value("judged by", "")
+    bodies_read_by = Value("bodies read by", "")
+    """The samples and rules that pages were last judged by, apart from verdicts."""
+    labelled = Value[list[int]]("labelled", [], _JSON)
+    """The keys of the pages that had a verdict then."""
     refitted_pages = Value("refitted pages", 0)
     refitted_by = Value("refitted by", "")
     """The last page that the last round covered, and the fingerprint of the model that it made."""
