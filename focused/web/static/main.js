@@ -37,7 +37,7 @@ const OF_A_CRAWL = ["search", "crawl", "review", "export"];
 const FOR_READERS = ["search", "topics"];
 const SLOW_MS = 300;
 let leaving = new AbortController();
-let settled = false;
+let settledAt = null;
 
 const offers = (topic, tab) => (topic.name || OF_NO_TOPIC.includes(tab)) && (!topic.read_only || FOR_READERS.includes(tab));
 
@@ -68,7 +68,7 @@ async function show() {
   const root = el("div.view");
   const sign = el("p.waiting.live", { role: "status" }, t("Working"));
   const slow = setTimeout(() => root.after(sign), SLOW_MS);
-  settled = false;
+  settledAt = null;
   report(null);
   fill(document.querySelector("main"), root);
   try {
@@ -86,7 +86,7 @@ async function show() {
   } finally {
     clearTimeout(slow);
     sign.remove();
-    settled ||= !signal.aborted;
+    if (!signal.aborted) settledAt = location.hash;
   }
 }
 
@@ -99,7 +99,8 @@ async function showInTheOtherLanguage() {
 
 /** A view is drawn too late for the browser to restore this by itself. */
 function noteScroll() {
-  if (settled) history.replaceState({ scroll: scrollY }, "");
+  // The address changes a moment before the view does.
+  if (settledAt === location.hash) history.replaceState({ scroll: scrollY }, "");
 }
 
 // The cookie holds the token by now; keep it out of bookmarks and the address bar.

@@ -12,7 +12,7 @@ function asQuery({ q = "", site, language, kind, category, concept, after }) {
   return [q, ...filters.map(([name, value]) => `${name}:${quoted(value)}`)].join(" ").trim();
 }
 
-export function savedSearches(params, readOnly, signal) {
+export async function savedSearches(params, readOnly, signal) {
   const box = el("div.saved-searches");
   const current = asQuery(params);
 
@@ -32,6 +32,6 @@ export function savedSearches(params, readOnly, signal) {
     fill(box, rows.length > 0 && [el("h2", t("Saved searches")), ...rows, hint], saver);
   }
 
-  get("searches", {}, signal).then(draw, report);
+  await get("searches", {}, signal).then(draw, report);
   return box;
 }

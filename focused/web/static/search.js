@@ -17,11 +17,12 @@ export async function search(root, params, signal, topic) {
   // On a phone, focus would cover the results with the keyboard.
   if (!params.q && matchMedia("(hover: hover)").matches) controls.elements.q.focus({ preventScroll: true });
   offerCategories(controls, params, signal).catch(report);
-  const found = await onAPage("search", params, signal);
+  // The view must have its whole height before the way back scrolls it.
+  const [found, saved] = await Promise.all([onAPage("search", params, signal), savedSearches(params, topic.read_only, signal)]);
   const narrowed = ["q", ...FILTERS].some((name) => params[name]);
   const summary = narrowed ? "{n} {result|results}" : "{n} {page|pages}, the best first";
   const empty = narrowed ? "Nothing matches. Try fewer words or filters." : "No page has been kept yet.";
-  root.append(results(found, "search", params, topic, summary, empty), savedSearches(params, topic.read_only, signal));
+  root.append(results(found, "search", params, topic, summary, empty), saved);
 }
 
 export async function similar(root, params, signal, topic) {
