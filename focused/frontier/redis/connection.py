@@ -2,6 +2,8 @@
 
 Changes are held back, and go with the next question as one atomic request. So the end of a lease and the URL that
 follows it arrive together or not at all. A request is repeated until the server answers, and is applied only once.
+
+What only reads one hash goes as a plain command, which costs the server a fraction of what the Lua script does.
 """
 
 import logging
@@ -27,6 +29,15 @@ _RULES = {name.lower(): getattr(contract, name) for name in ("POOR", "NOTICEABLE
 _AWAY = (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.ReadOnlyError)
 _TRY_EVERY = 0.5
 _MOST_CHANGES = 2_000
+_WRITTEN_BY = {
+    **dict.fromkeys(["arrived", "answered", "set_closed", "set_delay", "hold", "release"], ("hosts",)),
+    **dict.fromkeys(["put_fact", "count_fact"], ("facts",)),
+    **dict.fromkeys(["note_page", "index_page"], ("pages", "digests", "wordings")),
+    **dict.fromkeys(["finish", "reprioritise", "set_outcome", "set_value"], ("urls",)),
+    "set_children": ("children",),
+    "log_lesson": (),
+}
+"""The hashes that the commonest changes write to. A read of another need not send them first."""
 
 
 def pack(value: Any) -> bytes:
@@ -106,15 +117,34 @@ class RedisConnection:
         }
         reply = unpack(self.send(self._script, [self.prefix], [pack(request)]))
         if b"lost" in reply:
-            raise FocusedError(
-                f"Redis at {self.address} no longer has the crawl {self.name!r}; was it restarted without appendonly? "
-                "Run the workers again, and they restore it from their folders."
-            )
+            raise self._lost()
         self._ahead = reply[b"now"] - time.monotonic()
         self.attempted, self.kept, self.news, self.offered = reply[b"counts"]
         if any(reply[b"changed"].values()):
             self.on_changed(reply[b"changed"])
         return reply[b"answer"]
+
+    def read(self, command: str, table: str, *arguments: Any) -> Any:
+        """A plain command on one of the crawl's hashes."""
+        if any(table in _WRITTEN_BY.get(step[0], (table,)) for step in self._changes):
+            self.flush()
+
+        def ask_with_id() -> Any:
+            pipeline: Any = self.client.pipeline(transaction=False)
+            pipeline.execute_command(command, self.prefix + table, *arguments)
+            pipeline.hget(f"{self.prefix}crawl", "id")
+            return pipeline.execute()
+
+        answer, crawl = self.send(ask_with_id)
+        if self.crawl and crawl != self.crawl.encode():
+            raise self._lost()
+        return answer
+
+    def _lost(self) -> FocusedError:
+        return FocusedError(
+            f"Redis at {self.address} no longer has the crawl {self.name!r}; was it restarted without appendonly? "
+            "Run the workers again, and they restore it from their folders."
+        )
 
     @property
     def address(self) -> str:

@@ -41,6 +41,8 @@ class RedisFrontier:
         self._records = FrontierRecords(db)
         self._kept_state = SqliteStateStore(db)
         self._held: set[int] = set()
+        # Any number is a cursor, and workers that start at the same one would sweep the same URLs.
+        self._swept = random.getrandbits(32)
         self._on_lease = on_lease
         connection.on_changed = self._keep
 
@@ -101,7 +103,11 @@ class RedisFrontier:
                 pass
 
     def entry(self, key: int) -> Entry | None:
-        return _entry(self._connection.ask("records", [to_bytes(key)]))
+        return _entry(self._read([to_bytes(key)]))
+
+    def _read(self, keys: list[bytes]) -> dict[bytes, bytes]:
+        found = self._connection.read("HMGET", "urls", *keys) if keys else []
+        return {key: record for key, record in zip(keys, found, strict=True) if record}
 
     def set_outcome(self, key: int, outcome: str, reason: str) -> None:
         self._connection.tell("set_outcome", to_bytes(key), outcome, reason)
@@ -110,23 +116,23 @@ class RedisFrontier:
         self._connection.tell("set_value", to_bytes(key), value)
 
     def standings(self, keys: Sequence[int]) -> list[Standing]:
-        return _standings(self._connection.ask("records", list(map(to_bytes, keys)))) if keys else []
+        return _standings(self._read(list(map(to_bytes, keys))))
 
     def head(self, count: int) -> list[Standing]:
-        return _standings(self._connection.ask("head", count))
+        return _standings(self._read(self._connection.ask("head", count)))
 
     def sweep(self, count: int) -> list[Standing]:
-        _, found = self._connection.ask("scan", False, count, writes=True)
-        return _waiting(zip(found[::2], found[1::2], strict=True))
+        self._swept, found = self._connection.read("HSCAN", "urls", self._swept, "COUNT", count)
+        return _waiting(found.items())
 
     def all_waiting(self) -> Iterator[list[Standing]]:
-        return map(_waiting, scanned(self._connection, "scan", _AT_A_TIME))
+        return map(_waiting, scanned(self._connection, "urls", "COUNT", _AT_A_TIME))
 
     def set_children(self, key: int, children: Sequence[int]) -> None:
         self._connection.tell("set_children", to_bytes(key), array("q", children).tobytes())
 
     def children(self, key: int) -> list[int]:
-        return array("q", self._connection.ask("children", to_bytes(key))).tolist()
+        return array("q", self._connection.read("HGET", "children", to_bytes(key)) or b"").tolist()
 
     def lease(self) -> Entry | None:
         if entry := _entry(self._connection.ask("lease", writes=True)):

@@ -1,6 +1,7 @@
 """The state and lessons of a shared frontier; lua/5-knowledge.lua does the work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import msgpack
@@ -11,12 +12,12 @@ from focused.frontier.redis.connection import RedisConnection, escaped
 _BETWEEN_SNAPSHOTS = 1_500
 
 
-def scanned(connection: RedisConnection, step: str, argument: Any) -> Iterator[list[tuple[bytes, bytes]]]:
+def scanned(connection: RedisConnection, table: str, *options: Any) -> Iterator[Iterable[tuple[bytes, bytes]]]:
     """The fields and values of a whole hash, some at a time."""
     cursor = None
-    while cursor != b"0":
-        cursor, found = connection.ask(step, cursor or b"0", argument)
-        yield list(zip(found[::2], found[1::2], strict=True))
+    while cursor != 0:
+        cursor, found = connection.read("HSCAN", table, cursor or 0, *options)
+        yield found.items()
 
 
 class RedisStateStore:
@@ -26,7 +27,7 @@ class RedisStateStore:
         self._connection = connection
 
     def get(self, name: str, default: Any = None) -> Any:
-        packed = self._connection.ask("fact", name)
+        packed = self._connection.read("HGET", "facts", name)
         return msgpack.unpackb(packed) if packed else default
 
     def put(self, name: str, value: str | bytes | float, only_if_new: bool = False) -> None:
@@ -36,11 +37,11 @@ class RedisStateStore:
         self._connection.tell("count_fact", name, amount)
 
     def take(self, name: str) -> Any:
-        packed = self._connection.ask("take_fact", name)
+        packed = self._connection.read("HEXISTS", "facts", name) and self._connection.ask("take_fact", name)
         return msgpack.unpackb(packed) if packed else None
 
     def under(self, prefix: str) -> dict[str, Any]:
-        found = (fact for some in scanned(self._connection, "scan_facts", f"{escaped(prefix)}*") for fact in some)
+        found = chain.from_iterable(scanned(self._connection, "facts", "MATCH", f"{escaped(prefix)}*", "COUNT", 1_000))
         return {name.decode().removeprefix(prefix): msgpack.unpackb(packed) for name, packed in found}
 
 

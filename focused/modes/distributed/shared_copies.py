@@ -25,16 +25,17 @@ class SharedOriginals(Originals):
         self._just_shared: int | None = None
 
     def get(self, key: int) -> StoredPage | None:
-        packed = self._connection.ask("page", to_bytes(key))
+        packed = self._connection.read("HGET", "pages", to_bytes(key))
         return _unpacked(packed) if packed else None
 
     def with_digest(self, digest: int) -> list[StoredPage]:
-        rows = map(_unpacked, self._connection.ask("with_digest", to_bytes(digest)))
+        joined = self._connection.read("HGET", "digests", to_bytes(digest)) or b""
+        rows = filter(None, map(self.get, np.frombuffer(joined, ">i8").tolist()))
         originals = (row for row in rows if row.digest == digest and row.copy_of is None)
         return sorted(originals, key=lambda row: row.outcome != Outcome.KEPT)
 
     def wording(self, key: int) -> Wording:
-        packed = self._connection.ask("wording", to_bytes(key)) or bytes(8)
+        packed = self._connection.read("HGET", "wordings", to_bytes(key)) or bytes(8)
         return Wording(np.frombuffer(packed[8:], "<u4"), [], to_key(packed[:8]))
 
     def similar(self, row: StoredPage, wording: Wording) -> list[int]:

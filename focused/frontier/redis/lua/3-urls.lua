@@ -161,12 +161,6 @@ function steps.set_value(key, value)
     end
 end
 
-function steps.records(keys)
-    local found = {}
-    for _, key in ipairs(keys) do found[key] = call('HGET', URLS, key) or nil end
-    return found
-end
-
 function steps.head(most)
     local keys = {}
     for place, name in ipairs(steps.leading(4)) do
@@ -174,20 +168,9 @@ function steps.head(most)
             keys[#keys + 1] = string.sub(member, 7)
         end
     end
-    return steps.records(keys)
-end
-
--- Gives the next cursor, and keys and records in turn. With no cursor, it goes on where any worker left off.
-function steps.scan(cursor, most)
-    local found = call('HSCAN', URLS, cursor or call('HGET', CRAWL, 'swept') or 0, 'COUNT', most)
-    if not cursor then call('HSET', CRAWL, 'swept', found[1]) end
-    return found
+    return keys
 end
 
 function steps.set_children(key, children)
     call('HSET', CHILDREN, key, children)
-end
-
-function steps.children(key)
-    return call('HGET', CHILDREN, key) or ''
 end

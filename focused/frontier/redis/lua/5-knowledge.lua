@@ -4,10 +4,6 @@
 local FACTS, LESSONS = prefix .. 'facts', prefix .. 'lessons'
 local PAGES, DIGESTS, WORDINGS, SHINGLES = prefix .. 'pages', prefix .. 'digests', prefix .. 'wordings', prefix .. 'shingles'
 
-function steps.fact(name)
-    return call('HGET', FACTS, name)
-end
-
 function steps.put_fact(name, packed, only_if_new)
     call(only_if_new and 'HSETNX' or 'HSET', FACTS, name, packed)
     if not only_if_new then changed.facts[name] = packed end
@@ -18,16 +14,12 @@ function steps.count_fact(name, amount)
 end
 
 function steps.take_fact(name)
-    local packed = steps.fact(name)
+    local packed = call('HGET', FACTS, name)
     if packed then
         call('HDEL', FACTS, name)
         changed.facts[name] = false
     end
     return packed
-end
-
-function steps.scan_facts(cursor, pattern)
-    return call('HSCAN', FACTS, cursor, 'MATCH', pattern, 'COUNT', 1000)
 end
 
 -- A position in the log counts the lessons that have been dropped from its start too.
@@ -134,23 +126,9 @@ local function list_at(hash, field, key, most)
     if #keys < most then call('HSET', hash, field, table.concat(keys) .. key) end
 end
 
-function steps.page(key)
-    return call('HGET', PAGES, key)
-end
-
 function steps.note_page(key, row, digest)
     call('HSET', PAGES, key, row)
     if digest then list_at(DIGESTS, digest, key, 4) end
-end
-
-function steps.with_digest(digest)
-    local rows = {}
-    for _, key in ipairs(keys_at(DIGESTS, digest)) do rows[#rows + 1] = steps.page(key) end
-    return rows
-end
-
-function steps.wording(key)
-    return call('HGET', WORDINGS, key)
 end
 
 function steps.index_page(key, row, wording, sketch, limits)
