@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 _OUT_OF_TIME = 1
 """The status with which faulthandler ends a process."""
+_PIPE_SIZE = 2**19
+"""With room for a whole page, neither side waits for the other while it writes."""
 
 
 class NoAnswerError(Exception):
@@ -74,7 +76,11 @@ class ChildProcess:
         program = f"import sys; sys.path.append({home!r}); from {__name__} import serve; serve({self._function!r})"
         # In a session of its own, it is spared the Ctrl-C after which the crawl still judges what is in flight.
         process = subprocess.Popen(
-            [sys.executable, "-P", "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            [sys.executable, "-P", "-c", program],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+            pipesize=_PIPE_SIZE,
         )
         if not (process.stdout and process.stdout.read(1)):
             process.communicate()

@@ -42,6 +42,7 @@ def extract_content(page: Page) -> Content:
     lines, kind = _choose(layout, page, is_declared)
     base = urls.fetchable(_attribute(tree, "base[href]", "href"), page.url, page.encoding) or page.url
     blocks = BlockWriter(layout, InlineWriter(base, page.encoding), captions_as_text=kind != "article").write(lines)
+    outline.close()
     # Without a long paragraph, the cheap text of such a page is only its menus and its footer.
     if not as_text(blocks) and any(len(line.encode()) > _LONG_PARAGRAPH for line in page.text.splitlines()):
         return Content(text_blocks(page.text), "other")

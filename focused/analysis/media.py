@@ -5,11 +5,10 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from resiliparse.parse.html import HTMLTree
-
 from focused import urls
 from focused.analysis import images
 from focused.analysis.links import base_of
+from focused.analysis.tree import tree_of
 from focused.records import Medium, Page
 
 MAX_MEDIA = 100
@@ -36,10 +35,10 @@ _CAPTION_CLASS = re.compile(r"(?i)caption|descr")
 
 
 def extract_media(page: Page) -> list[Medium]:
-    """In page order. This parses the markup again, so that pages which become no item pay nothing."""
+    """In page order."""
     if not page.markup:
         return []
-    document: Any = HTMLTree.parse(page.markup).document
+    document: Any = tree_of(page.markup).document
     base = base_of(document, page)
     # Most pages have none, and each selector costs a look at every element.
     endings = {ending.lower() for ending in _ANY_ENDING.findall(page.markup)}
@@ -72,7 +71,7 @@ def extract_tracks(page: Page) -> list[str]:
     """The address of one file of captions or subtitles for each player: in the page's language, or else the default."""
     if not _ANY_TRACK.search(page.markup):
         return []
-    document: Any = HTMLTree.parse(page.markup).document
+    document: Any = tree_of(page.markup).document
     base = base_of(document, page)
     known: dict[Any, bool] = {}
     found = []

@@ -2,13 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from resiliparse.parse.html import HTMLTree
-
 from focused.analysis.byline import find_author, find_source
 from focused.analysis.declared import Declared
 from focused.analysis.headline import find_headline
 from focused.analysis.published import find_published
 from focused.analysis.regions import Regions
+from focused.analysis.tree import tree_of
 from focused.records import Page
 
 _MAX_MARKUP = 1_500_000
@@ -31,7 +30,7 @@ class Metadata(NamedTuple):
 def extract_metadata(page: Page) -> Metadata:
     if not page.markup:
         return Metadata(page.title, None, None, page.author, page.published, None)
-    document: Any = HTMLTree.parse(page.markup[:_MAX_MARKUP]).document
+    document: Any = tree_of(page.markup[:_MAX_MARKUP]).document
     declared = Declared(document)
     headline = find_headline(document, declared, page)
     regions = Regions(document, headline.node)

@@ -112,6 +112,11 @@ class Outline:
     lines: list[Line]
     boxes: list[Box]
 
+    def close(self) -> None:
+        """Boxes refer to each other, and would otherwise fill memory until a full garbage collection."""
+        for box in self.boxes:
+            box.children.clear()
+
 
 def read_outline(body: LexborNode) -> Outline | None:
     """None for a page that is too large to go through."""

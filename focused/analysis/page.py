@@ -19,6 +19,7 @@ from focused.analysis.limits import MAX_TEXT, within_limits
 from focused.analysis.links import extract_links
 from focused.analysis.office import parse_office
 from focused.analysis.pdf import parse_pdf
+from focused.analysis.tree import forget_tree, tree_of
 from focused.decoding import decode_page
 from focused.records import Link, Page, Recognised
 
@@ -75,10 +76,11 @@ def parse_markup(
     headers = headers or {}
     html, limit = within_limits(html)
     notes = Counter([limit] if limit else [])
-    tree = HTMLTree.parse(html)
+    tree = tree_of(html)
     document: Any = tree.document
     text = _text(tree, main_content=True)
     if _INVISIBLE.search(html) and _unhide_article(document, len(text)):
+        forget_tree()
         text = _text(tree, main_content=True)
     text = text or _text(tree, main_content=False)
     if len(text) > MAX_TEXT:

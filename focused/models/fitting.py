@@ -1,4 +1,4 @@
-"""Fits the page classifier. Only this module imports scikit-learn, which takes a second or two to load."""
+"""Fits the page classifier."""
 
 import functools
 import re
@@ -9,13 +9,13 @@ import numpy as np
 import wordfreq
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from focused.models.categories import Categories
 from focused.models.documents import Bag, Document, bag, of_tokens, total
 from focused.models.examples import FEW, OF_CRAWLED_PAGES, Example, Origin
 from focused.models.lexicon import Lexicon
+from focused.models.logistic import fit_logistic
 from focused.models.page_model import STEEPNESS, PageModel, Vocabulary, rarity, tf_idf
 from focused.models.threshold import verdict_bar
 from focused.text import HAN, Floats, is_chinese, terms, token_id
@@ -172,9 +172,10 @@ def _linear(matrix: csr_matrix, labels: Labels, sample_weights: Floats) -> tuple
         return np.asarray((rows.getnnz(axis=0) + padding) / (rows.shape[0] + 2 * padding))
 
     scale = np.abs(np.log(share(matrix[labels]) / share(matrix[~labels])))
-    classifier = LogisticRegression(C=100, class_weight="balanced", solver="newton-cg")
-    classifier.fit(matrix.multiply(scale).tocsr(), labels, sample_weights)
-    return classifier.coef_[0] * scale, float(classifier.intercept_[0])
+    sides = np.where(labels, sample_weights[labels].sum(), sample_weights[~labels].sum())
+    balanced = sample_weights * sample_weights.sum() / (2 * sides)
+    weights, intercept = fit_logistic(matrix.multiply(scale).tocsr(), labels, balanced)
+    return weights * scale, intercept
 
 
 def _calibrate(relevance: Floats, labels: Labels) -> tuple[float, float]:
@@ -182,14 +183,16 @@ def _calibrate(relevance: Floats, labels: Labels) -> tuple[float, float]:
     count = np.where(labels, labels.sum(), (~labels).sum())
     right = (count + 1) / (count + 2)
     weights = np.concatenate([right, 1 - right]) * len(labels) / np.tile(count, 2)
-    curve = LogisticRegression(C=100).fit(np.tile(relevance, 2)[:, None], np.concatenate([labels, ~labels]), weights)
-    slope = float(curve.coef_[0, 0])
-    return (slope, -float(curve.intercept_[0]) / slope) if slope > 1 else (1.0, 0.5)
+    column = csr_matrix(np.tile(relevance, 2)[:, None])
+    (slope,), intercept = fit_logistic(column, np.concatenate([labels, ~labels]), weights)
+    return (float(slope), -intercept / float(slope)) if slope > 1 else (1.0, 0.5)
 
 
 @functools.cache
 def _frequencies(language: str) -> Bag:
-    shares = wordfreq.get_frequency_dict(language, "small")
+    # Its `get_frequency_dict` would hold on to the words for the rest of the crawl.
+    bands = wordfreq.read_cBpack(wordfreq.available_languages("small")[language])
+    shares = {word: wordfreq.cB_to_freq(-band) for band, words in enumerate(bands) for word in words}
     return Bag(np.array([token_id[word] for word in shares]), np.array(list(shares.values())))
 
 

@@ -55,7 +55,6 @@ class LinkFeatures:
         self._phrase = Memo(model.phrase_relevance, 20_000)
         self._anchor = Memo(self._describe_anchor, 20_000)
         self._key = Memo(key_of, 20_000)
-        self._commonness = dict(zip(model.commonness.ids.tolist(), model.commonness.values.tolist(), strict=True))
 
     def describe(self, parent: Parent, links: Sequence[Link], places: Keys, new: Sequence[bool]) -> Evidence:
         """One row for each link. Only a `new` URL has its address read."""
@@ -100,8 +99,9 @@ class LinkFeatures:
 
     def _describe_anchor(self, anchor: str) -> tuple[float, list[int]]:
         """How common the rarest word is; the keys of the anchor's ending, its shape and its rarest words."""
-        ids = anchor_terms[anchor].tolist()
-        rarest = sorted((self._commonness.get(term, 0.0), term) for term in set(ids))[:4]
+        terms = anchor_terms[anchor]
+        ids = terms.tolist()
+        rarest = sorted(set(zip(self.model.commonness[terms].tolist(), ids, strict=True)))[:4]
         shape = self._key[f"shape {min(len(ids), 5)} {anchor[:1].isupper()} {anchor.istitle()} {anchor.isdigit()}"]
         ending = key_of(f"ending {anchor[-3:].lower()}") if ids else 0
         word_keys = [term & 0xFFFFFFFF for _, term in rarest]

@@ -135,7 +135,7 @@ def train(topic: Topic, folder: Path) -> Training:
             f"Nothing in {topic.path} says what is on topic: put a page or text file in {topic.path / 'positive'}, "
             f"or a few terms in {topic.keywords_file.name}."
         )
-    from focused.models.fitting import fit  # A crawl with a model never pays for scikit-learn.
+    from focused.models.fitting import fit  # A crawl with a model need not load SciPy or the word frequencies.
 
     fitted = fit(examples, lexicon, fingerprint)
     save_model(fitted.model, folder)
