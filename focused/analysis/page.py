@@ -138,7 +138,7 @@ def _text(tree: HTMLTree, main_content: bool) -> str:
 def _unhide_article(document: Any, shown: int) -> bool:
     """An invisible box with more text than the page shows is an article that waits for its script."""
     for element in document.query_selector_all('[style*="visibility"]')[:20]:
-        if _INVISIBLE.search(element.getattr("style")):
+        if _INVISIBLE.search(element.getattr("style")) and len(element.text) > shown:
             text = extract_plain_text(element.html, list_bullets=False, alt_texts=False)
             linked = sum(len(link.text.strip()) for link in element.query_selector_all("a")[:500])
             if len(text) - 2 * linked > shown:
