@@ -1,6 +1,7 @@
 """The contract of a frontier."""
 
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -252,6 +253,24 @@ def test_a_request_whose_reply_was_lost_is_applied_once(start_redis, monkeypatch
     facts = RedisFrontier(line, database()).state.store
     facts.count("pages")
     assert facts.get("pages") == 1
+
+
+def test_a_read_waits_for_the_long_script_of_another_client(start_redis, caplog):
+    client = start_redis("--lua-time-limit", 1).client
+    line = RedisConnection(client, "crawl", RateLimits(), wait=60)
+    client.hset(f"{line.prefix}crawl", "id", "one")
+    line.crawl = "one"
+    with ThreadPoolExecutor(1) as other:
+        script = other.submit(client.eval, "while true do end", 0)
+
+        def end_the_script(seconds):
+            client.script_kill()
+            script.exception()
+
+        line.stop_waiting = SimpleNamespace(wait=end_the_script)
+        while "waiting for it" not in caplog.text:
+            assert line.read("HGET", "crawl", "id") == b"one"
+        assert "killed" in str(script.exception())
 
 
 def test_a_refresh_gets_its_revisits_with_their_reasons_and_no_ordinary_link(frontier_of):

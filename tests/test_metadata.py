@@ -155,6 +155,13 @@ def test_credits(credit, author, source):
     assert (found.author, found.source) == (author, source)
 
 
+def test_reading_the_headline_leaves_the_page_as_it_was():
+    markup = "<h1><a href=/x>Big cats<br>roam</a></h1><p>Lions and tigers cover great distances."
+    page = parse_markup(markup, "http://a.test/")
+    assert extract_metadata(page).title == "Big cats roam"
+    assert parse_markup(markup, "http://a.test/") == page
+
+
 def test_a_document_keeps_what_it_has():
     page = analyse(
         b"Sodium cells\nMarch 5, 2024\n\nThey hold their charge.", {"content-type": "text/plain"}, "http://a.test/"

@@ -24,8 +24,6 @@ T = TypeVar("T")
 
 _OUT_OF_TIME = 1
 """The status with which faulthandler ends a process."""
-_PIPE_SIZE = 2**19
-"""With room for a whole page, neither side waits for the other while it writes."""
 
 
 class NoAnswerError(Exception):
@@ -80,7 +78,6 @@ class ChildProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
-            pipesize=_PIPE_SIZE,
         )
         if not (process.stdout and process.stdout.read(1)):
             process.communicate()

@@ -8,6 +8,7 @@ from resiliparse.parse.html import NodeType
 
 from focused.analysis.declared import Declared
 from focused.analysis.nodes import is_small, lineage, names_of, text_of
+from focused.analysis.tree import forget_tree
 from focused.records import Page
 from focused.text import HAN
 
@@ -99,6 +100,7 @@ def letters(text: str) -> str:
 def _shown(node: Any) -> str:
     for line_break in node.query_selector_all("br")[:5] if node.type == NodeType.ELEMENT else ():
         line_break.text = " "
+        forget_tree()
     return _ANCHOR_MARK.sub("", text_of(node, _MAX_TITLE).replace("\xad", ""))
 
 

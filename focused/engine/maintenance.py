@@ -201,6 +201,7 @@ class Maintenance:
             changed = (now.by_user.items() ^ before.by_user.items()) | (
                 now.by_anyone.items() ^ before.by_anyone.items()
             )
+            self._state.labelled = sorted({*now.by_anyone, *self._state.labelled})
             list(self.rejudge.these(sorted({key for key, _ in changed})))
         self._train_if_due()
 
@@ -270,7 +271,7 @@ class Maintenance:
     def _features_are_enough(self) -> bool:
         """Whether only verdicts have changed the model, in a crawl that is too large to be read again for each."""
         return (
-            self._state.bodies_read_by == self._apart_from_verdicts
+            self._state.judged_before_verdicts == self._apart_from_verdicts
             and self._judge.goes_by_relevance
             and self._store.last_id() >= _EARLY
         )
@@ -284,12 +285,12 @@ class Maintenance:
             # Until it is done, the pages are judged by neither model.
             self._state.judged_by = ""
             if from_bodies:
-                self._state.bodies_read_by = ""
+                self._state.judged_before_verdicts = ""
             self._state.labelled = unsettled = sorted({*labelled, *self._state.labelled})
             yield from self.rejudge.everything(from_bodies, unsettled)
             logger.log(level, "There were %d items; now there are %d.", before, self._store.count_items())
         self._state.judged_by = signature
-        self._state.bodies_read_by = self._apart_from_verdicts
+        self._state.judged_before_verdicts = self._apart_from_verdicts
         self._state.labelled = labelled
         self._state.analysed = 0
 

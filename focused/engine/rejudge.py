@@ -77,7 +77,7 @@ class Rejudge:
                 relevance = self._by_features(row) if relevance is None else relevance
                 if sways := relevance is not None:
                     self._take_relevance(row, relevance, bar)
-                    if (row.score >= row.threshold) != (relevance >= bar):
+                    if (row.score >= row.threshold) != (relevance >= bar) or self._has_other_category(row):
                         unsettled.add(row.key)
             elif page := reread(self._store, row, self._agent):
                 judgement = self._judge(page, row.key, relevance=relevance)
@@ -107,6 +107,12 @@ class Rejudge:
         model = self._judge.model
         alone = model.blend_for(model.learnt(features), features.by_keywords, features.chinese)
         return alone + self._store.features.adjustment(row.key)
+
+    def _has_other_category(self, row: StoredPage) -> bool:
+        model = self._judge.model
+        if not (model.categories and row.outcome == Outcome.KEPT and (features := self._engine.features.of(row))):
+            return False
+        return model.category(features) != self._store.details.get(row.key).category
 
     def _is_exact_copy(self, row: StoredPage) -> bool:
         """Unlike a near copy, it is one whatever the threshold is."""

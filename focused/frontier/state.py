@@ -142,7 +142,7 @@ class FolderState(CrawlState):
     bar = Value[float | None]("bar", None)
     """The threshold, as a relevance."""
     judged_by = Value("judged by", "")
-    bodies_read_by = Value("bodies read by", "")
+    judged_before_verdicts = Value("judged before verdicts", "")
     """The samples and rules that pages were last judged by, apart from verdicts."""
     labelled = Value[list[int]]("labelled", [], _JSON)
     """The keys of the pages that had a verdict then."""

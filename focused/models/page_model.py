@@ -134,7 +134,7 @@ class PageModel:
         # The samples may know nothing of a term that counts against, so that has its whole say.
         return (1 - share) * learnt + (share if by_keywords > 0 else 1) * by_keywords
 
-    def category(self, document: Document) -> str | None:
+    def category(self, document: Bags) -> str | None:
         return self.categories.nearest(tf_idf(document, self.category_idf or self.idf)) if self.categories else None
 
     def score(self, relevance: float) -> float:

@@ -88,7 +88,7 @@ class Merger:
                     self._engine.item_store.take_over(other.db, number, row, row.key in judge.verdicts)
                     if other.state.judged_by != judge.signature:
                         self._state.judged_by = ""
-                        self._state.bodies_read_by = ""
+                        self._state.judged_before_verdicts = ""
                 # A worker may have died between storing a page and ending its lease.
                 own = self._store.get(row.key)
                 entry = other.frontier.entry(row.key)

@@ -3,7 +3,7 @@
 Changes are held back, and go with the next question as one atomic request. So the end of a lease and the URL that
 follows it arrive together or not at all. A request is repeated until the server answers, and is applied only once.
 
-What only reads one hash goes as a plain command, which costs the server a fraction of what the Lua script does.
+Most reads go as plain commands, which cost the server a fraction of what the Lua script does.
 """
 
 import logging
@@ -33,7 +33,8 @@ _WRITTEN_BY = {
     **dict.fromkeys(["arrived", "answered", "set_closed", "set_delay", "hold", "release"], ("hosts",)),
     **dict.fromkeys(["put_fact", "count_fact"], ("facts",)),
     **dict.fromkeys(["note_page", "index_page"], ("pages", "digests", "wordings")),
-    **dict.fromkeys(["finish", "reprioritise", "set_outcome", "set_value"], ("urls",)),
+    **dict.fromkeys(["reprioritise", "set_outcome", "set_value"], ("urls",)),
+    "finish": ("urls", "hosts"),
     "set_children": ("children",),
     "log_lesson": (),
 }
@@ -133,7 +134,11 @@ class RedisConnection:
             pipeline: Any = self.client.pipeline(transaction=False)
             pipeline.execute_command(command, self.prefix + table, *arguments)
             pipeline.hget(f"{self.prefix}crawl", "id")
-            return pipeline.execute()
+            # Its own error would no longer start with the server's code.
+            replies = pipeline.execute(raise_on_error=False)
+            if error := next((reply for reply in replies if isinstance(reply, Exception)), None):
+                raise error
+            return replies
 
         answer, crawl = self.send(ask_with_id)
         if self.crawl and crawl != self.crawl.encode():

@@ -30,13 +30,13 @@ class SharedFittingPages(FittingPages):
         self._connection = connection
         if state.shared_pages_of != edition:
             state.shared_pages_of = edition
-            state.shared_pages = max(store.last_id() - DRAWN, 0)
+            state.shared_pages = 0
             state.shared_round = 0
         self._offered = state.shared_pages
 
     def offer(self, own: PageModel, features_of: FeaturesOf) -> None:
-        """The pages that have been stored since the last call."""
-        for number, row in list(self._store.after(self._offered)):
+        """The pages that have been stored since the last call, or the latest of them if they are many."""
+        for number, row in list(self._store.after(max(self._offered, self._store.last_id() - DRAWN))):
             self._offered = self._state.shared_pages = number
             if page := fitting_features(row, own, features_of):
                 # Copies have one digest, and so one place in the draw.

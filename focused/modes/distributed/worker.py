@@ -78,7 +78,7 @@ class Worker(Crawl):
         return self._shared_pages
 
     def _offer_pages(self) -> None:
-        if self.refits.steers:
+        if self.refits.own.provisional:
             self._shared_pages.offer(self.refits.own, self.engine.features.of)
 
     def _catch_up(self) -> None:
