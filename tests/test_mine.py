@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import lzma
 import subprocess
 import sys
 from collections import Counter
@@ -63,12 +64,13 @@ def test_archives_of_every_kind_end_in_a_folder_to_search_and_crawl_on_from(work
     folder = work.path / "archives"
     folder.mkdir()
     (folder / "a.warc.gz").write_bytes(warc(pages_of("a")))
-    (folder / "b.warc").write_bytes(warc(pages_of("b"), packed=False))
+    (folder / "b::1.warc").write_bytes(warc(pages_of("b"), packed=False))
     (folder / "c.warc.gz").write_bytes(gzip.compress(warc(pages_of("c"), packed=False)))
     texts = {f"http://wet.test/{side}": f"A title\nHome\n{text('wet', side)}" for side in ("on", "off")}
     (folder / "d.warc.wet.gz").write_bytes(b"".join(record(*pair, kind="conversion") for pair in texts.items()))
-    (folder / "e.warc.gz").write_bytes(warc({"http://copy.test/": pages_of("a")["http://h0.test/a/0"]}))
-    (folder / "warc.paths.gz").write_bytes(gzip.compress(b"\xef\xbb\xbfa.warc.gz\r\n\r\nb.warc\r\n"))
+    copy = warc({"http://copy.test/": pages_of("a")["http://h0.test/a/0"]}, packed=False)
+    (folder / "e.warc.xz").write_bytes(lzma.compress(copy))
+    (folder / "warc.paths.gz").write_bytes(gzip.compress(b"\xef\xbb\xbfa.warc.gz\r\n\r\nb::1.warc\r\n"))
 
     first = mine(work, "archives/warc.paths.gz", "--data", work.data, "--processes", 1)
     assert (first["files"], first["pages"]) == (2, 24) and set(work.items()) == wanted("a", "b")
@@ -110,6 +112,14 @@ def test_a_file_that_cannot_be_read_fails_alone_and_is_tried_again(work):
     assert "names no WARC" in work.focused("mine", work.topic, "none*.warc", expect=1).stderr
 
 
+def test_it_says_which_file_is_cut_short_and_that_other_options_read_no_file_again(work):
+    (work.path / "a.warc.gz").write_bytes(warc(pages_of("a"))[:-50])
+    words = ("mine", work.topic, "a.warc.gz", "--data", work.data, "--processes", 1)
+    first = work.focused(*words, "-a", "denied_domains=h0.test").stderr
+    assert "a.warc.gz is damaged or cut short" in first and "other samples or options" not in first
+    assert "other samples or options" in work.focused(*words).stderr
+
+
 def test_a_finished_file_is_not_read_again_after_a_kill(work, serve):
     stalls = {"/c.warc.gz"}
     asked = Counter()
@@ -140,6 +150,8 @@ def test_parquet_files_hold_no_copies_and_have_a_manifest(work):
     assert sorted(urls) == sorted(wanted("a") | {"http://first.test/"})
     manifest = json.loads((work.path / "out/_manifest.json").read_text())
     assert [(shard["items"], shard["pages"]) for shard in manifest["shards"]] == [(5, 13), (0, 14)]
+    other = work.focused("mine", work.topic, ".", "--parquet", "out", "-a", "threshold=0.9", expect=1)
+    assert "other options" in other.stderr
     assert "holds other files" in work.focused("mine", work.topic, ".", "--parquet", "topic", expect=1).stderr
 
 

@@ -281,7 +281,7 @@ class Maintenance:
         before = self._store.count_items()
         labelled = list(self._judge.labels)
         if self._store.last_id():
-            logger.log(level, "Judging the stored pages again, since the samples or the options have changed.")
+            logger.log(level, "Judging the stored pages again, by the present samples, verdicts and options.")
             # Until it is done, the pages are judged by neither model.
             self._state.judged_by = ""
             if from_bodies:

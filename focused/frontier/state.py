@@ -149,6 +149,8 @@ class FolderState(CrawlState):
     refitted_pages = Value("refitted pages", 0)
     refitted_by = Value("refitted by", "")
     """The last page that the last round covered, and the fingerprint of the model that it made."""
+    mined_by = Value("first mined by", 0)
+    """A hash of the samples and options that the first archive file was read with."""
     analysed = Value("analysed", 0)
     """The pages that the last link analysis covered."""
     edition = Value("edition", 0)

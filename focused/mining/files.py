@@ -1,9 +1,13 @@
 """The archive files that the arguments stand for."""
 
+import bz2
 import glob
+import lzma
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import IO, Any
 
 import fsspec
 
@@ -11,7 +15,8 @@ from focused import urls
 from focused.errors import FocusedError
 
 _LIST = re.compile(r"(?i)\.paths(?:\.gz)?$")
-_ARCHIVE = re.compile(r"(?i)\.(?:warc|wet)(?:\.gz)?$")
+_ARCHIVE = re.compile(r"(?i)\.(?:warc|wet)(?:\.gz|\.xz|\.bz2)?$")
+_UNPACKERS: dict[str, Callable[..., Any]] = {".xz": lzma.open, ".bz2": bz2.open}
 _COMMON_CRAWL = "crawl-data/"
 
 
@@ -31,6 +36,19 @@ def archives(given: Iterable[str], base: str | None) -> list[str]:
             raise FocusedError(f"{shown(typed)} names no WARC or WET file.")
         found += listed
     return list(dict.fromkeys(found))
+
+
+@contextmanager
+def opened(file: str) -> Iterator[IO[bytes]]:
+    """Gzip is left to the reader of records, which can go on after damage."""
+    streaming = {"block_size": 0} if file.startswith(("http://", "https://")) else {}
+    unpack = _UNPACKERS.get(Path(shown(file)).suffix.lower(), nullcontext)
+    # fsspec would take "::" in a local name for a chain of file systems.
+    with (
+        fsspec.open(file, "rb", expand=False, **streaming) if "://" in file else Path(file).open("rb") as packed,
+        unpack(packed) as stream,
+    ):
+        yield stream
 
 
 def shown(file: str) -> str:

@@ -63,6 +63,8 @@ def mine(
                 else:
                     spool.put(file, shard)
                     logger.info("%d of %d: %s, %d pages.", done, len(to_do), shown(file), shard.pages)
+                    if shard.damaged:
+                        logger.warning("%s is damaged or cut short, so some of its pages are missing.", shown(file))
                 add_those_in_turn()
         with suppress(OSError):
             output.spool.rmdir()

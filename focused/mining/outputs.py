@@ -1,6 +1,7 @@
 """Where shards end: in a data folder, or as Parquet files with a manifest. Both remove copies across all the files."""
 
 import json
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -24,11 +25,20 @@ from focused.records import Item, Outcome
 from focused.storage.folder import DataFolder
 from focused.storage.pages import PageStore
 from focused.storage.shingles import INDEXED, ShingleIndex
+from focused.text import fingerprint
+from focused.topic.pattern import read_pattern
 
+logger = logging.getLogger(__name__)
+
+_OF_NO_EFFECT = frozenset(
+    "max_pages max_items max_time max_pages_per_host until processes "
+    "schedule refresh_pages webhook searches settings".split()
+)
 _SAME_SKETCH = 0.75 * INDEXED
 """With no texts to compare, two items are copies if so many of their smallest shingles are the same."""
 _LEDGER = """
     CREATE TABLE IF NOT EXISTS shards (name TEXT PRIMARY KEY, entry TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS mined_by (signature INTEGER NOT NULL);
     CREATE TABLE IF NOT EXISTS seen (key INTEGER PRIMARY KEY);
     CREATE TABLE IF NOT EXISTS shingles (shingle INTEGER, key INTEGER, PRIMARY KEY (shingle, key)) WITHOUT ROWID;
 """
@@ -49,6 +59,14 @@ class Output(Protocol):
     def close(self) -> None: ...
 
 
+def _signature(config: CrawlConfig) -> int:
+    """Changes when the same file may give other items. Verdicts come and go, so they don't count."""
+    options = config.options.model_dump_json(exclude=set(_OF_NO_EFFECT), exclude_defaults=True)
+    return fingerprint(
+        f"{config.topic.fingerprint(verdicts=False)} {read_pattern(config.topic.pattern_file)} {options}"
+    )
+
+
 class _Gathering(FolderMode):
     def _model_folder(self) -> Path:
         return paths.model_folder(self.config.topic, self.folder)
@@ -60,6 +78,15 @@ class IntoFolder:
     def __init__(self, config: CrawlConfig) -> None:
         self._mode = _Gathering(config)
         self.spool = config.folder.path / "mined"
+        state = self._mode.state
+        if not state.mined.all():
+            state.mined_by = _signature(config)
+        elif state.mined_by != _signature(config):
+            logger.warning(
+                "%s was mined with other samples or options. The pages that were passed over then are not looked at "
+                "again; to have them, name a new folder with --data.",
+                config.folder.path,
+            )
 
     def has(self, file: str) -> bool:
         return self._mode.state.mined[name_of(file)]
@@ -102,8 +129,21 @@ class IntoParquet:
             self._db = sqlite3.connect(self.spool.with_name("ledger.sqlite"))
             resources.callback(self._db.close)
             self._db.executescript(_LEDGER)
+            self._check_signature()
             self._resources = resources.pop_all()
         self._sketches = ShingleIndex(self._db)
+
+    def _check_signature(self) -> None:
+        """Parquet files keep no pages to judge again."""
+        signature = _signature(self._config)
+        is_begun = self._db.execute("SELECT 1 FROM shards").fetchone() or any(self.spool.glob("*/counts.json"))
+        if is_begun and self._db.execute("SELECT 1 FROM mined_by WHERE signature != ?", (signature,)).fetchone():
+            raise FocusedError(
+                f"{self._path} was mined with another topic, other samples or other options; give those again, "
+                "or name a new folder."
+            )
+        with self._db:
+            self._db.execute("REPLACE INTO mined_by (rowid, signature) VALUES (1, ?)", (signature,))
 
     def has(self, file: str) -> bool:
         return self._db.execute("SELECT 1 FROM shards WHERE name = ?", (name_of(file),)).fetchone() is not None

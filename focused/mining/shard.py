@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import fsspec
 from warcio.archiveiterator import ArchiveIterator
 
 from focused import urls
@@ -17,7 +16,7 @@ from focused.frontier.entries import OPEN, Urgency
 from focused.frontier.leases import GiveBack
 from focused.http import content
 from focused.http.settings import FetchSettings
-from focused.mining.files import cause_of
+from focused.mining.files import cause_of, opened
 from focused.mining.records import Records
 from focused.mining.sieve import may_be_on_topic
 from focused.modes.archive import capture_in
@@ -107,8 +106,7 @@ class _Mining(Replay):
     def _responses(self, file: str) -> Iterator[tuple[str, Response]]:
         count = 0
         try:
-            streaming = {"block_size": 0} if file.startswith(("http://", "https://")) else {}
-            with fsspec.open(file, "rb", expand=False, **streaming) as stream:
+            with opened(file) as stream:
                 records = Records(stream)
                 for record in records:
                     count += 1
