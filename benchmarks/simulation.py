@@ -26,7 +26,7 @@ from focused.models.evidence import Evidence
 from focused.models.examples import Example, Origin
 from focused.models.fitting import fit
 from focused.models.link_features import LinkFeatures, Parent, place_keys
-from focused.models.link_prior import LinkPrior
+from focused.models.link_prior import LinkPrior, shipped_prior
 from focused.models.link_score import LinkModel
 from focused.models.page_features import PageFeatures
 from focused.models.refit import refit
@@ -218,7 +218,8 @@ class SimulatedCrawl:
 
 def measure(name: str, draw: int, options: argparse.Namespace) -> tuple[float, ...]:
     task = load_task(name, draw, options.start)
-    crawl = SimulatedCrawl(task, pickle.loads(HELD_OUT.read_bytes())[family_of(name)])
+    prior = pickle.loads(HELD_OUT.read_bytes())[family_of(name)] if HELD_OUT.exists() else shipped_prior()
+    crawl = SimulatedCrawl(task, prior)
     budget = task.reachable if options.until_dry else task.wanted + 120
     errs = np.random.default_rng(draw).random(len(task.on_topic)) < TEACHER_ERRS
     next_batch = schedule.FIRST_BATCH
@@ -264,6 +265,8 @@ def main() -> None:
     names = [
         name for name, spec in specs().items() if spec["set"] in options.sets and name.startswith(tuple(options.names))
     ]
+    if not HELD_OUT.exists():
+        print("The shipped prior stands in, which has seen every web; benchmarks.link_prior fits those that have not.")
     figures = np.array(in_parallel(measure, [(name, draw, options) for name in names for draw in options.draws]))
     figures = figures.reshape(len(names), -1, 2).mean(1)
     for name, row in zip(names, figures, strict=True):
