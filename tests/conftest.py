@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 from contextlib import ExitStack
 from multiprocessing.process import BaseProcess
@@ -19,6 +20,9 @@ settings.load_profile("seeded")
 
 # A developer's own teacher must not be shown the tests' pages.
 os.environ.pop("FOCUSED_LLM_URL", None)
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 STARTS_A_PROCESS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
 # These are, or are there for, other processes. Their tests are skipped before they begin, which saves the set-up,
