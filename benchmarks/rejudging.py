@@ -5,7 +5,6 @@ python -m benchmarks.rejudging [CHECKOUT...]
 Each checkout makes its own crawl of the portal, the wiki and the campus web together, with these packages.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.recorded import BENCH, load_harvest
+from benchmarks.server import without_proxies
 
 PAGES = 10_000
 VERDICTS = 5
@@ -36,8 +36,7 @@ def crawl(checkout: Path, folder: Path) -> None:
     task.write_topic(folder / "topic")
     pages = {url: body for web in (task.web, *others) for url, body in web.pages.items()}
     server = harvest.Replay(harvest.Web(pages, {}))
-    environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
-    environment |= {"http_proxy": server.address, "https_proxy": server.address}
+    environment = without_proxies() | {"http_proxy": server.address, "https_proxy": server.address}
     arguments = [f"topic={folder / 'topic'}", f"data={folder / 'data'}", f"max_pages={PAGES}"]
     words = [*(f"-a{argument}" for argument in arguments), *(f"-s{setting}" for setting in SETTINGS)]
     subprocess.run(

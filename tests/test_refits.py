@@ -33,6 +33,12 @@ def names(work):
     return sorted(url.rpartition("/")[2] for url in work.items())
 
 
+def give_verdicts(collection, marks):
+    for url, verdict in marks.items():
+        collection.set_verdict(url, verdict)
+    collection.catch_up()
+
+
 @pytest.fixture
 def zoo(work):
     """Three samples on big cats, and a site on all animals that says the same of each."""
@@ -65,13 +71,9 @@ def test_withdrawing_a_verdict_restores_the_collection_exactly(zoo):
     before = zoo.items()
     collection = Collection(zoo.data)
     marks = {"a.test/cat0": "off", "a.test/other0": "on", "a.test/other4": "on", "a.test/other8": "on"}
-    for url, verdict in marks.items():
-        collection.set_verdict(url, verdict)
-    collection.catch_up()
+    give_verdicts(collection, marks)
     assert "other12" in names(zoo) and "cat0" not in names(zoo)
-    for url in marks:
-        collection.set_verdict(url, None)
-    collection.catch_up()
+    give_verdicts(collection, dict.fromkeys(marks))
     assert zoo.items() == before
 
 
@@ -83,14 +85,10 @@ def test_in_a_large_crawl_a_verdict_has_only_the_pages_that_it_changes_read_agai
     before = zoo.items()
     collection = Collection(zoo.data)
     marks = {"a.test/cat0": "on", "a.test/other0": "on", "a.test/other4": "on", "a.test/other8": "on"}
-    for url, verdict in marks.items():
-        collection.set_verdict(url, verdict)
-    collection.catch_up()
+    give_verdicts(collection, marks)
     assert "other12" in names(zoo) and "http://a.test/other12" in read
     assert len(set(read)) < 20
-    for url in marks:
-        collection.set_verdict(url, None)
-    collection.catch_up()
+    give_verdicts(collection, dict.fromkeys(marks))
     assert zoo.items() == before
     assert collection.explain("a.test/cat0")["reason"] == collection.explain("a.test/cat1")["reason"]
 

@@ -74,10 +74,7 @@ class ChildProcess:
         program = f"import sys; sys.path.append({home!r}); from {__name__} import serve; serve({self._function!r})"
         # In a session of its own, it is spared the Ctrl-C after which the crawl still judges what is in flight.
         process = subprocess.Popen(
-            [sys.executable, "-P", "-c", program],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
+            [sys.executable, "-P", "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
         if not (process.stdout and process.stdout.read(1)):
             process.communicate()

@@ -208,7 +208,4 @@ class Judge:
                 score = plugins.checked(self._classifier.score_page(page, score))
             # Links and the review queue go by relevance, which for a classifier's 0 or 1 would be far off the scale.
             return min(max(self.model.relevance_at(score), 0.0), 1.3), score, score
-        return relevance, score, self.value_at(relevance)
-
-    def value_at(self, relevance: float) -> float:
-        return threshold.value(self.model, relevance, self.bar())
+        return relevance, score, threshold.value(self.model, relevance, self.bar())

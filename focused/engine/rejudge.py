@@ -104,9 +104,7 @@ class Rejudge:
         """The relevance of a page that no round has covered."""
         if (features := self._engine.features.of(row)) is None:
             return None
-        model = self._judge.model
-        alone = model.blend_for(model.learnt(features), features.by_keywords, features.chinese)
-        return alone + self._store.features.adjustment(row.key)
+        return features.relevance(self._judge.model) + self._store.features.adjustment(row.key)
 
     def _has_other_category(self, row: StoredPage) -> bool:
         model = self._judge.model

@@ -10,6 +10,7 @@ from focused.models.documents import Bag, Document
 from focused.models.evidence import Keys
 from focused.models.lexicon import Lexicon
 from focused.models.link_features import key_of
+from focused.models.page_model import PageModel
 from focused.records import Link
 from focused.text import Memo, is_chinese
 
@@ -54,6 +55,10 @@ class PageFeatures(NamedTuple):
             np.array([link.group for _, link in first], np.uint32),
             np.array(sorted({_block_key[link.block] for _, link in first}), np.uint32),
         )
+
+    def relevance(self, model: PageModel) -> float:
+        """Of the page alone, without its neighbours."""
+        return model.blend_for(model.learnt(self), self.by_keywords, self.chinese)
 
     def pack(self) -> bytes:
         arrays = (*self.main, *self.anchors, self.in_link, self.targets, self.groups, self.blocks)

@@ -25,7 +25,7 @@ def fitting_features(row: StoredPage, own: PageModel, features_of: FeaturesOf) -
 
 
 def promise(page: PageFeatures, own: PageModel) -> float:
-    return max(own.blend_for(own.learnt(page), page.by_keywords, page.chinese), page.by_keywords)
+    return max(page.relevance(own), page.by_keywords)
 
 
 class FittingPages:
