@@ -32,7 +32,7 @@ DATA = Path("data/batteries")
 KILLED_IN_THE_LAST_STEP = """
 import os, pathlib, signal
 from focused.storage import folder, migration
-migration._STEPS.append(lambda db: os.kill(os.getpid(), signal.SIGKILL))
+migration._STEPS[migration.FORMAT].append(lambda db: os.kill(os.getpid(), signal.SIGKILL))
 folder.DataFolder(pathlib.Path("data/batteries")).connect()
 """
 
@@ -99,7 +99,8 @@ def test_a_column_that_is_added_to_the_schema_reaches_older_crawls(place, monkey
 def test_readers_that_come_together_migrate_it_once(place, monkeypatch):
     reported = place("ccb3802/killed")
     runs = []
-    monkeypatch.setattr(migration, "_STEPS", [*migration._STEPS, runs.append, lambda db: time.sleep(0.7)])
+    steps = [*migration._STEPS[migration.FORMAT], runs.append, lambda db: time.sleep(0.7)]
+    monkeypatch.setitem(migration._STEPS, migration.FORMAT, steps)
     with ThreadPoolExecutor(3) as readers:
         assert list(readers.map(count_items, [DATA] * 3)) == [len(reported["items"])] * 3
     assert len(runs) == 1

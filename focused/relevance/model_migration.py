@@ -8,7 +8,7 @@ import numpy as np
 
 from focused.relevance import tunables
 
-FORMAT = 3
+FORMAT = 4
 
 # Format 1 knew only topics with samples of both sides, and no keywords.
 _LACKED_BY_FORMAT_1 = {"lexicon": b"[]", "describes_topic": True}
@@ -16,7 +16,8 @@ _LACKED_BY_FORMAT_1 = {"lexicon": b"[]", "describes_topic": True}
 
 def migrated(stored_format: int, stored: Mapping[str, Any]) -> Mapping[str, Any]:
     """Return a model's arrays, by name, as the current format has them."""
-    if stored_format == FORMAT:
+    # Format 3 has the same arrays. Only its tokens differ, in languages other than English and Chinese.
+    if stored_format >= 3:
         return stored
     arrays = {name: np.array(value) for name, value in _LACKED_BY_FORMAT_1.items()} | dict(stored)
     dictionary = json.loads(arrays["lexicon.dictionary"].item()) if "lexicon.dictionary" in arrays else {}

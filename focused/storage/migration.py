@@ -1,4 +1,4 @@
-"""Creates a crawl's tables, and migrates the crawls of formats 1 and 2 to the current format.
+"""Creates a crawl's tables, and migrates the crawls of earlier formats to the current format.
 
 No other module knows what an older format looked like. A new table needs only its statement in a schema.sql, and so
 does a new column, if it comes last and has a default. Rows that have to be rewritten need a function in `_STEPS`.
@@ -20,7 +20,7 @@ from focused.storage.reason_migration import store_reasons_as_codes
 from focused.storage.stamps import verdict_stamp
 from focused.text import fingerprint
 
-FORMAT = 3
+FORMAT = 4
 """Stored as the database's `user_version`, which formats 1 and 2 left at 0, and in crawl.json."""
 
 AS_STAMPED = "as stamped"
@@ -43,14 +43,19 @@ def create_tables(db: sqlite3.Connection) -> None:
 def is_outdated(db: sqlite3.Connection) -> bool:
     """Return whether the database holds pages in an older format."""
     has_tables = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'pages'").fetchone() is not None
-    return has_tables and db.execute("PRAGMA user_version").fetchone()[0] < FORMAT
+    return has_tables and _format_of(db) < FORMAT
+
+
+def _format_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def migrate(db: sqlite3.Connection) -> None:
     """Bring an outdated database to the current format, in one transaction that the caller commits."""
     db.executescript(f"BEGIN IMMEDIATE; {''.join(_new_columns(db))} {SCHEMA}")
-    for step in _STEPS:
-        step(db)
+    for number in range(max(_format_of(db) + 1, min(_STEPS)), FORMAT + 1):
+        for step in _STEPS[number]:
+            step(db)
     db.execute(f"PRAGMA user_version = {FORMAT}")
 
 
@@ -177,16 +182,19 @@ def migrated_snapshot(snapshot: bytes) -> bytes:
     return buffer.getvalue()
 
 
-# The steps run in this order, once all tables and columns are there. None may commit, as `executescript` would.
-# Each also runs on removed.sqlite, which has pages but no frontier.
-_STEPS: list[Callable[[sqlite3.Connection], None]] = [
-    _log_items_as_added,
-    _stamp_pages,
-    _drop_rounds,
-    _settle_items,
-    _mark_stripped_pages,
-    _give_items_content,
-    _record_seeds,
-    _migrate_link_model,
-    store_reasons_as_codes,  # The steps before it read the sentences.
-]
+# The steps that lead to each format. They run in this order, once all tables and columns are there. None may commit,
+# as `executescript` would. Each also runs on removed.sqlite, which has pages but no frontier.
+_STEPS: dict[int, list[Callable[[sqlite3.Connection], None]]] = {
+    3: [
+        _log_items_as_added,
+        _stamp_pages,
+        _drop_rounds,
+        _settle_items,
+        _mark_stripped_pages,
+        _give_items_content,
+        _record_seeds,
+        _migrate_link_model,
+        store_reasons_as_codes,  # The steps before it read the sentences.
+    ],
+    4: [],
+}

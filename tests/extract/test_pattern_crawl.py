@@ -124,7 +124,7 @@ def test_a_folder_of_format_1_opens_whole(work):
     assert work.items() == items and work.status()["categories"] == {}
     assert api.Collection(work.data).search("battery")["total"] == 2
     assert not with_pattern(work).replay(WEB)
-    assert fields_of(work) == {"cell": CELL} and json.loads(note.read_text())["format"] == 3
+    assert fields_of(work) == {"cell": CELL} and json.loads(note.read_text())["format"] == 4
 
 
 @pytest.mark.slow
