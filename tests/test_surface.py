@@ -44,7 +44,7 @@ COMMANDS = {
     "refresh": ("DATA", "--all --max-pages=1000 --favour=changes --every= --workers= -a= -s= --set= --json"),
     "status": ("DATA...", "--top=10 --plot= -s= --set= --json"),
     "explain": ("DATA URL", "--json"),
-    "search": ("DATA QUERY?...", "--like= --all --page=1 --count=10 --json"),
+    "search": ("DATA QUERY?...", "--like= --all --sort= --page=1 --count=10 --json"),
     "hot": ("DATA", "--top=10 --json"),
     "review": ("DATA", "--on= --off= --undo= --count=10 --only= --json"),
     "serve": ("DATA?", "--host=127.0.0.1 --port=8300 --token= -s= --set="),
@@ -233,9 +233,9 @@ WHY = (
 WHY_KEPT = f"{WHY} title score threshold words.word words.effect copies template category fields"
 HIT = (
     "url title score host language encoding author published fetched_at category fields snippet marks title_marks "
-    "length in_degree copies verdict rank passages"
+    "length in_degree copies verdict rank passages records record_count"
 )
-RESULTS = "total page pages category " + " ".join(f"hits.{key}" for key in HIT.split())
+RESULTS = "total page pages sort category " + " ".join(f"hits.{key}" for key in HIT.split())
 HOT = (
     "terms.term terms.pages terms.rise stories.url stories.title stories.copies stories.in_degree hubs.url hubs.title "
     "hubs.items sites.host sites.items sites.rank"
@@ -574,6 +574,7 @@ def check_routes(ask):
     assert ask("/api/search?category=energy")["total"] > ask("/api/search?site=cells.test")["total"]
     assert len(ask("/api/search")["hits"]) == 10
     assert_keys(ask(f"/api/similar?url={URL}&page=1&count=2"), RESULTS)
+    assert_keys(ask("/api/records"), "total page pages sort columns rows")
     assert_keys(ask(f"/api/page?url={URL}"), PAGE)
     assert_keys(ask("/api/status"), f"{STATUS} curve learning")
     assert len(ask("/api/status?top=1")["hosts"]) == 1

@@ -75,7 +75,7 @@ def export(
 ) -> None:
     """Write out a crawl's items, pages or links."""
     from focused.collection.pending_verdicts import apply_pending_verdicts
-    from focused.export.formats import Layout, format_of, write, write_changes
+    from focused.export.formats import Layout, field_columns, format_of, write, write_changes
     from focused.export.selection import Selection, changes
     from focused.frontier.queries import redirect_hops
     from focused.project.stored_crawl import open_stored
@@ -95,7 +95,7 @@ def export(
     if query is not None:
         from focused.collection.collection import Collection
 
-        selection = replace(selection, found=Collection(data).found_by(query))
+        selection = Collection(data).narrowed(selection, query)
     with open_stored(data) as crawl:
         if wanted is not None:
             cut = cut_for(crawl, wanted)
@@ -111,7 +111,8 @@ def export(
             count = write(crawl.store, selection, kind, path, redirect_hops(crawl.db), layout)
             what = {"warc": "page", "graph": "link", "chunks": "chunk"}.get(kind, "record" if records else "item")
         else:
-            count = write_changes(changes(crawl.store, History(crawl.db), since, selection), kind, path, layout)
+            changed = changes(crawl.store, History(crawl.db), since, selection)
+            count = write_changes(changed, kind, path, layout, field_columns(crawl.store, selection))
             what = "change"
     if path:
         console.say(f"Wrote {counted(count, what)} to {path}.")

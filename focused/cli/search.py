@@ -9,8 +9,10 @@ from typer import Argument, Option
 
 from focused import console
 from focused.cli.options import AsJson, CrawlName, Texts
-from focused.cli.output import show, show_json, show_table
+from focused.cli.output import counted, show, show_json, show_table
 from focused.errors import FocusedError
+
+_RECORDS_SHOWN = 3
 
 
 def search(
@@ -23,6 +25,9 @@ def search(
     ] = None,
     like: Annotated[str | None, Option(metavar="URL", help="Find the items most like this one.")] = None,
     everywhere: Annotated[bool, Option("--all", help="Search all topics; leave out DATA.")] = False,
+    sort: Annotated[
+        str | None, Option(metavar="FIELD", help="Sort by a field of the records; -FIELD puts the greatest first.")
+    ] = None,
     page: Annotated[int, Option(metavar="N")] = 1,
     count: Annotated[int, Option(metavar="N", help="Hits on a page.")] = 10,
     as_json: AsJson = False,
@@ -34,7 +39,7 @@ def search(
     if everywhere and like:
         raise FocusedError("--like compares the items of one crawl, so leave out --all.")
     words = [data, *(words or ())] if everywhere else words
-    if bool(like) == bool(words):
+    if (like and words) or not (like or words or sort):
         raise FocusedError("Give either a query or --like URL.")
     # Unknown options are let through for the sake of -word.
     for word in words or ():
@@ -45,11 +50,12 @@ def search(
         from focused.service.all_topics import search_all
         from focused.service.workspace import Workspace
 
-        found = search_all(Workspace(None), query, page, count)
+        found = search_all(Workspace(None), query, page, count, sort=sort)
     else:
         apply_pending_verdicts(data)
         collection = Collection(data)
-        found = collection.similar(like, page, count) if like else collection.search(query, page, count)
+        find = collection.similar if like else collection.search
+        found = find(like or query, page, count, sort=sort)
     for number, hit in enumerate(found["hits"], (page - 1) * count + 1):
         if as_json:
             show_json(hit)
@@ -76,6 +82,10 @@ def _show_hit(number: int, hit: dict[str, Any], with_passages: bool) -> None:
         )
     )
     show(f"{number}. {hit['title'] or '(no title)'}\n   {facts}")
+    for record in hit["records"][:_RECORDS_SHOWN]:
+        show(f"   {_on_one_line(record)}")
+    if hit["record_count"] > _RECORDS_SHOWN:
+        show(f"   and {counted(hit['record_count'] - _RECORDS_SHOWN, 'more record')}")
     if not (with_passages and hit["passages"]):
         _show_marked(hit["snippet"], hit["marks"], "   ")
         return
@@ -83,6 +93,11 @@ def _show_hit(number: int, hit: dict[str, Any], with_passages: bool) -> None:
         if passage["headings"] or passage["url"] != hit["url"]:
             show(f"   {' > '.join(passage['headings'][-2:])}  {passage['url']}")
         _show_marked(passage["text"], passage["marks"], "      ")
+
+
+def _on_one_line(record: dict[str, Any]) -> str:
+    values = {name: " ".join(str(value).split()) for name, value in record.items() if value is not None}
+    return "  ".join(f"{name}: {value[:60]}" for name, value in values.items())
 
 
 def _show_marked(text: str, marks: list[tuple[int, int]], indent: str) -> None:

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
@@ -12,11 +12,11 @@ from focused import urls
 from focused.collection import explain, status
 from focused.collection.hits import VERDICT_NAMES, columns, content_of, text_of
 from focused.collection.review_queue import choose_sheet
-from focused.collection.searcher import Searcher
+from focused.collection.searcher import Searcher, check_paging
 from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError, FolderInUseError, RequestError
 from focused.export import selection
-from focused.export.formats import Layout, chunk_records
+from focused.export.formats import Layout, chunk_records, record_columns
 from focused.frontier.contract import destination
 from focused.modes.mode import FolderMode
 from focused.project.paths import find_crawl, model_of
@@ -83,14 +83,48 @@ class Collection:
         with open_stored(self.path) as crawl:
             yield from selection.changes(crawl.store, History(crawl.db), since, chosen)
 
-    def _selection(self, query: str | None = None, **filters: Any) -> selection.Selection:
-        return selection.Selection(**filters, found=None if query is None else self.found_by(query))
+    def records(self, **filters: Any) -> Iterator[Data]:
+        """Yield the items' records as flat, typed rows, as `focused export --records` writes them."""
+        chosen = self._selection(**filters)
+        with open_stored(self.path) as crawl:
+            yield from map(record_columns(crawl.store, chosen).typed, selection.record_rows(crawl.store, chosen))
+
+    def table(self, text: str = "", page: int = 1, count: int = 10, **filters: str | None) -> Data:
+        """Return one page of the records that a search finds, with the names and types of their columns."""
+        check_paging(page, count)
+        chosen = self._narrowed(selection.Selection(), text, filters)
+        with open_stored(self.path) as crawl:
+            columns = record_columns(crawl.store, chosen)
+            rows = list(selection.record_rows(crawl.store, chosen))
+        return {
+            "total": len(rows),
+            "page": page,
+            "pages": math.ceil(len(rows) / count),
+            "sort": chosen.rows.sort,
+            "columns": columns.described(),
+            "rows": list(map(columns.typed, rows[(page - 1) * count : page * count])),
+        }
+
+    def _selection(self, query: str | None = None, sort: str | None = None, **filters: Any) -> selection.Selection:
+        chosen = selection.Selection(**filters)
+        return self.narrowed(chosen, query or "", sort=sort) if query is not None or sort else chosen
 
     def found_by(self, text: str, **filters: str | None) -> frozenset[int]:
         """Return the keys of all the items that a search finds, for an export."""
+        return self.narrowed(selection.Selection(), text, **filters).found or frozenset()
+
+    def narrowed(self, chosen: selection.Selection, text: str, **filters: str | None) -> selection.Selection:
+        """Return an export's selection with only the items and records that a search finds, sorted as that asks."""
         if not (text.strip() or any(filters.values())):
             raise RequestError("The query is empty; leave it out to export all the items.")
-        return self._searcher.keys(self._parse(text), Filters.of(filters))
+        return self._narrowed(chosen, text, filters)
+
+    def _narrowed(
+        self, chosen: selection.Selection, text: str, filters: Mapping[str, str | None]
+    ) -> selection.Selection:
+        query = self._parse(text)
+        boxes = Filters.of(filters)
+        return replace(chosen, found=self._searcher.keys(query, boxes), rows=query.filters.row_query(boxes))
 
     def _parse(self, text: str) -> Query:
         with _segmenting:

@@ -61,7 +61,7 @@ def hit(
         if (in_values := marker.snippet(" · ".join(filter(None, values))))[1]:
             snippet, marks = in_values
     return columns(row, "url title score host language encoding author published fetched_at") | {
-        **{name: value for name, value in details.items() if name != "records"},
+        **details,
         **{name: value for name, value in content_of(crawl, row).items() if name != "markdown"},
         "snippet": snippet,
         "marks": marks,

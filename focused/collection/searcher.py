@@ -13,6 +13,7 @@ from focused import consent
 from focused.collection.hits import hit
 from focused.collection.passage_finder import PassageFinder
 from focused.errors import FocusedError, about_the_request
+from focused.extract.records.row_query import RowQuery
 from focused.messages import Message
 from focused.project.stored_crawl import StoredCrawl, open_stored
 from focused.relevance.encoder import Encoder
@@ -37,6 +38,7 @@ logger = logging.getLogger(__name__)
 Data = dict[str, Any]
 
 MAX_COUNT = 1_000
+_RECORDS_OF_A_HIT = 100
 
 
 class _Ranked(NamedTuple):
@@ -68,9 +70,13 @@ class Searcher:
         """Return one page of hits. An item must pass both the query's own filters and those in `boxes`."""
         check_paging(page, count)
         verdicts = Verdicts(self._topic).all()
+        rows = query.filters.row_query(boxes)
         with self._lock, open_stored(self._folder.path) as crawl:
             ranked = self._rank(crawl, verdicts, query, boxes, by_meaning, by_passages=not newest_first)
             query = ranked.query
+            if rows.sort and not newest_first:
+                order = _sorted_by(crawl, ranked.ids, rows)
+                ranked = ranked._replace(ids=ranked.ids[order], ranks=ranked.ranks[order])
             if newest_first:
                 ids = ranked.ids
                 arrivals = History(crawl.db).arrivals(ids.tolist())
@@ -78,7 +84,7 @@ class Searcher:
                 ranked = ranked._replace(ids=ids[order], ranks=ranked.ranks[order])
             marker = Marker(query.wanted)
             found = _one_page(
-                crawl, ranked.ids, ranked.ranks, page, count, marker, verdicts, ranked.by_words, ranked.spans
+                crawl, ranked.ids, ranked.ranks, page, count, marker, verdicts, ranked.by_words, ranked.spans, rows
             )
             shown = ranked.ids[(page - 1) * count :][:count].tolist()
             passages = self._finder.of_hits(crawl, shown, query.wanted)
@@ -152,7 +158,9 @@ class Searcher:
             ids = self._catalogue.rows["id"]
             shares = similar.likeness(crawl.db, ids, allowed, own, counts)
             order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-            found = _one_page(crawl, ids[order], shares[order], page, count, Marker(keywords), verdicts, ids, {})
+            if rows := RowQuery(sort=boxes.sort):
+                order = order[_sorted_by(crawl, ids[order], rows)]
+            found = _one_page(crawl, ids[order], shares[order], page, count, Marker(keywords), verdicts, ids, {}, rows)
         return found | {"category": None, "dropped": [], "telling_words": [], "notice": ""}
 
     def _allowed(self, crawl: StoredCrawl, verdicts: Mapping[int, bool], *filters: Filters) -> Any:
@@ -190,6 +198,12 @@ def check_paging(page: int, count: int) -> None:
         raise FocusedError("Pages count from 1, and hold from 1 to {limit} hits.", limit=MAX_COUNT)
 
 
+def _sorted_by(crawl: StoredCrawl, ids: Ids, rows: RowQuery) -> Ids:
+    """Return the order that sorts some ranked items by a field. Equal ones keep their ranks."""
+    items = {item["id"]: item for item in crawl.store.details.fields_and_records()}
+    return np.array(rows.order([items.get(number, {"fields": {}, "records": []}) for number in ids.tolist()]), np.int64)
+
+
 def _one_page(
     crawl: StoredCrawl,
     ids: Ids,
@@ -200,6 +214,7 @@ def _one_page(
     verdicts: Mapping[int, bool],
     by_words: Ids,
     spans: Mapping[int, tuple[int, int]],
+    rows: RowQuery,
 ) -> Data:
     """Return one page of the ranked items as hits. `spans` says where each item's best passage is."""
     shown = slice(first := min((page - 1) * count, len(ids)), first + count)
@@ -209,4 +224,7 @@ def _one_page(
             ids[shown].tolist(), ranks[shown].tolist(), np.isin(ids[shown], by_words).tolist(), strict=True
         )
     ]
-    return {"total": len(ids), "page": page, "pages": math.ceil(len(ids) / count), "hits": hits}
+    for one in hits:
+        records = [record for _, record in rows.rows([one])] if one["records"] else []
+        one |= {"records": records[:_RECORDS_OF_A_HIT], "record_count": len(records)}
+    return {"total": len(ids), "page": page, "pages": math.ceil(len(ids) / count), "sort": rows.sort, "hits": hits}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,8 +12,8 @@ from focused.export import lines
 from focused.export.columns import CHANGE_FIELDS, ITEM_FIELDS, TABLE_FIELDS, chosen, values
 from focused.export.files import writing
 from focused.export.markdown import write_markdown
-from focused.export.selection import Selection, details, items, pages
-from focused.export.tables import Columns, Row, field_cells, record_rows
+from focused.export.selection import Selection, details, items, pages, record_rows
+from focused.export.tables import Columns, Row, field_cells
 from focused.records import Outcome
 from focused.storage.pages import PageStore
 
@@ -148,8 +148,18 @@ def write(
         return _LINE_WRITERS[kind](items(store, selection), out, names)
 
 
+def record_columns(store: PageStore, selection: Selection) -> Columns:
+    """Return the columns of the selected records. Their order doesn't depend on how the rows are sorted."""
+    return Columns.of(record_rows(store, replace(selection, rows=replace(selection.rows, sort=""))))
+
+
+def field_columns(store: PageStore, selection: Selection) -> Columns:
+    """Return the columns that a table of the selected items has for their `fields`."""
+    return Columns.of(field_cells(item["fields"]) for item in details(store, selection))
+
+
 def _write_records(store: PageStore, selection: Selection, kind: str, path: Path | None, layout: Layout) -> int:
-    columns = Columns.of(record_rows(details(store, selection)))
+    columns = record_columns(store, selection)
     if not columns.types and not store.details.has_fields_or_records():
         raise FocusedError(
             "The crawl has nothing for --records. Make records with `focused extract DATA -a records=product`, "
@@ -157,13 +167,12 @@ def _write_records(store: PageStore, selection: Selection, kind: str, path: Path
         )
     known = list(columns.types) or ["url"]
     names = chosen(layout.fields, known) if layout.fields and columns.types else known
-    return _write_rows(map(columns.typed, record_rows(details(store, selection))), kind, path, names, columns.types)
+    return _write_rows(map(columns.typed, record_rows(store, selection)), kind, path, names, columns.types)
 
 
 def _write_item_table(store: PageStore, selection: Selection, kind: str, path: Path | None, layout: Layout) -> int:
     """Write a row for each item, with a further column for each of its `fields`."""
-    found = details(store, selection) if store.details.has_fields_or_records() else ()
-    columns = Columns.of(field_cells(shown["fields"]) for shown in found)
+    columns = field_columns(store, selection)
     extra = tuple(columns.types)
     names = chosen(layout.fields, ITEM_FIELDS + extra) if layout.fields else TABLE_FIELDS + extra
     rows = (values(item, ITEM_FIELDS) | columns.typed(field_cells(item.fields)) for item in items(store, selection))
@@ -207,8 +216,10 @@ def _write_chunks(store: PageStore, selection: Selection, path: Path | None, lay
         return lines.write_json(([record] for record in records), out)
 
 
-def write_changes(changes: Iterable[dict[str, Any]], kind: str, path: Path | None, layout: Layout = _DEFAULT) -> int:
-    """Write the items that were added, changed or removed, for `export --since`."""
+def write_changes(
+    changes: Iterable[Row], kind: str, path: Path | None, layout: Layout = _DEFAULT, columns: Columns | None = None
+) -> int:
+    """Write the items that were added, changed or removed. A table also gets the `columns` of their fields."""
     if kind not in (*_LINE_WRITERS, "csv", "xlsx"):
         raise FocusedError(
             f"The {kind} format can't show a removal; with --since use jsonl, csv, xlsx or elasticsearch."
@@ -216,12 +227,15 @@ def write_changes(changes: Iterable[dict[str, Any]], kind: str, path: Path | Non
     if layout.records:
         raise FocusedError("--since lists the changes to items, so leave out --records.")
     layout.check(kind)
-    asked = [name for name in layout.names(kind, CHANGE_FIELDS + ITEM_FIELDS) if name not in CHANGE_FIELDS]
+    extra = columns if columns and kind in _TABLES else Columns({})
+    names = [*layout.names(kind, [*CHANGE_FIELDS, *ITEM_FIELDS, *extra.types]), *(() if layout.fields else extra.types)]
+    asked = [name for name in names if name not in CHANGE_FIELDS]
     # A change means nothing without its URL. Elasticsearch has the id for that.
     if "url" not in asked and kind != "elasticsearch":
         asked.insert(0, "url")
     if kind in _TABLES:
-        return _write_rows(changes, kind, path, [*CHANGE_FIELDS, *asked], {})
+        rows = (change | extra.typed(field_cells(change.get("fields", {}))) for change in changes)
+        return _write_rows(rows, kind, path, [*CHANGE_FIELDS, *asked], extra.types)
     _check_compression(kind, path)
     with writing(path) as out:
         return lines.write_changes(changes, kind, out, ["change", "changed_at", *asked, "reason"])

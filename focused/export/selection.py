@@ -7,6 +7,7 @@ from typing import Any
 
 from focused import urls
 from focused.errors import FocusedError
+from focused.extract.records.row_query import RowQuery, record_cells
 from focused.parsing.typed_dates import EXAMPLES, read_moment
 from focused.records import Item, Outcome
 from focused.storage.details import covered, kind_from_typed, warn_of_no_kinds
@@ -34,6 +35,8 @@ class Selection:
     """The kinds of page that pass. Only items have a kind."""
     found: frozenset[int] | None = None
     """The keys of the items that a search has found, if only those pass."""
+    rows: RowQuery = RowQuery()  # noqa: RUF009  It is frozen.
+    """Which of an item's records that search asks for, and what it sorts by."""
 
     def __post_init__(self) -> None:
         for score in (self.min_score, self.max_score):
@@ -76,8 +79,12 @@ class Selection:
 
 
 def pages(store: PageStore, selection: Selection) -> Iterator[StoredPage]:
-    """Return the stored pages that match, kept or not, in order of fetching."""
-    return filter(_page_filter(store, selection), store.pages())
+    """Return the stored pages that match, kept or not, in order of fetching unless the selection sorts them."""
+    matching = filter(_page_filter(store, selection), store.pages())
+    if not selection.rows.sort:
+        return matching
+    found = list(matching)
+    return (found[index] for index in selection.rows.order([_details(store, page) for page in found]))
 
 
 def _page_filter(store: PageStore, selection: Selection) -> Callable[[StoredPage], bool]:
@@ -93,16 +100,24 @@ def _page_filter(store: PageStore, selection: Selection) -> Callable[[StoredPage
 
 
 def items(store: PageStore, selection: Selection) -> Iterator[Item]:
-    """Return the items that match, in order of fetching."""
+    """Return the items that match, in the order of `pages`."""
     kept = (page for page in pages(store, selection) if page.outcome == Outcome.KEPT)
     return map(store.item, kept)
 
 
 def details(store: PageStore, selection: Selection) -> Iterator[dict[str, Any]]:
-    """Yield the `url`, `fields` and `records` of the items that match, without reading their texts."""
-    for page in pages(store, selection):
-        if page.outcome == Outcome.KEPT:
-            yield {"url": page.url} | store.details.shown(page.key)
+    """Return the `url`, `fields` and `records` of the items that match, in order of fetching."""
+    passes = _page_filter(store, selection)
+    return (item for item in store.details.fields_and_records() if passes(store.by_id(item["id"])))
+
+
+def _details(store: PageStore, page: StoredPage) -> dict[str, Any]:
+    return {"url": page.url} | store.details.shown(page.key)
+
+
+def record_rows(store: PageStore, selection: Selection) -> Iterator[dict[str, Any]]:
+    """Return a flat row for each record that matches. An item with fields and no records gives one of its fields."""
+    return (record_cells(*row) for row in selection.rows.rows(details(store, selection)))
 
 
 def changes(store: PageStore, history: History, since: date | str, selection: Selection) -> Iterator[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -15,15 +15,8 @@ from focused.records import flattened
 logger = logging.getLogger(__name__)
 
 MAX_COLUMNS = 500
+_TYPE_NAMES: dict[type, str] = {str: "text", int: "number", float: "number", bool: "boolean", date: "date"}
 Row = dict[str, Any]
-
-
-def record_rows(items: Iterable[Mapping[str, Any]]) -> Iterator[Row]:
-    """Yield a row for each record. An item with fields and no records gives one row of its fields."""
-    for item in items:
-        for record in item["records"] or filter(None, [item["fields"]]):
-            cells = {"record.url" if name == "url" else name: value for name, value in flattened(record)}
-            yield {"url": item["url"]} | cells
 
 
 def field_cells(fields: Mapping[str, Any]) -> Row:
@@ -58,6 +51,10 @@ class Columns:
         # Sums in several currencies would look alike as bare numbers.
         mixed = {name for name in signs if len(signs[name]) > 1}
         return cls({name: str if name in mixed else _common(seen[name]) for name in seen if name in common})
+
+    def described(self) -> list[dict[str, str]]:
+        """Return each column's name, and its type as the APIs name it."""
+        return [{"name": name, "type": _TYPE_NAMES[kind]} for name, kind in self.types.items()]
 
     def typed(self, row: Row) -> Row:
         """Return a row's value for each column. A date is given as YYYY-MM-DD."""

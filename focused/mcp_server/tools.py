@@ -28,7 +28,10 @@ _INSTRUCTIONS = (
 )
 _TOPIC_FIELDS = ("name", "about", "state", "items", "pages", "refreshed_at", "error")
 _PASSAGE_FIELDS = ("url", "headings", "start", "text")
-_HIT_FIELDS = ("topic", "url", "title", "snippet", "passage", "published", "language", "site_name", "category")
+_HIT_FIELDS = (
+    "topic url title snippet passage published language site_name category fields records record_count"
+).split()
+_RECORDS_OF_A_HIT = 10
 _SHEET_FIELDS = ("url", "title", "excerpt")
 """A score would sway the answer."""
 _AT_A_TIME = 20_000
@@ -54,12 +57,15 @@ def make_server(
         topic: Annotated[str, Field(description="By default, all topics")] = "",
         count: Annotated[int, Field(ge=1, le=50)] = 10,
         page: Annotated[int, Field(ge=1)] = 1,
+        sort: Annotated[str, Field(description="A field of the records, as price, or -price for the greatest")] = "",
     ) -> Data:
         """Find pages, each with its best passages.
 
-        A query is a question, or words, "phrases", OR and -word. Either takes site:, lang:, after: and before:.
+        A query is a question, or words, "phrases", OR and -word. Either takes site:, lang:, after: and before:,
+        and conditions on records such as price:<50.
         """
-        found = collection_of(topic).search(query, page, count) if topic else search_all(workspace, query, page, count)
+        find = collection_of(topic).search if topic else functools.partial(search_all, workspace)
+        found = find(query, page, count, sort=sort)
         names = ("total", "pages", "dropped", "telling_words", "notice", "failed")
         return {name: found[name] for name in names if name in found} | {"hits": list(map(_hit, found["hits"]))}
 
@@ -136,7 +142,8 @@ def make_server(
 
 def _hit(hit: Data) -> Data:
     passages = [{name: passage[name] for name in _PASSAGE_FIELDS} for passage in hit["passages"]]
-    return {name: hit[name] for name in _HIT_FIELDS if hit.get(name)} | {"passages": passages}
+    shown = hit | {"records": hit["records"][:_RECORDS_OF_A_HIT]}
+    return {name: shown[name] for name in _HIT_FIELDS if shown.get(name)} | {"passages": passages}
 
 
 def _with_plain_errors(tool: Callable[Arguments, Data]) -> Callable[Arguments, Data]:

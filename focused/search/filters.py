@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from focused import urls
 from focused.errors import FocusedError, about_the_request, unknown
+from focused.extract.records.row_query import Comparison, RowQuery
 from focused.parsing.typed_dates import EXAMPLES, read_end, read_moment
-from focused.search.comparisons import Comparison, matching
 from focused.search.hot import recent_items_with
 from focused.storage.details import DetailStore, kind_from_typed
 from focused.text import Ids, language_code
 
-NAMES = ("site", "language", "after", "before", "until", "category", "kind", "concept", "rising")
+NAMES = ("site", "language", "after", "before", "until", "category", "kind", "concept", "rising", "sort")
 
 
 @dataclass
@@ -35,6 +35,7 @@ class Filters:
     concepts: list[str] = field(default_factory=list)
     not_concepts: list[str] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
+    sort: str = ""
     rising: str = ""
     after: datetime | None = None
     before: datetime | None = None
@@ -49,6 +50,10 @@ class Filters:
             if value and value.strip():
                 filters.narrow(name, value.strip())
         return filters
+
+    def row_query(self, boxes: "Filters") -> RowQuery:
+        """Return what a query's filters, and those beside it, ask of records. A sort beside the query wins."""
+        return RowQuery(tuple(self.comparisons), boxes.sort or self.sort)
 
     def narrow(self, name: str, value: str, negated: bool = False) -> None:
         if name == "site":
@@ -68,6 +73,10 @@ class Filters:
             (self.not_concepts if negated else self.concepts).append(value.strip('"'))
         elif name == "kind":
             (self.not_kinds if negated else self.kinds).append(kind_from_typed(value.strip('"')))
+        elif name == "sort":
+            if not (column := value.removeprefix("-").strip('"')):
+                raise FocusedError("sort: takes a field, such as price, or -price for the greatest first.")
+            self.sort = "-" * (negated or value.startswith("-")) + column
         elif name == "rising":
             self.rising = value
         elif (name == "after") != negated:
@@ -82,14 +91,20 @@ def passing(db: sqlite3.Connection, ids: Ids, filters: Filters, widen: Callable[
     for concepts, wanted in ((filters.concepts, True), (filters.not_concepts, False)):
         for concept in concepts:
             allowed &= np.isin(ids, DetailStore(db).mentioning(widen(concept))) == wanted
-    if required := [one for one in filters.comparisons if not one.negated]:
-        allowed &= np.isin(ids, matching(DetailStore(db), required))
-    for one in filters.comparisons:
-        if one.negated:
-            allowed &= ~np.isin(ids, matching(DetailStore(db), [one]))
+    if filters.comparisons or filters.sort:
+        RowQuery(tuple(filters.comparisons), filters.sort).check_names(DetailStore(db).fields_and_records())
+    if filters.comparisons:
+        allowed &= _meeting(DetailStore(db), ids, RowQuery(tuple(filters.comparisons)))
     if filters.rising:
         allowed &= np.isin(ids, recent_items_with(db, filters.rising))
     return allowed
+
+
+def _meeting(details: DetailStore, ids: Ids, rows: RowQuery) -> NDArray[np.bool_]:
+    """Return which items have a record that meets the comparisons. An item with none meets only negated ones."""
+    meets = {item["id"]: any(rows.rows([item])) for item in details.fields_and_records()}
+    by_default = all(one.negated for one in rows.comparisons)
+    return np.isin(ids, [number for number in meets if meets[number] != by_default], invert=by_default)
 
 
 def _moment(name: str, value: str) -> datetime:

@@ -5,8 +5,8 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 
 from focused.errors import FocusedError, about_the_request
+from focused.extract.records.row_query import COMPARISON, Comparison
 from focused.search import chinese, questions
-from focused.search.comparisons import COMPARISON, Comparison
 from focused.search.filters import Filters
 from focused.search.tokens import phrase
 from focused.text import PIECE, is_han
@@ -16,9 +16,9 @@ _MAX_DEPTH = 10
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"'))
 _LEXEME = re.compile(
-    r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|(?i:category:|kind:|concept:|[^\W\d][\w.-]*:=)?"[^"]*"|[()]|[^\s()"]+'
+    r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|(?i:category:|kind:|concept:|sort:-?|[^\W\d][\w.-]*:=)?"[^"]*"|[()]|[^\s()"]+'
 )
-_FILTER = re.compile(r"(?i)(site|lang|language|after|before|until|category|kind|concept):(.+)")
+_FILTER = re.compile(r"(?i)(site|lang|language|after|before|until|category|kind|concept|sort):(.+)")
 
 
 @dataclass

@@ -3,11 +3,11 @@
 import heapq
 import math
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
 from focused.collection.searcher import MAX_COUNT, check_paging
 from focused.errors import FocusedError, RequestError
+from focused.extract.records.row_query import RowQuery
 from focused.messages import Message
 from focused.search.tokens import phrase
 from focused.service.served import NotYetError
@@ -36,7 +36,10 @@ def search_all(workspace: Workspace, text: str, page: int, count: int, **filters
     if not answers:
         raise next(iter(errors.values()), NotYetError("No topic has a crawl yet."))
     lists = [[hit | {"topic": name} for hit in found["hits"]] for name, found in answers.items()]
-    merged = heapq.merge(*(enumerate(hits) for hits in lists), key=lambda placed: (-_words_in(placed[1]), placed[0]))
+    ranked = heapq.merge(*(enumerate(hits) for hits in lists), key=lambda placed: (-_words_in(placed[1]), placed[0]))
+    merged = [hit for _, hit in ranked]
+    if sort := next(iter(answers.values()))["sort"]:
+        merged = [merged[place] for place in RowQuery(sort=sort).order(merged)]
     total = sum(found["total"] for found in answers.values())
     # The notice says that no page has all of the query, which one topic's full match makes untrue.
     is_whole = any(found["total"] and not found["dropped"] for found in answers.values())
@@ -44,7 +47,8 @@ def search_all(workspace: Workspace, text: str, page: int, count: int, **filters
         "total": total,
         "page": page,
         "pages": min(math.ceil(total / count), MAX_COUNT // count),
-        "hits": [hit for _, hit in islice(merged, (page - 1) * count, page * count)],
+        "sort": sort,
+        "hits": merged[(page - 1) * count : page * count],
         "category": None,
         "dropped": [] if is_whole else _words_of(answers.values(), "dropped"),
         "telling_words": _words_of(answers.values(), "telling_words"),

@@ -13,7 +13,7 @@ from focused.text import fold
 
 logger = logging.getLogger(__name__)
 
-_HOLD_VALUES = [(f"{source}_{column}", column) for source in ("item", "spider") for column in ("fields", "records")]
+_HOLD_VALUES = ("item_fields", "item_records", "spider_fields", "spider_records")
 
 
 class Details(NamedTuple):
@@ -85,14 +85,18 @@ class DetailStore:
         return Details(category, json.loads(fields) if fields else {}, concepts, rows)
 
     def has_fields_or_records(self) -> bool:
-        return any(self._db.execute(f"SELECT 1 FROM {table}").fetchone() for table, _ in _HOLD_VALUES)
+        return any(self._db.execute(f"SELECT 1 FROM {table}").fetchone() for table in _HOLD_VALUES)
 
-    def fields_and_records(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Yield each record, and each page's fields, with the page's id."""
-        for table, column in _HOLD_VALUES:
-            for number, text in self._db.execute(f"SELECT page, {column} FROM {table}"):
-                stored = json.loads(text)
-                yield from ((number, row) for row in (stored if column == "records" else [stored]))
+    def fields_and_records(self) -> Iterator[dict[str, Any]]:
+        """Yield the `id`, `url`, `fields` and `records` of each item that has either, as `shown` gives them."""
+        query = """SELECT id, url, f.fields, sf.fields, sr.records, r.records FROM pages
+            LEFT JOIN item_fields f ON f.page = id LEFT JOIN spider_fields sf ON sf.page = id
+            LEFT JOIN spider_records sr ON sr.page = id LEFT JOIN item_records r ON r.page = id
+            WHERE outcome = 'kept' AND coalesce(f.page, sf.page, sr.page, r.page) IS NOT NULL ORDER BY id"""
+        for number, url, *texts in self._db.execute(query):
+            fields = json.loads(texts[0] or "{}") | json.loads(texts[1] or "{}")
+            records = json.loads(texts[2] or "[]") + json.loads(texts[3] or "[]")
+            yield {"id": number, "url": url, "fields": fields, "records": records}
 
     def mentioning(self, concepts: Sequence[str]) -> list[int]:
         """Return the ids of the items that mention any of these concepts."""

@@ -77,6 +77,10 @@ class Api:
             await self.get_page(request, given)
         return await to_thread(collection.similar, given.url, given.page, given.count, **given.filters())
 
+    async def get_records(self, request: web.Request, given: takes.Records) -> Data:
+        collection = self._served(request).collection()
+        return await to_thread(collection.table, given.q, given.page, given.count, **given.filters())
+
     async def get_categories(self, request: web.Request) -> Data:
         return {"categories": await to_thread(self._served(request).categories)}
 

@@ -2,7 +2,6 @@
 
 import shutil
 from asyncio import to_thread
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -28,12 +27,14 @@ async def send_export(request: web.Request, served: Served, given: Export) -> we
     )
     selection = Selection(given.min_score, None, given.after, given.before, hosts, languages, categories, kinds)
     collection = served.collection()
-    layout = Layout((), given.chunk_size, False, served.topic.name, given.chunk_overlap, given.plain_text)
-    only_in_search = {"until": given.until, "concept": given.concept, "rising": given.rising}
+    layout = Layout(
+        (), given.chunk_size, False, served.topic.name, given.chunk_overlap, given.plain_text, given.records
+    )
+    only_in_search = {"until": given.until, "concept": given.concept, "rising": given.rising, "sort": given.sort}
     if given.q.strip() or any(only_in_search.values()):
         # Whether a query is loosened depends on all its filters.
         filters = {name: getattr(given, name) for name in NAMES}
-        selection = replace(selection, found=await to_thread(collection.found_by, given.q, **filters))
+        selection = await to_thread(collection.narrowed, selection, given.q, **filters)
     with temporary_folder(served.folder.path) as scratch:
         file = await to_thread(_written, served, kind, selection, layout, scratch)
         name = quote(served.topic.name + file.name.removeprefix("items"), safe="", errors="replace")

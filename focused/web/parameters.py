@@ -42,6 +42,7 @@ class Listing(Parameters):
     kind: str = ""
     concept: str = ""
     rising: str = ""
+    sort: str = Field("", description="A field, with a minus sign for the greatest first")
 
     def filters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in FILTER_NAMES}
@@ -49,6 +50,10 @@ class Listing(Parameters):
 
 class Search(Listing, Query):
     all: bool = Field(False, description="Search all topics")
+
+
+class Records(Listing, Query):
+    pass
 
 
 class Similar(Listing, Url):
@@ -145,6 +150,8 @@ class Export(Parameters):
     until: str = ""
     concept: str = ""
     rising: str = ""
+    sort: str = ""
+    records: bool = False
     chunk_size: int | None = None
     chunk_overlap: int | None = None
     plain_text: bool = False

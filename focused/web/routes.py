@@ -34,6 +34,7 @@ ROUTES = (
     Route("GET", "/api/topic", "Say which topic this is, and whether it has a crawl", access="reader"),
     Route("GET", "/api/search", "Search the items", takes.Search, "reader"),
     Route("GET", "/api/similar", "Find the items like one", takes.Similar, "reader"),
+    Route("GET", "/api/records", "List the records that a search finds, as a table", takes.Records, "reader"),
     Route("GET", "/api/categories", "Count the items in each category", access="reader"),
     Route("GET", "/api/page", "Read a stored page", takes.Url, "reader"),
     Route("GET", "/api/reading", "Read a stored page, with its Markdown parsed", takes.Reading, "reader"),

@@ -14,6 +14,7 @@ from focused.export.formats import Layout, write
 from focused.export.selection import Selection
 from focused.export.tables import Columns
 from focused.extract.records.learning import Sample, learn
+from focused.extract.records.row_query import RowQuery
 from focused.extract.records.rules import read_record, typed
 from focused.modes.teach_fields import teach_fields
 from focused.parsing.amounts import amounts_in
@@ -169,8 +170,18 @@ def test_a_shop_becomes_a_table_that_can_be_taught_and_searched(tmp_path, traine
     assert found("price:<50") == [0, 2]
     assert found("kettle price:>=49.5 -since:>2020-05-02") == [1]
     assert found('maker:="acme two"') == [2]
-    with pytest.raises(FocusedError, match="No item has a field 'prise'"):
-        found("prise:<50")
+    for mistyped in ("prise:<50", "sort:-prise"):
+        with pytest.raises(FocusedError, match="No item has a field 'prise'"):
+            found(mistyped)
+
+    collection = Collection(shop.data)
+    assert [hit["records"][0]["price"] for hit in collection.search("kettle sort:-price")["hits"]] == [
+        1299,
+        49.5,
+        24.99,
+    ]
+    assert [hit["url"] for hit in collection.search("sort:-price", 2, 1, sort="maker")["hits"]] == [urls[0]]
+    assert [item.url for item in collection.items(sort="-since")] == urls[::-1]
 
 
 def test_the_commands_teach_a_field_and_a_refresh_tells_when_it_is_lost(work, serve):
@@ -200,6 +211,23 @@ def test_each_row_of_a_table_is_a_record_and_each_field_a_column(tmp_path, train
     assert list(map(json.loads, lines)) == expected
     [item] = csv_rows(exported(site, "items.csv"))
     assert list(item.items())[-1] == ("sheet", "4")
+    site.focused("export", site.data, "--since", "2000-01-01", "-o", "changes.csv")
+    assert [(row["change"], row["sheet"]) for row in csv_rows(site.path / "changes.csv")] == [("added", "4")]
+
+    collection = Collection(site.data)
+    query = "sheet:=4 cost:<5 -cost:=2.5 sort:-cost"
+    [hit] = collection.search(query)["hits"]
+    assert ([record["name"] for record in hit["records"]], hit["record_count"]) == (["Cell 4", "Cell 3", "Cell 1"], 3)
+    assert list(collection.records(query=query)) == [expected[3], expected[2], expected[0]]
+    table = collection.table("", 2, 5, sort="-cost")
+    assert (table["total"], table["pages"], table["rows"]) == (12, 3, expected[6:1:-1])
+    assert table["columns"][1:] == [{"name": "name", "type": "text"}, {"name": "cost", "type": "number"}]
+
+
+@pytest.mark.parametrize(("sort", "order"), [("cost", [4, 1, 3, 0, 2]), ("-Cost", [1, 4, 3, 0, 2])])
+def test_numbers_are_sorted_first_and_missing_values_last(sort, order):
+    records = [[{"cost": None}], [{"cost": "£10"}], [], [{"cost": "on request"}], [{"cost": 9}]]
+    assert RowQuery(sort=sort).order([{"url": "", "fields": {}, "records": own} for own in records]) == order
 
 
 def test_a_field_may_hold_a_day_that_is_yet_to_come():

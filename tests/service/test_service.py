@@ -232,7 +232,9 @@ def test_a_reader_can_search_and_nothing_else(project, serve):
         assert api.get("topics", token="guest") == {"topics": [{"name": "cells", "items": 0, "crawled": False}]}
         assert api.get("job", token="owner")["state"] == "new"
     readable = {route.path.rpartition("/")[2] for route in ROUTES if route.access == "reader"}
-    assert readable == {*"topics topic search similar categories page reading searches feed openapi.json".split()}
+    assert readable == {
+        *"topics topic search similar records categories page reading searches feed openapi.json".split()
+    }
     assert all(route.method == "GET" for route in ROUTES if route.access != "full")
 
 
