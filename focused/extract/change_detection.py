@@ -5,35 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from focused.extract.clocks import without_clocks
 from focused.parsing.scripts import needs_scripts
 from focused.project.stored_crawl import parse_stored
 from focused.records import ParsedPage
 from focused.storage.pages import PageStore, StoredPage
 
-_SHORT_LINE = 100
+_LONGEST_ADVERT = 200
 _PLACEHOLDER = 600
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_TICKING = r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|\+\d\d:?\d\d)?"
-_ANYWHERE = re.compile(_TICKING)
-_DATES = re.compile(
-    rf"""(?ix) \d\d?[:：]\d\d(?:\s?[ap]m)? | \d\d?[时点]\d\d?分(?:\d\d?秒)?
-    | \d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}} | (?:\d{{4}}年)?\d\d?月\d\d?日
-    | \b{MONTH}\ \d\d?(?:,?\ \d{{4}})? | \d\d?\ {MONTH}(?:,?\ \d{{4}})?
-    | \b(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{{0,3}}day)?\b | (?:星期|周)[一二三四五六日天]
-    | \b1\d{{9}}(?:\.\d+|\d{{3}})?\b | \bin\ \d[\d.]*\ ?(?:ms|s|seconds)\b"""
-)
-_COUNTERS = re.compile(
-    r"""(?ix) (?:\d+|\ban?)\ (?:sec|min|hour|day|week|month|year)[a-z]*\ ago | \d+\s?(?:秒|分钟|小时|天|周|个月|年)前
-    | \d[\d,.]*\s?[k万]?\s?(?:(?:view|read|like|share|comment|visit|visitor)s?|[次人]?(?:阅读|浏览|点击|评论))
-    | (?:views?|visit(?:or)?s?|comments?|阅读|浏览|点击|评论)[量数次\s:：(（\#]*\d[\d,.]*"""
-)
-_STOPWATCH = re.compile(r"\d\d?:\d\d:\d\d(?:[.,]\d+)?|(?i:generated|rendered|processed|served) in \d[\d.]*")
-_OF_A_CLOCK = re.compile(
-    r"(?i)\b(?:updated?|modified|edited|posted|published|generated|rendered|processed|served|cached|retrieved"
-    r"|accessed|today|now|as of|(?:current|local|server) (?:time|date)|timestamp)\b"
-    r"|更新|修改|编辑|发布|发表|生成|今天|现在|当前|北京时间"
-)
-_NO_WORD = re.compile(r"(?i)(?:[\W\d_]|\b(?:at|on|gmt|utc|[a-z]{1,2}[sd]t|cet)\b)*")
 _ADVERT = re.compile(r"(?i)\W*(?:advert(?:isement)?|sponsored|promoted|ad(?=\W*[:|–—-]))\b|\W*(?:广告|推广|赞助)\W")
 _DOWN = re.compile(
     r"(?i)maintenance|(?:temporarily|service|currently) unavailable|back (?:soon|shortly)|try again later|bad gateway"
@@ -104,16 +83,6 @@ def stands_in_for_the_site(page: ParsedPage) -> bool:
     return bool(is_notice or is_parked) or not page.text or needs_scripts(page)
 
 
-def without_counters(line: str) -> str:
-    """Return a short line without what changes from one visit to the next, such as "12 views". Dates stay."""
-    return line if len(line.encode()) > _SHORT_LINE else _COUNTERS.sub("", _STOPWATCH.sub("", line))
-
-
-def without_dates(line: str) -> str:
-    """Return a line without its dates, times and counters."""
-    return _DATES.sub("", without_counters(line))
-
-
 def _said(page: ParsedPage) -> Counter[str]:
     """Count a page's lines. Those that are only a link are left out as teasers, unless there are no others."""
     anchors = {link.anchor for link in page.links}
@@ -124,13 +93,5 @@ def _said(page: ParsedPage) -> Counter[str]:
 
 
 def _steady(line: str) -> str:
-    """Return a line without what changes by itself: adverts, and on a short line counters and clocks."""
-    line = _ANYWHERE.sub("", line)
-    if len(line.encode()) > _SHORT_LINE:
-        return "" if len(line) < 2 * _SHORT_LINE and _ADVERT.match(line) else line
-    if _ADVERT.match(line):
-        return ""
-    # Beside other words, a date may be a deadline or an opening time, and so be the news.
-    line = _COUNTERS.sub("", line).strip()
-    undated = _DATES.sub("", line).strip()
-    return undated if _OF_A_CLOCK.search(line) or _NO_WORD.fullmatch(undated) else line
+    """Return a line without what changes by itself: adverts, counters and clocks."""
+    return "" if len(line) < _LONGEST_ADVERT and _ADVERT.match(line) else without_clocks(line)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import msgpack
 
-from focused.extract.change_detection import MONTH, without_counters
+from focused.extract.clocks import MONTH, without_counters
 from focused.text import fingerprint, fold
 
 _TITLE_BREAK = re.compile(r"[|()\[\]【】_:·»]|\s[-–—]+\s|(?<=[^\x00-\x7f])[-–—]+")

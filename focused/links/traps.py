@@ -8,7 +8,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from focused import urls
-from focused.extract.change_detection import without_dates
+from focused.extract.clocks import without_dates
 from focused.extract.copies import Originals, gist
 from focused.links.link_features import pattern_key
 from focused.links.link_score import FETCHED, STALE, LinkModel

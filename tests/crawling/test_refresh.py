@@ -356,6 +356,8 @@ def test_the_old_collection_stands_until_a_fresh_one_is_whole(work, serve):
         ("Deadline: 2026-03-01", "Deadline: 2026-04-15", False),
         ("Doors open on Monday at 19:00", "Doors open on Friday at 20:30", False),
         ("报名截止：2026年3月1日", "报名截止：2026年4月15日", False),
+        ("the record now stands at 2:01:09", "the record now stands at 2:00:35", False),
+        ("He holds 500 shares", "He holds 900 shares", False),
         ("Version 1.2.3", "Version 1.2.4", False),
         ("价格：120元", "价格：99元", False),
         (text("a", sentences=2) + " It opens on March 3.", text("a", sentences=2) + " It opens on May 9.", False),
