@@ -55,18 +55,18 @@ def redact_arguments(folder: DataFolder) -> Iterator[LeftOut]:
     """Take the secrets out of what a copied crawl was given with `-a`: its engines, and a spider's own arguments."""
     with closing(folder.connect()) as db:
         state = FolderState(db)
-        engines = masking.listed_urls(state.arguments.get("engines", ()))
-        cleaned = [masking.without_secrets(url, masking.engine_secrets) for url in engines]
+        # Only a crawl that was last run by an earlier release has an engine's secrets.
+        engines = masking.listed_urls(state.arguments.get("engines"))
+        cleaned = masking.without_engine_secrets(state.arguments)
         secret = [name for name in state.spider_arguments if _SECRET_ARGUMENT.fullmatch(name)]
-        if cleaned == engines and not secret:
+        if cleaned == state.arguments and not secret:
             return
         with db:
-            if cleaned != engines:
-                state.arguments = state.arguments | {"engines": cleaned}
+            state.arguments = cleaned
             state.spider_arguments = {name: one for name, one in state.spider_arguments.items() if name not in secret}
         # SQLite leaves a value that was replaced in the file's unused space.
         db.execute("VACUUM")
-    for url in (url for url in engines if url not in cleaned):
+    for url in (url for url in engines if any(masking.engine_secrets(url))):
         yield LeftOut(folder.path, "-a engines of the next crawl", masking.masked(url, masking.engine_secrets))
     for name in secret:
         yield LeftOut(folder.path, f"-a {name} of the next crawl", "***")

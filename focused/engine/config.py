@@ -12,6 +12,7 @@ from focused.http.settings import FetchSettings
 from focused.messages import Message
 from focused.project import paths
 from focused.storage.folder import DataFolder
+from focused.topic import masking
 from focused.topic.folder import Topic
 from focused.topic.options import Options, check_names, read_options
 
@@ -56,6 +57,12 @@ class CrawlConfig:
     def name(self) -> str:
         """Of the crawl in Redis."""
         return str(self.arguments.get("name") or self.topic.name)
+
+    @property
+    def arguments_to_store(self) -> dict[str, Any]:
+        """The arguments that later runs on the folder go by. A folder may be passed on, so they hold no secret."""
+        given = {name: value for name, value in self.arguments.items() if name not in ("topic", "data")}
+        return masking.without_engine_secrets(given)
 
     @property
     def limits(self) -> RateLimits:

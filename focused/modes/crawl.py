@@ -69,9 +69,7 @@ class Crawl(FolderMode):
     def _remember_arguments(self) -> None:
         """Store the crawl's arguments, which a later refresh, merge or verdict goes by."""
         self.state.max_pages = self.config.options.max_pages
-        self.state.arguments = {
-            name: value for name, value in self.config.arguments.items() if name not in ("topic", "data")
-        }
+        self.state.arguments = self.config.arguments_to_store
         self.state.spider = self.config.spider
         self.state.spider_arguments = self.config.spider_arguments
 

@@ -17,7 +17,7 @@ def extract_again(data: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         where = {"topic": stored.folder.topic_path(), "data": stored.folder.path}
         options = {**stored.state.arguments, **arguments}
     with closing(FolderMode(CrawlConfig.read(options | where))) as mode, mode.folder.errors():
-        mode.state.arguments = options
+        mode.state.arguments = mode.config.arguments_to_store
         ExtractionStore(mode.db).clear()
         mode.maintenance.extract_all()
         mode.maintenance.catch_up()

@@ -36,6 +36,7 @@ from focused.relevance.training.train import current_model
 from focused.storage import pages
 from focused.storage.outbox import Outbox
 from focused.storage.stamps import CURRENT, STALE, Stamp
+from focused.topic.masking import without_engine_secrets
 from focused.topic.verdicts import read_labels
 
 logger = logging.getLogger(__name__)
@@ -92,6 +93,7 @@ class FolderMode(Mode):
             self.db = self.folder.connect(create=True)
             resources.callback(self.db.close)
             self.state = FolderState(self.db)
+            self._forget_secrets()
             self.store = pages.PageStore(self.db)
             self.frontier, originals = self._open_frontier()
             resting = self.frontier.limits.only_new_links
@@ -112,6 +114,13 @@ class FolderMode(Mode):
             self.commit()
             self._resources = resources.pop_all()
         self._started_at = self.frontier.now()
+
+    def _forget_secrets(self) -> None:
+        """Overwrite the search engines' passwords, which earlier releases stored with a crawl's arguments."""
+        if (cleaned := without_engine_secrets(self.state.arguments)) != self.state.arguments:
+            self.db.execute("PRAGMA secure_delete = ON")
+            with self.db:
+                self.state.arguments = cleaned
 
     def _read_seeds(self) -> list[str]:
         return self._given_seeds()

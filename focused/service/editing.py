@@ -1,11 +1,9 @@
 """Changes a topic's keywords, seeds and options. All is checked before anything is written, and comments stay."""
 
-import math
 import os
 import threading
 import unicodedata
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +40,8 @@ _LABELS = {
     "refresh_pages": Message("Pages for each refresh"),
     "max_disk": Message("Disk budget"),
     "webhook": Message("Webhook"),
+    "USER_AGENT": Message("User agent"),
+    "DOWNLOAD_DELAY": Message("Seconds between requests to a host"),
 }
 """What the forms call these options, and so their messages too."""
 _LONGEST_NAME = 100
@@ -151,8 +151,6 @@ def _check_and_write(topic: Topic, keywords: str | None, seeds: str | None, opti
         with about_field("seeds"):
             read_urls(seeds, Message("Seeds"), notices.append)
         texts[topic.seeds_file] = f"{seeds.rstrip()}\n"
-    if isinstance(settings := options.get("settings"), dict):
-        _check_delay(settings.get("DOWNLOAD_DELAY", 0))
     set_options(topic, options)
     for file, text in texts.items():
         _write(file, text)
@@ -161,18 +159,6 @@ def _check_and_write(topic: Topic, keywords: str | None, seeds: str | None, opti
             Message("Nothing is sent to the webhook until the server is started with {secret} set.", secret=SECRET)
         )
     return notices
-
-
-def _check_delay(typed: Any) -> None:
-    """Refuse a delay that would otherwise be stored, and make the next job fail."""
-    with suppress(TypeError, ValueError, OverflowError):
-        if 0 <= float(typed) < math.inf:
-            return
-    raise FocusedError(
-        "Give the seconds between requests as a number such as 2 or 0.5, not {typed!r}.",
-        typed=str(typed)[:40],
-        field="DOWNLOAD_DELAY",
-    )
 
 
 def set_options(topic: Topic, options: Mapping[str, Any]) -> None:

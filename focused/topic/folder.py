@@ -51,9 +51,8 @@ class Topic:
         )
         if not given:
             raise FocusedError("Name a topic with -a topic=NAME_OR_PATH; {choice}.", choice=choice)
-        nearest = "".join(
-            Message(" (did you mean {name!r}?)", name=name) for name in difflib.get_close_matches(given, known, n=1)
-        )
+        close = difflib.get_close_matches(given, known, n=1)
+        nearest = Message(" (did you mean {name!r}?)", name=close[0]) if close else ""
         raise FocusedError("Unknown topic {given!r}{nearest}; {choice}.", given=given, nearest=nearest, choice=choice)
 
     @property

@@ -1,8 +1,8 @@
 """Finds the secrets in URLs that a user wrote, to mask them, to put them back behind a mask, or to leave them out."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from focused.errors import FocusedError
 
@@ -76,6 +76,13 @@ def masked(line: str, find: Finder = passwords) -> str:
 def without_secrets(line: str, find: Finder = passwords) -> str:
     """Return a line whose URLs have no secrets, and none of the names that go with them."""
     return _replaced(line, ((secret.whole, "") for secret in find(line)))
+
+
+def without_engine_secrets(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a crawl's arguments without the passwords and tokens in the addresses of its search engines."""
+    engines = listed_urls(arguments.get("engines"))
+    cleaned = [without_secrets(url, engine_secrets) for url in engines]
+    return {**arguments, "engines": cleaned} if cleaned != engines else dict(arguments)
 
 
 def unmasked(typed: Sequence[str], stored: Sequence[str], find: Finder = passwords) -> list[str]:

@@ -1,10 +1,12 @@
 """A crawl's options, from topic.toml and from `-a`, which wins."""
 
+import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -18,11 +20,31 @@ from focused.topic.masking import listed_urls
 from focused.topic.schedule import trigger_of
 
 MAX_SENTENCE = 2_000
-SETTINGS = tuple(
-    """USER_AGENT DOWNLOAD_DELAY DOWNLOAD_DELAY_JITTER DOWNLOAD_TIMEOUT CONCURRENT_REQUESTS RETRY_TIMES
-    CONCURRENT_REQUESTS_PER_DOMAIN AUTOTHROTTLE_ENABLED FOCUSED_DOMAIN_DELAY FOCUSED_DOMAIN_CONCURRENCY
-    FOCUSED_PATIENCE FOCUSED_MAX_WAIT FOCUSED_OUTAGE_WAIT FOCUSED_MIN_BODY_SCORE""".split()
-)
+
+
+class _Number(NamedTuple):
+    """What a numeric setting may be."""
+
+    least: float = 0
+    whole: bool = False
+
+
+SETTINGS: dict[str, _Number | type] = {
+    "USER_AGENT": str,
+    "DOWNLOAD_DELAY": _Number(),
+    "DOWNLOAD_DELAY_JITTER": _Number(),
+    "DOWNLOAD_TIMEOUT": _Number(0.001),
+    "CONCURRENT_REQUESTS": _Number(whole=True),
+    "RETRY_TIMES": _Number(whole=True),
+    "CONCURRENT_REQUESTS_PER_DOMAIN": _Number(1, whole=True),
+    "AUTOTHROTTLE_ENABLED": bool,
+    "FOCUSED_DOMAIN_DELAY": _Number(),
+    "FOCUSED_DOMAIN_CONCURRENCY": _Number(1, whole=True),
+    "FOCUSED_PATIENCE": _Number(),
+    "FOCUSED_MAX_WAIT": _Number(),
+    "FOCUSED_OUTAGE_WAIT": _Number(),
+    "FOCUSED_MIN_BODY_SCORE": _Number(),
+}
 """The settings that a topic may have. People pass topics on, so none names a class, a file or a private host."""
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -100,6 +122,23 @@ def _settings(value: Any) -> Any:
             )
         )
     return {name.upper(): one for name, one in value.items()}
+
+
+def _setting_fault(name: str, value: Any) -> str:
+    """Return why a setting can't have this value, or "" if it can. Numbers and flags may be text, as with `-s`."""
+    kind = SETTINGS[name]
+    if isinstance(kind, _Number):
+        with suppress(ValueError, OverflowError):
+            number = int(value) if kind.whole else float(value)
+            if kind.least <= number < math.inf and number == float(value) and not isinstance(value, bool):
+                return ""
+        if kind.whole:
+            return Message("it should be a whole number of at least {least:g}", least=kind.least)
+        return Message("it should be a number of at least {least:g}, such as 2 or 0.5", least=kind.least)
+    if kind is bool:
+        is_flag = value in (0, 1, "0", "1", "true", "True", "false", "False")
+        return "" if is_flag else Message("it should be true or false")
+    return "" if isinstance(value, str) and value.isprintable() else Message("it should be one line of text")
 
 
 def _number(value: Any) -> Any:
@@ -295,6 +334,11 @@ def options_in(
         raise FocusedError(
             "{place} can't be {shown}: {cause}.", place=place, shown=shown, cause=cause, field=name
         ) from None
+    for name, value in options.settings.items():
+        if cause := _setting_fault(name, value):
+            place = (labels or {}).get(name) or joined(": ", [str(file), name])
+            shown = urls.without_credentials(repr(value))[:100]
+            raise FocusedError("{place} can't be {shown}: {cause}.", place=place, shown=shown, cause=cause, field=name)
     if options.threshold is not None and options.precision is not None:
         place = Message(" ({file} sets one)", file=file) if written.keys() & {"threshold", "precision"} else ""
         raise FocusedError("precision picks the threshold, so give either precision or threshold{place}.", place=place)

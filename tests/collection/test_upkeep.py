@@ -15,6 +15,7 @@ from focused.collection.backup import backup
 from focused.collection.check import check
 from focused.errors import FocusedError
 from focused.frontier.state import FolderState
+from focused.modes.extract import extract_again
 from focused.project.stored_crawl import open_stored
 from focused.storage.disk_budget import used_bytes
 from tests.pages import off, page, tree
@@ -141,8 +142,29 @@ def test_check_trains_a_missing_model_but_not_from_a_topic_that_lost_its_samples
     assert "no on-topic sample" in check(work.data, rebuild=True)["left"][0]
 
 
+def store_engine_as_released(work, engine):
+    with closing(sqlite3.connect(work.data / "crawl.sqlite")) as db, db:
+        FolderState(db).arguments = {"engines": engine}
+
+
+def test_an_engines_secrets_are_not_stored_with_the_crawl(work):
+    def stored():
+        assert not [file for file in work.data.rglob("*") if file.is_file() and b"sesame" in file.read_bytes()]
+        with open_stored(work.data) as crawl:
+            return crawl.state.arguments["engines"]
+
+    work.replay(WEB, engines="searxng:http://me:sesame1@find.test/ focused:http://f.test/?token=sesame2&topic=a")
+    assert stored() == ["searxng:http://find.test/", "focused:http://f.test/?topic=a"]
+    extract_again(str(work.data), {"engines": "searxng:http://sesame3@other.test/"})
+    assert stored() == ["searxng:http://other.test/"]
+    store_engine_as_released(work, f"searxng:http://me:{'sesame4' * 20}@old.test/")
+    Collection(work.data).catch_up()
+    assert stored() == ["searxng:http://old.test/"]
+
+
 def test_a_backup_leaves_passwords_out_and_says_where_they_go(work):
-    work.replay(WEB, engines="searxng:http://me:sesame1@find.test/")
+    work.replay(WEB)
+    store_engine_as_released(work, "searxng:http://me:sesame1@find.test/")
     seeds = "# 我的\r\nhttp://me:ses@me2@h0.test/0\r\nhttp://h0.test/@someone\r\n"
     (work.topic / "seeds.txt").write_bytes(seeds.encode("utf-16"))
     (work.topic / "positive" / "urls.txt").write_text("https://sesame3@wiki.test/a\n")

@@ -10,11 +10,14 @@ import pytest
 
 from benchmarks.server import Reply
 from focused.errors import FocusedError
+from focused.messages import translated
 from focused.project import paths
 from focused.scrapy_app.startup.fetch_settings import read_fetch_settings
 from focused.scrapy_app.startup.opening import settings_with
+from focused.service.editing import set_options
 from focused.storage.folder import DataFolder
 from focused.topic.folder import Topic
+from focused.topic.options import read_options
 from tests.pages import tree
 
 
@@ -112,3 +115,36 @@ def test_a_project_can_be_moved(work):
     for folder in (work.topic, work.data):
         folder.rename(moved / folder.name)
     assert DataFolder(moved / "data").topic_path() == moved / "topic"
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "good"),
+    [
+        ("download_delay", ["abc", "1,5", -1, "nan", "inf", True, ""], [0, 0.5, "2", "2.500"]),
+        ("RETRY_TIMES", ["abc", 1.5, -1, "2.0"], [0, "3", 2.0]),
+        ("DOWNLOAD_TIMEOUT", [0], [0.5]),
+        ("CONCURRENT_REQUESTS_PER_DOMAIN", [0], [1]),
+        ("AUTOTHROTTLE_ENABLED", ["yes", 2], [True, "false", 1]),
+        ("USER_AGENT", [7, "mine\r\nCookie: a"], ["mine/1.0 (me@a.test)"]),
+    ],
+)
+def test_a_topics_setting_is_stored_only_if_a_crawl_can_use_it(tmp_path, name, bad, good):
+    topic = Topic(tmp_path)
+    for value in bad:
+        with pytest.raises(FocusedError, match="can't be") as refusal:
+            set_options(topic, {"settings": {name: value}})
+        assert refusal.value.field == name.upper() and not topic.options_file.exists()
+    for value in good:
+        set_options(topic, {"settings": {name: value}})
+        read_fetch_settings(settings_with(read_options(topic.options_file, {}).settings))
+    topic.options_file.write_text(f"[settings]\n{name} = {json.dumps(bad[-1])}\n")
+    with pytest.raises(FocusedError, match=f"topic.toml: {name.upper()} can't be"):
+        read_options(topic.options_file, {})
+
+
+def test_the_hint_at_a_topics_name_is_translated(tmp_path, monkeypatch):
+    (tmp_path / "topics" / "cells").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(FocusedError) as refusal:
+        Topic.find("cels")
+    assert "（是否指 'cells'？）" in translated(str(refusal.value), "zh")
