@@ -2,7 +2,8 @@
 
 import pytest
 
-from focused.frontier.series import series_key
+from focused.frontier.series import further_pages, series_key
+from focused.records import Link
 from tests.pages import html, links
 from tests.relevance import newsroom
 from tests.relevance.newsroom import SECTIONS, SITE, article, listing, story
@@ -20,6 +21,21 @@ from tests.relevance.newsroom import SECTIONS, SITE, article, listing, story
 )
 def test_a_lists_numbered_pages_share_the_key_of_its_first(first, later):
     assert series_key(SITE + first) == series_key(SITE + later) != series_key(f"{SITE}/other/page/2/")
+
+
+@pytest.mark.parametrize(
+    ("page", "target", "anchor", "is_further"),
+    [
+        ("/", "/p/2", "2", False),
+        ("/p/122", "/p/123", "Steel kettle", False),
+        ("/shop/", "/shop/p123.html", "123", False),
+        ("/shop/p/11", "/shop/p/12", "Steel kettle", False),
+        ("/kettles/", "/kettles/p/2", "2", True),
+        ("/", "/page/2", "Older", True),
+    ],
+)
+def test_a_products_address_is_no_page_of_a_list(page, target, anchor, is_further):
+    assert bool(further_pages(SITE + page, [Link(SITE + target, anchor)])) == is_further
 
 
 def paged_site(pages=8, size=3):
