@@ -13,7 +13,7 @@ from focused.relevance.vectors import EMPTY, Bag, Vocabulary
 from focused.text import Floats
 
 _MOST_STEPS = 100
-_TOLERANCE = 1e-7
+_TOLERANCE = 1e-8
 """The gradient, for each unit of the examples' weight, at which a regression has converged."""
 _EXTRA_DIRECTIONS = 10
 _POWER_ITERATIONS = 2
