@@ -1,13 +1,36 @@
 """Holds the parsed HTML of one page."""
 
+import gc
 import threading
 from collections import defaultdict
 from typing import Any
+from weakref import WeakValueDictionary
 
 from resiliparse.parse.html import HTMLTree
 
 # resiliparse lets only the thread that made a tree use or free it. Trees that end elsewhere wait here for theirs.
 _to_free = defaultdict[threading.Thread, list[HTMLTree]](list)
+
+
+class _NoCache(WeakValueDictionary[Any, Any]):
+    """A cache that keeps nothing. Its two methods are built in, so that no Python code runs for a node."""
+
+    get: Any = {}.get
+    __setitem__: Any = {}.get
+
+
+def _turn_off_node_cache() -> None:
+    """Have resiliparse make a new object each time that it hands out a node. Compare nodes by `==`, never by `is`.
+
+    It looks each node up in a `WeakValueDictionary`, which is most of the cost of walking a tree and has no switch.
+    """
+    node = HTMLTree.parse("").document
+    for cache in gc.get_objects():
+        if type(cache) is WeakValueDictionary and any(value is node for value in cache.values()):
+            cache.__class__ = _NoCache
+
+
+_turn_off_node_cache()
 
 
 class LazyTree:
