@@ -12,7 +12,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from focused.relevance import tunables
-from focused.relevance.solvers import main_directions
 from focused.relevance.vectors import Bag, Postings, matrix_of
 from focused.text import Floats, Ids
 
@@ -49,12 +48,16 @@ class LatentSpace:
 
     @classmethod
     def fit(cls, words: Sequence[Bag]) -> Self:
+        from sklearn.decomposition import TruncatedSVD  # It is slow to load, and only fitting needs it.
+
         terms, matrix = matrix_of(words[:: len(words) // _LATENT_PAGES + 1])
         shared = matrix.getnnz(axis=0) > 1
         count = min(tunables.LATENT_DIMENSIONS, matrix.shape[0] // 2, shared.sum() - 1)
         if count < 2:
             return cls.empty()
-        return cls(terms[shared], main_directions(matrix[:, shared].astype(np.float32), count))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            fitted = TruncatedSVD(count, n_iter=2, random_state=0).fit(matrix[:, shared].astype(np.float32))
+        return cls(terms[shared], np.ascontiguousarray(fitted.components_.T))
 
     @classmethod
     def empty(cls) -> Self:

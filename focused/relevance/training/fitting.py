@@ -17,7 +17,6 @@ from focused.relevance.categories import Categories
 from focused.relevance.documents import Bags, Document, tf_idf
 from focused.relevance.lexicon import Lexicon
 from focused.relevance.page_model import PageModel, rarity
-from focused.relevance.solvers import inverse_document_frequencies, logistic_regression
 from focused.relevance.training.refit import with_averaged_samples
 from focused.relevance.vectors import EMPTY, Bag, Postings, Vocabulary, bag, matrix_of, total
 from focused.text import Floats, is_chinese, terms, token_id
@@ -121,11 +120,15 @@ def _by_regression(model: PageModel, examples: Sequence[Example]) -> tuple[PageM
 
 def idf_of(documents: Sequence[Bags]) -> Vocabulary:
     """Return the inverse document frequency of each term in these documents."""
-    return inverse_document_frequencies([document.main for document in documents])
+    from sklearn.feature_extraction.text import TfidfTransformer  # It is slow to load, and only fitting needs it.
+
+    ids, matrix = matrix_of([document.main for document in documents])
+    return Vocabulary(ids, TfidfTransformer().fit(matrix).idf_, float(np.log(len(documents) + 1)) + 1)
 
 
 def _regression(matrix: csr_matrix, labels: Labels) -> tuple[Floats, float]:
     """Fit a logistic regression on terms scaled by how one-sided they are, which is steadier on few samples."""
+    from sklearn.linear_model import LogisticRegression
 
     def share(rows: csr_matrix) -> Floats:
         # Smoothed in proportion to the side's size, so that an unseen term leans neither way.
@@ -133,19 +136,22 @@ def _regression(matrix: csr_matrix, labels: Labels) -> tuple[Floats, float]:
         return np.asarray((rows.getnnz(axis=0) + padding) / (rows.shape[0] + 2 * padding))
 
     scale = np.abs(np.log(share(matrix[labels]) / share(matrix[~labels])))
-    balanced = len(labels) / (2 * np.where(labels, labels.sum(), (~labels).sum()))
-    weights, intercept = logistic_regression(matrix.multiply(scale).tocsr(), labels, balanced, tunables.REGULARISATION)
-    return weights * scale, intercept
+    regression = LogisticRegression(C=tunables.REGULARISATION, class_weight="balanced", solver="newton-cg", tol=1e-5)
+    regression.fit(matrix.multiply(scale).tocsr(), labels)
+    return regression.coef_[0] * scale, float(regression.intercept_[0])
 
 
 def _calibrate(signals: Floats, labels: Labels) -> tuple[float, float]:
     """Return the slope and midpoint of Platt scaling. Its soft targets keep a clean split from giving 0 and 1."""
+    from sklearn.linear_model import LogisticRegression
+
     count = np.where(labels, labels.sum(), (~labels).sum())
     right = (count + 1) / (count + 2)
     weights = np.concatenate([right, 1 - right]) * len(labels) / np.tile(count, 2)
-    both_ways = np.concatenate([labels, ~labels])
-    (slope,), intercept = logistic_regression(np.tile(signals, 2)[:, None], both_ways, weights, tunables.REGULARISATION)
-    return (float(slope), -intercept / float(slope)) if slope > 1 else (1.0, 0.5)
+    curve = LogisticRegression(C=tunables.REGULARISATION)
+    curve.fit(np.tile(signals, 2)[:, None], np.concatenate([labels, ~labels]), weights)
+    slope = float(curve.coef_[0, 0])
+    return (slope, -float(curve.intercept_[0]) / slope) if slope > 1 else (1.0, 0.5)
 
 
 def _frequencies(language: str) -> Bag:
