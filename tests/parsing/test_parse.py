@@ -43,6 +43,21 @@ def test_english_with_a_single_curly_quote(encoding):
     assert analyse(html(f"<p>{content}</p>").encode(encoding), {}, "").text == content
 
 
+@pytest.mark.parametrize(
+    ("language", "content"),
+    [
+        ("ja", "このダイアログでは、スライドに使うレイアウトをえらぶことができます。"),
+        ("ja", "LibreOffice Impress で PDF や SVG にエクスポートするには、File メニューを開きます。"),
+        ("ko", "LibreOffice Impress에서 PDF 또는 SVG로 내보내려면 File 메뉴를 엽니다."),
+        ("zh", "《鬼滅の刃》是一部日本漫画，改编的动画在中国也很受欢迎，剧场版的票房打破了纪录。"),
+        ("ru", "Чтобы сохранить файл, выберите команду меню и укажите имя. Click the button to save it."),
+        ("en", "Victor Basili\nProfessor\nComputer Science Department\nOffice: AVW 4111\nPublications\nCourses"),
+    ],
+)
+def test_the_language_of_a_page(language, content):
+    assert parse(html(f"<p>{content}</p>")).language == language
+
+
 def test_chinese_with_many_latin_names_is_chinese():
     assert parse(html("<p>Tesla Model Y 的 LFP 电池由 CATL 供应，续航比上一代更长，充电也更快。</p>")).language == "zh"
 

@@ -107,9 +107,11 @@ def test_jieba_waits_for_chinese_and_leaves_no_trace(tmp_path):
 @given(
     st.text(max_size=60)
     | st.lists(st.sampled_from([*'not 不要 电池 cell " 《 》 , | - # : 3 “ ”'.split(), " "])).map("".join)
+    | st.lists(st.sampled_from([*"l' de eau nicht z.B. « » 以外 の 猫 는 제외 。 、 ,".split(), " "])).map("".join),
+    st.sampled_from(["en", "zh", "de", "fr", "ru", "ja", "ko", "tr", "th"]),
 )
-def test_the_terms_of_any_sentence_survive_their_file(sentence):
-    terms = terms_of(sentence)
+def test_the_terms_of_any_sentence_survive_their_file(sentence, language):
+    terms = terms_of(sentence, language)
     assert parse_keywords(keywords_text(terms), "", lambda _: None) == terms
 
 

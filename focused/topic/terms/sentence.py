@@ -1,4 +1,4 @@
-"""Takes the terms for and against a topic from a sentence about it, in Chinese or English."""
+"""Takes the terms for and against a topic from a sentence about it."""
 
 import math
 import re
@@ -7,25 +7,25 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from focused.errors import FocusedError
+from focused.languages.names import script_of
+from focused.languages.phrases import language_of_phrase, word_list_name
+from focused.languages.wording import languages, wording
+from focused.messages import Message
 from focused.text import fold, is_han, stem
 from focused.topic.options import MAX_SENTENCE
-from focused.topic.terms.grammar import Phrase, Role, phrases_of
+from focused.topic.terms.clauses import Clauses
+from focused.topic.terms.cutting import languages_within, words_of
+from focused.topic.terms.grammar import Phrase, Role, link_of, phrases_of
 from focused.topic.terms.keywords import Keyword
-from focused.topic.terms.vocabulary import Kind, Word, rarity, words_of
+from focused.topic.terms.vocabulary import Kind, Word
 
-_QUOTED = re.compile(r'"([^"]{1,100})"|“([^”]{1,100})”|「([^」]{1,100})」|《([^》]{1,100})》')
+_QUOTES = ('""', "“”", "„“", "„”", "«»", "»«", "「」", "『』", "《》")
+_QUOTED = re.compile("|".join(f"{opening}([^{closing}]{{1,100}}){closing}" for opening, closing in _QUOTES))
 _QUOTE_MARK = "\ue000"
 """The placeholder for a quoted phrase, so that no word in the phrase is read as "not"."""
-_CLAUSE_END = re.compile(r"[;。!?\n()]|\.(?:\s|$)|\bbut\b|但是?|(?<![除不])而是|,\s*(?=only|just|只|我?[要想需])")
-_NOT = re.compile(
-    r"(?<![\w-])(?:(?i:not)(?! (?:only|just|least)\b)|^\s*No|no|Without(?= [a-z])|without|never|neither"
-    r"|(?i:nothing|except|exclud(?:e|ing)|ignor(?:e|ing)|skip|avoid|(?:other|rather) than|instead of|apart from"
-    r"|leave out|(?:do|does|is|are)n['’]t))(?![\w-])"
-    r"|不(?:想(?:要|看到?)|要|需要|包[括含]|含(?!税)|涉及|关心|关注|考虑|收录|是)|排除|去掉|而非|而不是|除[了去](?!.*[还也])"
-)
-_NOT_AFTERWARDS = re.compile(r"([^,]+?)(?:除外|就?不要了?|不需要)\s*(?=,|$)")
-_END_OF_EXCEPTION = re.compile(r"[以之]?外[的,]")
 
+_SCRIPTS_WITHOUT_SPACES = ("Thai", "Laoo", "Khmr", "Mymr", "Tibt")
+_VAGUE = (Kind.GENRE, Kind.GENERAL)
 _LONGEST_PHRASE = 3
 _LONGEST_TERM = 100
 _LEAST_WEIGHT = 0.05
@@ -41,15 +41,21 @@ _AGAINST_ALONE = 0.5
 Weighted = tuple[list[Word], float]
 
 
-def terms_of(sentence: str) -> list[Keyword]:
+def language_of_sentence(sentence: str) -> str:
+    """Return the code of a sentence's language. What it quotes, such as a title, may be in another."""
+    _check_length(sentence)
+    unquoted = _QUOTED.sub(" ", sentence)
+    return language_of_phrase(unquoted if any(map(str.isalpha, unquoted)) else sentence)
+
+
+def terms_of(sentence: str, language: str = "") -> list[Keyword]:
     """Return a sentence's phrases and their words as keywords, of which its subject has the weight 1."""
-    if len(sentence) > MAX_SENTENCE:
-        raise FocusedError("The sentence is longer than the limit of {limit:,} characters.", limit=MAX_SENTENCE)
+    _check_length(sentence)
+    language = language or language_of_sentence(sentence)
     text = unicodedata.normalize("NFKC", sentence).replace(_QUOTE_MARK, " ")
     quoted = ("".join(found) for found in _QUOTED.findall(text))
-    clauses = [
-        (phrases_of(list(_words(part, quoted))), wanted) for part, wanted in _sides(_QUOTED.sub(_QUOTE_MARK, text))
-    ]
+    sides = Clauses(languages_within(language)).sides(_QUOTED.sub(_QUOTE_MARK, text))
+    clauses = [(phrases_of(list(_words(part, quoted, language))), wanted) for part, wanted in sides]
     has_subject = any(not phrase.is_vague for phrases, wanted in clauses if wanted for phrase in phrases)
     found = [
         (words, weight if wanted else -weight)
@@ -60,48 +66,46 @@ def terms_of(sentence: str) -> list[Keyword]:
     keywords: dict[tuple[str, ...], Keyword] = {}
     # A word on both sides, as in "battery makers, not battery reviews", counts for the topic.
     for words, weight in sorted(found, key=lambda pair: (pair[1] < 0, -abs(pair[1]))):
-        texts = [word.text for word in words]
-        term = ("" if all(map(is_han, texts)) else " ").join(texts)
+        term = words[0].text + "".join(word.link + word.text for word in words[1:])
         size = round(min(max(abs(weight) / top, _LEAST_WEIGHT), 1), 2)
         if len(term) <= _LONGEST_TERM:
-            keywords.setdefault(
-                tuple(stem(fold(text)) for text in texts), Keyword((term,), math.copysign(size, weight))
-            )
+            stems = tuple(stem(fold(word.text)) for word in words)
+            keywords.setdefault(stems, Keyword((term,), math.copysign(size, weight)))
     return list(keywords.values())
 
 
-def _sides(text: str) -> Iterator[tuple[str, bool]]:
-    """Yield the parts of a text in order, and whether each is wanted. A "not" holds to the end of its clause."""
-    for clause in _CLAUSE_END.split(text):
-        if afterwards := _NOT_AFTERWARDS.search(clause):
-            yield from _sides(clause[: afterwards.start()])
-            yield afterwards[1], False
-            yield from _sides(clause[afterwards.end() :])
-        elif negation := _NOT.search(clause):
-            rest = clause[negation.end() :]
-            unwanted, *wanted = _END_OF_EXCEPTION.split(rest, 1) if negation[0].startswith("除") else [rest]
-            yield clause[: negation.start()], True
-            yield _NOT.sub(",", unwanted), False
-            yield from _sides("".join(wanted))
-        elif clause:
-            yield clause, True
+def limits_of(language: str) -> list[Message]:
+    """Return what can't be done with a sentence in a language, and what the user can do about it."""
+    limits = []
+    if language not in languages():
+        limits.append(Message('Its words for "not" and "about" are unknown, so put a - before any unwanted term.'))
+    if not word_list_name(language):
+        limits.append(Message("Its common words can't be told from rare ones, so delete the terms that name nothing."))
+    if script_of(language) in _SCRIPTS_WITHOUT_SPACES:
+        limits.append(Message("It can't be cut into words, so put a comma between the things that you name."))
+    return limits
 
 
-def _words(text: str, quoted: Iterator[str]) -> Iterator[Word]:
+def _check_length(sentence: str) -> None:
+    if len(sentence) > MAX_SENTENCE:
+        raise FocusedError("The sentence is longer than the limit of {limit:,} characters.", limit=MAX_SENTENCE)
+
+
+def _words(text: str, quoted: Iterator[str], language: str) -> Iterator[Word]:
     """Yield a clause's words. A phrase in quotes is one name, which stands apart from its neighbours."""
-    for word in words_of(text):
+    for word in words_of(text, language):
         if word.text != _QUOTE_MARK:
             yield word
             continue
         name = " ".join(re.sub('["“”„「」『』|]', " ", next(quoted)).split())
         yield word
         if any(map(str.isalnum, name)):
-            yield from (Word(name, Kind.NAME), word)
+            yield from (Word(name, Kind.NAME, "zh" if is_han(name) and language != "ja" else language), word)
 
 
 def _clause_terms(phrases: list[Phrase], wanted: bool, has_subject: bool) -> Iterator[Weighted]:
     for phrase in phrases:
-        is_genre = phrase.is_vague and phrase.words[-1].kind is Kind.GENRE
+        is_genre = phrase.is_vague and phrase.words[_head(phrase.words)].kind is Kind.GENRE
         # A genre is still a term in "rugby, not interviews", and where nothing else is named.
         if is_genre and (has_subject if wanted else phrase.role is Role.FRAME):
             continue
@@ -111,15 +115,16 @@ def _clause_terms(phrases: list[Phrase], wanted: bool, has_subject: bool) -> Ite
         if phrase.is_vague and not wanted:
             factor /= _BY_KIND[Kind.GENRE]
         # Where a phrase narrows, being long or a name must not lift it to the subject's weight.
-        most = math.inf if phrase.role is Role.SUBJECT else max(rarity(word.text) for word in phrase.words)
+        most = math.inf if phrase.role is Role.SUBJECT else max(word.rarity for word in phrase.words)
         for words, weight in _phrase_terms(phrase.words):
             is_alone = not wanted and len(words) == 1 < len(phrase.words)
             yield words, factor * min(weight, most) * (_AGAINST_ALONE if is_alone else 1)
     for head, tail in pairwise(phrases):
         # "Bank of England" and "birds of prey" say at least as much as their first words.
-        if tail.role is Role.NARROWING and tail.lead in (["of"], ["of", "the"]) and len(head.words) == 1:
-            link = [Word(text, Kind.FUNCTION) for text in tail.lead]
-            yield [*head.words, *link, *tail.words], _factor(head) * _weight(head.words)
+        if tail.role is Role.NARROWING and tail.follows_of and len(head.words) == 1:
+            first, *others = tail.words
+            linked = first._replace(link=link_of(tail.lead[0]))
+            yield [*head.words, linked, *others], _factor(head) * _weight(head.words)
 
 
 def _factor(phrase: Phrase) -> float:
@@ -137,10 +142,10 @@ def _phrase_terms(words: list[Word]) -> Iterator[Weighted]:
     # "Opera reviews" are about opera, and "origami techniques" about origami.
     core = list(words)
     factor = 1.0
-    while len(core) > 1 and core[-1].kind in (Kind.GENRE, Kind.GENERAL):
-        last = core.pop()
-        if last.kind is Kind.GENERAL:
-            yield [last], _weight([last])
+    while len(core) > 1 and core[_head(core)].kind in _VAGUE:
+        head = core.pop(_head(core))
+        if head.kind is Kind.GENERAL:
+            yield [head], _weight([head])
             # The commoner the rest, the likelier that the whole is a term of its own, as "game theory" is.
             factor = min(max(_weight(core), 0.5), 1)
     if len(core) <= _LONGEST_PHRASE:
@@ -154,9 +159,16 @@ def _phrase_terms(words: list[Word]) -> Iterator[Weighted]:
             yield [word], _share(core, position) * _weight([word])
 
 
+def _head(words: list[Word]) -> int:
+    """Return the position of a phrase's main noun: the last word, or in some languages the first but adjectives."""
+    if not wording(words[0].language).head_first:
+        return len(words) - 1
+    return next((position for position, word in enumerate(words) if word.kind is not Kind.ADJECTIVE), 0)
+
+
 def _weight(words: list[Word]) -> float:
     """Return how much some words say together, by their rarity and their kinds."""
-    weights = [rarity(word.text) * _BY_KIND.get(word.kind, 1) for word in words]
+    weights = [word.rarity * _BY_KIND.get(word.kind, 1) for word in words]
     if len(weights) == 1:
         return weights[0]
     return max(1 - math.prod(1 - min(weight, 1) for weight in weights), _PHRASE_OVER_WORD * max(weights))
@@ -166,14 +178,14 @@ def _share(words: list[Word], position: int) -> float:
     """Return how much of its own weight a word keeps when it is met without the rest of its phrase."""
     word = words[position]
     describing = (Kind.ADJECTIVE, Kind.VERB, Kind.GENERAL)
-    if position < len(words) - 1:
+    if position != _head(words):
         if word.kind in describing:
             return 0.25
         share = 0.6
     else:
-        # The last noun is the subject of "tropical fish", but only the wider class of "printer drivers".
-        share = 0.8 if all(other.kind in describing for other in words[:-1]) else 0.35
+        # The main noun is the subject of "tropical fish", but only the wider class of "printer drivers".
+        share = 0.8 if all(other.kind in describing for other in words if other is not word) else 0.35
     if all(other.kind is Kind.NAME for other in words):
         share = 0.25
     # A rare word, such as "cathodes", points to the topic even alone.
-    return max(share, 0.8 * rarity(word.text) ** 2)
+    return max(share, 0.8 * word.rarity**2)

@@ -1,0 +1,93 @@
+"""Reads the table of each language's words. A language has one file in words/, which is read when first needed."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import Any
+
+Words = frozenset[str]
+"""Words and expressions in lower case. A file has them in one string, with commas between."""
+Patterns = tuple[str, ...]
+"""Regular expressions, which ignore case. A file has them in an array."""
+
+_FOLDER = files(__package__) / "words"
+
+
+@dataclass(frozen=True)
+class Wording:
+    """One language's row of the table. Whatever its file leaves out is empty."""
+
+    language: str
+
+    spaced: bool = True
+    """Whether the patterns for a sentence match whole words only."""
+    postpositions: bool = False
+    """Whether "about", "for" and "not" follow the words that they go with, as in Japanese."""
+    head_first: bool = False
+    """Whether a phrase starts with its main noun, as "pilote d'imprimante" does."""
+    capital_nouns: bool = False
+    """Whether every noun has a capital letter, and not only names."""
+    compounds: bool = False
+    """Whether nouns are joined into one word."""
+
+    not_before: Patterns = ()
+    """Makes the rest of its clause unwanted."""
+    not_after: Patterns = ()
+    """Makes what it follows unwanted."""
+    but: Patterns = ()
+    """Ends a clause, and so a "not"."""
+    about: Words = frozenset()
+    on: Words = frozenset()
+    """Prepositions that mean "about" after one of the `works`."""
+    works: Words = frozenset()
+    """Things that are about something, such as books."""
+    examples: Words = frozenset()
+    prepositions: Words = frozenset()
+    of: Words = frozenset()
+    """Hangs one noun on another. At the start of a clause or after "and" it may be only an article."""
+    links: Words = frozenset()
+    """Joins two nouns into one term, as in "base de données"."""
+    particles: Words = frozenset()
+    """Function words that are written as the end of the word before."""
+    fillers: Words = frozenset()
+    """All other words that name no subject."""
+    genres: Words = frozenset()
+    """Kinds of page or writing, such as "news"."""
+    general: Words = frozenset()
+    """Words that go with any subject, such as "history"."""
+    endings: Words = frozenset()
+    """What may follow one of the `works`, `genres` or `general` words, as "s" does in "reviews"."""
+    adjectives: Patterns = ()
+    """How adjectives end."""
+
+    @cached_property
+    def function_words(self) -> Words:
+        """All the words that are never part of a topic's term."""
+        return self.about | self.examples | self.prepositions | self.of | self.fillers
+
+
+@cache
+def languages() -> tuple[str, ...]:
+    """Return the codes of the languages that the table has."""
+    return tuple(sorted(file.name.removesuffix(".toml") for file in _FOLDER.iterdir() if file.name.endswith(".toml")))
+
+
+@cache
+def wording(language: str) -> Wording:
+    """Return a language's row, which is empty if the table lacks the language."""
+    if language not in languages():
+        return Wording(language)
+    row = tomllib.loads((_FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
+    return Wording(language, **{key: _value(value) for key, value in row.items()})
+
+
+def any_of(patterns: Patterns) -> str:
+    """Return a pattern that matches what any of some patterns does. With none, it matches nothing."""
+    return f"(?i:{'|'.join(patterns)})" if patterns else "(?!)"
+
+
+def _value(written: Any) -> Any:
+    if isinstance(written, str):
+        return frozenset(" ".join(entry.split()) for entry in written.split(",")) - {""}
+    return tuple(written) if isinstance(written, list) else written
