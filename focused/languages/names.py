@@ -1,6 +1,6 @@
-"""Looks up a language's name and script in Babel's CLDR data."""
+"""Looks up a language's name, script and months in Babel's CLDR data."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 
 def language_name(code: str, in_language: str = "en") -> str:
@@ -17,3 +17,16 @@ def script_of(language: str) -> str:
 
     likely: str = get_global("likely_subtags").get(language, "und_Latn")
     return likely.split("_")[1]
+
+
+@lru_cache(100)
+def month_numbers(language: str) -> dict[str, int]:
+    """Return the number of each month by its names and their abbreviations, in lower case and with no stop."""
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        months = Locale.parse(language).months
+    except (ValueError, UnknownLocaleError):
+        return {}
+    forms = (months[context][width] for context in ("format", "stand-alone") for width in ("wide", "abbreviated"))
+    return {name.lower().rstrip("."): number for names in forms for number, name in names.items()}

@@ -1,6 +1,7 @@
 """Reads the table of each language's words. A language has one file in words/, which is read when first needed."""
 
 import tomllib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
@@ -61,6 +62,27 @@ class Wording:
     adjectives: Patterns = ()
     """How adjectives end."""
 
+    next_page: Words = frozenset()
+    next: Words = frozenset()
+    """The anchors that may lead to the next page, but as well to the next post."""
+    next_post: Patterns = ()
+    page_number: Patterns = ()
+    """How a title says which page it is."""
+    not_found: Patterns = ()
+    no_such_page: Patterns = ()
+    """Names the page as what is missing, so it can be trusted where `not_found` can't."""
+    by: Patterns = ()
+    local_by: Patterns = ()
+    """Means "by" only on a page in this language. The Italian "di" is "in" in Indonesian."""
+    before_by: Patterns = ()
+    """What may stand before "by", as "written" does."""
+    author: Patterns = ()
+    """Labels a name, with a colon."""
+    after_author: Patterns = ()
+    """Follows a name, as the Korean for "reporter" does."""
+    published: Patterns = ()
+    updated: Patterns = ()
+
     @cached_property
     def function_words(self) -> Words:
         """All the words that are never part of a topic's term."""
@@ -82,9 +104,21 @@ def wording(language: str) -> Wording:
     return Wording(language, **{key: _value(value) for key, value in row.items()})
 
 
-def any_of(patterns: Patterns) -> str:
+def rows_for(language: str | None) -> list[Wording]:
+    """Return the rows that a page in a language is read by. None, for a text too short to tell, gives them all."""
+    # Many sites leave their template in English.
+    return [wording(code) for code in (languages() if language is None else dict.fromkeys([language, "en"]))]
+
+
+def any_of(patterns: Iterable[str]) -> str:
     """Return a pattern that matches what any of some patterns does. With none, it matches nothing."""
-    return f"(?i:{'|'.join(patterns)})" if patterns else "(?!)"
+    either = "|".join(dict.fromkeys(patterns))
+    return f"(?i:{either})" if either else "(?!)"
+
+
+def pattern_for(column: Callable[[Wording], Patterns], language: str | None = None) -> str:
+    """Return a pattern for one column of the table, from the rows that `rows_for` gives."""
+    return any_of(pattern for row in rows_for(language) for pattern in column(row))
 
 
 def _value(written: Any) -> Any:

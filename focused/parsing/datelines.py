@@ -3,21 +3,14 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import cache
 
+from focused.languages.wording import pattern_for
 from focused.parsing.days import day_in_url, days_in
+from focused.parsing.language import language_of
 
 MAX_LINE = 250
 
-_PUBLISHED = re.compile(
-    r"(?i)(?:\b(?:published|posted|written|veröffentlicht|publiziert|erstellt|erschienen|geschrieben|verfasst|gepostet"
-    r"|publié|publicad[oa]|pubblicato|gepubliceerd|geplaatst|opublikowano|опубликовано)\b"
-    r"(?:\s+(?:by|von|par|por|in)\s[^\d]{1,50}|\W*(?:on|at|am|le|el|em|il|op|date)?\W*(?:[^\W\d]{3,10}\W+)?)"
-    r"|(?:发布|发表|发稿|發[布佈表]|公開|投稿)(?:时间|時間|日期|日|于|於)?\W*)$"
-)
-_UPDATED = re.compile(
-    r"(?i)(?:updat|modifi|revised|edited|aktualis|geändert|änderung|bearbeitet|\bstand\b|à jour|a[ct]+ualiza|更新|修改)"
-    r"\D{0,20}$"
-)
 _OTHER_DAY = re.compile(
     r"(?i)(?:\b(?:born|died|due|deadline|since|until|joined|registered|registriert|seit|bis|retrieved|accessed"
     r"|abgerufen|expires|when|starts?|ends?|version|today is|heute ist)\b"
@@ -50,18 +43,34 @@ def dateline_days(line: str, locale: str = "") -> Iterator[tuple[str, Strength]]
         start = day.end
         if _COPYRIGHT.search(before):
             return
-        if day.iso < _FIRST_WEB_YEAR and not _PUBLISHED.search(before):
+        if day.iso < _FIRST_WEB_YEAR and not _published().search(before):
             continue
         if _PLACE.fullmatch(before) and _AFTER_PLACE.match(after) and not _OTHER_DAY.search(before):
             yield day.iso, Strength.BARE
         elif len(line) > MAX_LINE:
             return
-        elif _UPDATED.search(before):
+        elif _updated().search(before):
             yield day.iso, Strength.UPDATED
-        elif _PUBLISHED.search(before) and len(_WORD.findall(_PUBLISHED.sub("", before).rpartition("\t")[2])) < 4:
+        elif _published().search(before) and len(_WORD.findall(_published().sub("", before).rpartition("\t")[2])) < 4:
             yield day.iso, Strength.LABELLED
         elif not _OTHER_DAY.search(before) and not _COPYRIGHT.search(after) and _stands_apart(before, after):
             yield day.iso, Strength.BARE
+
+
+@cache
+def _published() -> re.Pattern[str]:
+    """Return the pattern of what leads up to a day of publication, in any language."""
+    spaced = pattern_for(lambda row: row.published if row.spaced else ())
+    unspaced = pattern_for(lambda row: () if row.spaced else row.published)
+    by = pattern_for(lambda row: row.by)
+    # A preposition and a weekday may come between.
+    between = r"\W*(?:[^\W\d]{1,2}\b|date)?\W*(?:[^\W\d]{3,10}\W+)?"
+    return re.compile(rf"(?i)(?:\b{spaced}\b(?:\s+(?:{by}|in)\s[^\d]{{1,50}}|{between})|{unspaced}\W*)$")
+
+
+@cache
+def _updated() -> re.Pattern[str]:
+    return re.compile(pattern_for(lambda row: row.updated) + r"\D{0,20}$")
 
 
 def _stands_apart(before: str, after: str) -> bool:
@@ -74,5 +83,6 @@ def _stands_apart(before: str, after: str) -> bool:
 
 def document_day(url: str, text: str) -> str | None:
     """Return the day of a text without markup, from its URL or its first lines."""
-    days = (day for line in text[:MAX_LINE].splitlines() for day, _ in dateline_days(line.strip()))
+    language = language_of(text)
+    days = (day for line in text[:MAX_LINE].splitlines() for day, _ in dateline_days(line.strip(), language))
     return day_in_url(url) or next(days, None)

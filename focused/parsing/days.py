@@ -6,7 +6,10 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-# English, German, French, Spanish, Portuguese, Italian, Dutch, Nordic, Polish, Russian, Turkish and Indonesian.
+from focused.languages.names import month_numbers
+
+_USUAL_LANGUAGES = frozenset(["", *"en de fr es pt it nl sv no da fi pl ru tr id zh ja ko".split()])
+# Their months are known whatever a text's language, which is often not given or given wrongly.
 _MONTH_NAMES = (
     "january januar jänner janvier enero janeiro gennaio januari tammikuuta stycznia января ocak",
     "february februar février febrero fevereiro febbraio februari helmikuuta lutego февраля şubat",
@@ -30,7 +33,10 @@ _MONTHS = {
 }
 _NUMERALS = str.maketrans("〇○零一二三四五六七八九", "000123456789")
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_NAME = r"(?P<month>[^\W\d_]{3,12})\.?"
+# The vowel signs of India's scripts are no letters.
+_NAME = r"(?P<month>(?:[^\W\d_]|[\u0900-\u0dff](?<!\d)){2,12})\.?"
+_ERAS = {"令和": 2018, "平成": 1988}
+"""The year before the first of each Japanese era."""
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?"
 _FORMS = [
     re.compile(rf"(?i)(?<!\d)(?<!\d\.){form}(?!\d)")
@@ -39,15 +45,16 @@ _FORMS = [
         rf"{_YEAR}[-/\s](?P<month>\d\d)[-/](?P<day>\d\d)",
         rf"{_YEAR}\s*[年년]\s*(?P<month>\d\d?)\s*[月월]\s*(?P<day>\d\d?)",
         r"(?P<year>[二一][〇○零一二三四五六七八九]{3})年(?P<month>[一-十四]{1,2})月(?P<day>[一-十四]{1,3})(?=日)",
-        rf"{_DAY}[-/\s]*(?:de\s+|of\s+)?{_NAME}[-/,\s]*(?:del?\s+)?{_YEAR}",
+        r"(?P<year>(?:令和|平成)(?:\d\d?|元))年\s*(?P<month>\d\d?)月\s*(?P<day>\d\d?)",
+        rf"{_DAY}[-/\s]*(?:de\s+|of\s+|d['’]|ב(?=\w))?{_NAME}[-/,\s]*(?:del?\s+)?{_YEAR}",
         rf"\b{_NAME}\s*{_DAY}[,\s]+{_YEAR}",
-        rf"{_YEAR}[-/\s]{_NAME}[-/\s](?P<day>\d\d?)(?!:)",
+        rf"{_YEAR}(?:\. |[-/\s]){_NAME}[-/\s](?P<day>\d\d?)(?!:)",
         rf"(?P<day>\d\d?)\.\s?(?P<month>\d\d?)\.\s?{_YEAR}",
         r"(?<![\w.])(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>[012]\d)(?!\.\d)",
         rf"(?P<day>\d\d?)(?P<either>[-/])(?P<month>\d\d?)(?P=either){_YEAR}",
     )
 ]
-_MAY_HOLD_A_DAY = re.compile(r"(?:19|20)\d\d|\d\.\d\d\.\d|[〇○零一二三四五六七八九]年")
+_MAY_HOLD_A_DAY = re.compile(r"(?:19|20)\d\d|\d\.\d\d\.\d|[〇○零一二三四五六七八九]年|令和|平成")
 _LONGEST = 25
 _DIGITS_ONLY = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4,6})?(?!\d)")
 _IN_URL = re.compile(r"[/_=-]t?((?:19|20)\d\d)(?:[-/_](\d\d?|[a-z]{3})[-/_](\d\d?)|[-/]?(\d\d)/?(\d\d))(?![^\W_])")
@@ -104,8 +111,23 @@ def _all_readings(text: str, locale: str, future: bool) -> Iterator[Day]:
                     month, day = day, month
                 elif locale in ("", "en"):
                     continue
-            if iso := _checked(year if len(year) == 4 else f"20{year}", month, day, future=future):
+            if iso := _checked(_full_year(year), _month(month, locale), day, future=future):
                 yield Day(match.start(), match.end(), iso)
+
+
+def _full_year(written: str) -> str:
+    if written[:2] in _ERAS:
+        return str(_ERAS[written[:2]] + int(written[2:].replace("元", "1")))
+    return written if len(written) == 4 else f"20{written}"
+
+
+def _month(written: str, locale: str) -> str:
+    """Return the number of a month that a locale's language names, or else the month as it is written."""
+    language, name = locale[:3].rstrip("-_"), written.lower()
+    # "Listopada" is November in Polish, but October in Croatian.
+    if name.isdigit() or language in ("", "en", "zh") or (language in _USUAL_LANGUAGES and name in _MONTHS):
+        return written
+    return str(month_numbers(language).get(name, written))
 
 
 def _checked(year: str, month: str, day: str, *, future: bool = False) -> str | None:

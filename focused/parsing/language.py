@@ -41,7 +41,9 @@ def language_of(text: str) -> str:
     if not others:
         return ""
     if 2 * len(non_latin := [] if sample.isascii() else _NON_LATIN_WORD.findall(sample.lower())) > len(others):
-        return _likeliest(" ".join(non_latin), non_latin)[0]
+        language, _ = _likeliest(" ".join(non_latin), non_latin)
+        # The detector may take Russian for a South Slavic language, though none of them has this common letter.
+        return "ru" if language in ("bg", "mk", "sr") and "ы" in sample else language
     if sum(word in _COMMON_ENGLISH for word in others) > len(others) / 20:
         return "en"
     language, distance = _likeliest(sample, others)

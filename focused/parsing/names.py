@@ -1,19 +1,15 @@
 """Takes the names out of a byline."""
 
 import re
+from functools import cache
+
+from focused.languages.wording import pattern_for
 
 MAX_NAMES = 200
 
-BY = (
-    r"(?:(?:written|posted|published|words|text|story|geschrieben|veröffentlicht|verfasst|erstellt|gepostet"
-    r"|ein \w+|eingestellt|(?:view )?(?:all|more) \w+|alle \w+|artikel|écrit|publié|escrito|publicado)\s+)?"
-    r"(?:by|von|par|por|door)\b\s*:?"
-    r"|(?:authors?|autor(?:in|en|a|\(en\))?|auteur|text|作者|撰文|撰稿人?|文)\s*[:：/／|｜丨]"
-)
-_LABEL = re.compile(rf"(?i)^\W*(?:{BY}|(?:author|autor(?:in)?|作者)(?:\s|$))\s*")
 _AFTER_NAMES = re.compile(
     r"\s[-–—/]\s|[|｜·•(（]\s|[|｜(（]|,?\s(?:on|am|in|at|le|el|em|vom|für|for|[Uu]pdated|[Pp]ublished|[Pp]osted)\b"
-    r"|\d{4}[-./年]|[,\s]\s*(?:\d|@|[A-Z][a-z]+\.? \d)|\S*[:：]|(?:责任)?编辑\s|责编"
+    r"|\d{4}[-./年]|\s(?:il|op|den|w)\s\d|[,\s]\s*(?:\d|@|[A-Z][a-z]+\.? \d)|\S*[:：]|(?:责任)?编辑\s|责编"
 )
 _NO_NAME = re.compile(
     r"(?i)://|^www\.|@|^/|[{}<>]|^[\W\d]*$|^(?:admin\w*|webmaster|unknown|anonymous|none|null|(?:super )?user"
@@ -28,8 +24,23 @@ def names_in(*bylines: str) -> str | None:
     return "; ".join(dict.fromkeys(filter(None, names)))[:MAX_NAMES] or None
 
 
+def by_pattern(language: str | None = None) -> str:
+    """Return a pattern for what comes before the names in a byline, such as "Written by" or "Author:"."""
+    before = pattern_for(lambda row: row.before_by)
+    by = pattern_for(lambda row: row.by + row.local_by if language in (None, row.language) else row.by)
+    author = pattern_for(lambda row: row.author)
+    return rf"(?:(?:{before}\s+)?{by}\b\s*:?|{author}\s*[:：/／|｜丨])"
+
+
+@cache
+def _labels() -> re.Pattern[str]:
+    """Return the pattern of what stands before or after a name, in any language."""
+    after = pattern_for(lambda row: row.after_author)
+    return re.compile(rf"(?i)^\W*(?:{by_pattern()}|(?:author|autor(?:in)?|автор|作者)(?:\s|$))\s*|\s{after}(?!\w).*")
+
+
 def _names(byline: str) -> str | None:
-    text = _LABEL.sub("", " ".join(byline[: 2 * MAX_NAMES].split()))
+    text = _labels().sub("", " ".join(byline[: 2 * MAX_NAMES].split()))
     if "://" in text:
         return None
     text = _AFTER_NAMES.split(text, maxsplit=1)[0].strip(" ,;:-–—/·•")

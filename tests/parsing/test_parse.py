@@ -51,6 +51,8 @@ def test_english_with_a_single_curly_quote(encoding):
         ("ko", "LibreOffice Impress에서 PDF 또는 SVG로 내보내려면 File 메뉴를 엽니다."),
         ("zh", "《鬼滅の刃》是一部日本漫画，改编的动画在中国也很受欢迎，剧场版的票房打破了纪录。"),
         ("ru", "Чтобы сохранить файл, выберите команду меню и укажите имя. Click the button to save it."),
+        ("ru", "Правительство вчера одобрило новый план по защите рек и лесов, но денег на него пока не хватает."),
+        ("bg", "Правителството одобри вчера нов план за опазване на реките и горите, но парите не са достатъчни."),
         ("en", "Victor Basili\nProfessor\nComputer Science Department\nOffice: AVW 4111\nPublications\nCourses"),
     ],
 )

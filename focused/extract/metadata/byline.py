@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from focused.extract.metadata.headline import letters
 from focused.extract.metadata.regions import Regions
+from focused.languages.wording import pattern_for
 from focused.parsing.declared import Declared
-from focused.parsing.names import BY, MAX_NAMES, names_in
+from focused.parsing.names import MAX_NAMES, by_pattern, names_in
 from focused.parsing.nodes import text_of
 from focused.records import ParsedPage
 from focused.text import HAN
@@ -21,7 +23,6 @@ _AUTHOR_ELEMENTS = (
     '[itemprop~="author"], a[href*="/author/"], a[href*="/autor/"], .author, .autor',
 )
 _BYLINE_ELEMENTS = '[class*="author" i], [class*="autor" i], [class*="byline" i], [id*="author" i]'
-_BY = re.compile(rf"(?:^|[\t|·•,–-]\s*|\d\s+)(?i:{BY})\s*([^\t]+(?:\t(?:,|and|und|&)\t[^\t]+)*)")
 _PROSE = re.compile(r"(?:(?<!\S)[a-zß-ÿ]{2,}[\s,]+){3}|(?i:photo|foto|image|bild|powered|sponsored|hosted)")
 _DOMAIN = re.compile(r"[\w-]+\.(?:com|org|net|[a-z]{2})")
 _EDITOR = re.compile(r"(?:责任编辑|责编|编辑[:：])((?:[\s:：]|&nbsp;|<[^<>]{0,80}>){0,8}[^<）)\]】]{0,8})")
@@ -94,10 +95,26 @@ def _authors(declared: Declared, regions: Regions, page: ParsedPage) -> Iterator
     for selector in _AUTHOR_ELEMENTS:
         yield from _marked(regions, selector)
     for line in regions.near:
-        match = _BY.search(line.text) if len(line.text) < _MAX_BYLINE else None
-        if match and match[1][0].isupper() and not _PROSE.search(line.text) and regions.is_own(line.node):
-            yield names_in(match[1])
+        match = _byline(page.language).search(line.text) if len(line.text) < _MAX_BYLINE else None
+        names = (match[1] or match[2]) if match else ""
+        if _starts_a_name(names[:1], page.language) and not _PROSE.search(line.text) and regions.is_own(line.node):
+            yield names_in(names)
     yield from _marked(regions, _BYLINE_ELEMENTS)
+
+
+@cache
+def _byline(language: str) -> re.Pattern[str]:
+    """Return the pattern of a byline in a language. The names follow a label in group 1, or precede one in 2."""
+    after = pattern_for(lambda row: row.after_author)
+    return re.compile(
+        rf"(?:^|[\t|·•,–-]\s*|\d\s+){by_pattern(language)}\s*([^\t]+(?:\t(?:,|and|und|&)\t[^\t]+)*)"
+        rf"|(?:^|[\t|·•=\]]\s*)(\w{{2,4}})\s{after}(?!\w)"
+    )
+
+
+def _starts_a_name(letter: str, language: str) -> bool:
+    """Return whether a letter is a capital, or of a script that has none. Chinese bylines have stricter patterns."""
+    return letter.isupper() or (letter.isalpha() and not letter.islower() and language != "zh")
 
 
 def _marked(regions: Regions, selector: str) -> Iterator[str | None]:
