@@ -13,6 +13,8 @@ _HANGUL = "\uac00-\ud7a3"
 _EAST_ASIAN = [re.compile(f"[{script}]+") for script in (HAN, _KANA, _HANGUL)]
 _OTHER_WORD = re.compile(rf"[^\W\d_{HAN}{_KANA}{_HANGUL}ー]+")
 _NON_LATIN_WORD = re.compile("[\u0370-\u1cff]+")
+_TELLING_SPELLINGS = {"ru": re.compile("ы"), "bg": re.compile("ъ[б-джзк-нп-тф-щ]")}
+"""What each has and the neighbours that the detector confuses it with do not."""
 _COMMON_ENGLISH = frozenset("the and of to with for that this from are by it its which you".split())
 _CLOSE_FIT = 430
 """The detector's distance from a language, up to which it is taken at its word."""
@@ -42,8 +44,9 @@ def language_of(text: str) -> str:
         return ""
     if 2 * len(non_latin := [] if sample.isascii() else _NON_LATIN_WORD.findall(sample.lower())) > len(others):
         language, _ = _likeliest(" ".join(non_latin), non_latin)
-        # The detector may take Russian for a South Slavic language, though none of them has this common letter.
-        return "ru" if language in ("bg", "mk", "sr") and "ы" in sample else language
+        if language in ("bg", "mk", "ru", "sr"):
+            return next((code for code, spelling in _TELLING_SPELLINGS.items() if spelling.search(sample)), language)
+        return language
     if sum(word in _COMMON_ENGLISH for word in others) > len(others) / 20:
         return "en"
     language, distance = _likeliest(sample, others)
