@@ -30,7 +30,7 @@ COMMANDS = {
     "new": (
         "NAME",
         "--like= --unlike= --keywords= --seeds= --table= --taxonomy= --want= --bookmarks= --folder= --history= "
-        "--words= --site= --schema= --field= --regex= -y --yes --dry-run -s= --set= --json",
+        "--words= --site= --schema= --field= --regex= --records= -y --yes --dry-run -s= --set= --json",
     ),
     "train": ("TOPIC", "--data= --retry --dry-run -s= --set= --json"),
     "classify": ("TOPIC FILE...", "--data= -s= --set= --json"),
@@ -574,6 +574,7 @@ def check_routes(ask):
     assert ask("/api/search?category=energy")["total"] > ask("/api/search?site=cells.test")["total"]
     assert len(ask("/api/search")["hits"]) == 10
     assert_keys(ask(f"/api/similar?url={URL}&page=1&count=2"), RESULTS)
+    assert_keys(ask(f"/api/fields?url={URL}"), "site fields lines")
     assert_keys(ask("/api/records"), "total page pages sort columns rows")
     assert_keys(ask(f"/api/page?url={URL}"), PAGE)
     assert_keys(ask("/api/status"), f"{STATUS} curve learning")

@@ -56,6 +56,7 @@ def new(
     schema: Annotated[Texts, Option(metavar="TYPE", help="Pages that hold this schema.org type.")] = None,
     field: Annotated[Texts, Option(metavar="NAME=SELECTOR", help="A field: css:..., xpath:... or regex:...")] = None,
     regex: Annotated[str | None, Option(metavar="RE", help="Pages whose text matches.")] = None,
+    records: Annotated[str | None, Option(metavar="KIND", help="Make records: product, job, event...")] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Fetch from bookmarks or a history without asking.")] = False,
     dry_run: DryRun = False,
     settings: Settings = None,

@@ -39,14 +39,39 @@ def contact_file() -> Path:
     return user_config_path("focused") / "contact.txt"
 
 
+def stored() -> str:
+    """Return the address as it is written in the file, or "" if there is none."""
+    file = contact_file()
+    return next((line for _, line in read_lines(file)), "") if _exists(file) else ""
+
+
+def checked(typed: str) -> str:
+    """Return an address that was typed into a form as it is to be stored. Nothing at all stands for no address."""
+    if typed.strip() and not _address_in(typed):
+        raise FocusedError(
+            "{typed!r} is no address such as you@example.org or https://example.org/you.",
+            typed=typed[:100],
+            field="contact",
+        )
+    return _address_in(typed)
+
+
+def store(address: str) -> None:
+    """Store a checked address for all of the user's topics."""
+    file = contact_file()
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"{address}\n", encoding="utf-8")
+    except OSError as error:
+        raise FocusedError("Cannot write {file}: {cause}.", file=file, cause=error.strerror, field="contact") from None
+
+
 def with_contact(user_agent: str) -> str:
     """Return the default user agent with the user's address, if one is kept, at the end of its comment."""
-    file = contact_file()
-    typed = next((line for _, line in read_lines(file)), "") if _exists(file) else ""
-    if not typed:
+    if not (typed := stored()):
         return user_agent
     if not (address := _address_in(typed)):
-        raise FocusedError("{file} must hold an email address, a web page's URL, or nothing.", file=file)
+        raise FocusedError("{file} must hold an email address, a web page's URL, or nothing.", file=contact_file())
     return f"{user_agent.removesuffix(')')}; {address})"
 
 
@@ -82,10 +107,9 @@ def _address_in(typed: str) -> str:
 
 def _keep(address: str, file: Path) -> None:
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"{address}\n", encoding="utf-8")
-    except OSError as error:
-        logger.warning("Cannot write %s: %s. Put your address in the setting USER_AGENT instead.", file, error.strerror)
+        store(address)
+    except FocusedError as error:
+        logger.warning("%s Put your address in the setting USER_AGENT instead.", error)
     else:
         console.say(f"To change your answer, edit {file}.")
 

@@ -16,7 +16,8 @@ _MAX_DEPTH = 10
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"'))
 _LEXEME = re.compile(
-    r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|(?i:category:|kind:|concept:|sort:-?|[^\W\d][\w.-]*:=)?"[^"]*"|[()]|[^\s()"]+'
+    r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|"[^"]+":(?:[<>]=?|[=~])(?:"[^"]*"|[^\s()"]+)'
+    r'|(?i:category:|kind:|concept:|sort:-?|[^\W\d][\w.-]*:(?:[<>]=?|[=~]))?"[^"]*"|[()]|[^\s()"]+'
 )
 _FILTER = re.compile(r"(?i)(site|lang|language|after|before|until|category|kind|concept|sort):(.+)")
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from focused.atomic import temporary_folder
 from focused.errors import FocusedError, about_field
+from focused.http import contact
 from focused.jobs import Job
 from focused.messages import Message, pack, unpack
 from focused.relevance.training.new_topic import Creation
@@ -38,6 +39,7 @@ _LABELS = {
     "keywords": Message("Keywords"),
     "seeds": Message("Seeds"),
     "schema": Message("A schema.org type"),
+    "records": Message("Kind of record"),
     "engine": Message("A search engine"),
     "bookmarks": Message("Exported bookmarks"),
     "folder": Message("Bookmark folder"),
@@ -51,6 +53,9 @@ def create(form: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, An
     notices: list[str] = []
     with temporary_folder() as uploads:
         name, materials = _materials(form, uploads, notices.append)
+        # It is stored first, since the samples are fetched under it.
+        if (address := contact.checked(form.get("contact", ""))) and not form.get("dry_run"):
+            contact.store(address)
         flags = (bool(form.get("dry_run")), bool(form.get("needs_start")))
         folder = project_root() / "topics" / name
         files = {_upload_name(form[field], field): form[field]["name"][:100] for field in _FILES if form.get(field)}

@@ -1,4 +1,7 @@
-"""Changes a topic's keywords, seeds and options. All is checked before anything is written, and comments stay."""
+"""Changes a topic's keywords, seeds and options, and the user's contact address.
+
+All is checked before anything is written, and comments stay.
+"""
 
 import os
 import threading
@@ -11,6 +14,7 @@ import tomlkit
 
 from focused.atomic import write_whole
 from focused.errors import FocusedError, about_field, unknown
+from focused.http import contact
 from focused.messages import Message
 from focused.search.filters import Filters
 from focused.search.query_parser import parse
@@ -25,6 +29,7 @@ from focused.topic.url_lists import read_urls
 EDITABLE = (
     *("about", "max_pages", "max_depth", "same_site", "allowed_domains", "denied_domains", "allowed_urls"),
     *("denied_urls", "languages", "engines", "schedule", "refresh_pages", "max_disk", "webhook", "settings"),
+    "records",
 )
 """The options that a request may change. None of them names a class or a model to load."""
 _LABELS = {
@@ -40,6 +45,7 @@ _LABELS = {
     "refresh_pages": Message("Pages for each refresh"),
     "max_disk": Message("Disk budget"),
     "webhook": Message("Webhook"),
+    "records": Message("Kind of record"),
     "USER_AGENT": Message("User agent"),
     "DOWNLOAD_DELAY": Message("Seconds between requests to a host"),
 }
@@ -65,35 +71,46 @@ class EditConflictError(FocusedError):
 
 
 def editable(topic: Topic) -> dict[str, Any]:
-    """Return the keywords, the seeds and the options that are set, as they are written but with secrets masked."""
+    """Return the keywords, the seeds, the contact address and the options that are set, with secrets masked."""
     written = _document(topic).unwrap()
     return {
         "keywords": _text(topic.keywords_file),
         "seeds": _masked("seeds", _text(topic.seeds_file)),
+        "contact": contact.stored(),
         "options": {name: _masked(name, written[name]) for name in EDITABLE if name in written},
     }
 
 
 def edit(
-    topic: Topic, keywords: str | None, seeds: str | None, options: Mapping[str, Any], before: Mapping[str, Any]
+    topic: Topic,
+    keywords: str | None,
+    seeds: str | None,
+    options: Mapping[str, Any],
+    before: Mapping[str, Any],
+    address: str | None = None,
 ) -> list[str]:
     """Change the settings, and return the notices on how lines were read.
 
-    None leaves a list as it is, and takes an option out. A mask stands for the stored secret. `before` holds any
-    of the parts that `editable` gave when the edit began, and nothing is written if it would undo a later change.
+    None leaves a list or the contact address as it is, and takes an option out. A mask stands for the stored secret.
+    `before` holds any of the parts that `editable` gave when the edit began, and nothing is written if it would undo
+    a later change.
     """
     with _writing:
-        _refuse_conflicts(editable(topic), {"keywords": keywords, "seeds": seeds}, options, before)
+        _refuse_conflicts(editable(topic), {"keywords": keywords, "seeds": seeds, "contact": address}, options, before)
         written = _document(topic).unwrap()
         seeds = _unmasked("seeds", seeds, _text(topic.seeds_file))
         options = {name: _unmasked(name, value, written.get(name)) for name, value in options.items()}
-        return _check_and_write(topic, keywords, seeds, options)
+        address = None if address is None or address == contact.stored() else contact.checked(address)
+        notices = _check_and_write(topic, keywords, seeds, options)
+        if address is not None:
+            contact.store(address)
+        return notices
 
 
 def _refuse_conflicts(
-    stored: dict[str, Any], lists: Mapping[str, str | None], options: Mapping[str, Any], before: Mapping[str, Any]
+    stored: dict[str, Any], texts: Mapping[str, str | None], options: Mapping[str, Any], before: Mapping[str, Any]
 ) -> None:
-    sent = {name: text for name, text in lists.items() if text is not None and name in before}
+    sent = {name: text for name, text in texts.items() if text is not None and name in before}
     sent_options = options if "options" in before else {}
     versions = [(name, text, before[name], stored[name]) for name, text in sent.items()]
     versions += [

@@ -4,12 +4,12 @@ import logging
 import shlex
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from focused.collection.bookmarklet import Marks
 from focused.collection.collection import Collection
@@ -29,6 +29,7 @@ from focused.topic.verdicts import Verdicts
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 _NEVER = float("inf")
 _JOB_FIELDS = ("kind", "error", "added", "changed", "removed", "checked", "failed", "failing_hosts", "expired_logins")
 
@@ -47,6 +48,8 @@ class Served:
         self._options: tuple[object, Options] | None = None
         self._verdicts_checked: dict[int, bool] | None = None
         self._checking = threading.Lock()
+        self.edited_options: set[str] = set()
+        """The options that were changed through the server since it last caught up."""
         self.retrainer = Retrainer(self._catch_up)
 
     @property
@@ -184,8 +187,9 @@ class Served:
         """Retrain and judge the stored pages again, if there is a crawl. A first crawl trains as it starts."""
         if collection := self._crawl():
             # Training changes how its whole process cuts Chinese into words, and the server has other topics.
-            with Job(f"{__name__}:catch_up_job", collection.path) as job:
-                job.result()
+            edited = set(self.edited_options)
+            with Job(f"{__name__}:catch_up_job", collection.path, edited) as job:
+                self.edited_options -= edited if job.result() else set()
 
     def _crawl(self) -> Collection | None:
         folder = self.folder
@@ -198,8 +202,14 @@ class Served:
         return self._collection
 
 
-def catch_up_job(data: Path) -> None:
-    Collection(data).catch_up()
+def catch_up_job(data: Path, edited: Set[str] = frozenset()) -> bool:
+    """Catch a crawl up, and return whether it was free. Edited options win over those that it was given with `-a`."""
+    with open_stored(data) as crawl:
+        arguments = crawl.state.arguments
+        if not (arguments.keys().isdisjoint(edited) or crawl.folder.in_use()):
+            with crawl.folder.errors(), crawl.db:
+                crawl.state.arguments = {name: value for name, value in arguments.items() if name not in edited}
+    return Collection(data).catch_up()
 
 
 def _by_schedule(schedule: str, last_run: float, fresh_at: float) -> dict[str, Any]:
@@ -232,6 +242,10 @@ class Retrainer:
     def ask(self) -> None:
         self._requests += 1
         self._latest = self._thread.submit(self._run, self._requests, time.monotonic() + self._pause)
+
+    def run_in_turn(self, work: Callable[[], T]) -> T:
+        """Do other work on the crawl in the same thread, so that neither finds the folder held by the other."""
+        return self._thread.submit(work).result()
 
     def wait(self) -> None:
         wait(filter(None, [self._latest]))

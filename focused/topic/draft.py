@@ -14,6 +14,7 @@ from focused.topic.files import files_under, is_system_file
 from focused.topic.ontology import stored
 from focused.topic.ontology.branch import Branch
 from focused.topic.ontology.reading import read_ontology
+from focused.topic.options import options_in
 from focused.topic.pattern import parse_pattern, schema_types
 from focused.topic.samples.browsing import is_bookmarks, is_database, read_bookmarks, read_history
 from focused.topic.samples.source import Skipped, Source
@@ -49,6 +50,7 @@ class Materials:
     schema: Sequence[str] = ()
     fields: Mapping[str, str] = field(default_factory=dict)
     regex: str | None = None
+    records: str = ""
     about: str = ""
     terms: str | None = None
     """Terms in the form of keywords.txt, which take the place of those that the sentence would give."""
@@ -100,6 +102,7 @@ class Draft:
             "about": " ".join(given.about.split()),
             "categories": given.want,
             "engines": [_engine(self._called("engine"), typed) for typed in given.engine],
+            "records": options_in("", "", {"records": given.records}, {"records": self._called("records")}).records,
         }
         lines = "".join(f"{name} = {_toml(value)}\n" for name, value in options.items() if value)
         self.files["topic.toml"] = _OPTIONS_NOTE + (f"\n{lines}" if lines else "")

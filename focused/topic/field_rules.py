@@ -1,6 +1,6 @@
 """Reads and writes fields.toml, which holds the rules that `focused fields` has learnt for each site."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,11 +46,7 @@ def write_rules(file: Path, site: str, rules: Mapping[str, tuple[SiteRule, Mappi
     """Store some of a site's rules, each with its examples. The rest of the file stays as it was written."""
     import tomlkit
 
-    text = read_text(file) if file.exists() else ""
-    try:
-        document: Any = tomlkit.parse(text)
-    except ValueError:
-        document = tomlkit.parse(plain_toml(text))
+    document = _document(file)
     for name, (rule, examples) in rules.items():
         table = tomlkit.table()
         for key, value in rule._asdict().items():
@@ -58,8 +54,35 @@ def write_rules(file: Path, site: str, rules: Mapping[str, tuple[SiteRule, Mappi
                 table[key] = tomlkit.string(value, literal="'" not in value and value.isprintable())
         table["examples"] = dict(examples)
         document.setdefault(site, tomlkit.table(is_super_table=True))[name] = table
+    _write(file, document)
+
+
+def remove_rules(file: Path, site: str, names: Iterable[str]) -> None:
+    """Take some of a site's rules out of the file. If one of them is not there, none is taken out."""
+    known = read_rules(file).get(site, {})
+    document = _document(file)
+    for name in names:
+        if name not in known:
+            raise FocusedError("{site} has no rule for {name!r}.", site=site, name=name)
+        for host in [host for host in document if host.lower().removeprefix("www.") == site]:
+            document[host].pop(name, None)
+    _write(file, document)
+
+
+def _document(file: Path) -> Any:
+    """Return the file as a TOML document, which keeps its comments and its layout."""
+    import tomlkit
+
+    text = read_text(file) if file.exists() else ""
     try:
-        write_whole(file, tomlkit.dumps(document).encode())
+        return tomlkit.parse(text)
+    except ValueError:
+        return tomlkit.parse(plain_toml(text))
+
+
+def _write(file: Path, document: Any) -> None:
+    try:
+        write_whole(file, document.as_string().encode())
     except OSError as error:
         raise FocusedError("Cannot write to {path}: {cause}.", path=file, cause=error.strerror or error) from None
 

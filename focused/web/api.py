@@ -10,7 +10,7 @@ from aiohttp import web
 
 from focused.errors import FocusedError, RequestError
 from focused.messages import Message
-from focused.service import editing
+from focused.service import editing, fields
 from focused.service.all_topics import search_all
 from focused.service.creation import create
 from focused.service.served import Served
@@ -164,6 +164,12 @@ class Api:
         served.retrainer.ask()
         return marked
 
+    async def get_fields(self, request: web.Request, given: takes.Url) -> Data:
+        return await to_thread(fields.describe_page, self._served(request), given.url)
+
+    async def post_fields(self, request: web.Request, given: takes.Examples) -> Data:
+        return await to_thread(fields.teach, self._served(request), given.url, given.values)
+
     async def post_new(self, request: web.Request, given: takes.NewTopic) -> Data:
         if self._workspace.serves_one:
             raise web.HTTPForbidden(
@@ -202,7 +208,10 @@ class Api:
     async def post_settings(self, request: web.Request, given: takes.SettingsEdit) -> Data:
         served = self._served(request)
         before = given.before.model_dump(exclude_unset=True)
-        notices = await to_thread(editing.edit, served.topic, given.keywords, given.seeds, given.options, before)
+        notices = await to_thread(
+            editing.edit, served.topic, given.keywords, given.seeds, given.options, before, given.contact
+        )
+        served.edited_options.update(given.options)
         served.retrainer.ask()
         return await self.get_settings(request) | {"notices": notices}
 

@@ -96,6 +96,10 @@ class Mark(Verdict):
     seed: StrictBool = False
 
 
+class Examples(Url, extra="forbid"):
+    values: dict[str, str | None] = Field(description="Each field's value on the page, or null to remove its rule")
+
+
 class Upload(BaseModel):
     name: str
     base64: str
@@ -109,6 +113,8 @@ class NewTopic(Name, extra="forbid"):
     schema_type: str = Field("", alias="schema")
     folder: str = ""
     engine: str = ""
+    records: str = ""
+    contact: str = ""
     like: list[str] = Field([])
     unlike: list[str] = Field([])
     seeds: list[str] = Field([])
@@ -129,6 +135,7 @@ class Refresh(Parameters):
 class Settings(Parameters):
     keywords: str | None = None
     seeds: str | None = None
+    contact: str | None = None
     options: dict[str, Any] = Field(default={}, json_schema_extra={"propertyNames": {"enum": [*EDITABLE]}})
 
 

@@ -30,7 +30,7 @@ _STATIC = Path(__file__).parent / "static"
 # The system's own table may call a script text/plain, which a browser refuses to run.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _ROUTER_ERRORS = {404: Message("Not Found"), 405: Message("Method Not Allowed")}
-_FOR_THE_LOGIN = ("login.js", "token.js", "i18n.js", "zh.js", "dom.js", "base.css", "icon.svg")
+_FOR_THE_LOGIN = ("login.js", "token.js", "i18n.js", "zh.js", "dom.js", "direction.js", "base.css", "icon.svg")
 
 
 def serve(

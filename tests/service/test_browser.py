@@ -194,7 +194,7 @@ def test_the_crawl_refreshes_and_explains(visit):
 
 def test_chinese_on_a_phone(visit):
     tab = visit("search", locale="zh-CN", width=360)
-    expect(tab.locator("nav a")).to_have_text(["搜索", "抓取", "审核", "导出", "设置"])
+    expect(tab.locator("nav a")).to_have_text(["搜索", "记录", "抓取", "审核", "导出", "设置"])
     for view, last in {
         "search": ".pager",
         "read": "article",
@@ -210,7 +210,7 @@ def test_chinese_on_a_phone(visit):
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), view
     tab.get_by_role("button", name="English").click()
     tab.reload()
-    expect(tab.locator("nav a")).to_have_text(["Search", "Crawl", "Review", "Export", "Settings"])
+    expect(tab.locator("nav a")).to_have_text(["Search", "Records", "Crawl", "Review", "Export", "Settings"])
 
 
 def test_the_evidence_about_a_dropped_page_has_one_scale(visit):

@@ -12,14 +12,14 @@ from focused.parsing.days import whole_day
 from focused.records import flattened
 from focused.text import fold
 
-COMPARISON = re.compile(r"([^\W\d][\w.-]*):([<>]=?(?=\W?\d)|=)(.+)")
+COMPARISON = re.compile(r'([^\W\d][\w.-]*|"[^"]+"):([<>]=?(?=\W?\d|")|[=~])(.+)')
 Values = Mapping[str, Any]
 """A record, or an item's `url`, `fields` and `records`."""
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 
 
 class Comparison(NamedTuple):
-    """A condition on one field. It compares numbers or days, and = also compares texts."""
+    """A condition on one field. It compares numbers or days, = also compares texts, and ~ looks for a part of one."""
 
     name: str
     sign: str
@@ -31,6 +31,9 @@ class Comparison(NamedTuple):
     @classmethod
     def of(cls, name: str, sign: str, typed: str, negated: bool) -> "Comparison":
         text = typed.strip('"')
+        name = name.strip('"')
+        if sign == "~":
+            return cls(fold(name), sign, None, fold(text), negated)
         amount = whole_amount(text)
         bound = amount.value if amount else whole_day(text)
         if bound is None and sign != "=":
@@ -42,6 +45,8 @@ class Comparison(NamedTuple):
     def holds(self, value: Any) -> bool:
         if isinstance(value, list):
             return any(map(self.holds, value))
+        if self.sign == "~":
+            return value is not None and self.text in fold(str(value))
         if self.bound is None:
             return value is not None and fold(str(value)) == self.text
         own: Any

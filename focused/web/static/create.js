@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { chosen, created } from "./created.js";
 import { el, fill } from "./dom.js";
-import { checkedForm, field, list, markMistake } from "./forms.js";
+import { checkedForm, field, list, markMistake, recordsField } from "./forms.js";
 import { t } from "./i18n.js";
 import { route } from "./links.js";
 
@@ -138,6 +138,15 @@ function inputs() {
       "div.pair",
       field("Seeds", list("seeds", 3), "Where the crawl starts. With none, it starts from the pages like it."),
       field("A schema.org type", el("input", { name: "schema" }), "To collect pages with such data, as in Recipe."),
+    ),
+    el(
+      "div.pair",
+      recordsField(),
+      field(
+        "Contact address",
+        el("input", { name: "contact", inputmode: "email", spellcheck: "false", autocapitalize: "off" }),
+        "Optional. It goes to every site, for all your topics, and Wikipedia asks for one. Empty keeps any that you gave before.",
+      ),
     ),
     field(
       "A search engine",

@@ -1,5 +1,7 @@
 // Builds elements. Strings only ever become text nodes, so crawled text cannot become markup.
 
+import { holdsText, orient } from "./direction.js";
+
 const flatten = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 function build(node, attributes, children) {
@@ -12,6 +14,8 @@ function build(node, attributes, children) {
 
 export function fill(node, ...children) {
   node.replaceChildren(...flatten(children));
+  if (holdsText(node)) return orient(node);
+  node.removeAttribute("dir");
   return node;
 }
 
@@ -33,7 +37,9 @@ export function redraw(node, ...children) {
 export function el(name, ...rest) {
   const [tag, ...classes] = name.split(".");
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
-  return build(document.createElement(tag), { class: classes.join(" ") || null, ...attributes }, rest);
+  const node = build(document.createElement(tag), { class: classes.join(" ") || null, ...attributes }, rest);
+  if (tag === "input" || tag === "textarea") node.dir = "auto";
+  return node;
 }
 
 export const svg = (tag, attributes, ...children) =>

@@ -24,11 +24,12 @@ export function exports(root, { topic, ...search }) {
   const row = (choice, [name, what]) =>
     el("li", el("a", { href: address("api/export", { ...search, ...choice }), download: "" }, t(name)), el("small", t(what)));
   const rows = ([format, words]) => [row({ format }, words), format === "chunks" && row({ format, plain_text: true }, PLAIN_CHUNKS)];
+  const records = el("li", link("records", search, t("Records")), el("small", t("A row for each product, job or other record. Download them from their table.")));
   const asked = Object.entries(search).map(([name, value]) => (name === "q" ? value : `${name}:${value}`));
   root.append(
     el("h1", t("Export")),
     el("p.only", asked.length > 0 && [t("Only what this search finds:"), " ", link("search", search, asked.join(" "))]),
-    el("ul.card.formats", Object.entries(FORMATS).map(rows)),
+    el("ul.card.formats", Object.entries(FORMATS).map(rows), records),
     el("p.note", t("A large collection takes a while before its download begins.")),
   );
 }

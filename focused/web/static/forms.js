@@ -7,6 +7,18 @@ export const field = (label, control, hint) => el("div", el("label", t(label), c
 
 export const list = (name, rows) => el("textarea", { name, rows, wrap: "off", spellcheck: "false", autocapitalize: "off" });
 
+const RECORD_KINDS = { product: "Products", job: "Jobs", event: "Events", recipe: "Recipes", article: "Articles" };
+
+/** The field for the option `records`. It suggests the common kinds, and takes any other. */
+export function recordsField() {
+  const kinds = Object.entries(RECORD_KINDS).map(([value, label]) => el("option", { value }, t(label)));
+  const box = el("input", { name: "records", list: "record-kinds", autocapitalize: "off", spellcheck: "false", autocomplete: "off" });
+  const hint = "Optional. Makes a table of the pages: product, job, event, recipe, article or another schema.org type.";
+  const whole = field("Kind of record", box, hint);
+  whole.append(el("datalist", { id: "record-kinds" }, kinds));
+  return whole;
+}
+
 /** Shows an error beside the field that it is about, or else in `elsewhere`. With no error, it clears the last. */
 export function markMistake(form, error, elsewhere) {
   for (const old of form.querySelectorAll("#mistake")) old.remove();

@@ -1,5 +1,6 @@
 // The language of the UI. The English wording is the key to its translation.
 
+import { isolated } from "./direction.js";
 import { ZH } from "./zh.js";
 
 function chosen() {
@@ -49,7 +50,7 @@ export function t(english, values) {
   if (!values) return wording;
   return wording.replace(/\{(\w+)(?:\|(\w+))?\}/g, (_, name, plural) => {
     if (plural) return values.n === 1 ? name : plural;
-    return typeof values[name] === "number" ? number(values[name]) : values[name];
+    return typeof values[name] === "number" ? number(values[name]) : isolated(values[name]);
   });
 }
 

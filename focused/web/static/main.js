@@ -10,6 +10,7 @@ import { keepTyped } from "./forms.js";
 import { followLanguage, t } from "./i18n.js";
 import { here, route } from "./links.js";
 import { read } from "./read.js";
+import { records } from "./records.js";
 import { review } from "./review.js";
 import { scrollToPlace } from "./scroll.js";
 import { search, similar } from "./search.js";
@@ -18,12 +19,13 @@ import { currentTopic, waitForCrawl } from "./topic.js";
 import { topics } from "./topics.js";
 import { why } from "./why.js";
 
-const TABS = { search: "Search", crawl: "Crawl", review: "Review", export: "Export", settings: "Settings" };
+const TABS = { search: "Search", records: "Records", crawl: "Crawl", review: "Review", export: "Export", settings: "Settings" };
 const TOOLS = { bookmarklet: "Bookmarklet", topics: "Topics", new: "New topic" };
 const VIEWS = new Map([
   ["search", [search, "search"]],
   ["similar", [similar, "search"]],
   ["read", [read, "search"]],
+  ["records", [records, "records"]],
   ["crawl", [crawl, "crawl"]],
   ["why", [why, "crawl"]],
   ["review", [review, "review"]],
@@ -33,8 +35,8 @@ const VIEWS = new Map([
   ["topics", [topics, "topics"]],
   ["new", [create, "new"]],
 ]);
-const OF_A_CRAWL = ["search", "crawl", "review", "export"];
-const FOR_READERS = ["search", "topics"];
+const OF_A_CRAWL = ["search", "records", "crawl", "review", "export"];
+const FOR_READERS = ["search", "records", "topics"];
 const SLOW_MS = 300;
 let leaving = new AbortController();
 let settledAt = null;

@@ -1,12 +1,12 @@
 // Builds an item's Markdown from the tree that the server parsed.
 
+import { orient } from "./direction.js";
 import { el } from "./dom.js";
 import { t } from "./i18n.js";
 import { outside, readable } from "./links.js";
 
-const TAGS = new Set(
-  "p h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s br hr thead tbody tr".split(" "),
-);
+const BLOCKS = new Set("p h2 h3 h4 h5 h6 ul ol blockquote".split(" "));
+const TAGS = new Set("li pre code em strong s br hr thead tbody tr".split(" "));
 const CELL_EMS = 10;
 
 export const markdown = (nodes, inLink = false) => nodes.map((node) => build(node, inLink));
@@ -21,12 +21,13 @@ function build(node, inLink) {
     const label = `${t("image")}: ${children.join("") || readable(src)}`;
     return el("span.image", inLink ? label : outside(src, label));
   }
-  if (tag === "table") return el("div.wide", el("table", children));
+  if (tag === "table") return orient(el("div.wide", el("table", children)));
   if (tag === "th" || tag === "td") return withLeastWidth(el(tag, children));
   if (tag === "mark") return el(node.best ? "mark.best" : "mark", children);
   // The title is the page's only h1.
   if (tag === "h1") return el("h2", children);
-  return TAGS.has(tag) ? el(tag, { start }, children) : children;
+  if (BLOCKS.has(tag)) return orient(el(tag, { start }, children));
+  return TAGS.has(tag) ? el(tag, children) : children;
 }
 
 /** A table would rather break every line than scroll, and Chinese can break after each character. */

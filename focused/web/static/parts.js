@@ -20,15 +20,15 @@ export const categoryLink = (category) => category && link("search", { category 
 // JSON-LD's own keys, such as @type, tell a reader little.
 const properties = (object) => Object.entries(object).filter(([name]) => !name.startsWith("@"));
 
-function plain(value) {
+export function plain(value) {
   if (Array.isArray(value)) return value.map(plain).join("; ");
   if (value === null || typeof value !== "object") return String(value ?? "");
   return properties(value).map(([name, inner]) => `${name}: ${plain(inner)}`).join(", ");
 }
 
-/** What a data pattern found on a page. */
+/** What a data pattern found on a page, or one of its records. */
 export function fieldList(fields, most) {
-  const shown = properties(fields ?? {}).slice(0, most);
+  const shown = properties(fields ?? {}).filter(([, value]) => value !== null).slice(0, most);
   return shown.length > 0 && el("dl.fields", shown.map(([name, value]) => [el("dt", name), el("dd", plain(value))]));
 }
 

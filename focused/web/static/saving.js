@@ -16,7 +16,7 @@ export const rememberSave = (topic, save) => lastSaves.set(topic.name, save);
 /** Returns the topic's last save, unless the settings have been changed since. */
 export function lastSave(topic, stored) {
   const save = lastSaves.get(topic.name);
-  const text = ({ keywords, seeds, options }) => JSON.stringify([keywords, seeds, options]);
+  const text = ({ keywords, seeds, contact, options }) => JSON.stringify([keywords, seeds, contact, options]);
   return save && text(save.to) === text(stored) ? save : null;
 }
 

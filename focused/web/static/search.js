@@ -1,15 +1,18 @@
 // Search results, and pages like a given one.
 
 import { get, report } from "./api.js";
+import { orient } from "./direction.js";
 import { el, marked } from "./dom.js";
 import { clock, decimal, fetched, languageName, t } from "./i18n.js";
 import { link, outside, readable, route } from "./links.js";
 import { facts, fieldList, form, KINDS, verdictBadge } from "./parts.js";
 import { savedSearches } from "./saved.js";
 
-const FILTERS = ["site", "language", "after", "before", "until", "category", "kind", "concept", "rising"];
-const FILTER_EXAMPLES = ["site:example.org", "lang:zh", "kind:thread", "after:2025-01-31", "until:2025-06"];
+const FILTERS = ["site", "language", "after", "before", "until", "category", "kind", "concept", "rising", "sort"];
+const FILTER_EXAMPLES = ["site:example.org", "lang:zh", "kind:thread", "after:2025-01-31", "until:2025-06", "price:<50", "sort:price"];
 const FIELDS_IN_A_HIT = 4;
+
+export const filtersIn = (params) => Object.fromEntries(FILTERS.filter((name) => params[name]).map((name) => [name, params[name]]));
 
 export async function search(root, params, signal, topic) {
   const controls = searchForm("search", params);
@@ -17,7 +20,7 @@ export async function search(root, params, signal, topic) {
   // On a phone, focus would cover the results with the keyboard.
   if (!params.q && matchMedia("(hover: hover)").matches) controls.elements.q.focus({ preventScroll: true });
   offerCategories(controls, params, signal).catch(report);
-  const filters = Object.fromEntries(FILTERS.filter((name) => params[name]).map((name) => [name, params[name]]));
+  const filters = filtersIn(params);
   // A feed is of one topic, so a search of all topics is not offered for saving.
   const [q, savable] = params.all ? ["", {}] : [params.q ?? "", filters];
   // The view must have its whole height before the way back scrolls it.
@@ -53,7 +56,7 @@ async function onAPage(view, params, signal) {
 }
 
 /** A topic with no taxonomy gets no such filter. */
-async function offerCategories(controls, { category = "" }, signal) {
+export async function offerCategories(controls, { category = "" }, signal) {
   const known = Object.keys((await get("categories", {}, signal)).categories);
   const paths = [...new Set(["", ...known, category].flatMap(withParents))].sort();
   if (paths.length < 2) return;
@@ -65,7 +68,7 @@ async function offerCategories(controls, { category = "" }, signal) {
 
 const withParents = (path) => path.split("/").map((_, depth, parts) => parts.slice(0, depth + 1).join("/"));
 
-function searchForm(view, params) {
+export function searchForm(view, params) {
   const change = (event) => event.target.form.requestSubmit();
   const field = (label, control) => el("label", t(label), control);
   const input = (name, more) => el("input", { name, value: params[name], ...more });
@@ -79,13 +82,13 @@ function searchForm(view, params) {
   const box = input("q", { type: "search", placeholder: t("Search the collection"), "aria-label": t("Search") });
   return form(
     view,
-    view === "search"
+    view !== "similar"
       ? el("div.bar", { role: "search" }, box, el("button.primary", t("Search")))
       : input("url", { type: "hidden" }),
     el(
       "details",
-      { open: ["all", ...FILTERS].some((name) => params[name]) && "" },
-      el("summary", t(view === "search" ? "Filters and syntax" : "Filters")),
+      { open: ["all", ...FILTERS].some((name) => params[name] && !(name === "sort" && view === "records")) && "" },
+      el("summary", t(view !== "similar" ? "Filters and syntax" : "Filters")),
       el(
         "div.filters",
         field("Site", input("site", { placeholder: "example.org", autocapitalize: "off" })),
@@ -96,10 +99,11 @@ function searchForm(view, params) {
         params.before && field("Before", input("before")),
         params.rising && field("New pages on", input("rising")),
         params.concept && field("Concept", input("concept")),
+        params.sort && field("Sorted by", input("sort")),
         view === "search" && field("Search in", el("select", { name: "all", change }, scopes)),
         input("category", { type: "hidden" }),
       ),
-      view === "search"
+      view !== "similar"
         ? el(
             "p.syntax",
             [t('"exact phrase"'), "a OR b", t("-without"), ...FILTER_EXAMPLES].map((example) => el("code", example)),
@@ -114,13 +118,14 @@ function results(found, view, params, topic, summary, empty) {
   const dropped = { words: found.dropped.join(", ") };
   const telling = { words: found.telling_words.join(", ") };
   const asked = Object.fromEntries(["q", ...FILTERS].map((name) => [name, params[name]]));
+  const hasRecords = view === "search" && !params.all && found.hits.some((one) => one.record_count || Object.keys(one.fields ?? {}).length);
   const mayExport = view === "search" && !topic.read_only && !params.all && Object.values(asked).some(Boolean);
   return el(
     "section",
     telling.words && el("p.note", t("Searched for pages with most of these words: {words}", telling)),
     Object.entries(found.failed ?? {}).map(([name, cause]) => el("p.dropped", t("{name} was not searched. {cause}", { name, cause }))),
     dropped.words && el("p.dropped", t("No page has all of the query, so this was dropped: {words}", dropped)),
-    el("p.count", { role: "status" }, t(summary, { n: found.total })),
+    el("div.above", el("p.count", { role: "status" }, t(summary, { n: found.total })), hasRecords && el("small", link("records", asked, t("Show as a table")))),
     el("ol.hits", found.hits.map((one) => hit(one, view, params, topic, Boolean(telling.words)))),
     mayExport && el("p", link("export", asked, t("Export these results"))),
     pager(found, (page, label) => link(view, { ...params, page }, label)),
@@ -139,7 +144,7 @@ function hit(page, view, params, { read_only: readOnly }, isQuestion) {
     isQuestion && page.passages.length
       ? page.passages.map((one) => passage(one, page.language))
       : el("p.snippet", { lang: page.language }, marked(page.snippet, page.marks)),
-    fieldList(page.fields, FIELDS_IN_A_HIT),
+    fieldList({ ...page.fields, ...page.records?.[0] }, FIELDS_IN_A_HIT),
     facts(
       page.topic && el("span.badge", page.topic),
       page.category && link(view, narrowed({ category: page.category }), el("span.badge", page.category)),
@@ -151,8 +156,9 @@ function hit(page, view, params, { read_only: readOnly }, isQuestion) {
       page.kind && page.kind !== "article" && t(KINDS[page.kind]),
       t("score {score}", { score: decimal(page.score) }),
       page.in_degree && t("{n} {link|links} in", { n: page.in_degree }),
+      page.record_count > 1 && t("{n} {record|records}", { n: page.record_count }),
       page.copies && t("{n} {copy|copies}", { n: page.copies }),
-      link("similar", narrowed({ ...own, all: null, q: null, rising: null }), t("More like this")),
+      link("similar", narrowed({ ...own, all: null, q: null, rising: null, sort: null }), t("More like this")),
       link(view, narrowed({ site: page.host }), t("Only this site")),
       !readOnly && link("why", own, t("Why?")),
       verdictBadge(page.verdict),
@@ -162,10 +168,10 @@ function hit(page, view, params, { read_only: readOnly }, isQuestion) {
 
 function passage({ url, headings, text, marks }, lang) {
   const heading = headings.length > 0 && outside(url, headings.slice(-2).join(" › "));
-  return el("div.passage", { lang }, heading, el("p.snippet", marked(text, marks)));
+  return orient(el("div.passage", { lang }, heading, el("p.snippet", marked(text, marks))));
 }
 
-function pager({ page, pages }, to) {
+export function pager({ page, pages }, to) {
   if (pages < 2 && page < 2) return null;
   const first = Math.max(1, Math.min(page - 2, pages - 4));
   const near = Array.from({ length: Math.min(5, pages) }, (_, index) => first + index);

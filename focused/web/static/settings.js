@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { el, fill } from "./dom.js";
-import { askBeforeLeaving, checkedForm, field, list, markMistake } from "./forms.js";
+import { askBeforeLeaving, checkedForm, field, list, markMistake, recordsField } from "./forms.js";
 import { t } from "./i18n.js";
 import { nextRefresh } from "./jobs.js";
 import { go } from "./links.js";
@@ -11,8 +11,7 @@ import { forgetSheets } from "./sheet.js";
 
 const LISTS = ["allowed_domains", "denied_domains", "allowed_urls", "denied_urls", "engines"];
 const NUMBERS = ["max_depth", "refresh_pages"];
-const TEXTS = ["languages", "schedule", "max_disk", "webhook"];
-const SETTINGS = ["USER_AGENT", "DOWNLOAD_DELAY"];
+const TEXTS = ["languages", "schedule", "max_disk", "webhook", "records"];
 
 export async function settings(root, params, signal, topic) {
   const outcome = el("div.stack", { role: "status" });
@@ -26,15 +25,15 @@ export async function settings(root, params, signal, topic) {
   const typed = () => Object.fromEntries(controls.map((control) => [control.name, valueOf(control)]));
 
   /** The value that each control has when it shows these settings. */
-  function valuesOf({ keywords, seeds, options }) {
-    const values = { keywords, seeds, ...options, ...upperCase(options.settings) };
+  function valuesOf({ options, ...texts }) {
+    const values = { ...texts, ...options, ...upperCase(options.settings) };
     const asShown = (control) => valueOf(put(control.cloneNode(), values[control.name] ?? ""));
     return Object.fromEntries(controls.map((control) => [control.name, asShown(control)]));
   }
 
-  function show({ keywords, seeds, options }, where = controls) {
-    before.value = JSON.stringify({ keywords, seeds, options });
-    const values = valuesOf({ keywords, seeds, options });
+  function show(stored, where = controls) {
+    before.value = JSON.stringify({ ...textsIn(stored), options: stored.options });
+    const values = valuesOf(stored);
     for (const control of where) put(control, values[control.name]);
   }
 
@@ -78,7 +77,7 @@ export async function settings(root, params, signal, topic) {
   function submit() {
     const began = valuesOf(opened());
     const options = changed(optionsIn(typed(), opened().options), optionsIn(began, opened().options));
-    return send({ ...changed(listsIn(typed()), listsIn(began)), options });
+    return send({ ...changed(textsIn(typed()), textsIn(began)), options });
   }
 
   const [stored, job] = await Promise.all([get("settings", {}, signal), get("job", {}, signal)]);
@@ -116,7 +115,7 @@ function conflict(control, stored) {
 
 const changed = (now, then) =>
   Object.fromEntries(Object.entries(now).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(then[name])));
-const listsIn = ({ keywords, seeds }) => ({ keywords, seeds });
+const textsIn = ({ keywords, seeds, contact }) => ({ keywords, seeds, contact });
 const upperCase = (table = {}) => Object.fromEntries(Object.entries(table).map(([name, value]) => [name.toUpperCase(), value]));
 const asNumber = (text) => (/^\d+(\.\d+)?$/.test(text) && !/\.\d{3}$/.test(text) ? Number(text) : text);
 
@@ -124,7 +123,7 @@ const asNumber = (text) => (/^\d+(\.\d+)?$/.test(text) && !/\.\d{3}$/.test(text)
 function optionsIn(values, before) {
   const text = (name) => values[name].trim();
   const lines = (name) => text(name).split("\n").map((line) => line.trim()).filter(Boolean);
-  const table = { ...upperCase(before.settings), ...Object.fromEntries(SETTINGS.map((name) => [name, asNumber(text(name))])) };
+  const table = { ...upperCase(before.settings), USER_AGENT: text("USER_AGENT"), DOWNLOAD_DELAY: asNumber(text("DOWNLOAD_DELAY")) };
   const set = Object.entries(table).filter(([, value]) => value !== "");
   return Object.fromEntries([
     ...LISTS.map((name) => [name, text(name) ? lines(name) : null]),
@@ -144,6 +143,7 @@ function inputs() {
       field("Seeds", list("seeds", 8), "Start URLs, one a line."),
     ),
     field("Search engines", list("engines", 1), "They find more pages when the crawl runs dry."),
+    recordsField(),
     el("h2", t("Scope")),
     el("label.tick", input("same_site", { type: "checkbox" }), t("Stay on the seeds' sites")),
     pair(field("Only these domains", list("allowed_domains", 2)), field("Never these domains", list("denied_domains", 2))),
@@ -164,8 +164,14 @@ function inputs() {
       field("Disk budget", input("max_disk", { placeholder: "20GB" }), "Past it, the oldest dropped pages lose their bodies."),
       field("Webhook", input("webhook"), "It is told of new items and of failures."),
     ),
+    el("h2", t("Towards the sites")),
+    field(
+      "Contact address",
+      input("contact", { inputmode: "email", placeholder: "you@example.org" }),
+      "Your email address or web page. It goes to every site in the user agent, for all your topics. Wikipedia asks for one.",
+    ),
     pair(
-      field("User agent", input("USER_AGENT"), "Add a way to reach you."),
+      field("User agent", input("USER_AGENT"), "One of your own is sent as it is, so add a way to reach you."),
       field("Seconds between requests to a host", input("DOWNLOAD_DELAY", { inputmode: "decimal", placeholder: "1" })),
     ),
   ];

@@ -1,0 +1,90 @@
+"""Teaches and removes the fields of a served topic's sites, as `focused fields` does."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from resiliparse.extract.html2text import extract_plain_text
+
+from focused import urls
+from focused.errors import FocusedError, FolderInUseError
+from focused.jobs import Job
+from focused.project.stored_crawl import open_stored, parse_stored
+from focused.service.served import Served
+from focused.storage.folder import DataFolder
+from focused.topic.field_rules import read_rules, remove_rules, site_of
+
+_MOST_FIELDS = 50
+_LONGEST_NAME = 100
+_LONGEST_VALUE = 1_000
+_MOST_LINES = 5_000
+
+
+def describe_page(served: Served, typed_url: str) -> dict[str, Any]:
+    """Return a stored page's site, the fields that have a rule there, and all the lines of text that it shows.
+
+    An item's text often lacks the values that are wanted, such as a price.
+    """
+    collection = served.collection()
+    url = collection.page(typed_url)["url"]
+    with open_stored(collection.path) as crawl:
+        row = crawl.store.get(urls.key(url))
+        page = parse_stored(crawl.store, row) if row else None
+    if not (page and page.markup):
+        raise FocusedError("No HTML of {url} is stored; give the URL of an item.", url=url)
+    text = extract_plain_text(page.markup, list_bullets=False, alt_texts=False)
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    site = site_of(url)
+    return {
+        "site": site,
+        "fields": list(read_rules(served.topic.fields_file).get(site, {})),
+        "lines": lines[:_MOST_LINES],
+    }
+
+
+def teach(served: Served, typed_url: str, values: Mapping[str, str | None]) -> dict[str, Any]:
+    """Learn a rule for each value of a stored page, or remove the rules of the fields whose values are all None."""
+    collection = served.collection()
+    url = collection.page(typed_url)["url"]
+    examples = _checked(values)
+
+    def work() -> dict[str, Any]:
+        if served.folder.in_use():
+            raise FolderInUseError("A job of this topic is running; pause it, or wait.")
+        if not examples:
+            remove_rules(served.topic.fields_file, site_of(url), [name.strip() for name in values])
+            with Job("focused.service.served:catch_up_job", collection.path) as job:
+                job.result()
+            return {"site": site_of(url), "fields": {}}
+        # Opening a crawl may train, which changes how its whole process cuts Chinese into words.
+        with Job(f"{__name__}:teaching_job", collection.path, url, examples) as job:
+            return dict(job.result())
+
+    return served.retrainer.run_in_turn(work)
+
+
+def teaching_job(data: Path, url: str, examples: Mapping[str, str]) -> dict[str, Any]:
+    from focused.modes.teach_fields import teach_fields
+
+    with DataFolder(data).briefly():
+        return teach_fields(str(data), url, examples)
+
+
+def _checked(values: Mapping[str, str | None]) -> dict[str, str]:
+    """Return the examples among the values, without the spaces around them."""
+    if not 0 < len(values) <= _MOST_FIELDS:
+        raise FocusedError("Give 1 to {limit} fields, each with its value.", limit=_MOST_FIELDS, field="values")
+    examples = {}
+    for typed, value in values.items():
+        if not (0 < len(name := typed.strip()) <= _LONGEST_NAME and name.isprintable() and '"' not in name):
+            raise FocusedError(
+                "A field's name has 1 to {limit} characters, and no quotation mark.", limit=_LONGEST_NAME, field="name"
+            )
+        if value is None and not any(values.values()):
+            continue
+        if not (value and 0 < len(value.strip()) <= _LONGEST_VALUE):
+            raise FocusedError(
+                "{name} needs a value of 1 to {limit:,} characters.", name=name, limit=_LONGEST_VALUE, field="values"
+            )
+        examples[name] = value.strip()
+    return examples
