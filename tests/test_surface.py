@@ -30,7 +30,7 @@ COMMANDS = {
     "new": (
         "NAME",
         "--like= --unlike= --keywords= --seeds= --table= --taxonomy= --want= --bookmarks= --folder= --history= "
-        "--words= --site= --schema= --field= --regex= --records= -y --yes --dry-run -s= --set= --json",
+        "--words= --site= --schema= --field= --regex= --language= --records= -y --yes --dry-run -s= --set= --json",
     ),
     "train": ("TOPIC", "--data= --retry --dry-run -s= --set= --json"),
     "classify": ("TOPIC FILE...", "--data= -s= --set= --json"),

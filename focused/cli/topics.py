@@ -38,6 +38,7 @@ def new(
     context: Context,
     name: Annotated[str, Argument(metavar="NAME_OR_PATH", help="A name for topics/NAME, or a new folder's path.")],
     about: Annotated[str | None, Option(metavar="SENTENCE", help="What you want and don't want, in words.")] = None,
+    language: Annotated[str | None, Option(metavar="CODE", help="The sentence's language, such as de.")] = None,
     like: Annotated[Texts, Option(metavar="URL_OR_FILE...", help="On-topic pages, or folders of them.")] = None,
     unlike: Annotated[Texts, Option(metavar="URL_OR_FILE...", help="Off-topic pages.")] = None,
     keywords: Annotated[Texts, Option(metavar="TEXT", help="Terms, with commas between.")] = None,
@@ -100,6 +101,12 @@ def new(
 
 
 def _show_derived(report: Mapping[str, Any]) -> None:
+    from focused.languages.names import language_name
+
+    if code := report["language"]:
+        show(f"The sentence was read as {language_name(code)} ({code}); --language CODE says otherwise.")
+    for limit in report["language_limits"]:
+        show(limit)
     keywords, queries = (Path(report["path"], name) for name in ("keywords.txt", "queries.txt"))
     show_table(f"The sentence's terms, to edit in {keywords}:", ((line,) for line in report["terms"].splitlines()))
     show_table(f"Search queries, to edit in {queries}:", ((query,) for query in report["queries"]))

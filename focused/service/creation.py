@@ -32,6 +32,7 @@ _FILES = {"table": (*tables.SUFFIXES, ".txt"), "bookmarks": (".html", ".htm")}
 _LABELS = {
     "name": Message("Name"),
     "about": Message("What is it about?"),
+    "language": Message("Its language"),
     "terms": Message("Its terms"),
     "queries": Message("Search queries"),
     "like": Message("Pages like it"),

@@ -52,6 +52,8 @@ class Materials:
     regex: str | None = None
     records: str = ""
     about: str = ""
+    language: str = ""
+    """The code of the sentence's language. By default it is told from the sentence."""
     terms: str | None = None
     """Terms in the form of keywords.txt, which take the place of those that the sentence would give."""
     queries: Sequence[str] = ()

@@ -107,6 +107,7 @@ class Upload(BaseModel):
 
 class NewTopic(Name, extra="forbid"):
     about: str = ""
+    language: str = ""
     terms: str = ""
     queries: str = ""
     keywords: str = ""

@@ -4,6 +4,7 @@ import errno
 import json
 import logging
 import os
+import re
 import socket
 from asyncio import to_thread
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -112,7 +113,9 @@ def _answering(api: Api, route: Route) -> Handler:
 
 
 def _as_json(request: web.Request, value: object, status: int = 200) -> web.Response:
-    if request.headers.get("Accept-Language", "").strip().lower().startswith("zh"):
+    # A browser lists its languages by preference, and the first may be one that has no translation.
+    known = re.findall(r"(?:^|,)\s*(en|zh)\b", request.headers.get("Accept-Language", "").lower())
+    if known[:1] == ["zh"]:
         value = translated(value, "zh")
     body = json.dumps(value, ensure_ascii=False).encode(errors="replace")
     return web.Response(body=body, status=status, content_type="application/json", charset="utf-8")

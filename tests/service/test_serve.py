@@ -101,7 +101,7 @@ def empty_folder(tmp_path_factory):
 
 def test_messages_are_in_chinese_for_a_browser_that_asks(api, empty_folder):
     def ask(client, path, **body):
-        headers = {"Accept-Language": "zh-CN,zh;q=0.9", "Content-Type": "application/json"}
+        headers = {"Accept-Language": "ja, zh-CN;q=0.9, en;q=0.8", "Content-Type": "application/json"}
         return json.loads(client.send(f"/api/{path}", headers, json.dumps(body) if body else None).body)
 
     address = urlencode({"url": api.get("search", q="battery")["hits"][0]["url"]})

@@ -6,9 +6,12 @@ import re
 import pytest
 import regex
 
+from focused import api
+from focused.errors import FocusedError
 from focused.languages.phrases import language_of_phrase
 from focused.languages.wording import any_of, languages, wording
 from focused.topic.terms.sentence import language_of_sentence, terms_of
+from tests.released.unpacked import focused
 
 
 def weights_of(sentence, language):
@@ -123,3 +126,21 @@ def test_each_row_of_the_table_has_sound_patterns_and_words_in_lower_case(langua
             assert not regex.search(any_of(value), "")
         elif isinstance(value, frozenset):
             assert [word for word in value if word != word.lower() or re.search(r"[|\\(]", word)] == []
+
+
+def test_new_says_the_language_and_takes_a_correction(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    printed = focused("new", "t", "--dry-run", "--about", "Tulivuoret ja niiden purkaukset")
+    assert "read as Finnish (fi)" in printed and "put a - before any unwanted term" in printed
+    assert api.new("t", dry_run=True, about="Rugby, pas golf", language="en")["terms"].count("-") == 0
+    corrected = api.new("t", dry_run=True, about="Rugby, pas golf", language="fr-CA")
+    assert (corrected["language"], corrected["language_limits"]) == ("fr", []) and "golf: -" in corrected["terms"]
+
+
+@pytest.mark.parametrize(
+    ("about", "language", "cause"),
+    [("Rugby", "qq", "no language has it"), ("Rugby", "jp", "did you mean 'ja'"), ("", "de", "option `languages`")],
+)
+def test_a_language_that_is_no_use(tmp_path, about, language, cause):
+    with pytest.raises(FocusedError, match=cause):
+        api.new(tmp_path / "t", about=about, keywords="rugby", language=language)

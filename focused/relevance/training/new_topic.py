@@ -20,6 +20,7 @@ from focused.topic.draft import Draft, Materials
 from focused.topic.folder import Topic, project_root
 from focused.topic.lists import warn
 from focused.topic.terms.keywords import keywords_text
+from focused.topic.terms.sentence import limits_of
 
 
 class Creation:
@@ -73,6 +74,8 @@ class Creation:
         """Return what was derived from the sentence, in the forms in which the user can edit it."""
         given = self._materials
         return {
+            "language": given.language,
+            "language_limits": limits_of(given.language) if given.language else [],
             "terms": keywords_text(self._draft.terms),
             "queries": list(given.queries),
             "has_engine": bool(given.engine),

@@ -78,7 +78,7 @@ export function create(root, params, signal) {
   const derived = form.querySelector(".derived");
 
   function edited({ target }) {
-    if (target.name === "about") derived.disabled = true;
+    if (["about", "language"].includes(target.name)) derived.disabled = true;
     if (!derived.contains(target)) preview = null;
     mistake = null;
     keep(new FormData(form));
@@ -121,6 +121,11 @@ function inputs() {
       "What is it about?",
       el("textarea", { name: "about", rows: 2, maxlength: 2000 }),
       "One sentence, such as: solid-state battery research and makers, not phone reviews.",
+    ),
+    field(
+      "Its language",
+      el("input", { name: "language", maxlength: 20, spellcheck: "false", autocapitalize: "off" }),
+      "Optional. A code such as de or ja, if the sentence is read as the wrong language.",
     ),
     el(
       "fieldset.pair.derived",

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { el } from "./dom.js";
-import { t } from "./i18n.js";
+import { languageName, t } from "./i18n.js";
 import { controls } from "./jobs.js";
 import { go, link, readable } from "./links.js";
 import { command, facts, table } from "./parts.js";
@@ -14,7 +14,10 @@ const sides = ({ positive, negative }) => [
   t("{n} off-topic {sample|samples}", { n: negative }),
 ];
 
-const notices = (report) => report.notices.map((notice) => el("p.note", notice));
+function notices({ language, language_limits, notices }) {
+  const read = language ? [t("The sentence was read as {name}.", { name: languageName(language) })] : [];
+  return [...read, ...language_limits, ...notices].map((notice) => el("p.note", notice));
+}
 
 export function chosen(preview) {
   const row = ({ url, title, on_topic }) => [

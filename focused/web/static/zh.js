@@ -80,6 +80,10 @@ export const ZH = {
   "One sentence, such as: solid-state battery research and makers, not phone reviews.":
     "用一句话描述，例如：固态电池的研究和厂商，不要手机评测。",
   "Show its terms": "查看提取的词",
+  "Its language": "这句话的语言",
+  "Optional. A code such as de or ja, if the sentence is read as the wrong language.":
+    "可选。如果语言判断错了，请填写语言代码，如 de 或 ja。",
+  "The sentence was read as {name}.": "这句话已按{name}理解。",
   "Its terms": "提取的词",
   "Edit them as you like. A negative weight counts against the topic.": "可以随意修改。权重为负表示排除。",
   "Search queries": "搜索词",
