@@ -37,6 +37,16 @@ def test_a_rule_holds_and_lifting_it_goes_on(work, options, left_out):
     assert set(work.replay(WEB)) == outside
 
 
+@pytest.mark.parametrize(
+    ("flags", "asked"),
+    [([], "zh, de;q=0.9, *;q=0.1"), (["-s", 'DEFAULT_REQUEST_HEADERS={"accept-language": "fr"}'], "fr")],
+)
+def test_requests_ask_for_the_languages_that_are_kept(work, serve, flags, asked):
+    server = serve(WEB)
+    work.seeds("www.a.test").crawl(server, *flags, languages="zh,de", max_pages=1)
+    assert {request.headers["accept-language"] for request in server.log} == {asked}
+
+
 def test_a_page_in_another_language_is_no_item(work):
     work.seeds("www.a.test").replay(WEB, languages="zh")
     assert list(work.items()) == ["http://www.a.test/two"]

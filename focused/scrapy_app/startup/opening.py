@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from focused.errors import FocusedError
 from focused.modes.crawl import Crawl
 from focused.relevance.training.sample_urls import fetch_samples, still_to_fetch
 from focused.scrapy_app import settings as defaults
-from focused.scrapy_app.addon import warn_of_unused
+from focused.scrapy_app.addon import OVER_ALL, warn_of_unused
 from focused.scrapy_app.rendering.renderer import check_renderable
 from focused.scrapy_app.startup.fetch_settings import read_fetch_settings
 from focused.scrapy_app.startup.manners import add_contact
@@ -59,6 +59,7 @@ def prepare(
         config = replace(config, settings=read_fetch_settings(settings))
     check_renderable(config.options)
     warn_of_unused(settings)
+    _ask_for_languages(settings, config.options.languages)
     typed = list(getattr(spider, "start_urls", ()))
     credentials = [*config.topic.credentials(), *urls.credentials_in("\n".join(typed))]
     config = replace(config, settings=config.settings.with_passwords(credentials))
@@ -80,6 +81,16 @@ def prepare(
     if own_project and (project := consent.scrapy_project()):
         consent.grant("project", str(project))
     return replace(config, start_urls=start_urls, spider=spider.name if own_project else "", spider_arguments=own)
+
+
+def _ask_for_languages(settings: BaseSettings, languages: Sequence[str]) -> None:
+    """Have requests ask for the languages that the crawl keeps, unless the user's own headers ask for any."""
+    headers = settings.getdict("DEFAULT_REQUEST_HEADERS")
+    if languages and "accept-language" not in map(str.lower, headers):
+        first, *others = languages
+        # A site that has none of them is to answer all the same, since its links may lead to them.
+        accepted = ", ".join([first, *(f"{language};q=0.9" for language in others), "*;q=0.1"])
+        settings.set("DEFAULT_REQUEST_HEADERS", headers | {"Accept-Language": accepted}, OVER_ALL)
 
 
 def _first_visits(config: CrawlConfig, start_urls: list[str]) -> Iterator[str]:
