@@ -9,6 +9,8 @@ import faulthandler
 import os
 import pickle
 import pkgutil
+import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -18,11 +20,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from focused import posix
 from focused.errors import FocusedError
 from focused.reasons import Reason
 
 T = TypeVar("T")
 
+SIZE = struct.Struct("<Q")
+"""What comes before each pickled answer."""
 _OUT_OF_TIME = 1
 """The status with which faulthandler ends a process."""
 
@@ -30,8 +35,8 @@ _OUT_OF_TIME = 1
 class NoAnswerError(Exception):
     """The child process ended without an answer."""
 
-    def __init__(self, crashed: bool) -> None:
-        self.crashed = crashed
+    def __init__(self, status: int | None) -> None:
+        self.crashed = status != _OUT_OF_TIME
         """False if it ran out of time instead."""
 
     def cause(self, seconds: float) -> str:
@@ -46,9 +51,13 @@ class ChildProcess:
         """`function` is named as "module:name". `reads` says what it is for, in messages."""
         self._function = function
         self._reads = reads
+        self._start_anew()
+        atexit.register(self.stop)
+        posix.after_fork(self._start_anew)
+
+    def _start_anew(self) -> None:
         self._turn = threading.Lock()
         self.process: subprocess.Popen[bytes] | None = None
-        atexit.register(self.stop)
 
     def call(self, seconds: float, *arguments: Any) -> Any:
         """Call the function and return its result, or raise NoAnswerError. Threads take turns."""
@@ -61,27 +70,21 @@ class ChildProcess:
             try:
                 pickle.dump((seconds, arguments), process.stdin)
                 process.stdin.flush()
+                process.stdout.read(SIZE.size)
                 return pickle.load(process.stdout)
             except (EOFError, OSError, pickle.UnpicklingError):
                 self.stop()
-                raise NoAnswerError(crashed=process.returncode != _OUT_OF_TIME) from None
+                raise NoAnswerError(process.returncode) from None
             except BaseException:
                 # Its answer would be taken for that of the next call.
                 self.stop()
                 raise
 
     def _start(self) -> subprocess.Popen[bytes]:
-        home = str(Path(__file__).parents[1])
-        program = f"import sys; sys.path.append({home!r}); from {__name__} import serve; serve({self._function!r})"
-        # In a session of its own, it is spared the Ctrl-C after which the crawl still judges what is in flight.
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-        )
+        process = spawn(self._function, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         if not (process.stdout and process.stdout.read(1)):
             process.communicate()
-            raise FocusedError(
-                "The libraries that read {reads} did not load; install focused again.", reads=self._reads
-            )
+            raise failure_to_load(self._reads)
         return process
 
     def kill(self) -> None:
@@ -98,6 +101,20 @@ class ChildProcess:
                 process.communicate()
 
 
+def spawn(function: str, connection: socket.socket | None = None, **streams: Any) -> subprocess.Popen[bytes]:
+    """Start a new Python that serves a function, over this connection or else over its standard streams."""
+    home = str(Path(__file__).parents[1])
+    call = f"serve({function!r}, {connection and connection.fileno()})"
+    program = f"import sys; sys.path.append({home!r}); from {__name__} import serve; {call}"
+    inherited = posix.passing_on(connection) if connection else {}
+    # In a session of its own, it is spared the Ctrl-C after which the crawl still judges what is in flight.
+    return subprocess.Popen([sys.executable, "-P", "-c", program], start_new_session=True, **streams, **inherited)
+
+
+def failure_to_load(reads: str) -> FocusedError:
+    return FocusedError("The libraries that read {reads} did not load; install focused again.", reads=reads)
+
+
 def in_background(function: Callable[..., T], *arguments: Any) -> Future[T]:
     """Call a function in a daemon thread, which unlike an executor's doesn't keep the program from ending."""
     future: Future[T] = Future()
@@ -112,19 +129,22 @@ def in_background(function: Callable[..., T], *arguments: Any) -> Future[T]:
     return future
 
 
-def serve(name: str) -> None:
-    """Answer calls in the child process until its parent exits or is killed."""
-    answers = sys.stdout.buffer
+def serve(name: str, descriptor: int | None = None) -> None:
+    """Answer calls in the child process until its parent exits or is killed. They come over this socket, if given."""
+    connection = socket.socket(fileno=descriptor) if descriptor else None
+    calls = connection.makefile("rb") if connection else sys.stdin.buffer
+    answers = connection.makefile("wb") if connection else sys.stdout.buffer
     sys.stdout = sys.stderr
     function = pkgutil.resolve_name(name)
-    with Path(os.devnull).open("w") as nowhere, suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+    with Path(os.devnull).open("w") as nowhere, suppress(EOFError, ConnectionError, pickle.UnpicklingError):
         answers.write(b"\n")
         while True:
             answers.flush()
-            seconds, arguments = pickle.load(sys.stdin.buffer)
+            seconds, arguments = pickle.load(calls)
             faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
             answer = function(*arguments)
             faulthandler.cancel_dump_traceback_later()
-            pickle.dump(answer, answers)
+            pickled = pickle.dumps(answer)
+            answers.write(SIZE.pack(len(pickled)) + pickled)
     # An answer that nobody is left to read would fail once more on the way out.
     os._exit(0)

@@ -1,16 +1,22 @@
 """Holds the calls that only POSIX systems have, each with what stands in for it on Windows."""
 
+import gc
 import os
 import signal
+import socket
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 IS_POSIX = os.name == "posix"
+CAN_FORK = sys.platform == "linux"
+"""macOS has the call too, but its own libraries may crash after it."""
 
 _STDIN = 0
+_STDERR = 2
 _LOCAL_MODES = 3
 _SPECIAL_KEYS = 6
 
@@ -37,6 +43,56 @@ def ask_self_to_stop() -> None:
     else:
         # There, os.kill ends the process without calling its handler.
         signal.raise_signal(signal.SIGTERM)
+
+
+class Fork:
+    """A copy of this process that runs one function. Like a `Popen`, it can be killed and waited for."""
+
+    def __init__(self, run: Callable[[], None], keeps: socket.socket) -> None:
+        """The copy closes all files but the standard streams and `keeps`, so that it holds no lock or connection."""
+        # A collection writes to each object that it walks, after which the two would no longer share that memory.
+        gc.freeze()
+        with warnings.catch_warnings():
+            # Another thread may hold a lock that the copy needs. The caller must be ready for it to hang.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            self.pid = os.fork()
+        self.returncode: int | None = None
+        if self.pid:
+            return
+        try:
+            # In a session of its own, it is spared the terminal's Ctrl-C.
+            os.setsid()
+            signal.set_wakeup_fd(-1)
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.SIG_DFL)
+            os.closerange(_STDERR + 1, keeps.fileno())
+            os.closerange(keeps.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
+            run()
+        finally:
+            os._exit(os.EX_SOFTWARE)
+
+    def kill(self) -> None:
+        if self.returncode is None:
+            os.kill(self.pid, signal.SIGKILL)
+
+    def wait(self) -> int:
+        if self.returncode is None:
+            self.returncode = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        return self.returncode
+
+
+def after_fork(call: Callable[[], None]) -> None:
+    """Have this called in each forked copy of the process."""
+    if IS_POSIX:
+        os.register_at_fork(after_in_child=call)
+
+
+def passing_on(connection: socket.socket) -> dict[str, Any]:
+    """Return the arguments of `Popen` that give the new process this socket, under the same number."""
+    if IS_POSIX:
+        return {"pass_fds": [connection.fileno()]}
+    connection.set_inheritable(True)
+    return {"close_fds": False}
 
 
 def limit_memory(size: int) -> None:

@@ -1,26 +1,30 @@
-"""Parses and extracts pages in other processes, so that a slow one holds up no other and a bad one fails alone."""
+"""Parses and extracts pages on the other cores. A slow page then holds up no other, and a bad one fails alone."""
 
-import asyncio
 import os
-import queue
-import sys
-from concurrent.futures import ThreadPoolExecutor
+import time
 from dataclasses import replace
 from typing import Any
 
-from focused.child_process import ChildProcess, NoAnswerError
+from focused import posix
+from focused.child_process import NoAnswerError
 from focused.extract.item import Extracted
 from focused.frontier.entries import Entry, Kind
 from focused.parsing import content_types
 from focused.reasons import Reason
 from focused.records import ParsedPage, Response
+from focused.scrapy_app.pool_process import NotReachedError, PoolProcess
 
 TIME_FOR_A_PAGE = 90.0
 
 _MOST_PROCESSES = 4
-"""The limit on child processes. The crawl's own process does most of the work, so more would stand idle."""
+"""The limit on child processes. The crawl's own process does half of the work, so more would stand idle."""
 _LARGE = 2**20
-_SWITCH_INTERVAL = 0.0002
+_SMALL_CRAWL = 1_000
+_MEASURED_PAGES = 100
+_BUSY = 0.8
+_IDLE = 0.4
+"""The shares of a core above which the crawl's own process starts to hand pages on, and below which it stops."""
+_LONGEST_QUEUE = 8
 
 
 def usual_processes() -> int:
@@ -28,60 +32,84 @@ def usual_processes() -> int:
     return min(cores - 1, _MOST_PROCESSES)
 
 
-class AnalysisPool:
-    """Hands pages to child processes. That costs CPU, so unless `processes` is given, only PDFs and large pages go.
+class _Load:
+    """Tells whether the CPU is what limits this process, by the share of a core that its latest pages took."""
 
-    A page that waits here still counts as in flight, which keeps the crawl from fetching more than it can read.
+    def __init__(self) -> None:
+        self.is_high = False
+        self._pages = 0
+        self._since = time.process_time(), time.monotonic()
+
+    def count_page(self) -> None:
+        self._pages += 1
+        if self._pages % _MEASURED_PAGES == 0:
+            cpu, clock = self._since
+            self._since = time.process_time(), time.monotonic()
+            self.is_high = self._since[0] - cpu > (_IDLE if self.is_high else _BUSY) * (self._since[1] - clock)
+
+
+class AnalysisPool:
+    """Hands pages to child processes, which start when they are needed.
+
+    PDFs and large pages always go. Unless `processes` is given, others go only while the crawl is short of CPU and a
+    child has time for them. A page that waits here still counts as in flight, which keeps the crawl from fetching
+    more than it can read.
     """
 
-    def __init__(self, processes: int | None, agent: str) -> None:
+    def __init__(self, processes: int | None, agent: str, max_pages: int) -> None:
         self._always = bool(processes)
-        count = usual_processes() if processes is None else processes
-        self._children = [ChildProcess("focused.extract.pool_tasks:run", "pages") for _ in range(count)]
-        self._idle = queue.LifoQueue[ChildProcess]()
-        for child in self._children:
-            self._idle.put_nowait(child)
-        self._threads = ThreadPoolExecutor(max(count, 1), "analysis")
+        self._most = usual_processes() if processes is None else processes
         self._agent = agent
-
-    def _is_worth_it(self, body: bytes) -> bool:
-        return bool(self._children) and (self._always or len(body) > _LARGE or content_types.is_pdf(body))
+        self._is_small = max_pages < _SMALL_CRAWL
+        self._load = _Load()
+        self._children: list[PoolProcess] = []
+        self._forks = posix.CAN_FORK
 
     async def analysed(self, entry: Entry, response: Response) -> Response:
         """Return the response with its parsed page or the cause of failure, unless this process is to parse it."""
-        if entry.kind != Kind.PAGE or response.status != 200 or not self._is_worth_it(response.body):
+        if entry.kind != Kind.PAGE or response.status != 200:
             return response
-        found = await self._call(
-            "analyse", response.body, response.headers, entry.url, self._agent, response.recognised
-        )
-        return replace(response, analysed=found)
+        self._load.count_page()
+        task = "analyse", response.body, response.headers, entry.url, self._agent, response.recognised
+        return replace(response, analysed=await self._call(response, task))
 
     async def extracted(self, response: Response, page: ParsedPage, fast: bool) -> Extracted | str | None:
         """Return a page's extraction or the cause of failure, or None if the crawl's own process is to extract it."""
-        if not (page.markup and self._is_worth_it(response.body)):
-            return None
-        found: Extracted | str = await self._call("extract", page, fast)
+        found: Extracted | str | None = await self._call(response, ("extract", page, fast)) if page.markup else None
         return found
 
-    async def _call(self, *task: Any) -> Any:
-        # A thread needs the interpreter after each read of a pipe, and its process idles while it waits for that.
-        sys.setswitchinterval(_SWITCH_INTERVAL)
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._call_a_child, task)
+    async def _call(self, response: Response, task: tuple[Any, ...]) -> Any:
+        """Return a task's result from a child, or the cause of its failure, or None if no child is to have it."""
+        is_slow = len(response.body) > _LARGE or content_types.is_pdf(response.body)
+        has_failed = False
+        while child := self._child_for(is_slow or has_failed):
+            try:
+                return await child.call(TIME_FOR_A_PAGE, task, is_slow or has_failed)
+            except NotReachedError:
+                continue
+            except NoAnswerError as error:
+                if has_failed or not child.is_fork:
+                    return Reason.READER_FAILED(failure=error.cause(TIME_FOR_A_PAGE))
+                # A fork may hang on a lock that another thread held, so the page has a second try in a new Python.
+                self._forks = False
+                has_failed = True
+        return None
 
-    def _call_a_child(self, task: tuple[Any, ...]) -> Any:
-        """Run a task in an idle child. This is called in a thread, so that no child waits for the busy event loop."""
-        child = self._idle.get()
-        try:
-            return child.call(TIME_FOR_A_PAGE, *task)
-        except NoAnswerError as error:
-            return Reason.READER_FAILED(failure=error.cause(TIME_FOR_A_PAGE))
-        finally:
-            self._idle.put(child)
+    def _child_for(self, is_slow: bool) -> PoolProcess | None:
+        """Return the child that is to have a task, or None if this process had better do it."""
+        must_go = is_slow or self._always
+        if not (must_go or (self._load.is_high and not self._is_small)):
+            return None
+        self._children = [child for child in self._children if not child.has_ended]
+        best = min(self._children, key=lambda child: (child.is_held_up, child.waiting), default=None)
+        if best and not best.is_held_up and best.waiting < _LONGEST_QUEUE:
+            return best
+        if len(self._children) < self._most:
+            self._children.append(PoolProcess(self._forks))
+            return self._children[-1]
+        return best if must_go else None
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        for child in self._children:
-            child.kill()
-        self._threads.shutdown()
-        for child in self._children:
-            child.stop()
+        self._most = 0
+        while self._children:
+            self._children.pop().stop()

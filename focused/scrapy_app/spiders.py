@@ -99,7 +99,7 @@ class FetchingSpider(scrapy.Spider):
         self._scans = ScanReader(run, options)
         # Workers are one to a core already.
         processes = 0 if options.processes is None and run.mode.waits_for_server else options.processes
-        self.focused_pool = AnalysisPool(processes, run.dispatcher.settings.agent)
+        self.focused_pool = AnalysisPool(processes, run.dispatcher.settings.agent, options.max_pages)
         self._sizes: dict[int, int] = {Kind.CAPTIONS: captions.MAX_SIZE, Kind.RECORDING: options.transcribe_bytes}
         leave_pacing_to_the_frontier(self.crawler.settings)
         self.crawler.signals.connect(self._downloaded, signals.response_downloaded)

@@ -7,7 +7,7 @@ from tests.workspace import Workspace
 FAULTS = """
 import os, sys, time
 
-if "focused.extract.pool_tasks" in sys.orig_argv[-1]:
+if "focused.extract.pool_tasks" in sys.orig_argv[-1] or "scrapy" in sys.orig_argv:
     import focused.documents.response as module
 
     def analyse(body, *more, usual=module.analyse):
@@ -17,7 +17,7 @@ if "focused.extract.pool_tasks" in sys.orig_argv[-1]:
         return usual(body, *more)
 
     module.analyse = analyse
-elif "scrapy" in sys.orig_argv:
+if "scrapy" in sys.orig_argv:
     import focused.scrapy_app.analysis_pool as module
 
     module.TIME_FOR_A_PAGE = 4
