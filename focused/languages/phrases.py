@@ -58,7 +58,7 @@ def _is_japanese(han: str, likely: Collection[str]) -> bool:
     """Return whether some Han characters are kanji, as they are if only Japan's character set has them all."""
     if "ja" in likely and "zh" not in likely:
         return _is_in(han, "cp932")
-    return _is_in(han, "cp932") and not _is_in(han, "gb2312") and not _is_in(han, "big5hkscs")
+    return _is_in(han, "cp932") and not _is_in(han, "gb2312") and not _is_in(han, "cp950")
 
 
 def _is_in(text: str, encoding: str) -> bool:

@@ -13,9 +13,9 @@ from focused.topic.terms.vocabulary import Kind, Vocabulary, Word, vocabulary
 
 _KANA = r"\p{Hiragana}\p{Katakana}ー々"
 _LETTER = rf"[^\W_{HAN}{_KANA}\p{{Hangul}}]"
-_TOKEN = rf"\p{{Hangul}}+|\.?{_LETTER}+(?:[-'’./&]{_LETTER}+)*(?:\+\+|#)?|\S"
+_TOKEN = rf"\d*\p{{Hangul}}+|\.?{_LETTER}+(?:[-'’./&]{_LETTER}+)*(?:\+\+|#)?|\S"
 _IS_JAPANESE = regex.compile(f"[{HAN}{_KANA}]").match
-_IS_KOREAN = regex.compile(r"\p{Hangul}").match
+_IS_KOREAN = regex.compile(r"\d*\p{Hangul}").match
 _IS_LATIN = regex.compile(r"[\p{Latin}\d.]").match
 _KIND_OF_PAGE = regex.compile(r"(?i)\b(home|web) (pages?|sites)\b")
 _ELIDED = regex.compile(r"(\w+['’])(\w.*)")
@@ -46,7 +46,8 @@ def words_of(text: str, language: str) -> Iterator[Word]:
             yield from chinese_words(token) if language != "ja" and is_han(token) else japanese_words(token)
         else:
             known = latin if _IS_LATIN(token) else own
-            word = regex.sub("['’]s$", "", token)[:_LONGEST_WORD]
+            # Turkish sets a name's case ending off with an apostrophe.
+            word = regex.sub(r"['’]\w+$" if known.wording.postpositions else "['’]s$", "", token)[:_LONGEST_WORD]
             is_marked = marks_names and position > 0 and word[0].isupper()
             if listed := _function_word(token, known, is_marked, is_all_capitals):
                 yield Word(listed, Kind.FUNCTION, known.language)
