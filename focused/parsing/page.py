@@ -17,6 +17,7 @@ from focused.parsing.declared import Declared
 from focused.parsing.language import language_of
 from focused.parsing.limits import MAX_TEXT, within_limits
 from focused.parsing.links import extract_links
+from focused.parsing.script_links import SCRIPTED, script_links
 from focused.reasons import Reason
 from focused.records import Link, ParsedPage
 
@@ -68,11 +69,14 @@ def parse_markup(
     base = None
     canonical = directives.canonical_link(headers.get("link", ""))
     refresh = directives.refresh_target(headers.get("refresh", ""))
-    for tag in document.query_selector_all("meta, base[href], link[rel][href]")[:]:
-        if tag.tag == "base":
-            base = base or urls.fetchable(tag.getattr("href"), url, encoding)
+    scripted = []
+    for tag in document.query_selector_all(f"meta, base[href], link[rel][href], {SCRIPTED}")[:]:
+        if tag.tag not in ("meta", "base", "link"):
+            scripted.append(tag)
+        elif tag.tag == "base":
+            base = base or urls.fetchable(tag.getattr("href") or "", url, encoding)
         elif tag.tag == "link":
-            if "canonical" in tag.getattr("rel").lower().split():
+            if "canonical" in (tag.getattr("rel") or "").lower().split():
                 canonical = canonical or tag.getattr("href")
         elif (tag.getattr("http-equiv") or "").strip().lower() == "refresh":
             refresh = refresh or directives.refresh_target(tag.getattr("content") or "")
@@ -82,6 +86,8 @@ def parse_markup(
         text = body
     asked = directives.robots_directives(headers, agent, document)
     links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
+    if scripted and url and "nofollow" not in asked:
+        links += script_links(scripted, base, encoding, links)
 
     nearly_empty = len(text.encode()) < _LITTLE_TEXT and len(links) < _FEW_LINKS
     target = urls.fetchable(refresh[1], base, encoding) if refresh else None
