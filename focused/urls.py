@@ -1,7 +1,8 @@
 """Normalises URLs, and keeps the URL to fetch apart from the page's identity.
 
 `resolve` gives what a browser would request. `identity` maps every spelling of a page to one string, which is
-never fetched. Both are idempotent.
+never fetched. Both are idempotent. Both keep a *route*, which is a fragment such as `#/story/3` that tells a site's
+script which page to show, and drop any other fragment.
 """
 
 import functools
@@ -31,7 +32,13 @@ _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}|%")
 _UNRESERVED = re.compile(rb"[A-Za-z0-9._~-]")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-_PARTS = re.compile(r"(https?)://([^/]*)([^?]*)\??(.*)")
+_PARTS = re.compile(r"(https?)://([^/]*)([^?#]*)\??([^#]*)")
+# A bare "#/" is the document itself, and "#!" or "#!name" is a common way to write a link that leads nowhere.
+_ROUTE = re.compile(r"!?/[^#]|![^#/=]+[/=][^#]")
+_POSTED = "#post:"
+_ROUTE_START = re.compile(r"^!?/?")
+# React Router gives each visit a key.
+_VISIT_KEY = re.compile(r"_k=[a-z0-9]{6}$")
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
 # A password that was typed with a bare / or #, or in a URL with no scheme, makes an error that must not show it.
 _MISTYPED_CREDENTIALS = re.compile(r"(?:(?<=://)|(?<!\S))(?!mailto:)[\w.%-]+:(?!//|\d+(?:[/?#\s]|$))\S*@")
@@ -50,11 +57,11 @@ class Parts(NamedTuple):
 
 
 def resolve(href: str, base: str = "", encoding: str = "utf-8") -> str | None:
-    """Return the URL that a browser would fetch, less fragment and credentials; None if it isn't http or https.
+    """Return the URL that a browser would open, less credentials and any plain fragment; None if it isn't http(s).
 
     Raises ValueError for a malformed link. `encoding` is that of the page that holds the link.
     """
-    href = href.partition("#")[0]
+    href, _, fragment = href.partition("#")
     if not href.isascii() and not encoding.startswith("utf"):
         # Browsers send the path as UTF-8 and the query in the page's encoding.
         path, mark, query = href.partition("?")
@@ -62,7 +69,46 @@ def resolve(href: str, base: str = "", encoding: str = "utf-8") -> str | None:
     url: str = ada_url.join_url(base, href) if base else ada_url.normalize_url(href)
     if not url.startswith(("http://", "https://")):
         return None
+    if "/" in fragment or "=" in fragment:
+        url += _route(fragment)
     return _CREDENTIALS.sub("", url, 1) if "@" in split(url).host else url
+
+
+def _route(fragment: str) -> str:
+    """Return a fragment's route, with its "#" and escaped as a browser does it, or "" if it is no route."""
+    # A route may itself end in a section, or in a passage to highlight.
+    route = re.split("#|:~:", fragment)[0]
+    route = ada_url.normalize_url(f"http://host/#{route}").partition("#")[2]
+    return f"#{route}" if _ROUTE.match(route) else ""
+
+
+def without_fragment(url: str) -> str:
+    """Return the part of a URL that its server sees."""
+    return url.partition("#")[0]
+
+
+def has_route(url: str) -> bool:
+    return "#" in url and _ROUTE.match(url.partition("#")[2]) is not None
+
+
+def posting(url: str, fields: str) -> str:
+    """Return the URL that stands for posting a form's encoded fields. No link can spell it, as it has no route."""
+    return f"{without_fragment(url)}{_POSTED}{fields}"
+
+
+def posted_fields(url: str) -> str:
+    """Return the fields in a URL that `posting` made, or "" for any other."""
+    return url.partition(_POSTED)[2]
+
+
+def route_as_path(url: str) -> str:
+    """Return a URL with its route as the end of its path and query, for reading its words and its shape."""
+    if not has_route(url):
+        return url
+    scheme, host, path, query = split(url)
+    route, _, own_query = _ROUTE_START.sub("", url.partition("#")[2]).partition("?")
+    query = "&".join(filter(None, [query, own_query]))
+    return f"{scheme}://{host}{path.rstrip('/')}/{route}{'?' * bool(query)}{query}"
 
 
 def fetchable(href: str, base: str = "", encoding: str = "utf-8") -> str | None:
@@ -105,7 +151,7 @@ def host_from_typed(text: str) -> str:
 
 
 def split(url: str) -> Parts:
-    """Return the parts of a URL that `resolve` returned."""
+    """Return the parts of a URL that `resolve` returned. Its route is in none of them."""
     match = _PARTS.match(url)
     if not match:
         raise ValueError(Message("not an http or https URL: {url}", url=url))
@@ -119,6 +165,9 @@ def origin(url: str) -> str:
 
 def identity(url: str) -> str:
     """Return one string for all spellings of a URL: no tracking or session parameters, escapes alike, query sorted."""
+    if "#" in url:
+        document, _, fragment = url.partition("#")
+        return identity(document) + _fragment_identity(fragment)
     scheme, host, path, query = split(url)
     name = hostname(host)
     if name.endswith("."):
@@ -129,10 +178,22 @@ def identity(url: str) -> str:
     if ";" in path or "(" in path:
         path = _PATH_SESSION.sub("", path)
     if query:
-        kept = (pair for pair in query.split("&") if pair and not _NOISE.match(pair))
-        # The sort is stable, since the order of a repeated parameter's values can matter.
-        query = "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
+        query = _query_identity(query)
     return f"{scheme}://{host}{path}?{query}" if query else f"{scheme}://{host}{path}"
+
+
+def _query_identity(query: str) -> str:
+    kept = (pair for pair in query.split("&") if pair and not _NOISE.match(pair))
+    # The sort is stable, since the order of a repeated parameter's values can matter.
+    return "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
+
+
+def _fragment_identity(fragment: str) -> str:
+    path, _, query = _ESCAPE.sub(_plain_escape, fragment).partition("?")
+    query = _query_identity("&".join(pair for pair in query.split("&") if not _VISIT_KEY.match(pair)))
+    if query:
+        return f"#{path}?{query}"
+    return f"#{path}" if path.strip("!/") else ""
 
 
 def _plain_escape(match: re.Match[str]) -> str:
@@ -149,7 +210,7 @@ def key(url: str) -> int:
 
 
 def hostname(host: str) -> str:
-    """Return ahost without its port or brackets."""
+    """Return a host without its port or brackets."""
     return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
 
 
@@ -183,7 +244,7 @@ def credentials_in(typed: str) -> list[tuple[str, str]]:
 @functools.lru_cache(4_096)
 def pattern(url: str) -> str:
     """Return the shape that similar URLs share, such as `example.org/calendar/*/*` or `example.org/list?page`."""
-    _, host, path, query = split(identity(url))
+    _, host, path, query = split(route_as_path(identity(url)))
     first, *rest = _VARIABLE.sub("N", path[1:]).split("/")
     if not rest and not query and not re.fullmatch(r"[A-Za-z]{0,12}[N_.-]*N[\w.]{0,6}", first):
         first = "*"

@@ -40,6 +40,9 @@ class SeedSources:
             entry = self._frontier.entry(urls.key(url))
             if entry:
                 yield destination(self._frontier, entry).key
+            if urls.has_route(url) and self._sources[urls.key(document := urls.without_fragment(url))]:
+                # Earlier releases stored such a seed without its route, and the user has not taken it out.
+                yield from self._keys([document])
 
     def _withdraw(self, keys: list[int]) -> None:
         """Mark seeds as withdrawn. One that a stored page links to goes on as that link."""

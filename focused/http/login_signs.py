@@ -32,7 +32,7 @@ _REFRESH = re.compile(rb"(?i)http-equiv=[\"']?refresh")
 
 
 def logs_out(url: str) -> bool:
-    _, _, path, query = urls.split(url)
+    _, _, path, query = urls.split(urls.route_as_path(url))
     return _LOGOUT_URL.search(unquote(f"{path}?{query}")) is not None
 
 

@@ -13,6 +13,7 @@ from focused.http.backoff import Backoff, Outage, retry_after
 from focused.http.guard import Guard
 from focused.http.refusals import Refusals, is_login_url
 from focused.http.settings import FetchSettings
+from focused.parsing.actions import leads_to_action
 from focused.parsing.directives import robots_directives
 from focused.parsing.sitemaps.reading import is_sitemap
 from focused.reasons import Reason
@@ -31,8 +32,10 @@ WORTH_ANOTHER_TRY = (
     Outcome.REDIRECT_LOOP,
     Outcome.DROPPED,
 )
+KEEPS_METHOD = (307, 308)
+"""The redirects after which a POST is sent again. The others turn it into a GET."""
 
-_REDIRECTS = frozenset([301, 302, 303, 307, 308])
+_REDIRECTS = frozenset([301, 302, 303, *KEEPS_METHOD])
 _REFUSALS = frozenset([401, 403, 407, 418, 451, 999])
 _WAITS_FOR_ONE_URL = 8
 _TRIES_TO_CONNECT = 3
@@ -252,7 +255,19 @@ def is_deleted(entry: Entry) -> bool:
 
 def redirect_location(url: str, response: Response) -> str | None:
     href = response.headers.get("location", "").partition("\n")[0]
-    return urls.fetchable(urls.escape_raw_bytes(href), url) if href and response.status in _REDIRECTS else None
+    if not href or response.status not in _REDIRECTS:
+        return None
+    # A browser carries the fragment over, unless the target has its own (RFC 9110, 10.2.2).
+    fragment = "" if "#" in href else url.removeprefix(urls.without_fragment(url))
+    target = urls.fetchable(urls.escape_raw_bytes(href) + fragment, url)
+    fields = urls.posted_fields(url)
+    if target and fields and response.status in KEEPS_METHOD and _is_same_search(url, target):
+        return urls.posting(target, fields)
+    return target
+
+
+def _is_same_search(url: str, target: str) -> bool:
+    return urls.domain(urls.split(url).host) == urls.domain(urls.split(target).host) and not leads_to_action(target)
 
 
 def _miss(outcome: Outcome, status: int) -> Miss:

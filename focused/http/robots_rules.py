@@ -56,7 +56,7 @@ class RobotRules:
     sitemaps: list[str] = field(default_factory=list)
 
     def allows(self, url: str) -> bool:
-        path = url.removeprefix(urls.origin(url))
+        path = urls.without_fragment(url).removeprefix(urls.origin(url))
         if not self.rules or path == "/robots.txt":
             return True
         spellings = _normalise(path, has_query=False), _normalise(path, has_query=True)

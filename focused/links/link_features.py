@@ -96,7 +96,7 @@ class LinkFeatures:
         return rarest[0][0] if rarest else 0.0, [ending, shape, *word_keys, *[0] * (4 - len(word_keys))]
 
     def _describe_address(self, url: str) -> tuple[float, list[int]]:
-        _, host, path, query = urls.split(url)
+        _, host, path, query = urls.split(urls.route_as_path(url))
         found = _URL_WORD.findall(unquote(f"{_EXTENSION.sub('', path)} {query}").lower())
         word_keys = [self._key[f"url {token_id[word]}"] for word in dict.fromkeys(found)][:3]
         directory = _DIGITS.sub("0", path.rpartition("/")[0])

@@ -70,6 +70,8 @@ class Archive:
         row = self._db.execute(
             "SELECT status, headers, body, date, whole FROM responses WHERE key = ?", (urls.key(url),)
         ).fetchone()
+        if row is None and urls.has_route(url):
+            return self.get(urls.without_fragment(url))
         if row and not row[4]:
             raise FetchError(Outcome.BROKEN, Reason.DAMAGED_IN_WARC())
         return Response(row[0], json.loads(row[1]), zstd.decompress(row[2]), recorded_at=row[3]) if row else None

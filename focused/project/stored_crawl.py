@@ -47,14 +47,15 @@ class StoredCrawl:
 
 
 def spellings_of(typed_url: str) -> list[str]:
-    """Return the URLs that a user may have meant: with either scheme, if none was typed."""
+    """Return the URLs that a user may have meant: with either scheme if none was typed, and then without its route."""
     try:
         url = urls.from_typed(typed_url)
     except ValueError as cause:
         raise FocusedError(
             "{typed_url!r} is not a URL: {cause}.", typed_url=urls.without_credentials(typed_url), cause=cause
         ) from None
-    return [url] if "://" in typed_url else [url, url.replace("http:", "https:", 1)]
+    spellings = [url] if "://" in typed_url else [url, url.replace("http:", "https:", 1)]
+    return [*spellings, *(urls.without_fragment(spelling) for spelling in spellings if urls.has_route(spelling))]
 
 
 @contextmanager

@@ -102,8 +102,10 @@ class GuardedHandler(BaseDownloadHandler):
         proxy = request.meta.get("proxy")
         # Plain HTTP goes to the proxy itself; in a tunnel, the proxy's password would reach the site.
         tunnelled = request.url.startswith("https:")
-        async with (self._proxied if proxy else self._direct).get(
+        async with (self._proxied if proxy else self._direct).request(
+            request.method,
             URL(request.url, encoded=True),
+            data=request.body or None,
             headers=[header for header in headers if header not in for_proxy or (proxy and not tunnelled)],
             proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
             proxy_headers=for_proxy if proxy and tunnelled else None,

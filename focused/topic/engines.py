@@ -26,7 +26,7 @@ class EngineAddress(NamedTuple):
     @property
     def name(self) -> str:
         """The engine's address without secrets. A short hash stands for any parameters, to tell engines apart."""
-        address, _, parameters = urls.from_typed(self.url).partition("?")
+        address, _, parameters = urls.without_fragment(urls.from_typed(self.url)).partition("?")
         parameters = re.sub(r"(?:^|&)token=[^&]*", "", parameters) + self.url.partition("#")[2]
         return f"{address}#{fingerprint(parameters) % 256:02x}" if parameters else address
 

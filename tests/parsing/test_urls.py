@@ -41,13 +41,13 @@ def test_normalising_twice_changes_nothing(href):
     url = urls.resolve(href)
     assert urls.resolve(url) == url
     assert urls.identity(urls.identity(url)) == urls.identity(url)
-    assert url.isascii() and "#" not in url and "@" not in urls.split(url).host
+    assert url.isascii() and url.count("#") == urls.has_route(url) and "@" not in urls.split(url).host
 
 
 @given(spelt, st.sampled_from(["utm_medium=mail", "fbclid=1", "PHPSESSID=abc", "sid=" + "0f" * 16]))
 def test_noise_in_a_query_changes_no_identity(href, noise):
     url = urls.resolve(href)
-    start = f"{url}{'&' if '?' in url else '?'}"
+    start = f"{url}{'&' if '?' in url.rpartition('#')[2] else '?'}"
     assert urls.key(start + noise) == urls.key(url) != urls.key(start + "page=2")
 
 
@@ -69,7 +69,7 @@ def test_any_link_resolves_or_is_malformed(start, rest, encoding):
         return
     assert (url is None) == bool(scheme and scheme[1].lower() not in ("http", "https"))
     if url is not None:
-        assert re.fullmatch(r"https?://[^/@]+/[^#]*", url) and re.fullmatch(r"[!-~]+", url)
+        assert re.fullmatch(r"https?://[^/@]+/[^#]*(#[!/][^#]+)?", url) and re.fullmatch(r"[!-~]+", url)
         assert may_name_a_host or url.startswith("http://a.test/")
         assert urls.resolve(url) == url
         assert 0 <= urls.key(url) < 2**63 and urls.pattern(url).startswith(urls.split(urls.identity(url)).host)

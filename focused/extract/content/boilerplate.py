@@ -37,7 +37,7 @@ _ADVERT = re.compile(
 _LOADING = re.compile(r"\W*(?:视频)?加载中，?(?:请稍候)?\W*")
 _LONGEST_LABEL = 60
 _LINES_OF_AN_ADVERT = 5
-_ON_PAGE = re.compile(r"#.|javascript:")
+_ON_PAGE = re.compile(r"#(?!!?/.).|javascript:")
 _HEADLINE_SIZE = 18
 _MAX_SIBLINGS = 200
 

@@ -96,7 +96,9 @@ def link_target(href: str, base: str, encoding: str = "utf-8") -> str:
     if href[:7].lower() == "mailto:":
         return href[: urls.MAX_URL_LENGTH]
     address, _, fragment = href.partition("#")
-    url = urls.fetchable(address or base, base, encoding) if address or fragment else None
+    # A link to a section of a route stays within that route.
+    is_section = not (address or urls.has_route(href))
+    url = urls.fetchable(base if is_section else address, base, encoding) if address or fragment else None
     return f"{url}#{fragment[:200]}" if url and fragment else url or ""
 
 

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 
 from scrapy.crawler import Crawler
 
+from focused import urls
 from focused.decoding import charset_label
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry
 from focused.modes.summary import HOW_TO_RENDER
-from focused.parsing.scripts import needs_scripts
+from focused.parsing.scripts import needs_scripts, shows_routes
 from focused.reasons import Reason
 from focused.records import ParsedPage, Rendering, Response
 from focused.scrapy_app.rendering.resources import PageLoad, Resources
@@ -70,6 +71,8 @@ class Renderer:
         # To run a captcha's scripts would be to work around a refusal.
         if not self._on or page.challenge or not page.markup:
             return False
+        if urls.has_route(entry.url) and shows_routes(page):
+            return True
         return any(pattern.search(entry.url) for pattern in self._patterns) or needs_scripts(page)
 
     async def render(

@@ -203,7 +203,7 @@ def _mentions(text: str, phrases: list[list[str]]) -> bool:
 
 
 def _looks_personal(url: str) -> bool:
-    _, host, path, query = urls.split(url)
+    _, host, path, query = urls.split(urls.route_as_path(url))
     return bool(
         _PERSONAL_HOST.match(host)
         or _PERSONAL_PATH.search(path)

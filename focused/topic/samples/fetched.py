@@ -13,6 +13,8 @@ from focused.records import ParsedPage
 from focused.topic.files import read_text
 from focused.topic.symlinks import inside
 
+_ROUTE_LINK = re.compile(rb"""href=["']?[./]*#!?/\w""")
+
 
 @dataclass(frozen=True)
 class Fetched:
@@ -29,7 +31,16 @@ class Fetched:
         return inside(self.topic_folder, "fetched/failed.txt")
 
     def file(self, url: str) -> Path:
-        _, host, path, _ = urls.split(urls.identity(url))
+        """Return the file that holds a sample URL's page, or would hold it."""
+        own = self._own_file(url)
+        if not urls.has_route(url) or own.exists():
+            return own
+        # Earlier releases kept a route's page as its document's. That still does, unless it has routes of its own.
+        document = self._own_file(urls.without_fragment(url))
+        return document if document.exists() and not _ROUTE_LINK.search(document.read_bytes()) else own
+
+    def _own_file(self, url: str) -> Path:
+        _, host, path, _ = urls.split(urls.route_as_path(urls.identity(url)))
         hint = re.sub(r"(?:%..|[^A-Za-z\d])+", "-", host + path)[:60].strip("-")
         return inside(self.topic_folder, f"fetched/{hint}-{urls.key(url):016x}.html")
 
@@ -40,7 +51,7 @@ class Fetched:
         """Save a sample URL's page as HTML. Of a PDF or plain text, the title and the text are saved."""
         markup = page.markup or f"<title>{escape(page.title)}</title><main><pre>{escape(page.text)}</pre></main>"
         # As a browser saves a page. The byte order mark overrules whatever encoding the markup declares.
-        self._write(self.file(url), f"\ufeff<!-- saved from url=({len(page.url):04}){page.url} -->\n{markup}")
+        self._write(self._own_file(url), f"\ufeff<!-- saved from url=({len(page.url):04}){page.url} -->\n{markup}")
 
     def failures(self) -> dict[str, str]:
         """Return each URL that gave no page, with the reason."""

@@ -15,7 +15,7 @@ function openWindow(address) {
   const selected = String(getSelection() ?? "").trim();
   const text = selected || lines(root).filter((line) => line && !menus.has(line)).join("\n");
   const page = new URLSearchParams({
-    url: location.href.split("#")[0],
+    url: location.href.split("#", /^#[!/]/.test(location.hash) ? 2 : 1).join("#"),
     title: document.title.slice(0, 500),
     text: text.slice(0, 30000),
     selected: selected && "1",
