@@ -28,6 +28,7 @@ from focused.records import Link
 from focused.search.index import Index
 from focused.search.link_analysis import analyse_links
 from focused.search.query_parser import parse
+from focused.search.tokens import in_language
 from focused.storage.folder import DataFolder
 from focused.storage.pages import StoredPage
 
@@ -109,7 +110,8 @@ def time_queries(folder: Path) -> str:
                 assert b'"hits"' in connection.getresponse().read()
                 served.append((middle := time.perf_counter()) - began)
                 crawl.db.execute(
-                    "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rank LIMIT 10", (parse(text).match,)
+                    "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rank LIMIT 10",
+                    (in_language(parse(text).match, ""),),
                 ).fetchall()
                 bare.append(time.perf_counter() - middle)
         finally:

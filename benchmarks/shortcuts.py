@@ -19,9 +19,10 @@ from focused.extract.item import extract_item
 from focused.records import Page
 from focused.relevance.phrases import units
 from focused.search import index, link_analysis
+from focused.text.chinese import segmenter
 
 _LONG_TEXT = 1_000
-"""A shorter text is tokenised faster than it is read from disk."""
+"""A shorter text, or one with no Chinese, is tokenised faster than it is read from disk."""
 _HAN = re.compile(f"[{text.HAN}]")
 
 
@@ -66,20 +67,22 @@ def _cached(function: Callable[..., Any]) -> Callable[..., Any]:
     return substitute
 
 
-def _cached_tokeniser(function: Callable[[str], Any]) -> Callable[[str], Any]:
+def _cached_tokeniser(function: Callable[[str, str], Any]) -> Callable[[str, str], Any]:
     on_disk = results_of(function)
-    in_memory: dict[tuple[object, str], Any] = {}
+    in_memory: dict[tuple[object, str, str], Any] = {}
 
-    def substitute(words: str) -> Any:
-        key = text._segmenter.cut, words
+    def substitute(words: str, language: str = "") -> Any:
+        if not _HAN.search(words):
+            return function(words, language)
+        key = segmenter.jieba, language, words
         if (result := in_memory.get(key)) is None:
-            result = in_memory[key] = function(words) if len(words) < _LONG_TEXT else from_disk(words)
+            result = in_memory[key] = (function if len(words) < _LONG_TEXT else from_disk)(words, language)
         return result
 
-    def from_disk(words: str) -> Any:
+    def from_disk(words: str, language: str) -> Any:
         # A topic's own terms change how Chinese is cut.
-        added = repr(text._segmenter.added) if _HAN.search(words) else ""
-        return on_disk.get(f"{added}\0{words}".encode(errors="surrogatepass"), lambda: function(words))
+        inputs = f"{segmenter.added}\0{language}\0{words}".encode(errors="surrogatepass")
+        return on_disk.get(inputs, lambda: function(words, language))
 
     return substitute
 
@@ -95,7 +98,7 @@ def _identity(argument: Any) -> bytes:
 def without_search() -> Iterator[None]:
     """Leave out the full-text index and the link analysis. Items keep their keywords, which the review queue uses."""
     with (
-        mock.patch.object(index, "tokens", lambda _: []),
+        mock.patch.object(index, "index_tokens", lambda *_: []),
         replaced(link_analysis.analyse_links, lambda *_: iter(())),
     ):
         yield

@@ -96,7 +96,7 @@ class ParsedPage:
     @property
     def tokens(self) -> Ids:
         """The ids of the words that the page is judged by, in order."""
-        return token_ids(self.whole_text[:MAX_CHARS])
+        return token_ids(self.whole_text[:MAX_CHARS], self.language)
 
     @property
     def whole_text(self) -> str:
@@ -290,6 +290,11 @@ def flattened(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield from flattened(value[0] if is_one_object else value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
+
+
+def searched_values(item: Item) -> str:
+    """Return what a search finds in an item besides its title and text: its fields, records and captions."""
+    return "\n".join([*field_texts([item.fields, item.records]), *(medium["caption"] for medium in item.media)])
 
 
 def field_texts(value: Any) -> Iterator[str]:

@@ -159,7 +159,7 @@ class Collection:
             row = _stored(crawl, url)
             segment_with(*self._dictionary)
             keywords = Index(crawl.db).keywords_of(crawl.store.id_of(row.key))
-            counts = word_counts(row.title, crawl.store.text(row.key) or "", keywords)
+            counts = word_counts(row.title, crawl.store.text(row.key) or "", keywords, row.language)
         if (found := self._searcher.similar(row.key, counts, Filters.of(filters), page, count)) is None:
             raise FocusedError("{url} is no item with keywords, so there is nothing to compare.", url=row.url)
         return found

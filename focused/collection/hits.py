@@ -48,6 +48,7 @@ def hit(
 ) -> dict[str, Any]:
     """Return an item as a search hit. If it lacks the words, its snippet is `span`, the passage nearest in meaning."""
     row = crawl.store.by_id(number)
+    marker = marker.in_language[row.language]
     text = crawl.store.text(row.key) or ""
     details = crawl.store.details.shown(row.key)
     shown = _below_heading(text, row.title)

@@ -47,11 +47,11 @@ class PassageFinder:
         marker = Marker(wanted)
         found = []
         for number, passages, scores in zip(numbers, items, scores_of(items, wanted), strict=True):
-            url = crawl.store.by_id(number).url
+            row = crawl.store.by_id(number)
             found.append(
                 [
                     {name: getattr(chunk, name) for name in ("headings", "text", "start", "end")}
-                    | {"url": chunk.url(url), "marks": marker.marks(chunk.text)}
+                    | {"url": chunk.url(row.url), "marks": marker.in_language[row.language].marks(chunk.text)}
                     for chunk in best(passages, scores, _FOR_A_HIT)
                 ]
             )
@@ -61,9 +61,9 @@ class PassageFinder:
         row = crawl.store.by_id(number)
         content = crawl.store.details.content(row.key)
         text = "" if content.markdown else crawl.store.text(row.key) or ""
-        key = fingerprint(f"{row.title} {content.anchors} {content.markdown} {text}")
+        key = fingerprint(f"{row.language} {row.title} {content.anchors} {content.markdown} {text}")
         if (passages := self._known.get(key)) is None:
-            passages = passages_in(row.title, content.markdown, text, content.anchors)
+            passages = passages_in(row.title, content.markdown, text, content.anchors, row.language)
             if len(passages) < _REMEMBERED:
                 self._known[key] = passages
         return passages

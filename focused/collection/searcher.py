@@ -25,7 +25,7 @@ from focused.search.passages import PassageIndex
 from focused.search.query_parser import Query
 from focused.search.ranking import Catalogue
 from focused.search.snippets import Marker
-from focused.search.tokens import phrase
+from focused.search.tokens import quoted
 from focused.storage.folder import DataFolder
 from focused.storage.history import History, timestamp
 from focused.text import Floats, Ids
@@ -91,7 +91,7 @@ class Searcher:
             for one, number, own in zip(found["hits"], shown, passages, strict=True):
                 one["passages"] = own
                 if own and query.is_question and one["time"] is None:
-                    one["snippet"], one["marks"] = marker.snippet(own[0]["text"])
+                    one["snippet"], one["marks"] = marker.in_language[one["language"]].snippet(own[0]["text"])
                 if newest_first:
                     one["arrived_at"] = timestamp(arrivals[number])
         return found | {
@@ -137,7 +137,7 @@ class Searcher:
         ranked = _Ranked(query, ids, ranks, category, dropped, ids, {})
         if by_meaning and query.plain and (passages := self._passage_index(crawl)):
             nearest = passages.nearest(query.plain, self._catalogue.rows["id"][allowed])
-            all_words = " AND ".join(map(phrase, query.telling)) if query.is_question else query.match
+            all_words = " AND ".join(map(quoted, query.telling)) if query.is_question else query.match
             ids, ranks = fused(ids, Index(crawl.db).matching(f"title: ({all_words})"), nearest)
             spans = dict(zip(nearest.ids.tolist(), map(tuple, nearest.spans.tolist()), strict=True))
             return ranked._replace(ids=ids, ranks=ranks, spans=spans)

@@ -18,7 +18,7 @@ from focused.extract.pagination import NextPart
 from focused.extract.site_templates import Templates
 from focused.frontier.state import FolderState
 from focused.project.plugin_failures import PluginFailures
-from focused.records import Item, Link, Outcome, ParsedPage, Response, field_texts
+from focused.records import Item, Link, Outcome, ParsedPage, Response, searched_values
 from focused.relevance.judge import Judgement
 from focused.relevance.tunables import WORTH_EXTRACTING
 from focused.relevance.vectors import Vocabulary
@@ -241,10 +241,9 @@ class ItemStore:
 
     def _add_to_index(self, row: StoredPage) -> None:
         item = self.pages.item(row)
-        captions = (medium["caption"] for medium in item.media)
-        values = "\n".join([*field_texts([item.fields, item.records]), *captions])
-        key_words = keywords(item.title, item.text, self._commonness)
-        self.index.add(self.pages.id_of(row.key), item.title, item.text, row.anchor, key_words, values)
+        values = searched_values(item)
+        key_words = keywords(item.title, item.text, self._commonness, row.language)
+        self.index.add(self.pages.id_of(row.key), item.title, item.text, row.anchor, key_words, values, row.language)
 
     def index_again(self, key: int) -> None:
         if (row := self.pages.get(key)) and self.pages.text(key) is not None:

@@ -17,7 +17,14 @@ from focused.extract.item import Extracted
 from focused.reasons import Reason
 from focused.records import Outcome, ParsedPage
 from focused.storage.pages import PageStore, StoredPage
-from focused.storage.shingles import FEWEST_SHARED, LOOKED_UP, ShingleIndex, shingles
+from focused.storage.shingles import (
+    FEWEST_SHARED,
+    ShingleIndex,
+    distinct_shingles,
+    shingle_language,
+    shingles,
+    sketch_of,
+)
 from focused.text import MAX_CHARS, Ids, fingerprint, token_ids
 
 CANDIDATES = 2
@@ -26,7 +33,6 @@ _RESEMBLANCE = 0.5
 _OWN_WORDS = 12
 _OWN_WORDS_UNDER_ONE_TITLE = 30
 
-_FEWEST_SHINGLES = 20
 _ORIGIN = re.compile(r'"https?://[^/"]*')
 
 
@@ -51,10 +57,9 @@ class Wording(NamedTuple):
     """A hash of the fields of a data pattern, or 0."""
 
     @classmethod
-    def of(cls, tokens: Ids, fields: Mapping[str, Any]) -> Self:
-        distinct = np.unique(shingles(tokens))
-        sketch = distinct[:LOOKED_UP].tolist() if len(distinct) >= _FEWEST_SHINGLES else []
-        return cls(np.unique(shortened(distinct)), sketch, fingerprint(gist(fields)) if fields else 0)
+    def of(cls, text: str, fields: Mapping[str, Any]) -> Self:
+        distinct = distinct_shingles(text)
+        return cls(np.unique(shortened(distinct)), sketch_of(distinct), fingerprint(gist(fields)) if fields else 0)
 
 
 @dataclass
@@ -87,7 +92,7 @@ class Compared:
 
     @cached_property
     def wording(self) -> Wording:
-        return Wording.of(token_ids(self.text[:MAX_CHARS]), self.fields)
+        return Wording.of(self.text, self.fields)
 
     @cached_property
     def identity(self) -> Identity:
@@ -269,9 +274,10 @@ def _shared(row: StoredPage, page: Compared, other: StoredPage, theirs: Wording)
 def _own_words(title: str, text: str, theirs: set[int]) -> int:
     """Count the words on those lines of a page, besides its heading, that the other page all but lacks."""
     count = 0
+    language = shingle_language(text[:MAX_CHARS])
     for line in text[:MAX_CHARS].split("\n"):
         if line.strip() not in title:
-            tokens = token_ids(line)
+            tokens = token_ids(line, language)
             runs = shortened(shingles(tokens)).tolist()
             count += len(tokens) * (sum(run in theirs for run in runs) < 0.4 * len(runs))
     return count

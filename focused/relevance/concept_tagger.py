@@ -28,8 +28,8 @@ class ConceptTagger:
         """Return the concepts' names, the most mentioned first, and the narrowest category with the most mentions."""
         if not self._concepts:
             return [], None
-        mentions = Counter(number for number, _ in self._phrases.find(document.text))
-        mentions.update({number: _IN_THE_TITLE for number, _ in self._phrases.find(document.title)})
+        mentions = Counter(number for number, _ in self._phrases.find(document.text, document.language))
+        mentions.update({number: _IN_THE_TITLE for number, _ in self._phrases.find(document.title, document.language)})
         categories = Counter[str]()
         for number, count in mentions.items():
             categories[self._concepts[number].category] += count

@@ -1,6 +1,7 @@
 """A page as weighted terms."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +16,8 @@ _TITLE_WEIGHT = 6.0
 _POSITION_WEIGHT = 3 / (1 + np.arange(_SCORED_TERMS) / 50)
 _NONE: Ids = np.zeros(0, np.int64)
 
+anchor_terms_in = Memo(lambda language: Memo(partial(terms, language=language), 20_000))
+"""The terms of an anchor, by its page's language and its text."""
 anchor_terms = Memo(terms, 20_000)
 
 
@@ -42,11 +45,13 @@ class Document(NamedTuple):
     """The weight of anchors beside the main text. It fades as the text grows, so menus can't outvote it."""
     title: str = ""
     text: str = ""
+    language: str = ""
 
 
 def segment_with(keywords: Iterable[str], dictionary: Dictionary | None = None) -> None:
     if keep_whole(keywords, dictionary):
         anchor_terms.clear()
+        anchor_terms_in.clear()
 
 
 def tf_idf(page: Bags, idf: Callable[[Ids], Floats]) -> Bag:
@@ -59,10 +64,11 @@ def tf_idf(page: Bags, idf: Callable[[Ids], Floats]) -> Bag:
 
 def document_of(page: ParsedPage) -> Document:
     text = page.whole_text[:MAX_CHARS]
-    anchors = np.concatenate([_NONE, *(anchor_terms[link.anchor] for link in page.links[:200])])
-    tokens, title = page.tokens, terms(page.title)
+    terms_of = anchor_terms_in[page.language]
+    anchors = np.concatenate([_NONE, *(terms_of[link.anchor] for link in page.links[:200])])
+    tokens, title = page.tokens, terms(page.title, page.language)
     words = tokens[tokens > 0]
     opening = words[:_SCORED_TERMS]
     weights = np.concatenate([np.full(len(title), _TITLE_WEIGHT), _POSITION_WEIGHT[: len(opening)]])
     main = bag(np.concatenate([title, opening]), weights)
-    return Document(tokens, main, bag(anchors), 50 / (70 + len(words)), page.title, text)
+    return Document(tokens, main, bag(anchors), 50 / (70 + len(words)), page.title, text, page.language)

@@ -4,14 +4,14 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from focused.relevance import tunables
 from focused.relevance.phrases import Phrases, units
 from focused.relevance.tunables import Mentions
-from focused.text import Dictionary, Floats, Memo, is_chinese, stem
+from focused.text import Dictionary, Floats, Memo, is_chinese_or_japanese, stem
 
 Entries = Sequence[tuple[Sequence[str], float]]
 """Each entry is a term with its synonyms, and a weight."""
@@ -26,7 +26,7 @@ _OPENING_UNITS = 20
 _HALF_BY = 30
 _LONGEST_TAG = 30
 _VERB_FORM = re.compile(r"[a-z]{3,}(?:ing|ed)")
-_PUNCTUATION = re.compile(r"[\W_]+")
+_SIGNS = re.compile(r"[#+_]")
 
 
 class Lexicon:
@@ -43,10 +43,10 @@ class Lexicon:
         self.names_topic = bool((weights > 0).any())
         # Weights are relative, so a list means the same on any scale.
         self.weights: Floats = weights / (weights.max() if self.names_topic else np.abs(weights).max(initial=1))
-        self.scripts = {is_chinese(term) for terms, weight in self.entries if weight > 0 for term in terms}
+        self.scripts = {is_chinese_or_japanese(term) for terms, weight in entries if weight > 0 for term in terms}
         self._phrases = Phrases((term, n) for n, (terms, _) in enumerate(entries) for term in terms)
         self._required = [Phrases((term, n) for term in self.entries[n][0]) for n in self.required]
-        self._in_tag = Memo(self._entries_of_tag, 20_000)
+        self._in_tag = Memo(lambda language: Memo(partial(self._entries_of_tag, language), 20_000))
 
     def __bool__(self) -> bool:
         return bool(self.entries)
@@ -55,43 +55,47 @@ class Lexicon:
     def terms(self) -> list[str]:
         return [term for terms, _ in self.entries for term in terms]
 
-    def mentions(self, title: str, text: str, path: str = "", tags: Iterable[str] = ()) -> Floats:
+    def mentions(self, title: str, text: str, path: str = "", tags: Iterable[str] = (), language: str = "") -> Floats:
         """Return a row of counts for each entry that a page uses."""
         if not self.entries:
             return NO_MENTIONS
         rows: defaultdict[int, list[float]] = defaultdict(lambda: [0.0] * 7)
-        read = units(self._without_names(text[:_READ]))
-        for entry, position in self._phrases.find_in(read):
+        read = units(self._without_names(text[:_READ]), language)
+        for entry, position in self._phrases.find_in(read, language):
             row = rows[entry]
             row[OPENING] = max(row[OPENING], position < _OPENING_UNITS)
             row[EARLY] += 1 / (1 + position / _HALF_BY)
             row[DENSITY] += 100 / (len(read) + 100)
-        for entry, _ in self._phrases.find(self._without_names(title)):
+        for entry, _ in self._phrases.find(self._without_names(title), language):
             rows[entry][TITLE] = 1
-        for entry, _ in self._phrases.find(self._without_names(_PUNCTUATION.sub(" ", path))):
+        for entry, _ in self._phrases.find(self._without_names(_SIGNS.sub(" ", path)), language):
             rows[entry][ADDRESS] = 1
+        in_tag = self._in_tag[language]
         for tag in tags:
-            for entry in self._in_tag[tag] if len(tag) <= _LONGEST_TAG else ():
+            for entry in in_tag[tag] if len(tag) <= _LONGEST_TAG else ():
                 rows[entry][TAG] += 1
         for entry, row in rows.items():
             row[ENTRY] = entry
         return np.array(list(rows.values())) if rows else NO_MENTIONS
 
-    def _entries_of_tag(self, anchor: str) -> list[int]:
+    def _entries_of_tag(self, language: str, anchor: str) -> list[int]:
         """Return the entries that make up most of an anchor."""
-        size = len(units(anchor))
-        found = {entry for entry, _ in self._phrases.find(self._without_names(anchor))}
-        return [entry for entry in found if size <= max(len(units(term)) for term in self.entries[entry][0]) + 2]
 
-    def lacks(self, title: str, text: str) -> int | None:
+        def size(text: str) -> int:
+            return len(units(text, language))
+
+        found = {entry for entry, _ in self._phrases.find(self._without_names(anchor), language)}
+        return [entry for entry in found if size(anchor) <= max(map(size, self.entries[entry][0])) + 2]
+
+    def lacks(self, title: str, text: str, language: str = "") -> int | None:
         """Return the number of a required entry that a page doesn't mention, if there is one."""
-        read = units(self._without_names(f"{title}\n{text}")) if self.required else ()
+        read = units(self._without_names(f"{title}\n{text}"), language) if self.required else ()
         pairs = zip(self.required, self._required, strict=True)
-        return next((entry for entry, phrases in pairs if not any(phrases.find_in(read))), None)
+        return next((entry for entry, phrases in pairs if not any(phrases.find_in(read, language))), None)
 
-    def phrase_relevance(self, text: str, weights: Floats | None = None) -> float:
+    def phrase_relevance(self, text: str, weights: Floats | None = None, language: str = "") -> float:
         """Return how far a few words, such as an anchor, lean towards the topic by the keywords in them."""
-        found = {entry for entry, _ in self._phrases.find(self._without_names(text))}
+        found = {entry for entry, _ in self._phrases.find(self._without_names(text), language)}
         weights = self.weights if weights is None else weights
         return 1.3 * math.tanh(0.7 * sum(weights[entry] for entry in found))
 

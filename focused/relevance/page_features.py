@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Self
+from urllib.parse import unquote
 
 import msgpack
 import numpy as np
@@ -16,7 +17,7 @@ from focused.records import Link, ParsedPage
 from focused.relevance.documents import Document
 from focused.relevance.lexicon import Lexicon
 from focused.relevance.vectors import Bag
-from focused.text import Floats, Memo, is_chinese
+from focused.text import Floats, Memo, is_chinese_or_japanese
 
 LAYOUT = 2
 """Stored features of another layout are made anew."""
@@ -48,6 +49,7 @@ class PageFeatures(NamedTuple):
     """The parts of its site's template that hold links. Pages of one kind have the same ones."""
     anchor_share: float
     chinese: bool
+    """Whether it is in Chinese characters or kana."""
     lacks: int | None
     """The number of a required keyword that it doesn't mention."""
     is_list: bool | None = None
@@ -58,6 +60,8 @@ class PageFeatures(NamedTuple):
     """Its place between the two sides by sentence embeddings, from 0 to 1."""
     matches: bool = False
     """Whether it matches the topic's data pattern."""
+    language: str = ""
+    """The language that its words were cut in."""
 
     @classmethod
     def of(
@@ -71,7 +75,7 @@ class PageFeatures(NamedTuple):
         links = distinct_links(page)
         first = list(links.values())[:_MOST_LINKS]
         tags = (link.anchor for link in page.links if not link.context)
-        path = urls.split(page.url).path if page.url.startswith("http") else ""
+        path = unquote(urls.split(page.url).path) if page.url.startswith("http") else ""
         size = len(document.tokens)
         lines = document.text.count("\n") + 1
         form = (
@@ -84,15 +88,16 @@ class PageFeatures(NamedTuple):
             key,
             document.main,
             document.anchors,
-            lexicon.mentions(document.title, document.text, path, tags),
+            lexicon.mentions(document.title, document.text, path, tags, page.language),
             np.array(form),
             in_link,
             np.array([short_key(target) for target in list(links)[:_MOST_LINKS]], np.uint32),
             places_of(page.url, first, bool(further_pages(page.url, links.values())))[:, 0],
             np.array(sorted({_block_key[link.block] for link in first}), np.uint32),
             document.anchor_share,
-            is_chinese(document.text),
-            lexicon.lacks(document.title, page.whole_text),
+            is_chinese_or_japanese(document.text),
+            lexicon.lacks(document.title, page.whole_text, page.language),
+            language=page.language,
         )
 
     def pack(self) -> bytes:

@@ -5,7 +5,9 @@ the other pages say, which makes the *prior*. The `Posterior` then adds the verd
 """
 
 import math
+from array import array
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -22,7 +24,7 @@ from focused.relevance.page_features import PageFeatures
 from focused.relevance.posterior import Posterior, odds_of
 from focused.relevance.tunables import Signals
 from focused.relevance.vectors import EMPTY, Bag, Postings, Vocabulary, sigmoid
-from focused.text import Floats, Ids, Memo, is_chinese, terms, token_id, words
+from focused.text import Floats, Ids, Memo, is_chinese_or_japanese, terms, token_ids, tokeniser, words
 
 ANCHOR_IDF = 4.0
 """The inverse document frequency of a rare word, on the scale that the link model expects."""
@@ -67,7 +69,7 @@ class PageModel:
     """A topic's own model, or the one that a round has made of it for a crawl."""
 
     commonness: Vocabulary
-    """log(1 + uses per million words) in the language at large."""
+    """log(1 + uses per million words) at large, in English, Chinese and the `languages`."""
     idf: Vocabulary
     weights: Vocabulary
     intercept: float
@@ -96,6 +98,8 @@ class PageModel:
     """False where the user gave neither samples nor keywords, so that only a data pattern says what is wanted."""
     wants_lists: bool = False
     """Whether some of the on-topic samples are lists."""
+    languages: str = ""
+    """The codes of the samples' languages, the commonest first, with spaces between. A round adds the crawl's."""
     # A round adds the rest.
     word_weights: Vocabulary | None = None
     """What each term weighs in this crawl, by its rarity there and in the language."""
@@ -109,6 +113,11 @@ class PageModel:
     threshold: float = tunables.USUAL_THRESHOLD
     ranked_scores: Floats = field(default_factory=lambda: np.zeros(0))
     """The scores of the round's pages, highest first."""
+
+    @cached_property
+    def main_language(self) -> str:
+        """The language that is assumed for words which stand on no page, such as those of a sitemap's URLs."""
+        return self.languages.partition(" ")[0]
 
     def assess(self, page: PageFeatures, held_out: float | None = None) -> Assessment:
         """Weigh all the evidence about a page. For a sample, `held_out` is its signal from the other samples."""
@@ -238,7 +247,8 @@ class PageModel:
         """Return the words that moved a page's log odds most, each with its part. `text` has their spellings."""
         found = self.assess(page)
         parts: defaultdict[str, float] = defaultdict(float)
-        spelling = {token_id[word]: word for word in reversed(words(text))}
+        token_id = tokeniser(page.language).token_id
+        spelling = {token_id[word]: word for word in reversed(words(text, page.language))}
         weight = self._prior_weights[page.chinese]
         vector = self.words_of(page) if self.provisional else tf_idf(page, self.idf.__getitem__)
         effects = weight.samples * vector.weights * self.weights[vector.ids]
@@ -264,45 +274,50 @@ class PageModel:
         """Return how often the keywords come up anywhere, from 0 to 1. Far from a topic, nothing else tells."""
         if not (self.provisional and self.lexicon.names_topic):
             return 0.0
-        mentions = int(np.isin(document.tokens, self._leading_words).sum())
+        mentions = int(np.isin(document.tokens, self._leading_words[document.language]).sum())
         return min(_NEARNESS * mentions / math.sqrt(len(document.tokens) + _PAGE_PADDING), 1.0)
 
     @cached_property
-    def _leading_words(self) -> Ids:
+    def _leading_words(self) -> Memo[Ids]:
+        """The terms of the weightiest keywords, by the language that they are cut in."""
         weights = self.lexicon.weights if self.keyword_weights is None else self.keyword_weights
         leading = [entry for entry in np.argsort(-weights, kind="stable")[:_LEADING] if weights[entry] >= 0.4]
-        ids = terms(" ".join(term for entry in leading for term in self.lexicon.entries[entry][0]))
-        return ids[self.commonness[ids] < _FUNCTION_WORD]
+        text = " ".join(term for entry in leading for term in self.lexicon.entries[entry][0])
 
-    def phrase_relevance(self, text: str) -> float:
+        def cut(language: str) -> Ids:
+            ids = terms(text, language)
+            return ids[self.commonness[ids] < _FUNCTION_WORD]
+
+        return Memo(cut)
+
+    def phrase_relevance(self, text: str, language: str = "") -> float:
         """Return how far a few words, such as an anchor, lean towards the topic. Neutral words give 0."""
         learnt = 0.0
         length = _PHRASE_PADDING
-        for part, size in map(self._word_parts.__getitem__, words(text)):
-            learnt += part
-            length += size
+        language = language or self.main_language
+        positions, parts, sizes, unknown_size = self._word_parts
+        for term in token_ids(text, language).tolist():
+            if (position := positions.get(term)) is not None:
+                learnt += parts[position]
+                length += sizes[position]
+            elif term > 0:
+                length += unknown_size
         learnt /= math.sqrt(length)
         if not self.lexicon:
             return learnt
-        by_keywords = self.lexicon.phrase_relevance(text, self.keyword_weights)
-        share = self._shares(is_chinese(text))[0] * (0.6 if self.lean and self.provisional else 1)
+        by_keywords = self.lexicon.phrase_relevance(text, self.keyword_weights, language)
+        share = self._shares(is_chinese_or_japanese(text))[0] * (0.6 if self.lean and self.provisional else 1)
         # The samples may know nothing of a term that counts against, so that has its whole say.
         return (1 - share) * learnt + (share if by_keywords > 0 else 1) * by_keywords
 
     @cached_property
-    def _word_parts(self) -> Memo[tuple[float, float]]:
+    def _word_parts(self) -> tuple[dict[int, int], Sequence[float], Sequence[float], float]:
+        """The known terms' positions, what they add to a phrase's lean and length, and an unknown one's length."""
         weights = self.lean or self.weights
         idfs = ANCHOR_IDF * self.weigh(weights.ids) if self.provisional else self.idf[weights.ids]
         known = dict(zip(weights.ids.tolist(), range(len(weights.ids)), strict=True))
         rarest = ANCHOR_IDF if self.provisional else self.idf.default
-
-        def parts(word: str) -> tuple[float, float]:
-            if (position := known.get(token_id[word])) is None:
-                return 0.0, rarest**2 * (token_id[word] > 0)
-            idf = float(idfs[position])
-            return idf * float(weights.values[position]), idf**2
-
-        return Memo(parts, 50_000)
+        return known, array("d", (idfs * weights.values).tobytes()), array("d", (idfs**2).tobytes()), rarest**2
 
 
 def rarity(commonness: Floats) -> Floats:

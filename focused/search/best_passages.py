@@ -8,8 +8,8 @@ import numpy as np
 
 from focused.extract.chunks.splitting import Chunk, Chunking, split_item
 from focused.records import Anchor
-from focused.search.tokens import phrase, tokens
-from focused.text import Floats
+from focused.search.tokens import phrase
+from focused.text import Floats, index_tokens
 
 _CHUNKING = Chunking(size=800, plain=True)
 _SATURATION = 1.2
@@ -29,34 +29,35 @@ class Passage(NamedTuple):
     text: str
     heading: str
     outer: str
+    language: str
 
 
-def passages_in(title: str, markdown: str, text: str, anchors: Sequence[Anchor]) -> list[Passage]:
+def passages_in(title: str, markdown: str, text: str, anchors: Sequence[Anchor], language: str = "") -> list[Passage]:
     passages = []
     for chunk in split_item(markdown, text, anchors, _CHUNKING):
         *outer, own = title, *chunk.headings
-        passages.append(Passage(chunk, _spaced(chunk.text), _spaced(own), _spaced("\n".join(outer))))
+        spaced = [f" {' '.join(index_tokens(part, language))} " for part in (chunk.text, own, "\n".join(outer))]
+        passages.append(Passage(chunk, spaced[0], spaced[1], spaced[2], language))
     return passages
-
-
-def _spaced(text: str) -> str:
-    return f" {' '.join(tokens(text))} "
 
 
 def scores_of(items: Sequence[Sequence[Passage]], wanted: Sequence[str]) -> list[Floats]:
     """Return the scores of each item's passages. A word counts for more the fewer of all these passages have it."""
     passages = [passage for item in items for passage in item]
-    terms = dict.fromkeys(map(_term, map(" ".join, pairwise(wanted))), _NEIGHBOURS)
-    terms |= dict.fromkeys(map(_term, wanted), 1.0)
-    terms.pop("", None)
+    weighted = {phrase(pair): (pair, _NEIGHBOURS) for pair in map(" ".join, pairwise(wanted))}
+    weighted |= {phrase(word): (word, 1.0) for word in wanted}
+    weighted.pop("", None)
+    languages = {passage.language for passage in passages}
     scores = np.zeros(len(passages))
     lengths = np.array([len(passage.text) for passage in passages])
-    for term, weight in terms.items() if passages else ():
-        in_text = np.array([passage.text.count(term) for passage in passages])
+    for typed, weight in weighted.values() if passages else ():
+        terms = {language: _term(typed, language) for language in languages}
+        sought = [(passage, terms[passage.language]) for passage in passages]
+        in_text = np.array([passage.text.count(term) for passage, term in sought])
         in_headings = np.array(
             [
                 _OWN_HEADING * (term in passage.heading) + _OUTER_HEADING * (term in passage.outer)
-                for passage in passages
+                for passage, term in sought
             ]
         )
         counts = in_text / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / lengths.mean()) + in_headings
@@ -66,9 +67,9 @@ def scores_of(items: Sequence[Sequence[Passage]], wanted: Sequence[str]) -> list
     return np.split(scores, np.cumsum([len(item) for item in items], dtype=int))[:-1]
 
 
-def _term(word: str) -> str:
+def _term(word: str, language: str) -> str:
     """Return what the spaced tokens of a text contain if it has this word or phrase."""
-    expression = phrase(word)
+    expression = phrase(word, language)
     return expression[:-2].replace('"', " ") if expression.endswith("*") else expression.replace('"', " ")
 
 

@@ -6,6 +6,7 @@ import sqlite3
 from itertools import islice
 
 from focused.text import HAN, fold
+from focused.text.chinese import segmenter
 
 _NAME = re.compile(f"[{HAN}]{{2,6}}")
 # A segmenter cuts a foreign name that it doesn't know anywhere. These are the characters that spell such names,
@@ -40,12 +41,9 @@ def inside_longer_names(db: sqlite3.Connection, typed: str, pages: list[int]) ->
 
 def _is_part(text: str, start: int, end: int) -> bool:
     """Return whether these characters of a text lie in a longer foreign name, or in one that the dictionary has."""
-    # Importing it loads its dictionary, which other searches need not wait for.
-    import rjieba
-
     name = text[start:end]
     neighbours = fold(text[max(start - 1, 0) : start] + text[end : end + 1])
     if _TRANSCRIBING.issuperset(name) and not _TRANSCRIBING.isdisjoint(neighbours):
         return True
-    tagged = rjieba.tag(text[max(start - _CONTEXT, 0) : end + _CONTEXT])
+    tagged = segmenter.jieba.tag(text[max(start - _CONTEXT, 0) : end + _CONTEXT])
     return any(tag.startswith("nr") and name in word and word != name for word, tag in tagged)

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from focused.errors import FocusedError, about_the_request
 from focused.extract.records.row_query import COMPARISON, Comparison
-from focused.search import chinese, questions
+from focused.search import questions, unspaced
 from focused.search.filters import Filters
-from focused.search.tokens import phrase
-from focused.text import PIECE, is_han
+from focused.search.tokens import quoted
 
 MAX_LENGTH = 1_000
 _MAX_DEPTH = 10
@@ -27,7 +26,7 @@ class Query:
     """A parsed query: what the text must match, and the filters."""
 
     match: str = ""
-    """An FTS5 expression; "" matches every item."""
+    """An expression, as tokens.py makes them; "" matches every item."""
     excluded: str = ""
     """What to leave out, where there is nothing to match."""
     loose: str = ""
@@ -49,7 +48,7 @@ class Query:
     """Whether it matches by most of its telling words, and not by all its words."""
 
     def as_question(self) -> "Query":
-        match = " OR ".join(map(phrase, self.telling))
+        match = " OR ".join(map(quoted, self.telling))
         return replace(self, match=match, excluded="", loose="", wanted=self.telling, has_words=True, is_question=True)
 
 
@@ -77,7 +76,7 @@ def parse(text: str) -> Query:
     query.has_words = bool(query.match or query.excluded or not query.wanted)
     if query.match and not any(lexeme in ("-", "NOT", "OR", "AND") or lexeme[0] == '"' for lexeme in lexemes):
         query.plain = " ".join(lexemes)
-        query.whole = phrase(query.plain)
+        query.whole = quoted(query.plain)
         _loosen(query, lexemes)
     # In "What does -v do?", the sign is no operator.
     is_asked = bool(lexemes) and lexemes[-1].endswith("?") and {"OR", "NOT"}.isdisjoint(lexemes)
@@ -92,17 +91,13 @@ def parse(text: str) -> Query:
 def _loosen(query: Query, lexemes: list[str]) -> None:
     """Set the fallback query, without any number or Latin name that copying Chinese text may have cut short."""
     runs: list[list[str]] = []
-    for parts in (parts for lexeme in filter(_has_han, lexemes) for parts in chinese.runs_of(lexeme)):
-        left, dropped = chinese.without_numbers_and_letters(parts)
+    for parts in (parts for lexeme in filter(unspaced.needs_cutting, lexemes) for parts in unspaced.runs_of(lexeme)):
+        left, dropped = unspaced.without_numbers_and_letters(parts)
         runs += left if dropped else [parts]
         query.dropped += dropped
     if query.dropped and runs:
-        others = [phrase(lexeme) for lexeme in lexemes if not _has_han(lexeme)]
-        query.loose = " AND ".join(filter(None, [chinese.expression(runs)[0], *others]))
-
-
-def _has_han(lexeme: str) -> bool:
-    return any(map(is_han, PIECE.findall(lexeme)))
+        others = [quoted(lexeme) for lexeme in lexemes if not unspaced.needs_cutting(lexeme)]
+        query.loose = " AND ".join(filter(None, [unspaced.expression(runs)[0], *others]))
 
 
 class _Parser:
@@ -146,9 +141,9 @@ class _Parser:
 
     def _words(self, lexeme: str, whole: bool) -> str:
         """Return a lexeme's expression. Chinese is cut into words that may stand apart; `scikit-learn` is one."""
-        if not _has_han(lexeme) or whole or lexeme[0] == '"':
+        if not unspaced.needs_cutting(lexeme) or whole or lexeme[0] == '"':
             self._wanted.append(lexeme)
-            return phrase(lexeme)
-        expression, marked = chinese.expression(chinese.runs_of(lexeme))
+            return quoted(lexeme)
+        expression, marked = unspaced.expression(unspaced.runs_of(lexeme))
         self._wanted += [*marked, lexeme]
         return expression

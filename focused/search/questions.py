@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from focused.search import unspaced
 from focused.search.index import Index
-from focused.search.tokens import phrase
-from focused.text import HAN, Ids, fold, words
+from focused.search.tokens import phrase, quoted
+from focused.text import MARKS, UNSPACED, Ids, fold
 
 _ASKING = frozenset("how what when where which who whom whose why".split())
 _AUXILIARIES = frozenset(
@@ -26,9 +27,8 @@ _UNTELLING = _ASKING.union(
     什么 为什么 怎么 怎么样 怎么办 怎样 如何 为何 哪 哪些 哪个 哪里 哪儿
     哪种 哪位 哪家 哪年 谁""".split(),
 )
-_ENDS = re.compile(r"^\W+|[^\w+#]+$")
+_ENDS = re.compile(rf"^\W+|[^\w+#{MARKS}{UNSPACED}]+$")
 _CONTRACTION = re.compile(r"['’](?:s|m|d|re|ve|ll)$")
-_HAS_HAN = re.compile(f"[{HAN}]").search
 _SHORTEST_QUESTION = 3
 _SHORTEST_SENTENCE = 5
 _ENOUGH = 0.5
@@ -39,28 +39,28 @@ def is_question(lexemes: Sequence[str]) -> bool:
     text = fold(" ".join(lexemes))
     if text.endswith("?") or _ASKING_IN_CHINESE.search(text):
         return True
-    said = list(_words(lexemes))
+    said = list(map(fold, _words(lexemes)))
     # "WHO report 2020" and "will smith films" ask nothing.
     return len(said) >= _SHORTEST_QUESTION and said[0] in _ASKING | _AUXILIARIES and not _UNTELLING.isdisjoint(said[1:])
 
 
 def is_sentence(lexemes: Sequence[str]) -> bool:
     """Return whether a query is long and has a word such as "the", unlike a list of keywords."""
-    said = list(_words(lexemes))
+    said = list(map(fold, _words(lexemes)))
     return len(said) >= _SHORTEST_SENTENCE and not _UNTELLING.isdisjoint(said)
 
 
 def telling_words(lexemes: Sequence[str]) -> list[str]:
     """Return a query's words without those that any question has. A phrase keeps its quotes."""
-    return list({phrase(word): word for word in _words(lexemes) if word not in _UNTELLING}.values())
+    return list({phrase(word): word for word in _words(lexemes) if fold(word) not in _UNTELLING}.values())
 
 
 def _words(lexemes: Sequence[str]) -> Iterator[str]:
-    for lexeme in filter(phrase, lexemes):
+    for lexeme in filter(quoted, lexemes):
         if lexeme[0] == '"':
             yield lexeme
-        elif _HAS_HAN(lexeme):
-            yield from words(lexeme)
+        elif unspaced.needs_cutting(lexeme):
+            yield from unspaced.words_of(lexeme)
         elif fold(lexeme).endswith(("n't", "n’t")):
             yield "do"  # Like "can't", it is an auxiliary.
         elif word := _CONTRACTION.sub("", _ENDS.sub("", fold(lexeme))):
@@ -69,12 +69,12 @@ def _words(lexemes: Sequence[str]) -> Iterator[str]:
 
 def have_enough(db: sqlite3.Connection, ids: Ids, telling: Sequence[str]) -> NDArray[np.bool_]:
     """Return which items have each quoted phrase, and half of the words, by their number or by their rarity."""
-    has = np.array([np.isin(ids, Index(db).matching(phrase(word))) for word in telling])
+    has = np.array([np.isin(ids, Index(db).matching(quoted(word))) for word in telling])
     counts = has.sum(axis=1)
     # Otherwise one word that no item has would outweigh all the others.
     weights = np.log1p(len(ids) / np.where(counts, counts, max(float(np.median(counts)), 1)))
-    quoted = np.array([word[0] == '"' for word in telling])
+    in_quotes = np.array([word[0] == '"' for word in telling])
     by_rarity = weights @ has > _ENOUGH * weights.sum()
     # A question's rarest words are often the asker's own, for what the page calls something else.
     by_number = has.sum(axis=0) >= max(_ENOUGH * len(telling), 2)
-    return np.asarray((by_rarity | by_number) & has[quoted].all(axis=0))
+    return np.asarray((by_rarity | by_number) & has[in_quotes].all(axis=0))

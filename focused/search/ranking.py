@@ -1,6 +1,5 @@
 """Orders the items that match a query: BM25 over the fields, times each item's static score, refined by verdicts."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Mapping
 
@@ -16,7 +15,7 @@ from focused.search.names import inside_longer_names
 from focused.search.query_parser import Query
 from focused.search.questions import have_enough
 from focused.storage.details import DetailStore, covered, lineage, warn_of_no_kinds
-from focused.text import Floats, Ids, is_han
+from focused.text import Floats, Ids, is_unspaced
 
 _SUBSTANTIAL = 300
 _HALF_LIFE = np.timedelta64(365, "D")
@@ -49,7 +48,7 @@ _SELECT = """
 FULLY_RANKED = 2_000
 """The number of matches that get a BM25 score: title matches first, then those with the best static score."""
 
-_BM25 = "-bm25(search, 8.0, 1.0, 3.0, 3.0)"
+_COLUMN_WEIGHTS = (8.0, 1.0, 3.0, 3.0)
 _FEEDBACK_DEPTH = 100
 _NAMES_DEPTH = 300
 _VOTERS = 10
@@ -175,8 +174,8 @@ def rank(
     ranks = static_scores * match
     if (liked := np.isin(keys[rows], [key for key, on_topic in verdicts.items() if on_topic])).any():
         _apply_feedback(Index(db), ids, ranks, ids[liked])
-    # Chinese is typed without spaces, so only this tells a name from its parts.
-    if len(ids) and query.whole and " " not in query.plain and any(map(is_han, query.plain)):
+    # Where words are typed without spaces, only this tells a name from its parts.
+    if len(ids) and query.whole and " " not in query.plain and any(map(is_unspaced, query.plain)):
         holds_it = np.isin(ids, Index(db).matching(f"{{title text}}: {query.whole}"))
         best = np.argsort(-ranks * holds_it)[: min(FULLY_RANKED, int(holds_it.sum()))]
         says_it = holds_it & ~np.isin(ids, DetailStore(db).only_in_captions(query.plain, ids[best].tolist()))
@@ -210,8 +209,7 @@ def _text_match(db: sqlite3.Connection, query: Query, ids: Ids, static_scores: F
         as_typed = np.isin(ids, Index(db).matching(f"title: {query.whole}"))
     bonus = 1 + 0.5 * in_title + 1.0 * as_typed
     chosen = np.argpartition(-(bonus * static_scores), min(FULLY_RANKED, len(ids)) - 1)[:FULLY_RANKED]
-    select = f"SELECT rowid, {_BM25} FROM search WHERE search MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
-    found, scores = zip(*db.execute(select, (query.match, json.dumps(ids[chosen].tolist()))), strict=True)
+    found, scores = zip(*Index(db).scores(query.match, ids[chosen].tolist(), _COLUMN_WEIGHTS).items(), strict=True)
     match = np.zeros(len(ids))
     # FTS5 gives next to no weight to a word that most pages have, so only the ratio to the best means anything.
     match[np.searchsorted(ids, found)] = np.array(scores) / max(scores)

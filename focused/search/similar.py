@@ -1,6 +1,5 @@
 """Finds the items that are like a given one, by searching for its most telling words."""
 
-import json
 import math
 import sqlite3
 from collections import Counter
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from focused.search.index import Index
 from focused.search.ranking import FULLY_RANKED
-from focused.search.tokens import phrase
+from focused.search.tokens import phrase, quoted
 from focused.text import Floats, Ids, words
 
 _OPENING = 3_000
@@ -18,13 +17,12 @@ _FREQUENT_WORDS = 40
 _TELLING_WORDS = 15
 _LEAST_SHARED_WORDS = 2
 _ALIKE = 0.16
-_BM25 = """SELECT rowid, -bm25(search, 4.0, 1.0, 0.0, 3.0) FROM search
-    WHERE search MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"""
+_COLUMN_WEIGHTS = (4.0, 1.0, 0.0, 3.0)
 
 
-def word_counts(title: str, text: str, keywords: list[str]) -> dict[str, int]:
+def word_counts(title: str, text: str, keywords: list[str], language: str) -> dict[str, int]:
     """Return how often an item uses its most frequent words. Its title and its keywords count double."""
-    found = 2 * (keywords + words(title)) + words(text[:_OPENING])
+    found = 2 * (keywords + words(title, language)) + words(text[:_OPENING], language)
     return dict(Counter(word for word in found if len(word) > 1 and not word[0].isdigit()).most_common(_FREQUENT_WORDS))
 
 
@@ -45,18 +43,18 @@ def likeness(db: sqlite3.Connection, ids: Ids, allowed: NDArray[np.bool_], own: 
     shares = np.zeros(len(ids))
     if candidates:
         query = " OR ".join(expression for _, expression, _ in telling)
-        scores = dict(db.execute(_BM25, (query, json.dumps([own, *candidates]))))
+        scores = Index(db).scores(query, [own, *candidates], _COLUMN_WEIGHTS)
         best = scores.pop(own, None) or max(scores.values())
         shares[np.searchsorted(ids, list(scores))] = np.array(list(scores.values())) / best
     return np.where(shares >= _ALIKE, shares, 0)
 
 
 def _telling_words(index: Index, items: int, counts: dict[str, int]) -> list[tuple[float, str, Ids]]:
-    """Return the words with the highest tf-idf, each as its weight, its FTS5 expression and the items that have it."""
+    """Return the words with the highest tf-idf, each as its weight, its expression and the items that have it."""
     found: dict[str, tuple[float, str, Ids]] = {}
     for word, count in counts.items():
         # The given item is one of those that have it.
-        if (expression := phrase(word)) and len(holders := index.matching(expression)) > 1:
+        if (expression := quoted(word)) and len(holders := index.matching(expression)) > 1:
             rarity = math.log1p((items - len(holders) + 0.5) / (len(holders) + 0.5))
-            found.setdefault(expression, (math.log1p(count) * rarity, expression, holders))
+            found.setdefault(phrase(word), (math.log1p(count) * rarity, expression, holders))
     return sorted(found.values(), key=lambda word: -word[0])[:_TELLING_WORDS]

@@ -2,78 +2,102 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 
-from focused.text import PIECE, fold, is_han, stem
+from focused.text import PIECE, Memo, fold, is_han, is_unspaced, stems, tokeniser
 
 Span = tuple[int, int]
+_Stems = tuple[str, ...]
 
 _WIDTH = 200
 _SEARCHED = 30_000
 _MOST_MARKS = 200
+_GAP = re.compile(r"[\W_]{0,5}")
+# Folding takes one vowel of Thai and Lao apart, which pages have whole.
+_WHOLE_VOWELS = (("\u0e4d\u0e32", "\u0e33"), ("\u0ecd\u0eb2", "\u0eb3"))
 
 
-def _aligned(text: str) -> str:
+def _aligned(text: str, language: str) -> str:
     """Fold a text without changing its length, so that positions carry over."""
-    folded = fold(text)
-    if text.isascii():
-        return folded
     # Only a character that folds to several, or joins with its neighbour, shifts what follows.
     odd = {
         ord(c): " " for c in set(text) if len(unicodedata.normalize("NFKC", c).lower()) != 1 or unicodedata.combining(c)
     }
-    folded = fold(text.translate(odd)) if odd else folded
-    return folded if len(folded) == len(text) else "".join([(fold(c) + " ")[0] for c in text])
+    folded = fold(text.translate(odd) if odd else text, language)
+    return folded if len(folded) == len(text) else "".join([(fold(c, language) + " ")[0] for c in text])
 
 
 def _width(text: str) -> int:
     return _WIDTH if len(text[:_WIDTH].encode()) < 1.5 * _WIDTH else _WIDTH // 2
 
 
-def _stems(text: str) -> tuple[str, ...]:
-    return tuple(map(stem, PIECE.findall(fold(text))))
-
-
-def _pattern(piece: str) -> str:
-    """Return a regex for the words that may have this stem, which can differ from them in its last two letters."""
-    if is_han(piece):
-        return piece
-    return rf"(?<![a-z0-9]){re.escape(piece[: max(len(piece) - 2, 1)])}[a-z0-9\u00df-\u052f]*(?:\+\+|#)?"
-
-
 class Marker:
-    """Marks a query's words in a text, and picks the snippet to show."""
+    """Marks a query's words in a text of one language, and picks the snippet to show."""
 
-    def __init__(self, wanted: Sequence[str]) -> None:
+    def __init__(self, wanted: Sequence[str], language: str = "") -> None:
         """Each of `wanted` is a word, or a phrase, which is marked only where it stands whole."""
-        self._wanted = set(map(_stems, wanted)) - {()}
-        longest_first = sorted(self._wanted, key=lambda stems: (-len("".join(stems)), stems))
-        patterns = (r"[\W_]{0,5}".join(map(_pattern, stems)) for stems in longest_first)
-        self._pattern = re.compile("|".join(patterns) or "(?!)")
+        self._language = language
+        phrases = {tuple(stems(typed, language)) for typed in wanted} - {()}
+        self._longest_first = sorted(phrases, key=lambda phrase: (-len("".join(phrase)), phrase))
+        self._runs = {piece for phrase in phrases for piece in phrase if is_unspaced(piece)}
+        self._stems = {piece for phrase in phrases for piece in phrase} - self._runs
+        self._in_word = Memo(self._wanted_parts)
+        self.in_language = Memo(lambda other: Marker(wanted, other))
+        """The marker of the same words for each language."""
 
-    def _matches(self, text: str, most: int = _MOST_MARKS) -> list[tuple[int, int, tuple[str, ...]]]:
-        found = []
-        for match in self._pattern.finditer(_aligned(text)):
-            if (stems := _stems(match[0])) in self._wanted:
-                found.append((match.start(), match.end(), stems))
-                if len(found) == most:
+    def _wanted_parts(self, word: str) -> list[tuple[int, int, str]]:
+        """Return the start, the end and the stem of each part of a word that is wanted. Only a compound has several."""
+        found = stems(word, self._language)
+        if self._stems.isdisjoint(found):
+            return []
+        starts = [0]
+        folded = word.lower()
+        for before, part in pairwise(tokeniser(self._language).pieces(word)):
+            least = starts[-1] + len(before)
+            starts.append(max(folded.find(part, least), min(least, len(word))))
+        return [part for part in zip(starts, [*starts[1:], len(word)], found, strict=True) if part[2] in self._stems]
+
+    def _pieces_in(self, text: str) -> dict[int, dict[str, int]]:
+        """Return the wanted stems and runs that start at each position of a text, each with its end."""
+        found: defaultdict[int, dict[str, int]] = defaultdict(dict)
+        for word in PIECE.finditer(text) if self._stems else ():
+            if word[0].isascii() or not is_unspaced(word[0]):
+                for start, end, stem in self._in_word[word[0]]:
+                    found[word.start() + start][stem] = word.start() + end
+        folded = _aligned(text, self._language) if any(map(is_han, self._runs)) else text
+        for run in self._runs:
+            spelt = run.replace(*_WHOLE_VOWELS[0]).replace(*_WHOLE_VOWELS[1])
+            for match in re.finditer(spelt, folded if is_han(run) else text):
+                found[match.start()][run] = match.end()
+        return dict(found)
+
+    def _matches(self, text: str) -> Iterator[tuple[int, int, _Stems]]:
+        pieces = self._pieces_in(text)
+        done = 0
+        for start in sorted(pieces):
+            for phrase in self._longest_first if start >= done else ():
+                if end := _end_of(phrase, start, pieces, text):
+                    yield start, end, phrase
+                    done = end
                     break
-        return found
 
     def marks(self, text: str, most: int = _MOST_MARKS) -> list[Span]:
-        return [(start, end) for start, end, _ in self._matches(text, most)]
+        return [(start, end) for start, end, _ in islice(self._matches(text), most)]
 
     def best_match(self, text: str) -> int | None:
         """Return the position of the first match in the passage with the most of the query's words."""
-        offset = 0
-        while not (matches := self._matches(text[offset : offset + _SEARCHED])) and offset < len(text):
-            offset += _SEARCHED
+        matches = []
+        for offset in range(0, len(text), _SEARCHED):
+            if matches := list(islice(self._matches(text[offset : offset + _SEARCHED]), _MOST_MARKS)):
+                break
         width = _width(text)
 
         def variety(first: int) -> int:
             limit = matches[first][0] + 0.7 * width
-            found = {stems for start, _, stems in matches[first : first + 20] if start < limit}
-            return sum(len(stems) + len("".join(filter(is_han, stems))) for stems in found)
+            found = {phrase for start, _, phrase in matches[first : first + 20] if start < limit}
+            return sum(len(phrase) + len("".join(filter(is_unspaced, phrase))) for phrase in found)
 
         return offset + matches[max(range(len(matches)), key=variety)][0] if matches else None
 
@@ -88,3 +112,14 @@ class Marker:
             end = space
         passage = ("…" if start else "") + " ".join(text[start:end].split()) + ("…" if end < len(text) else "")
         return passage, self.marks(passage)
+
+
+def _end_of(phrase: _Stems, start: int, pieces: dict[int, dict[str, int]], text: str) -> int:
+    """Return where a phrase ends if it stands at this position, and otherwise 0."""
+    end = 0
+    for piece in phrase:
+        if not (end := pieces.get(start, {}).get(piece, 0)):
+            break
+        gap = _GAP.match(text, end)
+        start = gap.end() if gap else end
+    return end

@@ -1,26 +1,32 @@
-"""Makes the index's tokens, for texts and queries alike.
+"""Makes the FTS5 expressions of queries.
 
-Latin words are stemmed. A run of Chinese becomes its overlapping pairs of characters, and then its last character,
-so any word is found as a phrase of pairs, inside a longer word too, however a segmenter would cut the page.
+An expression is built with its phrases as they were typed. The index has them cut for each language of its items.
 """
 
-from operator import add
+import re
 
-from focused.text import PIECE, fold, is_han, stems
+from focused.text import PIECE, fold, index_tokens, is_unspaced, tokeniser
 
-
-def tokens(text: str) -> list[str]:
-    """Return the index's tokens for a text."""
-    return stems(text, lambda run: [*map(add, run, run[1:]), run[-1]])
+_QUOTED = re.compile('"([^"]*)"')
 
 
-def phrase(text: str) -> str:
-    """Return the FTS5 expression for these words in order, or "" if there are none. Nothing typed can escape it."""
-    found = tokens(text)
-    pieces = PIECE.findall(fold(text))
+def quoted(text: str) -> str:
+    """Return the expression for these words in order, or "" if there are none. Nothing typed can escape it."""
+    return '"{}"'.format(text.replace('"', " ").strip()) if PIECE.search(fold(text)) else ""
+
+
+def in_language(expression: str, language: str) -> str:
+    """Return an expression as FTS5 must get it for the items in this language."""
+    return _QUOTED.sub(lambda typed: phrase(typed[1], language) or '""', expression)
+
+
+def phrase(text: str, language: str = "") -> str:
+    """Return the FTS5 phrase of a text's tokens, or "" if it has none. It is the same for all forms of a word."""
+    found = index_tokens(text, language)
     if not found:
         return ""
-    if not is_han(pieces[-1]):
+    last = tokeniser(language).pieces(text)[-1]
+    if not is_unspaced(last):
         return f'"{" ".join(found)}"'
     # On the page, the last run may go on.
-    return f'"{" ".join(found[:-1])}"' if len(pieces[-1]) > 1 else f'"{" ".join(found)}"*'
+    return f'"{" ".join(found[:-1])}"' if len(last) > 1 else f'"{" ".join(found)}"*'

@@ -18,6 +18,7 @@ import numpy as np
 from focused import urls
 from focused.storage.reason_migration import store_reasons_as_codes
 from focused.storage.stamps import verdict_stamp
+from focused.storage.token_migration import forget_features, index_in_own_languages
 from focused.text import fingerprint
 
 FORMAT = 4
@@ -196,5 +197,8 @@ _STEPS: dict[int, list[Callable[[sqlite3.Connection], None]]] = {
         _migrate_link_model,
         store_reasons_as_codes,  # The steps before it read the sentences.
     ],
-    4: [],
+    4: [
+        forget_features,
+        index_in_own_languages,
+    ],
 }

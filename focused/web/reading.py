@@ -24,7 +24,7 @@ def as_read(page: dict[str, Any], query: str) -> dict[str, Any]:
     A page with no Markdown gets a paragraph for each line of its text.
     """
     try:
-        marker = Marker(parse(query).wanted)
+        marker = Marker(parse(query).wanted, page.get("language", ""))
     except FocusedError:
         marker = Marker([])
     lines = page["text"].split("\n") if query else []

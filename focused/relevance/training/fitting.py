@@ -1,25 +1,24 @@
 """Fits a topic's own model to its samples and keywords."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-import wordfreq
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from focused.relevance import tunables
+from focused.relevance.background import leading_languages, usual_commonness, with_languages
 from focused.relevance.categories import Categories
 from focused.relevance.documents import Bags, Document, tf_idf
 from focused.relevance.lexicon import Lexicon
 from focused.relevance.page_model import PageModel, rarity
 from focused.relevance.training.refit import with_averaged_samples
 from focused.relevance.vectors import EMPTY, Bag, Postings, Vocabulary, bag, matrix_of, total
-from focused.text import Floats, is_chinese, terms, token_id
+from focused.text import Floats, is_chinese_or_japanese, terms
 
 Labels = NDArray[np.bool_]
 
@@ -41,10 +40,13 @@ def fit(examples: Sequence[Example], lexicon: Lexicon) -> tuple[PageModel, Float
     """Return the model, and each example's signal from a model that had not seen it. With keywords, none is needed."""
     positives = [example for example in examples if example.on_topic]
     negatives = [example for example in examples if not example.on_topic]
-    keywords = bag(terms(" ".join(term for names, weight in lexicon.entries if weight > 0 for term in names)))
+    typed = " ".join(term for names, weight in lexicon.entries if weight > 0 for term in names)
+    languages = leading_languages(example.document.language for example in examples)
+    keywords = bag(terms(typed, "".join(languages[:1])))
+    scripts = [is_chinese_or_japanese(example.document.text) for example in positives]
     nothing = Vocabulary(*EMPTY)
     model = PageModel(
-        commonness=_commonness(),
+        commonness=with_languages(usual_commonness(), languages),
         idf=nothing,
         weights=nothing,
         intercept=0.0,
@@ -53,9 +55,10 @@ def fit(examples: Sequence[Example], lexicon: Lexicon) -> tuple[PageModel, Float
         positive_mass=_mass(positives) if positives else Vocabulary(*keywords.times(_KEYWORD_MASS)),
         negative_mass=_mass(negatives),
         lexicon=lexicon,
-        sample_counts=np.bincount([is_chinese(one.document.text) for one in positives], minlength=2).astype(float),
+        sample_counts=np.bincount(scripts, minlength=2).astype(float),
         provisional=min(len(positives), len(negatives)) < tunables.FEW,
         describes_topic=lexicon.names_topic or bool(positives),
+        languages=" ".join(languages),
     )
     if not positives:
         return model, np.zeros(len(examples))
@@ -152,17 +155,3 @@ def _calibrate(signals: Floats, labels: Labels) -> tuple[float, float]:
     curve.fit(np.tile(signals, 2)[:, None], np.concatenate([labels, ~labels]), weights)
     slope = float(curve.coef_[0, 0])
     return (slope, -float(curve.intercept_[0]) / slope) if slope > 1 else (1.0, 0.5)
-
-
-def _frequencies(language: str) -> Bag:
-    # Its `get_frequency_dict` would hold on to the words for the rest of the crawl.
-    bands = wordfreq.read_cBpack(wordfreq.available_languages("small")[language])
-    shares = {word: wordfreq.cB_to_freq(-band) for band, words in enumerate(bands) for word in words}
-    return Bag(np.array([token_id[word] for word in shares]), np.array(list(shares.values())))
-
-
-@functools.cache
-def _commonness() -> Vocabulary:
-    """Return how common each word is in Chinese and English at large, from the wordfreq package."""
-    ids, shares = total([_frequencies("en"), _frequencies("zh")])
-    return Vocabulary(ids, np.log1p(1e6 * shares))

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from focused.relevance import lexicon as lx
 from focused.relevance import tunables
+from focused.relevance.background import leading_languages, with_languages
 from focused.relevance.context import Context
 from focused.relevance.page_features import PageFeatures, are_lists
 from focused.relevance.page_model import PageModel, Verdict, rarity
@@ -25,6 +26,7 @@ def refit(own: PageModel, pages: Sequence[PageFeatures]) -> PageModel:
         known = {verdict.page.key: verdict.on_topic for verdict in own.verdicts}
         lists = [is_list and not own.wants_lists for is_list in are_lists(pages)]
         if pages:
+            model = _with_languages_of(model, pages)
             model = _with_context(_with_crawls_weights(model, pages, lists), pages, lists, known)
         if own.verdicts and own.describes_topic:
             model = _with_posterior(model, pages)
@@ -32,6 +34,14 @@ def refit(own: PageModel, pages: Sequence[PageFeatures]) -> PageModel:
         scores = np.sort([known[page.key] if page.key in known else model.assess(page).score for page in candidates])
         ranked = scores[::-1].astype(np.float64)
         return replace(model, threshold=best_threshold(ranked), ranked_scores=ranked)
+
+
+def _with_languages_of(model: PageModel, pages: Sequence[PageFeatures]) -> PageModel:
+    """Add the common words of the crawl's leading languages."""
+    known = model.languages.split()
+    leading = leading_languages(page.language for page in pages)
+    commonness = with_languages(model.commonness, (language for language in leading if language not in known))
+    return replace(model, commonness=commonness, languages=" ".join(dict.fromkeys(leading + known)))
 
 
 def _with_crawls_weights(model: PageModel, pages: Sequence[PageFeatures], lists: Sequence[bool]) -> PageModel:

@@ -23,7 +23,7 @@ from focused.relevance.page_features import PageFeatures
 from focused.relevance.page_model import PageModel, Verdict
 from focused.relevance.training.samples import Sample, read_samples
 from focused.relevance.tunables import FEW
-from focused.text import MAX_CHARS, terms, token_id, words
+from focused.text import MAX_CHARS, terms, tokeniser, words
 from focused.topic.folder import Topic
 from focused.topic.options import read_options
 from focused.topic.terms.keywords import read_dictionary, read_keywords
@@ -88,7 +88,11 @@ class Training:
     def _top_words(self) -> tuple[list[str], list[str]]:
         """Return the words for the topic and against it, keywords first."""
         pages = (sample.page for sample in self.samples)
-        spelling = {token_id[word]: word for page in pages for word in words(f"{page.title} {page.text[:MAX_CHARS]}")}
+        spelling = {
+            tokeniser(page.language).token_id[word]: word
+            for page in pages
+            for word in words(f"{page.title} {page.text[:MAX_CHARS]}", page.language)
+        }
         weights = self.model.weights
         learnt = [(spelling[t], w) for t, w in zip(weights.ids.tolist(), weights.values, strict=True) if t in spelling]
         if all(sample.on_topic for sample in self.samples):
@@ -250,7 +254,7 @@ def samples_with_words(topic: Topic, only_verdicts: bool = False) -> list[Sample
     given = iter(without_shared_lines([sample.page for sample in read if not sample.verdict]))
     for sample in read:
         page = sample.page if sample.verdict else next(given)
-        if len(terms(f"{page.title}\n{page.text[:MAX_CHARS]}")):
+        if len(terms(f"{page.title}\n{page.text[:MAX_CHARS]}", page.language)):
             if sample.on_topic and not sample.verdict and says_nothing(sample.page.text):
                 logger.warning("%s has next to no content of its own; give an article in its place.", sample.source)
             samples.append(replace(sample, page=page))
