@@ -15,13 +15,14 @@ from types import ModuleType
 from typing import Any
 
 from benchmarks import disk_cache
-from benchmarks.webs import manuals
+from benchmarks.webs import manuals, translations
 from focused.atomic import write_whole
 from focused.modes.replay import Source
 from focused.records import Response
 
 Spec = dict[str, Any]
 """A task as its TOML file gives it."""
+_BUILT_BY = dict.fromkeys(manuals.MANUALS, manuals.__name__) | dict.fromkeys(translations.NAMES, translations.__name__)
 
 
 def bench_folder() -> Path:
@@ -43,10 +44,10 @@ def read_specs(file: Path, prefixes: tuple[str, ...] = ("",)) -> dict[str, Spec]
     """Return the tasks whose names start with one of the prefixes, less those on manuals that have not been built."""
     specs = tomllib.loads(file.read_text(encoding="utf-8"))
     specs = {name: spec for name, spec in specs.items() if name.startswith(prefixes)}
-    missing = {spec["web"] for spec in specs.values() if spec["web"] in manuals.MANUALS}
+    missing = {spec["web"] for spec in specs.values() if spec["web"] in _BUILT_BY}
     missing = {web for web in missing if not (manuals.WEBS / web).exists()}
     for web in sorted(missing):
-        print(f"Left out the tasks on {web}, which `python -m benchmarks.webs.manuals` builds.", file=sys.stderr)
+        print(f"Left out the tasks on {web}, which `python -m {_BUILT_BY[web]}` builds.", file=sys.stderr)
     return {name: spec for name, spec in specs.items() if spec["web"] not in missing}
 
 
@@ -84,7 +85,7 @@ def source_of(web: Any, log: list[str] | None = None) -> Source:
 
 
 def _folder_of(web: str) -> Path:
-    return manuals.WEBS if web in manuals.MANUALS else bench_folder() / "webs"
+    return manuals.WEBS if web in _BUILT_BY else bench_folder() / "webs"
 
 
 @functools.cache

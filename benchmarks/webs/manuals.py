@@ -46,14 +46,21 @@ def write_web(name: str, manual: Manual, root: Path, out: Path) -> int:
     paths = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*.html"))
     moved = {f"/{path}": f"http://{name}.test/{hashlib.sha1(path.encode()).hexdigest()[:12]}" for path in paths}
     moved[f"/{manual.home}"] = f"http://{name}.test/"
-    pages = {moved[f"/{path}"]: _relinked((folder / path).read_text("utf-8"), f"/{path}", moved) for path in paths}
-    out.mkdir(parents=True, exist_ok=True)
-    (out / "pages.warc.xz").write_bytes(lzma.compress(write_warc(pages, root / "web.warc").read_bytes(), preset=1))
-    (out / "labels.tsv").write_text("".join(f"{moved[f'/{path}']}\t{manual.label_of(path)}\n" for path in paths))
+    pages = {moved[f"/{path}"]: relinked((folder / path).read_text("utf-8"), f"/{path}", moved) for path in paths}
+    save_web(pages, {moved[f"/{path}"]: manual.label_of(path) for path in paths}, out)
     return len(pages)
 
 
-def _relinked(html: str, path: str, moved: dict[str, str]) -> bytes:
+def save_web(pages: dict[str, bytes], labels: dict[str, str], out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    plain = write_warc(pages, out / "pages.warc")
+    (out / "pages.warc.xz").write_bytes(lzma.compress(plain.read_bytes(), preset=1))
+    plain.unlink()
+    (out / "labels.tsv").write_text("".join(f"{url}\t{label}\n" for url, label in labels.items()))
+
+
+def relinked(html: str, path: str, moved: dict[str, str]) -> bytes:
+    """Return a page with its links led to the `moved` pages, and without those that lead elsewhere."""
     base = urljoin(path, found[1]) if (found := _BASE.search(html)) else path
 
     def relink(link: re.Match[str]) -> str:
