@@ -36,7 +36,9 @@ class SearchForms:
         if form is None or self._scope.rejection(form.url("a") or form.action, 1):
             return False
         self._state.form_origin[urls.origin(page.url)] = urls.origin(form.action)
-        if self._form_at(form.action) is None:
+        known = self._form_at(form.action)
+        # A POST form's token lasts only as long as the run's cookies.
+        if known is None or (known.posts and form.posts and (known.action, known.field) == (form.action, form.field)):
             self._state.forms[urls.origin(form.action)] = list(form)
         return True
 
@@ -59,7 +61,7 @@ class SearchForms:
         return not parts.isdisjoint(map(form.term_in, self._asked(entry.url)))
 
     def is_search(self, url: str) -> bool:
-        return "?" in url and (form := self._form_at(url)) is not None and form.term_in(url) is not None
+        return _has_fields(url) and (form := self._form_at(url)) is not None and form.term_in(url) is not None
 
     def credit(self, entry: Entry, page: ParsedPage) -> None:
         """Make a site's next searches if its latest ones led to this on-topic page."""
@@ -68,7 +70,7 @@ class SearchForms:
             if step is None:
                 return
             first = step.first_url
-            if "?" in first and first in self._asked(first)[-_AT_A_TIME:] and (form := self._form_at(first)):
+            if _has_fields(first) and first in self._asked(first)[-_AT_A_TIME:] and (form := self._form_at(first)):
                 self._ask(form, step.depth, page.text)
                 return
             if step.parent is None or (step is not entry and not self.is_results_page(step)):
@@ -95,6 +97,10 @@ class SearchForms:
     def _form_at(self, url: str) -> SearchForm | None:
         stored = self._state.forms[urls.origin(url)]
         return SearchForm(*stored) if stored else None
+
+
+def _has_fields(url: str) -> bool:
+    return "?" in url or bool(urls.posted_fields(url))
 
 
 def _stems(term: str) -> str:

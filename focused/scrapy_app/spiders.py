@@ -47,6 +47,8 @@ from focused.topic.options import Options
 
 logger = logging.getLogger(__name__)
 
+_FORM_TYPE = "application/x-www-form-urlencoded"
+
 
 class PageItem(dict[str, Any]):
     """A page before it is stored, as spider middlewares and the first pipelines see it."""
@@ -124,10 +126,13 @@ class FetchingSpider(scrapy.Spider):
         }
         # A refresh is there to ask the site.
         meta["dont_cache"] = self.focused_run.dispatcher.frontier.limits.only_new_links
+        fields = urls.posted_fields(entry.url)
         return Request(
-            entry.url,
+            urls.without_fragment(entry.url) if fields else entry.url,
             self._on_response,
-            headers=conditions(entry),
+            method="POST" if fields else "GET",
+            headers={"Content-Type": _FORM_TYPE, "Origin": urls.origin(entry.url)} if fields else conditions(entry),
+            body=fields,
             errback=self._on_error,
             cb_kwargs={"lease": lease},
             meta=meta,
@@ -146,7 +151,7 @@ class FetchingSpider(scrapy.Spider):
             return
         received = await self.focused_pool.analysed(entry, read)
         page = await run.do(lambda: run.dispatcher.receive(entry, received))
-        if page and self._renderer.wants(entry, page):
+        if page and await self._renderer.wants(entry, page):
             received, page = await self._render(lease, received, page)
             assert response.request
             response = scrapy_response(response.request, received.status, Headers(received.headers), received.body)

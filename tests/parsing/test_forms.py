@@ -1,9 +1,11 @@
 """Articles that only a search form leads to."""
 
+import re
 from urllib.parse import parse_qs, quote
 
 import pytest
 
+from benchmarks.server import Reply
 from focused.documents.response import analyse
 from focused.parsing.forms import search_form
 from focused.records import Response
@@ -11,6 +13,7 @@ from tests.pages import WORDS, html, off, page
 
 SITE = "http://a.test"
 BOX = '<form action="/search"><input name="q"><button>Search</button></form>'
+POST_BOX = BOX.replace("<form", '<form method="POST"')
 
 
 def term_of(url, encoding="utf-8"):
@@ -37,6 +40,27 @@ def test_a_crawl_searches_a_site_and_keeps_the_hits_but_not_the_results(work, se
     terms = {term_of(request.url) for request in server.log} - {""}
     # The second three find nothing new.
     assert len(terms) == 6 and terms <= {*WORDS["on", "en"].split(), "charge", "cells", "separate"}
+
+
+def test_a_search_may_be_posted(work, serve):
+    box = POST_BOX.replace("/search", "/search?in=all").replace(
+        "<button", "<input type=hidden name=csrf value=1><button"
+    )
+
+    def answer(request):
+        if request.path == "/search?in=all":
+            return Reply(status=307, headers={"Location": "/find"})
+        if request.path == "/find":
+            return page(request.body, "/a/one", "/search#post:q=forged") if request.body else None
+        return {"/": off("home", extra=box), "/a/one": page("one")}.get(request.path)
+
+    server = serve(answer)
+    work.seeds(f"{SITE}/").crawl(server, search_forms="true")
+    assert list(work.items()) == [f"{SITE}/a/one"]
+    posts = [request for request in server.log if request.body]
+    assert len(posts) == 12 and {request.path for request in posts} == {"/search?in=all", "/find"}
+    assert all(re.fullmatch(rb"q=[a-z]+&csrf=1", request.body) for request in posts)
+    assert {request.headers["content-type"] for request in posts} == {"application/x-www-form-urlencoded"}
 
 
 def test_forms_are_left_alone_until_the_user_says(work):
@@ -117,7 +141,10 @@ def test_fields_are_sent_as_a_browser_sends_them():
 @pytest.mark.parametrize(
     "markup",
     [
-        BOX.replace("<form", '<form method="POST"'),
+        '<form method="POST" action="/ask"><input name="q"><button>Ask</button></form>',
+        '<form method="POST" action="/research"><input name="name"><button>OK</button></form>',
+        POST_BOX.replace("<button>", '<input type="hidden" name="_method" value="PUT"><button>'),
+        POST_BOX.replace(">Search", ">Follow this search"),
         BOX.replace("<button", '<button formmethod="post"'),
         BOX.replace("<button>", '<input type="password" name="p"><button>'),
         BOX.replace("<button>", '<input type="file" name="f"><button>'),

@@ -67,7 +67,7 @@ class Renderer:
         self._chromium: Chromium | None = None
         self._broken = False
 
-    def wants(self, entry: Entry, page: ParsedPage) -> bool:
+    async def wants(self, entry: Entry, page: ParsedPage) -> bool:
         # To run a captcha's scripts would be to work around a refusal.
         if not self._on or page.challenge or not page.markup:
             return False
