@@ -159,10 +159,9 @@ class Engine:
         """Take in a page, new or revisited, and end its lease. Return the item, if the page is one."""
         entry = visit.entry
         page = visit.page
-        self.learner.listen()
         if visit.extracted:
             self.item_store.maker.remember(page, visit.extracted)
-        outlinks = Outlinks(page, self.frontier)
+        outlinks = self.prioritizer.outlinks(entry, page)
         item = exact = following = None
         if old := self.revisits.earlier(entry):
             visit.judgement = self.revisits.judged(old, page, visit.judgement)
@@ -382,7 +381,7 @@ class Engine:
 
     def checkpoint(self) -> None:
         """Store the link model whole, and the priorities that follow from its latest lessons."""
-        self.prioritizer.review()
+        self.prioritizer.review(at_once=True)
         self.learner.checkpoint()
 
     def take_lessons(self) -> None:

@@ -103,7 +103,8 @@ class Standing(NamedTuple):
 class Revision(NamedTuple):
     """New evidence about a known URL, and the priority that follows from it."""
 
-    priority: float
+    priority: float | None
+    """None leaves the URL at its place in the queue."""
     depth: int
     evidence: bytes
     key: int

@@ -121,15 +121,18 @@ class SqliteFrontier:
         return [Standing._make(row[1:]) for row in rows]
 
     def pool(self, new: Sequence[Candidate], revisions: Sequence[Revision]) -> list[Standing]:
-        self.add(new)
-        changes = [revision[:4] for revision in revisions]
-        self._db.executemany("UPDATE urls SET priority = ?, depth = ?, evidence = ? WHERE key = ?", changes)
-        self._touch([revision.key for revision in revisions])
+        if new:
+            self.add(new)
+        if revisions:
+            changes = [revision[1:4] for revision in revisions]
+            self._db.executemany("UPDATE urls SET depth = ?, evidence = ? WHERE key = ?", changes)
+            self.reprioritise([(each.priority, each.key) for each in revisions if each.priority is not None])
         return []
 
     def reprioritise(self, changes: Sequence[tuple[float, int]]) -> None:
-        self._db.executemany("UPDATE urls SET priority = ? WHERE key = ?", changes)
-        self._touch([key for _, key in changes])
+        if changes:
+            self._db.executemany("UPDATE urls SET priority = ? WHERE key = ?", changes)
+            self._touch([key for _, key in changes])
 
     def _touch(self, keys: list[int]) -> None:
         if missing := [key for key in keys if key not in self._host_of]:

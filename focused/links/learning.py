@@ -1,6 +1,7 @@
 """Turns what came of a fetch into a lesson for the link model, and keeps the lessons across runs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from focused.frontier.contract import Frontier
 from focused.frontier.entries import Entry, Revision
 from focused.frontier.evidence import Evidence, Keys
 from focused.frontier.series import YIELD, series_key
-from focused.links.link_score import FETCHED, LED_ON, ON_TOPIC, OPENING_CREDIT, STALE, Amounts, Lesson, LinkModel
+from focused.links.link_score import FETCHED, LED_ON, ON_TOPIC, OPENING_CREDIT, STALE, Lesson, LinkModel
+from focused.links.tallies import Amounts
 from focused.relevance.vectors import bag
 from focused.text import Floats, Ids
 
@@ -20,6 +22,17 @@ _STEPS_BACK = 3
 _CHECKPOINT_EVERY = 2_000
 
 
+@dataclass
+class News:
+    """What has been learnt since the waiting links were last reviewed."""
+
+    changed: list[Entry] = field(default_factory=list)
+    """The entries whose outcome or credit has changed what their siblings are worth."""
+    fetches: int = 0
+    surprise: float = 0.0
+    """The sum of the differences between those fetches' priorities and their values."""
+
+
 class LinkLearner:
     """Teaches the link model, and logs each lesson for other workers and later runs."""
 
@@ -28,8 +41,7 @@ class LinkLearner:
         self.model = model
         self._logged = 0
         self.listen()
-        self.changed: list[Entry] = []
-        """The entries whose outcome or credit has changed what their siblings are worth."""
+        self.news = News()
 
     def listen(self) -> None:
         """Learn the lessons that earlier runs and other workers have logged."""
@@ -67,11 +79,13 @@ class LinkLearner:
         features = self.model.features(evidence)[0] if evidence.sums[0, ev.PARENTS] else np.zeros(0, np.float32)
         signals = np.concatenate([features, self.model.weights[: len(features)]], dtype=np.float32)
         opening = OPENING_CREDIT * (1 - value) * min(new_links / _MANY_LINKS, 1)
-        parts = [_amounts(np.unique(evidence.keys), {FETCHED: 1, ON_TOPIC: value, STALE: stale, LED_ON: opening})]
+        parts = [_amounts(_distinct_keys(evidence), {FETCHED: 1, ON_TOPIC: value, STALE: stale, LED_ON: opening})]
         if known_targets:
             places, values = known_targets
-            parts.append(_amounts(places.ravel(), {FETCHED: 1, ON_TOPIC: np.repeat(values, places.shape[1])}))
-        self.changed.append(entry)
+            parts.append(_amounts(places.ravel(), {FETCHED: 1, ON_TOPIC: np.array(values).repeat(places.shape[1])}))
+        self.news.changed.append(entry)
+        self.news.fetches += 1
+        self.news.surprise += abs(value - entry.priority)
         if value > 0.5:
             parts += self._credit(entry, value)
         if in_series:
@@ -95,7 +109,7 @@ class LinkLearner:
     def correct(self, entry: Entry, value: float) -> None:
         """Give a fetched page the value that it is now judged to have, and teach the model the difference."""
         if change := value - (entry.value or 0.0):
-            keys = np.unique(Evidence.unpack([entry.evidence]).keys)
+            keys = _distinct_keys(Evidence.unpack([entry.evidence]))
             parts = [_amounts(keys, {ON_TOPIC: change}), *self._yield(entry, _as_item(value) - _as_item(entry.value))]
             self._frontier.set_value(entry.key, value)
             self._take(Lesson(value, np.zeros(0, np.float32), *map(np.concatenate, zip(*parts, strict=True))))
@@ -124,12 +138,14 @@ class LinkLearner:
             evidence = Evidence.unpack([step.evidence])
             if (gain := min(value, 1 - float(evidence.sums[0, ev.WORTH]))) > 0:
                 evidence.sums[0, ev.WORTH] += gain
-                self._frontier.pool(
-                    [], [Revision(step.priority, step.depth, evidence.pack()[0], step.key, step.evidence)]
-                )
-                credits.append(_amounts(np.unique(evidence.keys), {LED_ON: gain}))
-                self.changed.append(step)
+                self._frontier.pool([], [Revision(None, step.depth, evidence.pack()[0], step.key, step.evidence)])
+                credits.append(_amounts(_distinct_keys(evidence), {LED_ON: gain}))
+                self.news.changed.append(step)
         return credits
+
+
+def _distinct_keys(evidence: Evidence) -> Keys:
+    return np.array(sorted(set(evidence.keys[0].tolist())), np.uint32)
 
 
 def _as_item(value: float | None) -> float:

@@ -12,18 +12,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from focused.frontier import evidence as ev
 from focused.frontier.evidence import Evidence, Keys
 from focused.frontier.series import YIELD
 from focused.links.link_prior import HUB_SIGNALS, SIGNALS, LinkPrior, shipped_prior
+from focused.links.tallies import Amounts, Tallies
 from focused.relevance.meaning import Meaning
 from focused.relevance.page_model import PageModel
 from focused.relevance.vectors import Vocabulary
 from focused.text import Floats
-
-Amounts = NDArray[np.float32]
 
 FETCHED, ON_TOPIC, LED_ON, STALE = range(4)
 """The columns of the outcome tallies."""
@@ -39,7 +37,8 @@ _FAMILIES = (
     ev.SHAPE,
     ev.WORDS,
 )
-_STARTS = [family.start for family in _FAMILIES]
+_STARTS = np.array([family.start for family in _FAMILIES])
+_IN_FAMILY = np.array([[family.start <= key < family.stop for key in range(ev.KEYS)] for family in _FAMILIES], "f")
 _DRIFT = 1e-3
 """The share of the prior variance that returns with each lesson, so that a long crawl goes on learning."""
 _PSEUDO_FETCHES = 2.0
@@ -55,33 +54,28 @@ _UNTRIED_YIELD = 0.3
 """The items that a list is taken to have led to before any of its pages has paid."""
 _COST_OF_A_LIST = 0.7
 """The items for each page of a list at which its next page is worth half of a sure item."""
-_HUB_COLUMNS = [SIGNALS.index(name) for name in HUB_SIGNALS if name in SIGNALS]
+_OF_HUBS = np.array([SIGNALS.index(name) for name in HUB_SIGNALS if name in SIGNALS])
+
+# These work down the columns, with less overhead than an array's methods have.
+_sum = np.add.reduce
+_min = np.minimum.reduce
+_max = np.maximum.reduce
 
 
-class Tallies:
-    """A few running sums for each key. A key that needs another's place takes it, so memory never grows."""
+class _Batch:
+    """Holds some links' evidence, and how the fetches that share their keys turned out.
 
-    def __init__(self, columns: int, bits: int = 20) -> None:
-        self._mask = np.uint32(2**bits - 1)
-        self._owners: Keys = np.zeros(2**bits, np.uint32)
-        self._sums: Amounts = np.zeros((2**bits, columns), np.float32)
+    Each array has a column for each link, since NumPy is slow along short rows.
+    """
 
-    def __getitem__(self, keys: Keys) -> Amounts:
-        """Return the sums of keys in an array of any shape, along one more axis. Unknown keys have zeros."""
-        places = keys & self._mask
-        return np.asarray(self._sums.take(places, axis=0) * (self._owners.take(places) == keys)[..., None])
-
-    def add(self, keys: Keys, amounts: Amounts) -> None:
-        amounts = amounts[keys != 0]
-        keys = keys[keys != 0]
-        places = keys & self._mask
-        self._sums[places[self._owners[places] != keys]] = 0
-        self._owners[places] = keys
-        np.add.at(self._sums, places, amounts)
-
-    def contents(self) -> tuple[Keys, Amounts]:
-        used = np.flatnonzero(self._owners)
-        return self._owners[used], self._sums[used]
+    def __init__(self, evidence: Evidence, outcomes: Tallies) -> None:
+        self.evidence = evidence
+        self.sums = evidence.sums.T.copy()
+        self.keys = evidence.keys.T.copy()
+        self.used = np.sign(self.keys).astype(np.float32)
+        self.parents = np.maximum(self.sums[ev.PARENTS], 1)
+        self.tallies = outcomes[self.keys].transpose(2, 0, 1).copy()
+        self.misses = np.maximum(self.tallies[FETCHED] - self.tallies[ON_TOPIC], 0)
 
 
 @dataclass
@@ -149,107 +143,115 @@ class LinkModel:
         self._sample_totals = np.array([mass.values.sum() for mass in sides])
 
     def promise(self, evidence: Evidence, depths: Sequence[int]) -> Floats:
-        """Return what fetching each link is worth, from 0 to 1."""
-        tallies = self.outcomes[evidence.keys]
-        features = self._features(evidence, tallies)
-        chance = _sigmoid(features @ self.weights)
-        leads_on = self._leads_on(evidence, depths, tallies, features)
-        return np.asarray((chance + (1 - chance) * leads_on) * _trap_factor(evidence, tallies))
+        """Return what fetching each link is worth, from 0 to 1. A call costs as much as a hundred more links do."""
+        batch = _Batch(evidence, self.outcomes)
+        features = self._features(batch)
+        chance = _sigmoid(self.weights @ features)
+        return np.asarray((chance + (1 - chance) * self._leads_on(batch, depths, features)) * _trap_factor(batch))
 
     def adjustments(self, evidence: Evidence, depth: int) -> tuple[float, float]:
         """Return one link's credit for what it may lead to, and the factor by which traps lower it."""
-        tallies = self.outcomes[evidence.keys]
-        leads_on = self._leads_on(evidence, [depth], tallies, self._features(evidence, tallies))
-        return float(leads_on[0]), float(_trap_factor(evidence, tallies)[0])
+        batch = _Batch(evidence, self.outcomes)
+        return float(self._leads_on(batch, [depth], self._features(batch))[0]), float(_trap_factor(batch)[0])
 
-    def _leads_on(self, evidence: Evidence, depths: Sequence[int], tallies: Amounts, features: Amounts) -> Floats:
-        """Return what each link is worth for the pages that it leads to. A list's next page goes by its yield."""
-        series = self.outcomes[evidence.keys[:, ev.DIRECTORY.start] ^ np.uint32(YIELD)]
-        a_page = (np.maximum(series[:, ON_TOPIC], 0) + _UNTRIED_YIELD) / (series[:, FETCHED] + 1)
-        by_hope = self._hope(evidence, depths, tallies, features)
-        return np.where(series[:, FETCHED] > 0, a_page / (a_page + _COST_OF_A_LIST), by_hope)
-
-    def _hope(self, evidence: Evidence, depths: Sequence[int], tallies: Amounts, features: Amounts) -> Floats:
-        if not self._knows_words:
-            # With no words to go by, the hope for hubs would only make the crawl breadth-first.
-            return np.asarray(self._lead(tallies), np.float64)
-        chance = _sigmoid(self.hub_features(evidence, depths, features) @ self._prior.hub_weights)
-        chance = chance * _openness(evidence, tallies)
-        # The richer a crawl is, the less it needs hubs.
-        hub = (chance * (1 - self._harvest) / _WORTH_A_TRY) ** 2
-        return np.asarray(1 - (1 - self._lead(tallies)) * np.exp(-hub))
+    def features(self, evidence: Evidence) -> Amounts:
+        """Return a row of `SIGNALS` for each link."""
+        return self._features(_Batch(evidence, self.outcomes)).T
 
     def hub_features(self, evidence: Evidence, depths: Sequence[int], features: Amounts) -> Floats:
-        words = np.count_nonzero(evidence.keys[:, ev.WORDS], axis=1)
-        fetched = np.full(len(words), math.log1p(min(self._fetched_and_found[0], 200)))
-        in_links = np.log(np.maximum(evidence.sums[:, ev.PARENTS], 1))
-        return np.column_stack([features[:, _HUB_COLUMNS], np.log1p(depths), words, words == 0, in_links, fetched])
+        """Return a row of `HUB_SIGNALS` for each link."""
+        return self._hub_features(_Batch(evidence, self.outcomes), depths, features.T).T
 
-    def _lead(self, tallies: Amounts) -> Amounts:
+    def _leads_on(self, batch: _Batch, depths: Sequence[int], features: Amounts) -> Floats:
+        """Return what each link is worth for the pages that it leads to. A list's next page goes by its yield."""
+        by_hope = self._hope(batch, depths, features)
+        series = self.outcomes[batch.keys[ev.DIRECTORY.start] ^ np.uint32(YIELD)].T
+        if not np.count_nonzero(series[FETCHED]):
+            return by_hope
+        a_page = (np.maximum(series[ON_TOPIC], 0) + _UNTRIED_YIELD) / (series[FETCHED] + 1)
+        return np.where(series[FETCHED] > 0, a_page / (a_page + _COST_OF_A_LIST), by_hope)
+
+    def _hope(self, batch: _Batch, depths: Sequence[int], features: Amounts) -> Floats:
+        if not self._knows_words:
+            # With no words to go by, the hope for hubs would only make the crawl breadth-first.
+            return np.asarray(self._lead(batch), np.float64)
+        chance = _sigmoid(self._prior.hub_weights @ self._hub_features(batch, depths, features)) * _openness(batch)
+        # The richer a crawl is, the less it needs hubs.
+        hub = chance * ((1 - self._harvest) / _WORTH_A_TRY)
+        return np.asarray(1 - (1 - self._lead(batch)) * np.exp(-hub * hub))
+
+    def _hub_features(self, batch: _Batch, depths: Sequence[int], features: Amounts) -> Floats:
+        out = np.empty((len(HUB_SIGNALS), len(depths)))
+        out[:-5] = features.take(_OF_HUBS, 0)
+        out[-5] = np.log1p(depths)
+        out[-4] = _sum(batch.used[ev.WORDS])
+        out[-3] = out[-4] == 0
+        out[-2] = np.log(batch.parents)
+        out[-1] = math.log1p(min(self._fetched_and_found[0], 200))
+        return out
+
+    def _lead(self, batch: _Batch) -> Amounts:
         """Return what off-topic pages behind such links went on to yield, scaled down the richer the crawl is."""
-        misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0)
-        rates = np.maximum.reduceat(tallies[..., LED_ON] / (misses + _PSEUDO_FETCHES), _STARTS, 1)
-        return np.asarray(_LEAD * (1 - self._harvest) ** 2 * np.minimum(rates, 1).mean(1))
+        rates = np.maximum.reduceat(batch.tallies[LED_ON] / (batch.misses + _PSEUDO_FETCHES), _STARTS)
+        return np.asarray(_LEAD * (1 - self._harvest) ** 2 / len(_FAMILIES) * _sum(np.minimum(rates, 1)))
 
     @property
     def _harvest(self) -> float:
         fetched, found = self._fetched_and_found.tolist()
         return float((found + _UNTRIED_HARVEST) / (fetched + 1))
 
-    def features(self, evidence: Evidence) -> Amounts:
-        return self._features(evidence, self.outcomes[evidence.keys])
-
-    def _features(self, evidence: Evidence, tallies: Amounts) -> Amounts:
-        sums = evidence.sums
-        out = np.empty((len(evidence), len(SIGNALS)), np.float32)
-        parents = np.maximum(sums[:, ev.PARENTS], 1)
-        out[:, 0] = 1
-        out[:, 1] = sums[:, ev.BEST_PARENT] - 1
-        out[:, 2] = np.log1p(sums[:, ev.ON_TOPIC_PARENTS])
-        out[:, 3] = np.log1p(np.maximum(sums[:, ev.PARENTS] - sums[:, ev.ON_TOPIC_PARENTS], 0))
-        out[:, 4] = sums[:, ev.CROWDING] / parents - 4
-        out[:, 5] = sums[:, ev.ANCHOR] / parents
-        out[:, 6] = sums[:, ev.CONTEXT] / parents
-        out[:, 7] = sums[:, ev.ADDRESS]
-        out[:, 8] = self._meaning.of_links(evidence) if self._meaning else sums[:, ev.MEANING] / parents
-        out[:, 9:13] = self._word_features(evidence)
-        out[:, 13] = sums[:, ev.COMMONNESS]
+    def _features(self, batch: _Batch) -> Amounts:
+        sums = batch.sums
+        means = sums / batch.parents
+        out = np.empty((len(SIGNALS), len(batch.evidence)), np.float32)
+        out[0] = 1
+        out[1] = sums[ev.BEST_PARENT] - 1
+        out[2] = np.log1p(sums[ev.ON_TOPIC_PARENTS])
+        out[3] = np.log1p(np.maximum(sums[ev.PARENTS] - sums[ev.ON_TOPIC_PARENTS], 0))
+        out[4] = means[ev.CROWDING] - 4
+        out[5] = means[ev.ANCHOR]
+        out[6] = means[ev.CONTEXT]
+        out[7] = sums[ev.ADDRESS]
+        out[8] = self._meaning.of_links(batch.evidence) if self._meaning else means[ev.MEANING]
+        self._word_features(batch.keys[ev.WORDS], out[9:13])
+        out[13] = sums[ev.COMMONNESS]
 
         # How links that share each key turned out, as log odds against the crawl's own harvest.
         harvest = max(self._harvest, _UNTRIED_HARVEST)
-        hits = np.maximum(tallies[..., ON_TOPIC], 0) + _PSEUDO_FETCHES * harvest
-        misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0) + _PSEUDO_FETCHES * (1 - harvest)
-        odds = np.log(hits / misses * ((1 - harvest) / harvest))
-        used = evidence.keys != 0
-        means = np.add.reduceat(odds, _STARTS, 1) / np.maximum(np.add.reduceat(used, _STARTS, 1, np.float32), 1)
-        best = np.maximum.reduceat(np.where(used, odds, -9)[:, : ev.NEIGHBOURS.stop], _STARTS[:2], 1)
-        out[:, 14] = means[:, 0]
-        out[:, 15:17] = best * used[:, :1]
-        out[:, 17:25] = means[:, 2:]
+        hits = np.maximum(batch.tallies[ON_TOPIC], 0) + _PSEUDO_FETCHES * harvest
+        odds = np.log(hits / (batch.misses + _PSEUDO_FETCHES * (1 - harvest)) * ((1 - harvest) / harvest))
+        by_family = _IN_FAMILY @ odds / np.maximum(_IN_FAMILY @ batch.used, 1)
+        of_used = np.where(batch.used, odds, -9)
+        out[14] = by_family[0]
+        out[15] = _max(of_used[ev.GROUPS])
+        out[16] = _max(of_used[ev.NEIGHBOURS])
+        out[15:17] *= batch.used[0]
+        out[17:25] = by_family[2:]
         # One faint word already says much, and a fifth strong one little more.
-        out[:, 25:28] = np.sign(out[:, 5:8]) * np.sqrt(np.abs(out[:, 5:8]))
-        out[:, 28] = sums[:, ev.ON_TOPIC_PARENTS] / parents
+        out[25:28] = np.copysign(np.sqrt(np.abs(out[5:8])), out[5:8])
+        out[28] = means[ev.ON_TOPIC_PARENTS]
         return out
 
-    def _word_features(self, evidence: Evidence) -> Amounts:
-        """Return features of how the anchor's words are used on the pages seen so far, and in the samples."""
-        keys = evidence.keys[:, ev.WORDS]
+    def _word_features(self, keys: Keys, out: Amounts) -> None:
+        """Fill `out` with how the anchors' words are used on the pages seen so far, and in the samples."""
         # An empty place repeats the first word, which changes no minimum.
-        keys = np.where(keys == 0, keys[:, :1], keys)
+        keys = np.where(keys, keys, keys[0])
         mass = self._words[keys] + self._sample_words[keys]
         on = mass[..., 0]
         off = mass[..., 1]
         total_on, total_off = (self._word_totals + self._sample_totals + 1).tolist()
         share = total_on / (total_on + total_off)
-        lean = np.log((on + share) / (off + 1 - share) * (total_off / total_on))
+        out[0] = _min(on)
+        out[1] = _min(off)
         # Past one word in a thousand, a word is everywhere, and being seen more says nothing.
-        seen = np.minimum((on + off).min(1), (total_on + total_off) / 1000)
-        return np.stack([np.log1p(on.min(1)), np.log1p(off.min(1)), np.log1p(seen), lean.mean(1)], 1)
+        out[2] = np.minimum(_min(on + off), (total_on + total_off) / 1000)
+        out[:3] = np.log1p(out[:3])
+        out[3] = _sum(np.log((on + share) / (off + 1 - share) * (total_off / total_on))) / len(keys)
 
     def learn(self, lesson: Lesson) -> None:
         self.outcomes.add(lesson.keys, lesson.amounts)
         sides = np.array([lesson.value, 1 - lesson.value], np.float32)
-        self._words.add(lesson.words, np.outer(lesson.word_weights, sides))
+        self._words.add(lesson.words, lesson.word_weights[:, None] * sides)
         self._word_totals += sides * lesson.word_weights.sum()
         if len(lesson.features):
             self._fetched_and_found += (1, lesson.value)
@@ -257,7 +259,7 @@ class LinkModel:
             chance = float(_sigmoid(features @ self.weights))
             spread = self._covariance @ features
             curvature = chance * (1 - chance) + 0.02
-            self._covariance -= np.outer(spread, spread) * curvature / (1 + curvature * features @ spread)
+            self._covariance -= spread[:, None] * spread * curvature / (1 + curvature * features @ spread)
             self.weights += self._covariance @ features * (lesson.value - chance)
             self._covariance += _DRIFT * (self._prior.covariance - self._covariance)
 
@@ -283,15 +285,15 @@ def _sigmoid(odds: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.maximum(odds, -40))))
 
 
-def _openness(evidence: Evidence, tallies: Amounts) -> Amounts:
+def _openness(batch: _Batch) -> Amounts:
     """Return a factor that falls to 0 where links of the same lists or URL pattern led to pages with no new links."""
-    misses = np.maximum(tallies[..., FETCHED] - tallies[..., ON_TOPIC], 0)
-    rates = np.minimum((tallies[..., LED_ON] / OPENING_CREDIT + _PSEUDO_FETCHES) / (misses + _PSEUDO_FETCHES), 1)
-    return np.asarray((rates * (evidence.keys != 0))[:, ev.GROUPS].max(1) * rates[:, ev.PATTERN.start])
+    opened = batch.tallies[LED_ON] / OPENING_CREDIT
+    rates = np.minimum((opened + _PSEUDO_FETCHES) / (batch.misses + _PSEUDO_FETCHES), 1)
+    return np.asarray(_max(rates[ev.GROUPS] * batch.used[ev.GROUPS]) * rates[ev.PATTERN.start])
 
 
-def _trap_factor(evidence: Evidence, tallies: Amounts) -> Amounts:
+def _trap_factor(batch: _Batch) -> Amounts:
     """Return a factor that falls to 0 for a URL pattern whose pages bring nothing new, and along a chain of them."""
-    fetched = tallies[:, ev.PATTERN.start, FETCHED]
-    stale = tallies[:, ev.PATTERN.start, STALE]
-    return np.asarray(((fetched - stale + 2) / (fetched + 2)) ** 2 * 0.5 ** np.minimum(evidence.sums[:, ev.COST], 60))
+    fetched = batch.tallies[FETCHED, ev.PATTERN.start]
+    stale = batch.tallies[STALE, ev.PATTERN.start]
+    return np.asarray(((fetched - stale + 2) / (fetched + 2)) ** 2 * np.exp2(-np.minimum(batch.sums[ev.COST], 60)))

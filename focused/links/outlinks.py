@@ -5,15 +5,20 @@ from focused.frontier.contract import Frontier
 from focused.frontier.entries import Standing, State
 from focused.frontier.evidence import Keys
 from focused.frontier.series import further_pages, places_of
+from focused.links.known_links import StandingCache
 from focused.records import Link, ParsedPage
 from focused.relevance.page_features import distinct_links
+
+MAY_BE_FETCHED = frozenset([State.WAITING, State.SET_ASIDE])
+"""The states in which a URL still collects evidence."""
 
 
 class Outlinks:
     """The links of one page, on their way into the frontier."""
 
-    def __init__(self, page: ParsedPage, frontier: Frontier) -> None:
+    def __init__(self, page: ParsedPage, frontier: Frontier | StandingCache) -> None:
         self.page = page
+        self.is_from_cache = isinstance(frontier, StandingCache)
         self.links = distinct_links(page)
         self.keys = list(self.links)
         self.standings: dict[int, Standing] = {standing.key: standing for standing in frontier.standings(self.keys)}
@@ -41,8 +46,8 @@ class Outlinks:
 
     def open_rows(self) -> list[int]:
         """Return the positions of the links that are new or may yet be fetched."""
-        closed = {key for key, known in self.standings.items() if known.state not in (State.WAITING, State.SET_ASIDE)}
-        return [row for row, key in enumerate(self.keys) if key not in closed and key not in self._dropped]
+        closed = {key for key, known in self.standings.items() if known.state not in MAY_BE_FETCHED} | self._dropped
+        return [row for row, key in enumerate(self.keys) if key not in closed]
 
     def new(self) -> list[Link]:
         return [link for key, link in self.links.items() if key not in self.standings]
@@ -51,4 +56,4 @@ class Outlinks:
         """Return the places of the links to pages already judged, and what those were worth."""
         standings = map(self.standings.get, self.keys)
         values = {row: known.value for row, known in enumerate(standings) if known and known.value is not None}
-        return self.places[list(values)], list(values.values())
+        return self.places.take(list(values), 0), list(values.values())

@@ -1,10 +1,15 @@
 """Keeps the frontier's priorities in step with what has been learnt, at a bounded cost for each page.
 
-Three sets of links are scored again: those on the page just judged, the siblings of that page, and the head of
-the queue, until what stands there is fresh. A slow round over the whole frontier catches the rest.
+A page's new links are scored at once. A *review* scores again the siblings of the latest pages, and the head of the
+queue, until what stands there is fresh. A slow sweep over the whole frontier catches the rest.
+
+A young or a slow crawl has a review after each page. A larger and faster one has one for several pages, and leaves
+their links to known URLs until then. A kill loses the evidence of those few links, but no URL.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 
 from cachetools import LRUCache
 
@@ -16,18 +21,26 @@ from focused.frontier.evidence import Evidence, place_keys
 from focused.frontier.state import SeedSource
 from focused.http.scope import Scope
 from focused.interfaces import LinkScorer
-from focused.links.learning import LinkLearner
+from focused.links.known_links import InLinks, Repeats, StandingCache, only_adds_evidence
+from focused.links.learning import LinkLearner, News
 from focused.links.link_features import LinkFeatures, Parent
-from focused.links.outlinks import Outlinks
+from focused.links.outlinks import MAY_BE_FETCHED, Outlinks
 from focused.project.plugin_failures import PluginFailures, Role
 from focused.records import Link, Outcome, ParsedPage
 from focused.storage.pages import StoredPage
+from focused.text import Memo
 from focused.topic.options import Options
 
 _SIBLINGS = 40
 _HEAD = 24
 _HEAD_ROUNDS = 6
 _SWEEP = 48
+_GROWTH_STEP = 100
+_MOST_PAGES_A_REVIEW = 8
+"""A review may wait for one page in a hundred of the crawl so far, up to this number."""
+_MOST_SURPRISE = 2.0
+_MOST_SECONDS = 1.0
+"""It waits no longer once the pages have defied their priorities by so much, or this time has passed."""
 _WORTH_WRITING = 0.04
 _WORTH_A_REFRESH = 0.25
 _LISTED = 0.6
@@ -56,6 +69,11 @@ class LinkPrioritizer:
         self._strategy = options.link_scorer or options.strategy
         self.link_features = link_features
         self._further_pages: LRUCache[int | None, list[int]] = LRUCache(1_000)
+        self._cache = StandingCache(frontier)
+        self._held = InLinks()
+        self._repeats = Repeats()
+        self._reviewed_at = -math.inf
+        self._loops = Memo(urls.loops, 10_000)
         self._edition = frontier.state.evidence_edition
         if frontier.state.strategy not in ("", self._strategy):
             list(self.rescore_all())
@@ -72,6 +90,8 @@ class LinkPrioritizer:
 
     def start_afresh(self) -> None:
         """Have each link's evidence start over when it is next offered, because the page model has changed."""
+        self._held = InLinks()
+        self._repeats = Repeats()
         # Workers that meet the same change one after another arrive at the same edition.
         self._edition = max(self._edition + 1, self._frontier.state.evidence_edition)
         self._frontier.state.evidence_edition = self._edition
@@ -80,6 +100,17 @@ class LinkPrioritizer:
         return Candidate(
             urls.key(url), url, 1.0, evidence=self.link_features.seed(url).pack()[0], urgency=Urgency.FIRST
         )
+
+    @property
+    def _pages_a_review(self) -> int:
+        if self._strategy != "adaptive":
+            return 1
+        return min(max(self._frontier.attempted // _GROWTH_STEP, 1), _MOST_PAGES_A_REVIEW)
+
+    def outlinks(self, entry: Entry, page: ParsedPage) -> Outlinks:
+        """Return the links of a page that has just been fetched, to be offered."""
+        self._cache.forget(entry.key)
+        return Outlinks(page, self._cache if self._pages_a_review > 1 else self._frontier)
 
     def offer(self, entry: Entry, page: StoredPage, nearness: float, value: float, outlinks: Outlinks) -> None:
         """Pool a judged page's links into the frontier."""
@@ -119,32 +150,60 @@ class LinkPrioritizer:
         if not (rows := outlinks.open_rows()):
             return
         keys = [outlinks.keys[row] for row in rows]
+        self._frontier.set_children(entry.key, keys)
+        further = entry.depth + 1
+        weights = []
+        if outlinks.is_from_cache:
+            weights = self._repeats.weigh(map(outlinks.standings.get, keys), parent.value > 0.5, further, self._edition)
+            rows = list(compress(rows, weights))
+            keys = list(compress(keys, weights))
+            if not rows:
+                return
         links = [outlinks.links[key] for key in keys]
         before = [outlinks.standings.get(key) for key in keys]
-        unread = [not (known and known.evidence) or self._edition > 0 for known in before]
-        features = self.link_features.describe(parent, links, outlinks.places[rows], unread)
+        unread = [not known or ev.edition_of(known.evidence) < self._edition for known in before]
+        features = self.link_features.describe(parent, links, outlinks.places.take(rows, 0), unread)
         features.sums[:, ev.EDITION] = self._edition
-        features.sums[:, ev.COST] += [urls.loops(link.url) for link in links]
+        features.sums[:, ev.COST] += [self._loops[link.url] for link in links]
+        if weights:
+            features.repeat(list(filter(None, weights)))
         if freshness:
             features.sums[:, ev.BEST_PARENT] += [_FRESH * freshness.get(link.url, 0.0) for link in links]
         if self._scorer:
             # Its scores are kept where the best parent's would be, since that is pooled as a maximum.
             features.sums[:, ev.BEST_PARENT] = self._plugin_scores(
-                self._scorer, outlinks.page, links, features, entry.depth + 1
+                self._scorer, outlinks.page, links, features, further
             )
-        self._frontier.set_children(entry.key, keys)
         # A refresh follows the new links of what it has revisited, of sitemaps and of on-topic pages.
         leads_on = entry.value is not None or parent.value >= 0.5
+        rows = self._hold_known(keys, before, features, further) if outlinks.is_from_cache else list(range(len(keys)))
         # Where another worker got in first, this evidence is pooled with what that one left.
-        while overtaken := {
-            known.key: known
-            for known in self._pool(entry.key, entry.depth + 1, keys, links, before, features, leads_on)
-        }:
-            rows = [row for row, key in enumerate(keys) if key in overtaken]
-            keys = [keys[row] for row in rows]
-            links = [links[row] for row in rows]
-            before = [overtaken[key] for key in keys]
-            features = Evidence(features.rows[rows])
+        while rows:
+            chosen = [keys[row] for row in rows], [links[row] for row in rows], [before[row] for row in rows]
+            overtaken = {
+                each.key: each for each in self._pool(entry.key, further, *chosen, features.take(rows), leads_on)
+            }
+            rows = [row for row in rows if keys[row] in overtaken]
+            for row in rows:
+                before[row] = overtaken[keys[row]]
+
+    def _hold_known(self, keys: list[int], before: list[Standing | None], features: Evidence, depth: int) -> list[int]:
+        """Leave to the next review the links that only add evidence to a known URL, and return the others' rows.
+
+        The standings of those others are brought up to date in `before`.
+        """
+        held = []
+        urgent = []
+        for row, known in enumerate(before):
+            (held if known and only_adds_evidence(known, depth) else urgent).append(row)
+        self._held.add([keys[row] for row in held], features.take(held))
+        if rows := {keys[row]: row for row in urgent if before[row]}:
+            for known in self._frontier.standings(list(rows)):
+                self._cache.forget(known.key)
+                before[rows[known.key]] = known
+                if known.state not in MAY_BE_FETCHED:
+                    urgent.remove(rows[known.key])
+        return urgent
 
     def _plugin_scores(
         self, scorer: LinkScorer, page: ParsedPage, links: list[Link], features: Evidence, depth: int
@@ -167,7 +226,7 @@ class LinkPrioritizer:
     ) -> list[Standing]:
         """Add or revise links at the depth `further`, and return those that another worker has changed meanwhile."""
         evidence = Evidence.unpack([known.evidence if known else b"" for known in before])
-        evidence.pool(features)
+        evidence.pool(features, range(len(keys)))
         depths = [
             min(further, known.depth) if known and not self._is_withdrawn_seed(known) else further for known in before
         ]
@@ -185,7 +244,7 @@ class LinkPrioritizer:
                 new.append(candidate)
                 continue
             in_line = self._strategy == "bfs" and depth == known.depth
-            revised.append(Revision(known.priority if in_line else priority, depth, record, key, known.evidence))
+            revised.append(Revision(None if in_line else priority, depth, record, key, known.evidence))
             if known.state == State.SET_ASIDE and depth != known.depth and not self._scope.rejection(link.url, depth):
                 self._frontier.requeue(Candidate(key, link.url, depth=depth), only=[State.SET_ASIDE])
         return self._frontier.pool(new, revised)
@@ -193,47 +252,83 @@ class LinkPrioritizer:
     def _is_withdrawn_seed(self, known: Standing) -> bool:
         return known.depth == 0 and self._frontier.state.seed_sources[known.key] == SeedSource.WITHDRAWN
 
-    def review(self) -> None:
-        """Score again the links that the latest lessons may have moved. Call before a lease."""
-        changed = self._learner.changed
-        self._learner.changed = []
-        if not changed or self._strategy != "adaptive":
+    def review(self, at_once: bool = False) -> None:
+        """Score again the links that the latest pages may have moved, if that is due. Call before a lease."""
+        news = self._learner.news
+        if not (news.changed or self._held.targets) or not (at_once or self._is_review_due(news)):
+            return
+        self._learner.news = News()
+        self._learner.listen()
+        if self._strategy != "adaptive":
             return
         frontier = self._frontier
-        siblings = frontier.standings(list({key: None for entry in changed for key in self._siblings(entry)}))
-        batch = [*siblings, *frontier.sweep(_SWEEP), *frontier.head(_HEAD)]
-        fresh = set[int]()
-        for _ in range(_HEAD_ROUNDS):
-            stale = {known.key: known for known in batch if known.state == State.WAITING and known.key not in fresh}
-            fresh.update(stale)
-            self._rescore(list(stale.values()))
-            if all(known.key in fresh for known in frontier.head(4)):
+        self._reviewed_at = frontier.now()
+        held = self._held
+        self._held = InLinks()
+        pages = min(max(news.fetches, 1), self._pages_a_review)
+        near = self._cache.read(list(dict.fromkeys([*held.targets, *self._siblings(news.changed)])))
+        head = frontier.head(_HEAD)
+        best = max(known.priority for known in head) if head and self._pages_a_review > 1 else 0.0
+        batch = [*near, *frontier.sweep(round(_SWEEP * math.sqrt(pages))), *head]
+        stale = {known.key: known for known in batch if known.state == State.WAITING}
+        # A link that is set aside may wait again one day, so it collects evidence too.
+        targets = set(held.targets)
+        stale |= {known.key: known for known in near if known.key in targets and known.state in MAY_BE_FETCHED}
+        self._rescore(list(stale.values()), best, held)
+        fresh = set(stale)
+        for _ in range(_HEAD_ROUNDS - 1):
+            if all(known.key in fresh for known in frontier.head(3 + pages)):
                 break
-            batch = frontier.head(2 * _HEAD)
+            behind = [known for known in frontier.head(2 * _HEAD) if known.key not in fresh]
+            self._rescore(behind, best)
+            fresh.update(known.key for known in behind)
+
+    def _is_review_due(self, news: News) -> bool:
+        pages = self._pages_a_review
+        if pages == 1 or news.fetches >= pages or news.surprise >= _MOST_SURPRISE:
+            return True
+        return self._frontier.now() - self._reviewed_at >= _MOST_SECONDS
 
     def rescore_all(self) -> Iterator[None]:
+        self._cache.clear()
         for batch in self._frontier.all_waiting():
             self._rescore(batch)
             yield
 
-    def _siblings(self, entry: Entry) -> list[int]:
-        children = self._frontier.children(entry.parent) if entry.parent is not None else []
-        middle = children.index(entry.key) if entry.key in children else 0
-        start = max(min(middle - _SIBLINGS // 2, len(children) - _SIBLINGS), 0)
-        return [*children[start : start + _SIBLINGS], *self._further_pages.get(entry.parent, ())]
+    def _siblings(self, entries: list[Entry]) -> Iterator[int]:
+        children = {key: self._frontier.children(key) for key in {entry.parent for entry in entries} if key is not None}
+        for entry in entries:
+            if entry.parent is not None:
+                others = children[entry.parent]
+                middle = others.index(entry.key) if entry.key in others else 0
+                start = max(min(middle - _SIBLINGS // 2, len(others) - _SIBLINGS), 0)
+                yield from others[start : start + _SIBLINGS]
+                yield from self._further_pages.get(entry.parent, ())
 
-    def _rescore(self, standings: Sequence[Standing]) -> None:
+    def _rescore(self, standings: Sequence[Standing], best: float = 0.0, held: InLinks | None = None) -> None:
+        """Score links again, after pooling any `held` in-links to them. `best` is the priority at the head."""
         if not standings:
             return
         evidence = Evidence.unpack([known.evidence for known in standings])
+        row_of = {known.key: row for row, known in enumerate(standings)}
+        targets = []
+        if held and held.targets:
+            targets, in_links = held.leading_to(row_of)
+            evidence.pool(in_links, [row_of[key] for key in targets])
         priorities = self._priorities(evidence, [known.depth for known in standings])
-        self._frontier.reprioritise(
-            [
-                (now, known.key)
-                for known, now in zip(standings, priorities, strict=True)
-                if abs(now - known.priority) > _WORTH_WRITING * now
-            ]
-        )
+        moved = {
+            known.key: now
+            for known, now in zip(standings, priorities, strict=True)
+            if _is_worth_writing(known.priority, now, best)
+        }
+        rows = [row_of[key] for key in dict.fromkeys(targets)]
+        revisions = [
+            Revision(moved.pop(known.key, None), known.depth, record, known.key, known.evidence)
+            for known, record in zip(map(standings.__getitem__, rows), evidence.take(rows).pack(), strict=True)
+        ]
+        if held and revisions and (overtaken := self._frontier.pool([], revisions)):
+            self._held.add(*held.leading_to({known.key for known in overtaken}))
+        self._frontier.reprioritise([(now, key) for key, now in moved.items()])
 
     def _priorities(self, evidence: Evidence, depths: Sequence[int]) -> list[float]:
         if self._strategy == "adaptive":
@@ -243,3 +338,8 @@ class LinkPrioritizer:
         # The fraction puts links of one depth in order of discovery, whatever their hosts.
         sign = 1 if self._strategy == "dfs" else -1
         return [sign * (depth + self._frontier.attempted / 1e12) for depth in depths]
+
+
+def _is_worth_writing(stored: float, now: float, best: float) -> bool:
+    """Return whether a priority has changed enough to matter. Far behind the `best` link, that takes more."""
+    return abs(now - stored) > _WORTH_WRITING * (math.sqrt(now * best) if 0 < now < best else now)

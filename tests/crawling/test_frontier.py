@@ -79,6 +79,14 @@ def test_new_evidence_changes_the_order(frontier_of):
     assert drain(frontier) == ["a.test/1", "c.test/1", "b.test/1"]
 
 
+def test_a_page_with_thousands_of_links_can_revise_them_all(frontier_of):
+    links = {f"a.test/{n}": 0.0 for n in range(4_500)}
+    frontier = frontier_of(links, concurrency=2)
+    frontier.pool([], [Revision(n / 1e4, 1, b"%d" % n, key(name), b"") for n, name in enumerate(links)])
+    assert len({standing.evidence for standing in frontier.standings(list(map(key, links)))}) == len(links)
+    assert drain(frontier) == ["a.test/4499", "a.test/4498"]
+
+
 def test_the_budget_counts_a_page_once_however_often_it_is_tried(frontier_of):
     frontier = frontier_of({f"a.test/{n}": -n for n in range(5)}, max_pages=2)
     first, second = frontier.lease(), frontier.lease()
@@ -223,6 +231,31 @@ def test_a_revision_of_evidence_that_has_since_changed_is_handed_back(workers):
     assert workers[1].pool([link._replace(evidence=b"second")], [])[0].evidence == b"first"
     assert workers[1].pool([], [Revision(1, 0, b"both", 1, b"first")]) == []
     assert workers[0].pool([], [Revision(1, 0, b"third", 1, b"first")])[0].evidence == b"both"
+
+
+def test_a_change_that_builds_on_an_old_reading_undoes_nothing(workers):
+    first, second = workers
+    first.add([Candidate(1, "http://a.test/1", 0.9, evidence=b"old"), Candidate(2, "http://a.test/2", evidence=b"old")])
+    first.standings([1, 2])
+    assert second.lease().key == 1
+    second.reprioritise([(0.5, 2)])
+    second.settle()
+    first.reprioritise([(0.1, 1)])
+    assert first.pool([], [Revision(None, 3, b"new", 2, b"old")]) == []
+    assert second.standings([1, 2]) == [(1, State.LEASED, 0.9, 0, None, b"old"), (2, 0, 0.5, 3, None, b"new")]
+    assert [entry.key for entry in iter(first.lease, None)] == [2]
+
+
+def test_a_fact_that_another_worker_has_changed_is_read_anew_after_a_lease(workers):
+    first, second = workers
+    assert first.state.mirror_of["http://b.test"] == ""
+    second.state.mirror_of["http://b.test"] = "http://a.test"
+    second.settle()
+    first.lease()
+    assert first.state.mirror_of["http://b.test"] == "http://a.test"
+    assert second.state.mirror_of.pop("http://b.test") == "http://a.test"
+    first.lease(), first.has_work()
+    assert first.state.mirror_of["http://b.test"] == ""
 
 
 def test_only_its_holder_ends_a_lease(workers):

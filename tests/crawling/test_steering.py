@@ -7,6 +7,9 @@ import pytest
 
 from benchmarks import replays
 from benchmarks.webs import kinds, topical
+from focused.frontier import evidence as ev
+from focused.frontier.evidence import Evidence
+from focused.links import prioritizer
 from focused.modes.replay import Replay
 from focused.project.paths import refitted_model
 from focused.records import Response
@@ -72,6 +75,36 @@ def test_in_links_are_pooled(work):
         | {n: page(n) for n in ("once", "twice", "other")}
     )
     assert names(work.seeds("a.test/p", "a.test/q").replay(web))[2] == "twice"
+
+
+def test_in_links_that_are_pooled_together_count_as_they_do_one_by_one():
+    rng = np.random.default_rng(1)
+    rows = rng.integers(4, size=30).tolist()
+    in_links = Evidence.blank(len(rows))
+    in_links.sums[:] = rng.integers(9, size=in_links.sums.shape)
+    in_links.sums[:, [ev.PARENTS, ev.EDITION]] = 1, 0
+    in_links.keys[:] = rng.integers(1, 999, size=in_links.keys.shape)
+    # Which of several anchors names a link is left open.
+    in_links.keys[:, ev.OF_ANCHOR] = in_links.sums[:, ev.COMMONNESS] = 7
+    together, singly = Evidence.blank(5), Evidence.blank(5)
+    together.pool(in_links, rows)
+    for number, row in enumerate(rows):
+        singly.pool(in_links.take([number]), [row])
+    assert together.pack() == singly.pack()
+    assert together.sums[:, ev.PARENTS].tolist() == list(map(rows.count, range(5)))
+
+
+def test_a_crawl_that_reviews_several_pages_at_once_loses_no_url_and_few_in_links(work, monkeypatch):
+    monkeypatch.setattr(prioritizer, "_GROWTH_STEP", 1)
+    menu = "http://denied.test/menu"
+    web = {n: page(n, menu, *["http://denied.test/few"] * (n in (5, 11, 12)), f"/{n + 1}") for n in range(40)}
+    # By the chain, page 40 is too deep.
+    web |= {"late": off(0, "/later"), "later": off(1, "/40"), 40: page(40)}
+    work.seeds("a.test/0", "a.test/late")
+    fetched = work.replay(site(web), denied_domains="denied.test", max_depth=39)
+    assert sorted(names(fetched)) == sorted(map(str, web))
+    assert work.explain("http://denied.test/few")["in_links"] == 3
+    assert 32 <= work.explain(menu)["in_links"] <= 40
 
 
 def test_index_pages_earn_credit_for_what_they_led_to(work):

@@ -36,13 +36,15 @@ _WRITTEN_BY = {
     **dict.fromkeys(["arrived", "answered", "set_closed", "set_delay", "hold", "release"], ("hosts",)),
     **dict.fromkeys(["put_fact", "count_fact"], ("facts",)),
     **dict.fromkeys(["note_page", "index_page"], ("pages", "digests", "wordings", "identities")),
-    **dict.fromkeys(["reprioritise", "set_outcome", "set_value"], ("urls",)),
+    **dict.fromkeys(["rewrite", "set_outcome", "set_value"], ("urls",)),
     "finish": ("urls", "hosts"),
     "set_children": ("children",),
     "log_lesson": (),
     "index_under": (),
 }
 """The hashes that the commonest changes write to. A read of another need not send them first."""
+_OF_A_PAGE = frozenset("finish answered log_lesson set_children note_page index_page index_under".split())
+_PAGE_MAY_WAIT = 0.25
 
 
 def pack(value: Any) -> bytes:
@@ -85,8 +87,11 @@ class RedisConnection:
         self._ahead = time.time() - time.monotonic()
         self.crawl: str | None = None
         """The crawl's id, once it has been joined."""
-        self.attempted = self.kept = self.news = self.offered = 0
+        self.attempted = self.kept = self.news = self.offered = self.changes_of_facts = 0
         """As of the last reply. `news` counts verdicts and pushed seeds, and `offered` the pages to fit on."""
+        self.changes_made = 0
+        """The number of this worker's steps that change something."""
+        self._first_queued_at = 0.0
         self.before_changes: Callable[[], None] = lambda: None
         self.on_changed: Callable[[dict[bytes, Any]], None] = lambda changed: None
         self.stop_waiting = threading.Event()
@@ -96,10 +101,23 @@ class RedisConnection:
 
     def tell(self, *step: Any) -> None:
         """Queue a step of the Lua script, to be sent with the next question."""
+        if not self._changes:
+            self._first_queued_at = time.monotonic()
         self._changes.append(step)
+        self.changes_made += 1
         # Only an upload comes to this, and would otherwise hold up the server.
         if len(self._changes) >= _MOST_CHANGES:
             self.flush()
+
+    @property
+    def can_wait_for_lease(self) -> bool:
+        """Whether the queued steps are only those of a page that has just been taken in, so that a lease is next."""
+        is_recent = time.monotonic() - self._first_queued_at < _PAGE_MAY_WAIT
+        return is_recent and all(step[0] in _OF_A_PAGE for step in self._changes)
+
+    def has_changes_to(self, table: str) -> bool:
+        """Return whether a queued step may write to this hash."""
+        return any(table in _WRITTEN_BY.get(step[0], (table,)) for step in self._changes)
 
     def flush(self) -> None:
         if self._changes:
@@ -115,6 +133,7 @@ class RedisConnection:
         if changes:
             self.before_changes()
         self._number += 1
+        self.changes_made += writes
         request = {
             "worker": self.token,
             "crawl": self.crawl,
@@ -128,14 +147,14 @@ class RedisConnection:
         if b"lost" in reply:
             raise self._lost()
         self._ahead = reply[b"now"] - time.monotonic()
-        self.attempted, self.kept, self.news, self.offered = reply[b"counts"]
+        self.attempted, self.kept, self.news, self.offered, self.changes_of_facts = reply[b"counts"]
         if any(reply[b"changed"].values()):
             self.on_changed(reply[b"changed"])
         return reply[b"answer"]
 
     def read(self, command: str, table: str, *arguments: Any) -> Any:
         """Run a plain command on one of the crawl's hashes, and return its answer."""
-        if any(table in _WRITTEN_BY.get(step[0], (table,)) for step in self._changes):
+        if self.has_changes_to(table):
             self.flush()
 
         def ask_with_id() -> Any:

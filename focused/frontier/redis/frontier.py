@@ -8,11 +8,23 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import msgpack
+from cachetools import LRUCache
 
-from focused.frontier.entries import UNLEASED, Candidate, Entry, Host, Revision, Standing, State
+from focused.frontier.entries import UNLEASED, Candidate, Entry, Revision, Standing, State
 from focused.frontier.records import FrontierRecords
 from focused.frontier.redis.connection import RedisConnection, as_dict
-from focused.frontier.redis.records import new_link, or_false, text_or_none, to_bytes, to_entry, to_host, to_standing
+from focused.frontier.redis.hosts import RedisHosts
+from focused.frontier.redis.records import (
+    Rewrite,
+    evidence_in,
+    new_link,
+    or_false,
+    rewrite,
+    to_bytes,
+    to_entry,
+    to_host,
+    to_standing,
+)
 from focused.frontier.redis.state import RedisLessons, RedisStateStore, scanned
 from focused.frontier.state import CrawlState, SqliteLessons, SqliteStateStore
 from focused.reasons import pack_reason
@@ -20,6 +32,8 @@ from focused.reasons import pack_reason
 _POLL = 0.05
 """Other workers add links and free hosts, and nothing tells this one of it."""
 _AT_A_TIME = 500
+_MOST_READ = 20_000
+_LISTS_OF_CHILDREN = 200
 
 
 class RedisFrontier:
@@ -45,11 +59,22 @@ class RedisFrontier:
         # Any number is a cursor, and workers that start at the same one would sweep the same URLs.
         self._swept = random.getrandbits(32)
         self._on_lease = on_lease
+        self._just_read: dict[bytes, bytes] = {}
+        """The records that have been read since the last commit or lease, for `entry` and for changes to build on."""
+        self._children: LRUCache[int, bytes] = LRUCache(_LISTS_OF_CHILDREN)
+        self._no_lease = 0, -math.inf
+        """Unless this worker makes more changes than so many, there is no lease to be had until this time."""
+        self._wants_more_leases = False
         connection.on_changed = self._keep
 
     def _keep(self, changed: dict[bytes, Any]) -> None:
-        self._records.put_hosts([to_host(name.decode(), host) for name, host in as_dict(changed[b"hosts"]).items()])
-        self._records.put([to_entry(*link) for link in as_dict(changed[b"urls"]).items()])
+        hosts = {name.decode(): host for name, host in as_dict(changed[b"hosts"]).items()}
+        self.hosts.note(hosts)
+        self._records.put_hosts([to_host(*host) for host in hosts.items()])
+        records = as_dict(changed[b"urls"])
+        self._records.put([to_entry(*link) for link in records.items()])
+        for key in records:
+            self._just_read.pop(key, None)
         for name, packed in as_dict(changed[b"facts"]).items():
             if packed:
                 self._kept_state.put(name.decode(), msgpack.unpackb(packed))
@@ -83,20 +108,42 @@ class RedisFrontier:
 
     def settle(self) -> None:
         self._connection.flush()
+        self._just_read.clear()
 
     def add(self, candidates: Sequence[Candidate]) -> None:
-        self._connection.tell("pool", list(map(new_link, candidates)), [])
+        self._connection.tell("pool", list(map(new_link, candidates)))
 
     def requeue(self, candidate: Candidate, via: Sequence[str] = (), only: Collection[State] = UNLEASED) -> None:
         self._connection.tell("requeue", *new_link(candidate, tuple(via)), "".join(f"{state:d}" for state in only))
 
     def pool(self, new: Sequence[Candidate], revisions: Sequence[Revision]) -> list[Standing]:
-        revised = [revision._replace(key=to_bytes(revision.key)) for revision in revisions]  # type: ignore[arg-type]
-        return _standings(self._connection.ask("pool", list(map(new_link, new)), revised, writes=True))
+        overtaken = {}
+        by_key = {to_bytes(revision.key): revision for revision in revisions}
+        records = self._recent(list(by_key))
+        while new or records:
+            changes = []
+            for key, packed in records.items():
+                if evidence_in(packed) == (revision := by_key[key]).was:
+                    changes.append(rewrite(key, packed, revision.priority, revision))
+                else:
+                    overtaken[key] = packed
+            others = as_dict(self._connection.ask("pool", list(map(new_link, new)), *_columns(changes), writes=True))
+            made = {change.key: change.after for change in changes if change.key not in others}
+            self._records.put([to_entry(*link) for link in made.items()])
+            self._just_read |= made | others
+            # A record that differs in more than its evidence is tried again.
+            records = {key: packed for key, packed in others.items() if key in by_key}
+            overtaken |= {key: packed for key, packed in others.items() if key not in by_key}
+            new = []
+        return _standings(overtaken)
 
     def reprioritise(self, changes: Sequence[tuple[float, int]]) -> None:
-        if changes:
-            self._connection.tell("reprioritise", [(priority, to_bytes(key)) for priority, key in changes])
+        """Set priorities. A URL that another worker has changed since this one read it keeps what that one left."""
+        priorities = {to_bytes(key): priority for priority, key in changes}
+        records = self._recent(list(priorities))
+        if rewrites := [rewrite(key, packed, priorities[key]) for key, packed in records.items()]:
+            self._connection.tell("rewrite", *_columns(rewrites))
+            self._just_read |= {change.key: change.after for change in rewrites}
 
     def reopen(self, outcomes: Iterable[str]) -> None:
         for outcome in outcomes:
@@ -104,11 +151,25 @@ class RedisFrontier:
                 pass
 
     def entry(self, key: int) -> Entry | None:
-        return _entry(self._read([to_bytes(key)]))
+        return _entry(self._recent([to_bytes(key)]))
+
+    def _recent(self, keys: list[bytes]) -> dict[bytes, bytes]:
+        """Return the records of those keys that are known, reading only those that have not just been read."""
+        if self._connection.has_changes_to("urls"):
+            self._connection.flush()
+        found = {key: self._just_read[key] for key in keys if key in self._just_read}
+        return found | self._read([key for key in keys if key not in found])
 
     def _read(self, keys: list[bytes]) -> dict[bytes, bytes]:
         found = self._connection.read("HMGET", "urls", *keys) if keys else []
-        return {key: record for key, record in zip(keys, found, strict=True) if record}
+        return self._remember(zip(keys, found, strict=True))
+
+    def _remember(self, links: Iterable[tuple[bytes, bytes | None]]) -> dict[bytes, bytes]:
+        records = {key: packed for key, packed in links if packed}
+        if len(self._just_read) > _MOST_READ:
+            self._just_read.clear()
+        self._just_read |= records
+        return records
 
     def set_outcome(self, key: int, outcome: str, reason: str) -> None:
         self._connection.tell("set_outcome", to_bytes(key), outcome, pack_reason(reason))
@@ -120,26 +181,43 @@ class RedisFrontier:
         return _standings(self._read(list(map(to_bytes, keys))))
 
     def head(self, count: int) -> list[Standing]:
-        return _standings(self._read(self._connection.ask("head", count)))
+        return _standings(self._remember(zip(*self._connection.ask("head", count), strict=True)))
 
     def sweep(self, count: int) -> list[Standing]:
         self._swept, found = self._connection.read("HSCAN", "urls", self._swept, "COUNT", count)
-        return _waiting(found.items())
+        return _waiting(self._remember(found.items()))
 
     def all_waiting(self) -> Iterator[list[Standing]]:
-        return map(_waiting, scanned(self._connection, "urls", "COUNT", _AT_A_TIME))
+        return map(_waiting, map(self._remember, scanned(self._connection, "urls", "COUNT", _AT_A_TIME)))
 
     def set_children(self, key: int, children: Sequence[int]) -> None:
+        self._children.pop(key, None)
         self._connection.tell("set_children", to_bytes(key), array("q", children).tobytes())
 
     def children(self, key: int) -> list[int]:
-        return array("q", self._connection.read("HGET", "children", to_bytes(key)) or b"").tolist()
+        # A page's children change only when it is visited again, and an older list still names its siblings.
+        if (packed := self._children.get(key)) is None:
+            packed = self._connection.read("HGET", "children", to_bytes(key)) or b""
+            if packed:
+                self._children[key] = packed
+        return array("q", packed).tolist()
 
     def lease(self) -> Entry | None:
-        if entry := _entry(self._connection.ask("lease", writes=True)):
+        self._just_read.clear()
+        if self._is_without_lease():
+            self._wants_more_leases = True
+            return None
+        leased, until = self._connection.ask("lease", self._wants_more_leases, writes=True)
+        self._no_lease = self._connection.changes_made, min(until or -math.inf, self.now() + _POLL)
+        self._wants_more_leases = not leased
+        if entry := _entry(leased):
             self._held.add(entry.key)
             self._on_lease()
         return entry
+
+    def _is_without_lease(self) -> bool:
+        changes, until = self._no_lease
+        return changes == self._connection.changes_made and self.now() < until
 
     def finish(self, entry: Entry, outcome: str, reason: str = "", value: float | None = None) -> None:
         self._end("finish", entry, outcome, pack_reason(reason), or_false(value))
@@ -158,10 +236,12 @@ class RedisFrontier:
         self._connection.tell(step, to_bytes(entry.key), *arguments)
 
     def next_ready(self) -> float | None:
+        if self._is_without_lease():
+            return self._no_lease[1]
         return float(min(self._connection.ask("next_ready") or math.inf, self.now() + _POLL))
 
     def has_work(self, by: float = math.inf, paused: bool = False) -> bool:
-        return bool(self._connection.ask("has_work", by, paused))
+        return bool(self._held or self._connection.ask("has_work", by, paused))
 
 
 def _entry(records: Any) -> Entry | None:
@@ -172,42 +252,10 @@ def _standings(records: Any) -> list[Standing]:
     return [to_standing(*link) for link in as_dict(records).items()]
 
 
-def _waiting(links: Iterable[tuple[bytes, bytes]]) -> list[Standing]:
-    return [standing for link in links if (standing := to_standing(*link)).state == State.WAITING]
+def _waiting(records: dict[bytes, bytes]) -> list[Standing]:
+    return [standing for standing in _standings(records) if standing.state == State.WAITING]
 
 
-class RedisHosts:
-    """The `Hosts` that workers share; lua/2-hosts.lua does the work."""
-
-    def __init__(self, connection: RedisConnection) -> None:
-        self._connection = connection
-
-    def get(self, name: str) -> Host:
-        return to_host(name, self._connection.ask("host", name))
-
-    def leading(self, count: int) -> list[str]:
-        return [name.decode() for name in self._connection.ask("leading", count)]
-
-    def arrived(self, name: str, cached: bool = False) -> None:
-        self._connection.tell("arrived", name, 0 if cached else 1 + random.random() * self._connection.limits.jitter)
-
-    def set_closed(self, name: str, closed: bool) -> None:
-        self._connection.tell("set_closed", name, closed)
-
-    def set_delay(self, name: str, delay: float) -> None:
-        self._connection.tell("set_delay", name, delay)
-
-    def hold(self, name: str, until: float, failures: int | None = None, paused: str | None = None) -> None:
-        self._connection.tell("hold", name, until, or_false(failures), or_false(paused and pack_reason(paused)))
-
-    def answered(self, name: str, good_url: str | None = None) -> None:
-        self._connection.tell("answered", name, or_false(good_url))
-
-    def good_url_elsewhere(self, name: str) -> str | None:
-        return text_or_none(self._connection.ask("good_url_elsewhere", name))
-
-    def paused(self) -> list[Host]:
-        return sorted(to_host(name.decode(), record) for name, record in self._connection.ask("paused"))
-
-    def release(self, name: str) -> None:
-        self._connection.tell("release", name)
+def _columns(changes: list[Rewrite]) -> Iterable[tuple[Any, ...]]:
+    """Return a list for each field. Lua unpacks those faster than a list for each change."""
+    return zip(*changes, strict=True)

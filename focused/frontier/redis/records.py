@@ -1,11 +1,14 @@
 """Converts URLs and hosts to and from the Lua script's records. A URL's has the fields of `Entry` but its key."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from focused import urls
-from focused.frontier.entries import Candidate, Entry, Host, Standing
-from focused.frontier.redis.connection import unpack
+from focused.frontier.entries import Candidate, Entry, Host, Revision, Standing, State
+from focused.frontier.redis.connection import pack, unpack
 from focused.reasons import pack_reason, unpack_reason
+
+_HOST, _STATE, _URGENCY, _PRIORITY, _DEPTH, _EVIDENCE, _VALUE, _NUMBER = 1, 3, 4, 5, 6, 9, 14, 15
+_URGENT = 1e9
 
 
 def to_bytes(key: int) -> bytes:
@@ -56,9 +59,38 @@ def to_entry(key: bytes, packed: bytes) -> Entry:
 
 def to_standing(key: bytes, packed: bytes) -> Standing:
     record = unpack(packed)
-    return Standing(
-        to_key(key), record[3], record[5], record[6], None if record[14] is False else record[14], record[9]
-    )
+    value = None if record[_VALUE] is False else record[_VALUE]
+    return Standing(to_key(key), record[_STATE], record[_PRIORITY], record[_DEPTH], value, record[_EVIDENCE])
+
+
+def evidence_in(packed: bytes) -> bytes:
+    return bytes(unpack(packed)[_EVIDENCE])
+
+
+class Rewrite(NamedTuple):
+    """A change to a URL's record, as the Lua script's step `rewrite` takes it."""
+
+    key: bytes
+    before: bytes
+    after: bytes
+    queue: bytes | bool = False
+    """The host in whose queue the URL moves, if it does."""
+    score: str = ""
+    place: bytes = b""
+
+
+def rewrite(key: bytes, packed: bytes, priority: float | None, revision: Revision | None = None) -> Rewrite:
+    """Return the change that gives a record this priority, if any, and the depth and evidence of any revision."""
+    record = unpack(packed)
+    if revision:
+        record[_DEPTH] = revision.depth
+        record[_EVIDENCE] = revision.evidence
+    if priority is not None:
+        record[_PRIORITY] = priority
+    if priority is None or record[_STATE] != State.WAITING:
+        return Rewrite(key, packed, pack(record))
+    score = repr(-(record[_URGENCY] * _URGENT + priority))
+    return Rewrite(key, packed, pack(record), record[_HOST], score, record[_NUMBER].to_bytes(6) + key)
 
 
 def to_host(name: str, record: dict[bytes, Any]) -> Host:

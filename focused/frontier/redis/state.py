@@ -1,5 +1,6 @@
 """The state and lessons of a shared frontier; lua/5-knowledge.lua does the work."""
 
+import time
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -10,6 +11,7 @@ from focused.frontier.contract import Lessons
 from focused.frontier.redis.connection import RedisConnection, escaped
 
 _BETWEEN_SNAPSHOTS = 1_500
+_CACHED_FOR = 10.0
 
 
 def scanned(connection: RedisConnection, table: str, *options: Any) -> Iterator[Iterable[tuple[bytes, bytes]]]:
@@ -21,14 +23,27 @@ def scanned(connection: RedisConnection, table: str, *options: Any) -> Iterator[
 
 
 class RedisStateStore:
-    """The `StateStore` that workers share."""
+    """The `StateStore` that workers share. What it has read is cached until a reply tells of a change to any fact."""
 
     def __init__(self, connection: RedisConnection) -> None:
         self._connection = connection
+        self._cache: dict[str, bytes | None] = {}
+        self._cached_as_of = 0, 0.0
 
     def get(self, name: str, default: Any = None) -> Any:
-        packed = self._connection.read("HGET", "facts", name)
+        packed = self._packed(name)
         return msgpack.unpackb(packed) if packed else default
+
+    def _packed(self, name: str) -> bytes | None:
+        connection = self._connection
+        if connection.has_changes_to("facts"):
+            connection.flush()
+        if self._cached_as_of != (now := (connection.changes_of_facts, time.monotonic() // _CACHED_FOR)):
+            self._cached_as_of = now
+            self._cache.clear()
+        if name not in self._cache:
+            self._cache[name] = connection.read("HGET", "facts", name)
+        return self._cache[name]
 
     def put(self, name: str, value: str | bytes | float, only_if_new: bool = False) -> None:
         self._connection.tell("put_fact", name, msgpack.packb(value), only_if_new)
@@ -37,7 +52,7 @@ class RedisStateStore:
         self._connection.tell("count_fact", name, amount)
 
     def take(self, name: str) -> Any:
-        packed = self._connection.read("HEXISTS", "facts", name) and self._connection.ask("take_fact", name)
+        packed = self._packed(name) and self._connection.ask("take_fact", name)
         return msgpack.unpackb(packed) if packed else None
 
     def under(self, prefix: str) -> dict[str, Any]:

@@ -56,6 +56,7 @@ class Worker(Crawl):
         self._redis_settings = redis_settings
         self._beaten = 0.0
         self._news = 0
+        self._is_fetching = True
         self._idle_since: float | None = None
         self._start_urls = redis_settings.start_urls_key % {"name": config.name}
         super().__init__(config)
@@ -118,9 +119,14 @@ class Worker(Crawl):
         self._sentences.exchange()
 
     def commit(self) -> None:
-        if not self._closed:
-            self._offer_pages()
-        super().commit()
+        if self._closed:
+            return
+        self._offer_pages()
+        if self._is_fetching and self.connection.can_wait_for_lease:
+            # The end of a lease goes to Redis with the request for the next, or else with the next tick's commit.
+            self.db.commit()
+        else:
+            super().commit()
 
     def _report(self, **figures: Any) -> None:
         own = {"pages": self.store.last_id(), "items": self.engine.count_items(), "leases": self._shared.held}
@@ -165,6 +171,7 @@ class Worker(Crawl):
         self.connection.stop_waiting.set()
 
     def finish(self, ending: Ending) -> Summary:
+        self._is_fetching = False
         self._verdicts.exchange()
         # Any lease that is left goes back now, and not when it runs out.
         self.connection.ask("recover", writes=True)

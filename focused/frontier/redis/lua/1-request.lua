@@ -16,19 +16,42 @@ local steps = {}
 -- What this request has changed, which the worker also keeps in its own folder.
 local changed = {urls = {}, hosts = {}, facts = {}}
 
-local added = {}
+-- Every reply has these counts, in this order.
+local TOLD = {'attempted', 'outcome kept', 'news', 'offered', 'facts'}
+local stored_counts, added = {}, {}
+for i, value in ipairs(call('HMGET', COUNTS, unpack(TOLD))) do stored_counts[TOLD[i]] = tonumber(value) or 0 end
 
 local function bump(name, amount)
     added[name] = (added[name] or 0) + amount
 end
 
 local function count(name)
-    return (tonumber(call('HGET', COUNTS, name)) or 0) + (added[name] or 0)
+    stored_counts[name] = stored_counts[name] or tonumber(call('HGET', COUNTS, name)) or 0
+    return stored_counts[name] + (added[name] or 0)
 end
 
 local function read(hash, field)
     local packed = call('HGET', hash, field)
     return packed and unpack_record(packed)
+end
+
+-- A call costs several times what one more argument does, but Lua passes only a few thousand at once.
+local AT_ONCE = 2000
+
+local function read_many(hash, fields)
+    local values = {}
+    for first = 1, #fields, AT_ONCE do
+        local some = call('HMGET', hash, unpack(fields, first, math.min(first + AT_ONCE - 1, #fields)))
+        if #some == #fields then return some end
+        for i, value in ipairs(some) do values[first + i - 1] = value end
+    end
+    return values
+end
+
+local function write_many(command, key, arguments)
+    for first = 1, #arguments, AT_ONCE do
+        call(command, key, unpack(arguments, first, math.min(first + AT_ONCE - 1, #arguments)))
+    end
 end
 
 local function least(a, b)

@@ -6,6 +6,11 @@ local URGENT = 1e9
 local HOSTS, DOMAINS, PAUSED, GOOD = prefix .. 'hosts', prefix .. 'domains', prefix .. 'paused', prefix .. 'good'
 local RANKED, OPEN, RESTING, QUEUE = prefix .. 'ranked', prefix .. 'open', prefix .. 'resting', prefix .. 'queue:'
 local hosts, domains, changed_domains, touched = {}, {}, {}, {}
+local QUEUE_CHANGED, HOST_CHANGED = 1, 2
+
+local function touch_queue(name)
+    touched[name] = touched[name] or QUEUE_CHANGED
+end
 
 -- The lowest comes first.
 local function rank(urgency, priority)
@@ -29,7 +34,7 @@ local function host_named(name, domain)
 end
 
 local function edit_host(name)
-    touched[name], changed.hosts[name] = true, host_named(name)
+    touched[name], changed.hosts[name] = HOST_CHANGED, host_named(name)
     return hosts[name]
 end
 
@@ -46,15 +51,18 @@ end
 local add_host = host_named
 
 local function settle()
-    for name in pairs(touched) do
+    for name, why in pairs(touched) do
         local host, best = host_named(name), call('ZRANGE', QUEUE .. name, 0, 0, 'WITHSCORES')[2]
         local member, ready_at = host.domain .. ' ' .. name, math.max(host.ready_at, host.hold_until)
         local needed = host.closed and RULES or host.pages >= pace.max_pages_per_host and OWED or NORMAL
         local has_links = best and urgency_at(best) >= needed
         local free = has_links and not host.starting and host.busy < pace.concurrency
-        if has_links then call('ZADD', RANKED, best, member) else call('ZREM', RANKED, member) end
-        if free and ready_at <= now then call('ZADD', OPEN, best, member) else call('ZREM', OPEN, member) end
-        if free and ready_at > now then call('ZADD', RESTING, ready_at, member) else call('ZREM', RESTING, member) end
+        -- Most changes to a queue leave its best URL, and so its host's places, as they were.
+        local moved = has_links and call('ZADD', RANKED, 'CH', best, member) or call('ZREM', RANKED, member)
+        if moved > 0 or why == HOST_CHANGED then
+            if free and ready_at <= now then call('ZADD', OPEN, best, member) else call('ZREM', OPEN, member) end
+            if free and ready_at > now then call('ZADD', RESTING, ready_at, member) else call('ZREM', RESTING, member) end
+        end
     end
     touched = {}
 end
@@ -63,18 +71,20 @@ local function names_in(member)
     return string.match(member, '(%S*) (.*)')
 end
 
--- Calls `test(host's name, domain, score)`, best first, until it gives something.
+-- Calls `test(host's name, domain's name, score)`, best first, until it gives something. That is mostly at once.
 local function find_host(set, least_urgency, most, test)
     settle()
-    for start = 0, most - 1, 16 do
-        local found = call('ZRANGE', set, start, start + 15, 'WITHSCORES')
+    local start, size = 0, 4
+    while start < most do
+        local found = call('ZRANGE', set, start, start + size - 1, 'WITHSCORES')
         for i = 1, #found, 2 do
             if urgency_at(found[i + 1]) < least_urgency then return false end
             local domain, name = names_in(found[i])
-            local answer = test(name, domain_named(domain), tonumber(found[i + 1]))
+            local answer = test(name, domain, tonumber(found[i + 1]))
             if answer then return answer end
         end
-        if #found < 32 then break end
+        if #found < 2 * size then break end
+        start, size = start + size, 20
     end
     return false
 end
@@ -97,10 +107,11 @@ end
 
 local function pick_host(least_urgency)
     for _, member in ipairs(call('ZRANGEBYSCORE', RESTING, '-inf', now, 'LIMIT', 0, 1000)) do
-        touched[select(2, names_in(member))] = true
+        touched[select(2, names_in(member))] = HOST_CHANGED
     end
     local best
-    local picked = find_host(OPEN, least_urgency, math.huge, function(name, domain, score)
+    local picked = find_host(OPEN, least_urgency, math.huge, function(name, domain_name, score)
+        local domain = domain_named(domain_name)
         best = score
         return domain.ready_at <= now and domain.busy < pace.domain_concurrency and name
     end)
@@ -203,7 +214,7 @@ function steps.reset_hosts(cursor)
     for i = 1, #found[2], 2 do
         local name = found[2][i]
         local host = host_named(name)
-        touched[name] = true
+        touched[name] = HOST_CHANGED
         if host.paused and host.failures > 0 then
             host.hold_until, host.paused = 0, false
             call('SREM', PAUSED, name)

@@ -1,4 +1,5 @@
--- One record for each URL, and the indexes that its state puts it in. records.py has the same order of fields.
+-- One record for each URL, and the indexes that its state puts it in. records.py has the same order of fields,
+-- and the same rule for a place in a queue.
 
 local URL, HOST, KIND, STATE, URGENCY, PRIORITY, DEPTH, EVIDENCE = 1, 2, 3, 4, 5, 6, 7, 10
 local ATTEMPTS, VIA, OUTCOME, REASON, VALUE, NUMBER, HOLDER, LEASED_AT = 11, 12, 13, 14, 15, 16, 17, 18
@@ -23,7 +24,7 @@ local function store(key, url)
     call('HSET', URLS, key, packed)
     if url[STATE] == WAITING then
         call('ZADD', QUEUE .. url[HOST], rank(url[URGENCY], url[PRIORITY]), place_in_queue(key, url))
-        touched[url[HOST]] = true
+        touch_queue(url[HOST])
     end
     return packed
 end
@@ -33,7 +34,7 @@ local function take_out(key, url)
     tally(url, -1)
     if url[STATE] == WAITING then
         call('ZREM', QUEUE .. url[HOST], place_in_queue(key, url))
-        touched[url[HOST]] = true
+        touch_queue(url[HOST])
     elseif url[STATE] == LEASED then
         call('ZREM', LEASES, key)
         call('ZREM', JUST_LEASED, key)
@@ -75,22 +76,37 @@ local function replace(key, url, new, domain)
     put_in(key, new, new[STATE])
 end
 
--- Gives the URLs that were not as the worker had read them.
-function steps.pool(new, revisions)
-    local overtaken = {}
+-- Replaces records that are still as the worker read them, and gives those that are not. The worker has packed the new
+-- ones, since to unpack them here would cost three times as much. Each that moves in a queue has a host and a place.
+function steps.rewrite(keys, before, after, queues, scores, places)
+    local overtaken, records, moves = {}, {}, {}
+    for i, packed in ipairs(read_many(URLS, keys)) do
+        if packed ~= before[i] then
+            overtaken[keys[i]] = packed or nil
+        else
+            local last = #records
+            records[last + 1], records[last + 2] = keys[i], after[i]
+            if queues[i] then
+                local moved = moves[queues[i]] or {}
+                moves[queues[i]], last = moved, #moved
+                moved[last + 1], moved[last + 2] = scores[i], places[i]
+            end
+        end
+    end
+    write_many('HSET', URLS, records)
+    for name, moved in pairs(moves) do
+        write_many('ZADD', QUEUE .. name, moved)
+        touch_queue(name)
+    end
+    return overtaken
+end
+
+-- Adds new links and rewrites known ones. Gives the URLs that were not as the worker had read them.
+function steps.pool(new, ...)
+    local overtaken = ... and steps.rewrite(...) or {}
     for _, link in ipairs(new) do
         local packed = call('HGET', URLS, link[1])
         if packed then overtaken[link[1]] = packed else insert(link[1], link[2], link[3]) end
-    end
-    for _, revision in ipairs(revisions) do
-        local key = revision[4]
-        local url = read(URLS, key)
-        if url and url[EVIDENCE] ~= revision[5] then
-            overtaken[key] = pack(url)
-        elseif url then
-            url[PRIORITY], url[DEPTH], url[EVIDENCE] = revision[1], revision[2], revision[3]
-            changed.urls[key] = store(key, url)
-        end
     end
     return overtaken
 end
@@ -120,16 +136,6 @@ function steps.restore(links)
         end
     end
     changed.urls = {}
-end
-
-function steps.reprioritise(changes)
-    for _, change in ipairs(changes) do
-        local url = read(URLS, change[2])
-        if url then
-            url[PRIORITY] = change[1]
-            store(change[2], url)
-        end
-    end
 end
 
 -- Gives whether there may be more.
@@ -168,7 +174,7 @@ function steps.head(most)
             keys[#keys + 1] = string.sub(member, 7)
         end
     end
-    return keys
+    return {keys, read_many(URLS, keys)}
 end
 
 function steps.set_children(key, children)

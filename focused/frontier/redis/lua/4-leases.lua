@@ -24,25 +24,48 @@ local function poorest_just_leased()
     return -math.huge
 end
 
-function steps.lease()
+local function first_due(set)
+    return tonumber(call('ZRANGE', set, 0, 0, 'WITHSCORES')[2])
+end
+
+function steps.next_ready()
+    local soonest
+    find_host(OPEN, least_urgency(), pace.domain_delay > 0 and 64 or 0, function(_, name)
+        local domain = domain_named(name)
+        if domain.ready_at > now then soonest = least(soonest, domain.ready_at) end
+    end)
+    return least(least(soonest, first_due(RESTING)), least(first_due(LEASES), first_due(RETRIES)))
+end
+
+-- Gives the key and the record of the best URL that may be fetched now.
+local function choose()
+    -- Any lease may become an item.
+    local name = count('outcome kept') + call('ZCARD', LEASES) < pace.max_items and pick_host(least_urgency())
+    if not name then return end
+    local key = string.sub(call('ZRANGE', QUEUE .. name, 0, 0)[1], 7)
+    local url = read(URLS, key)
+    if url[URGENCY] > NORMAL or url[PRIORITY] >= pace.nearly_as_good * poorest_just_leased() then return key, url end
+end
+
+-- Gives the leased URL, if any, and the time until which there is no other. After a lease, that needs `look_ahead`.
+function steps.lease(look_ahead)
     for _, set in ipairs({LEASES, RETRIES}) do
         for _, key in ipairs(call('ZRANGEBYSCORE', set, '-inf', now, 'LIMIT', 0, 500)) do
             take_back(key, read(URLS, key))
         end
     end
-    -- Any lease may become an item.
-    local name = count('outcome kept') + call('ZCARD', LEASES) < pace.max_items and pick_host(least_urgency())
-    if not name then return {} end
-    local key = string.sub(call('ZRANGE', QUEUE .. name, 0, 0)[1], 7)
-    local url = read(URLS, key)
-    if url[URGENCY] == NORMAL and url[PRIORITY] < pace.nearly_as_good * poorest_just_leased() then return {} end
-    local before, charge = pack(url), url[URGENCY] < OWED and 1 or 0
-    take_out(key, url)
-    url[URGENCY] = math.max(url[URGENCY], OWED)
-    put_in(key, url, LEASED, now + pace.lease_time)
-    bump('attempted', charge)
-    enter_host(name, charge)
-    return {[key] = before}
+    local leased, key, url = {}, choose()
+    if key then
+        local charge = url[URGENCY] < OWED and 1 or 0
+        leased[key] = pack(url)
+        take_out(key, url)
+        url[URGENCY] = math.max(url[URGENCY], OWED)
+        put_in(key, url, LEASED, now + pace.lease_time)
+        bump('attempted', charge)
+        enter_host(url[HOST], charge)
+        if not look_ahead or choose() then return {leased, false} end
+    end
+    return {leased, steps.next_ready() or math.huge}
 end
 
 local function end_lease(key, refund, unsent)
@@ -102,23 +125,11 @@ function steps.recover()
     end
 end
 
-local function first_due(set)
-    return tonumber(call('ZRANGE', set, 0, 0, 'WITHSCORES')[2])
-end
-
-function steps.next_ready()
-    local soonest
-    find_host(OPEN, least_urgency(), 64, function(_, domain)
-        if domain.ready_at > now then soonest = least(soonest, domain.ready_at) end
-    end)
-    return least(least(soonest, first_due(RESTING)), least(first_due(LEASES), first_due(RETRIES)))
-end
-
 function steps.has_work(by, paused)
     if first_due(LEASES) or (first_due(RETRIES) and first_due(RETRIES) <= by) then return true end
     local any_ready = find_host(RANKED, least_urgency(), math.huge, function(name, domain)
         local host = host_named(name)
-        return ready_at(host, domain) <= by and (paused or not host.paused)
+        return ready_at(host, domain_named(domain)) <= by and (paused or not host.paused)
     end)
     return any_ready and (count('attempted') < pace.max_pages or count('owed') > 0)
 end

@@ -5,7 +5,9 @@ local FACTS, LESSONS = prefix .. 'facts', prefix .. 'lessons'
 local PAGES, DIGESTS, WORDINGS, SHINGLES = prefix .. 'pages', prefix .. 'digests', prefix .. 'wordings', prefix .. 'shingles'
 local IDENTITIES = prefix .. 'identities'
 
+-- The count of changes tells workers when to read facts again.
 function steps.put_fact(name, packed, only_if_new)
+    bump('facts', 1)
     call(only_if_new and 'HSETNX' or 'HSET', FACTS, name, packed)
     if not only_if_new then changed.facts[name] = packed end
 end
@@ -18,6 +20,7 @@ function steps.take_fact(name)
     local packed = call('HGET', FACTS, name)
     if packed then
         call('HDEL', FACTS, name)
+        bump('facts', 1)
         changed.facts[name] = false
     end
     return packed
@@ -113,50 +116,51 @@ function steps.sentences(position)
     return {last, batches}
 end
 
-local function keys_at(hash, field)
-    local keys, joined = {}, call('HGET', hash, field) or ''
-    for at = 1, #joined, 8 do keys[#keys + 1] = string.sub(joined, at, at + 7) end
-    return keys
-end
-
-local function list_at(hash, field, key, most)
-    local keys = keys_at(hash, field)
-    for _, listed in ipairs(keys) do
-        if listed == key then return end
+-- Adds a key to the list in each of these fields that has room for it. `lists` are what they hold, if that is known.
+local function list_at(hash, fields, key, most, lists)
+    local longer = {}
+    lists = lists or read_many(hash, fields)
+    for i, field in ipairs(fields) do
+        local joined = lists[i] or ''
+        if #joined < 8 * most and not string.find(joined, key, 1, true) then
+            longer[#longer + 1] = field
+            longer[#longer + 1] = joined .. key
+        end
     end
-    if #keys < most then call('HSET', hash, field, table.concat(keys) .. key) end
+    write_many('HSET', hash, longer)
 end
 
 function steps.note_page(key, row, digest)
     call('HSET', PAGES, key, row)
-    if digest then list_at(DIGESTS, digest, key, 4) end
+    if digest then list_at(DIGESTS, {digest}, key, 4) end
 end
 
-function steps.index_under(key, sketch, limits)
-    for i = 1, math.min(#sketch, limits.indexed) do list_at(SHINGLES, sketch[i], key, limits.per_shingle) end
+function steps.index_under(key, sketch, limits, lists)
+    list_at(SHINGLES, {unpack(sketch, 1, math.min(#sketch, limits.indexed))}, key, limits.per_shingle, lists)
 end
 
 function steps.restore_identity(key, identity)
     call('HSETNX', IDENTITIES, key, identity)
 end
 
-function steps.index_page(key, row, wording, identity, sketch, limits)
+function steps.index_page(key, row, wording, identity, sketch, limits, lists)
     steps.note_page(key, row)
     call('HSET', WORDINGS, key, wording)
     call('HSET', IDENTITIES, key, identity)
-    steps.index_under(key, sketch, limits)
+    steps.index_under(key, sketch, limits, lists)
 end
 
 -- Gives the shingles that other pages share with this one. If none shares enough, the page is indexed in the same
 -- step, so that of two copies that are judged at the same moment, the second finds the first.
 function steps.similar(key, row, wording, identity, sketch, limits)
-    local votes, found = {}, {}
-    for _, shingle in ipairs(sketch) do
-        for _, other in ipairs(keys_at(SHINGLES, shingle)) do
+    local votes, found, lists = {}, {}, read_many(SHINGLES, sketch)
+    for _, joined in ipairs(lists) do
+        for at = 1, joined and #joined or 0, 8 do
+            local other = string.sub(joined, at, at + 7)
             votes[other] = (votes[other] or 0) + 1
             if other ~= key and votes[other] >= limits.fewest_shared then found[other] = votes[other] end
         end
     end
-    if not next(found) then steps.index_page(key, row, wording, identity, sketch, limits) end
+    if not next(found) then steps.index_page(key, row, wording, identity, sketch, limits, lists) end
     return found
 end

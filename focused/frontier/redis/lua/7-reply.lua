@@ -20,6 +20,6 @@ save_hosts()
 for name, amount in pairs(added) do
     if amount ~= 0 then call('HINCRBY', COUNTS, name, amount) end
 end
-local counts = call('HMGET', COUNTS, 'attempted', 'outcome kept', 'news', 'offered')
-for i = 1, 4 do counts[i] = tonumber(counts[i]) or 0 end
+local counts = {}
+for i, name in ipairs(TOLD) do counts[i] = count(name) end
 return pack({answer = answer, now = now, counts = counts, changed = changed})
