@@ -61,6 +61,34 @@ def test_the_asked_price_is_told_from_the_other_sums_and_from_a_stale_declaratio
         assert read_record(parsed(page), "product", {}) == expected | {"brand": None, "availability": None}
 
 
+@pytest.mark.parametrize(
+    ("body", "price"),
+    [
+        ("", 0),
+        ('<div><a href="/pan">Pan</a> <span class="price">£9.00</span></div>', 0),
+        ('<p>Free</p><p>Printed: <span class="price">£9.00</span>', 0),
+        ('<p class="price">£9.00</p>', 9),
+    ],
+)
+def test_a_declared_price_of_0_stands_unless_the_page_asks_another(body, price):
+    declared = json_ld({"@type": "Product", "name": "Kettle", "offers": {"price": 0}})
+    assert read_record(parsed(f"{declared}<h1>Kettle</h1>{body}"), "product", {})["price"] == price
+
+
+@pytest.mark.parametrize(
+    ("body", "sku"),
+    [
+        ("<p>Herst.-Art.-Nr.: X-900<p>Art.-Nr.: 120 455 78", "120 455 78"),
+        ('<p><a href="/pan">Pan <i>SKU: P-100</i></a><p>Ürün Kodu: K-200', "K-200"),
+        ("<aside><p>SKU: P-100</aside>", None),
+        (f"<p>{'It boils water. ' * 9}<br>Item #4410", "4410"),
+        ("<p>Model: KT-17", "KT-17"),
+    ],
+)
+def test_the_code_is_the_shops_own_for_this_product(body, sku):
+    assert read_record(parsed(f'<h1>Kettle</h1><p class="price">£9.00</p>{body}'), "product", {})["sku"] == sku
+
+
 def test_a_declared_code_is_written_as_the_page_shows_it():
     declared = json_ld({"@type": "Product", "name": "Kettle", "sku": "10020030"})
     assert read_record(parsed(f"{declared}<h1>Kettle</h1><b>100.200.30</b>"), "product", {})["sku"] == "100.200.30"

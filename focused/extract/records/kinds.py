@@ -9,7 +9,7 @@ from typing import Any
 from focused import urls
 from focused.extract.patterns.schema_org import Thing, main_entity
 from focused.extract.records.nodes import meta, text_of
-from focused.extract.records.prices import SURE, script_prices, shown_prices
+from focused.extract.records.prices import SURE, Shown, says_free, script_prices, shown_prices
 from focused.extract.records.skus import likeliest_sku
 from focused.parsing.amounts import amounts_in, plain
 from focused.parsing.days import day_in
@@ -128,16 +128,27 @@ _ANY_THING: _Columns = {
 }
 
 
+KINDS = ("product", "article", "job", "event", "recipe")
+
+
+def columns_of(kind: str) -> list[str]:
+    return list(_columns(kind))
+
+
+def _columns(kind: str) -> _Columns:
+    return _COLUMNS.get("jobposting" if kind == "job" else kind, _ANY_THING)
+
+
 def record_of(kind: str, root: Any, page: ParsedPage) -> Record:
     """Return the record of the thing that a page is about, or an empty one if it is about no such thing."""
     kind = "jobposting" if kind == "job" else kind
     base = urls.fetchable(root.xpath("string(//base/@href)"), page.url) or page.url
     entity = main_entity(root, page, base, [kind])
     thing: Thing = {} if isinstance(entity, str) else entity
-    record = {name: _first(thing, read, paths) for name, (read, paths) in _COLUMNS.get(kind, _ANY_THING).items()}
+    record = {name: _first(thing, read, paths) for name, (read, paths) in _columns(kind).items()}
     og_type = (meta(root, "og:type") or "").lower()
     if kind == "product":
-        return _product(record, root, page, bool(thing) or "product" in og_type)
+        return _product(record, root, page, thing, bool(thing) or "product" in og_type)
     if kind == "article" and (thing or og_type == "article"):
         return _filled(record, _open_graph_article(root, page))
     return record if thing else {}
@@ -155,7 +166,7 @@ def _first(thing: Thing, read: Callable[[Any], Any], paths: str) -> Any:
 
 
 def _filled(record: Record, others: Record) -> Record:
-    return {name: value or others.get(name) for name, value in record.items()}
+    return {name: others.get(name) if value is None else value for name, value in record.items()}
 
 
 def _open_graph_article(root: Any, page: ParsedPage) -> Record:
@@ -169,7 +180,7 @@ def _open_graph_article(root: Any, page: ParsedPage) -> Record:
     }
 
 
-def _product(record: Record, root: Any, page: ParsedPage, is_declared: bool) -> Record:
+def _product(record: Record, root: Any, page: ParsedPage, thing: Thing, is_declared: bool) -> Record:
     """Complete a product's record from Open Graph and from the page itself."""
     headings = (text_of(heading) for heading in root.iter("h1"))
     open_graph = {
@@ -181,21 +192,37 @@ def _product(record: Record, root: Any, page: ParsedPage, is_declared: bool) -> 
     }
     record = _filled(record, open_graph)
     shown = shown_prices(root, page.title)
-    if not (is_declared or record["price"]):
+    if not is_declared and record["price"] is None:
         # A list has many prices that are marked alike, and an article has no way to buy.
         rivals = {found.amount.value for found in shown if found.score > shown[0].score - 0.4}
         can_buy = bool(_BUYS.search(page.markup))
         is_for_sale = shown and (can_buy or shown[0].is_marked) and shown[0].score >= SURE - 1.5 * can_buy
         if not is_for_sale or len(rivals) > 3:
             return {}
-    same = [found for found in shown if found.amount.value == record["price"]]
-    is_stale = all(found.is_former for found in same)
-    asked = next(iter(same), None)
-    if shown and is_stale and shown[0].score >= (SURE + 1 - 2 * bool(same) if record["price"] else 2):
-        asked = shown[0]
+    if asked := _asked(record["price"], shown, root, page.title):
         record["price"] = asked.amount.value
-    record["price"] = record["price"] or next(iter(script_prices(root)), None)
-    if asked and asked.amount.currency:
-        record["currency"] = asked.amount.currency
-    record["sku"] = likeliest_sku(root, page.url, record["sku"])
+        record["currency"] = asked.amount.currency or record["currency"]
+    if record["price"] is None:
+        record["price"] = next(iter(script_prices(root)), None)
+    other_codes = [_first(thing, _text, path) or "" for path in ("productID", "mpn", "gtin13 gtin gtin12 isbn")]
+    record["sku"] = likeliest_sku(root, page, record["sku"], other_codes)
     return record
+
+
+def _asked(declared: float | None, shown: list[Shown], root: Any, title: str) -> Shown | None:
+    """Return the sum on the page that is the asked price: the declared one, or one that has taken its place."""
+    if not shown:
+        return None
+    best = shown[0]
+    if declared is None:
+        return best if best.score >= 2 else None
+    same = [found for found in shown if found.amount.value == declared]
+    # A teaser for the same product may still show the price that is struck out here.
+    is_struck = any(found.is_former for found in same)
+    if standing := [found for found in same if not (found.is_former or (is_struck and found.may_be_others))]:
+        return standing[0]
+    if same:
+        return best if best.score >= SURE - 1 else same[0]
+    # Some shops declare 0 where they have left the price out, but others do give things away.
+    is_replaced = best.score >= SURE + 1 and not best.may_be_others and (declared or not says_free(root, title))
+    return best if is_replaced else None

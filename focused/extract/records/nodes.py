@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from lxml import etree  # type: ignore[import-untyped, unused-ignore]
@@ -13,6 +14,10 @@ UNSEEN = frozenset(["script", "style", "template", "noscript", "svg", "head"])
 _INLINE = frozenset("a abbr b bdi code data em font i ins mark q small span strong sub sup time u var wbr".split())
 _CENTS = re.compile(r"(?<=\d)[ \0]*([€$£]?)[ \0]*\x01[ \0]*([€$£]?)[ \0]*(\d\d)(?![\d%])")
 _MARKS_CENTS = re.compile(r"(?i)cents?\b|decimal|fraction|penny|pence")
+_ELSEWHERE = re.compile(
+    r"\b(?:related|recommend\w*|similar|upsells?|cross ?sells?|carousel|also|recently|accessor\w+|mini ?cart|footer"
+    r"|nav|aside|menu|bestsellers?|suggest\w*)\b"
+)
 
 
 def tree_of(markup: str) -> Any:
@@ -61,6 +66,21 @@ def marks_of(element: Any) -> str:
     names = ("class", "id", "itemprop", "data-testid", "data-test", "data-price-type")
     words = " ".join(filter(None, map(element.get, names)))
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", words).lower()
+
+
+def is_elsewhere(element: Any) -> bool:
+    """Return whether an element is in a menu, a footer or a box of other things."""
+    outer = (node for node in [element, *element.iterancestors()] if node.tag not in ("body", "html"))
+    return any(_ELSEWHERE.search(f"{node.tag} {marks_of(node)}") for node in islice(outer, 8))
+
+
+def leads_away(element: Any) -> bool:
+    """Return whether an element is a link to another page."""
+    return element.tag == "a" and not element.get("href", "#").startswith(("#", "javascript"))
+
+
+def is_in_link(element: Any) -> bool:
+    return any(map(leads_away, [element, *element.iterancestors("a")]))
 
 
 def meta(root: Any, *names: str) -> str | None:
