@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from benchmarks.server import Server
 from benchmarks.webs import topical
+from examples import practice_shop
 
 
 def main() -> None:
@@ -17,8 +18,9 @@ def main() -> None:
     parser.add_argument("port", type=int, nargs="?", default=8899, help="0 takes any free port")
     port = parser.parse_args().port
     web = topical.generate(1)
+    pages = web.pages | practice_shop.generate()
     try:
-        server = Server(lambda request: web.pages.get(request.url), port=port)
+        server = Server(lambda request: pages.get(request.url), port=port)
     except (OSError, OverflowError) as error:
         sys.exit(f"Cannot listen on port {port} ({error}); give another port.")
     with server, suppress(KeyboardInterrupt):

@@ -94,6 +94,24 @@ def test_the_tutorial_gives_a_searched_and_exported_collection(practice_web, tmp
     assert len(topical.generate(1).on_topic.intersection(kept)) >= max(20, 0.7 * len(kept))
 
 
+def test_the_shops_become_spreadsheets(practice_web, tmp_path, monkeypatch):
+    new, crawl, *others = commands(DOCS / "shop.md")
+    run([commands(DOCS / "tutorial.md")[1], new, crawl], tmp_path, practice_web)
+    monkeypatch.chdir(tmp_path)
+    for _, *words in map(shlex.split, others):
+        focused(*words)
+
+    cheap, repairs = (
+        list(csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines()))
+        for name in ("cheap.csv", "repairs.csv")
+    )
+    prices = [float(row["price"]) for row in cheap]
+    assert prices == sorted(prices) and 17 < prices[0] < prices[-1] < 50
+    assert {row["url"].split("/")[2] for row in cheap} == {"kettles.test", "teahouse.test"}
+    assert all(row["watts"] and row["maker"] and row["sku"] for row in cheap)
+    assert (len(repairs), repairs[-1]["town"], repairs[-1]["fee"]) == (12, "Newry", "15.5")
+
+
 def test_the_example_project_uses_each_of_its_parts(practice_web, tmp_path):
     project = tmp_path / PROJECT.relative_to(ROOT)
     shutil.copytree(PROJECT, project, ignore=shutil.ignore_patterns("data", "models", "items.*"))

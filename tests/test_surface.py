@@ -34,7 +34,7 @@ COMMANDS = {
     ),
     "train": ("TOPIC", "--data= --retry --dry-run -s= --set= --json"),
     "classify": ("TOPIC FILE...", "--data= -s= --set= --json"),
-    "fields": ("DATA URL NAME=VALUE...", "--json"),
+    "fields": ("DATA URL? NAME=VALUE?...", "--names= --json"),
     "evaluate": ("TOPIC", "--model= --plot= --json"),
     "crawl": (
         "TOPIC",

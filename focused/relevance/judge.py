@@ -279,13 +279,14 @@ class Judge:
             outcome = Outcome.KEPT
             reason = joined(" and ", grounds)
         details = Details(None, fields, [], rows)
+        keeps_list = self.keeps_lists or bool(self.pattern)
         if outcome == Outcome.KEPT:
             concepts, category = self._tag(document)
-            record = self._record(page)
-            records = tuple(record | row for row in rows) or ((record,) if record else ())
+            record, taught_rows = self._record(page)
+            keeps_list = keeps_list or bool(taught_rows)
+            records = tuple(record | row for row in (*rows, *taught_rows)) or ((record,) if record else ())
             details = Details(self.model.category(document) or category, fields, concepts, records)
         by_user = verdict is not None
-        keeps_list = self.keeps_lists or bool(self.pattern)
         return Judgement(
             document, features, relevance, score, least, outcome, reason, value, by_user, details, mismatch, keeps_list
         )

@@ -102,6 +102,12 @@ def _spelt_out(text: str) -> dict[str, str]:
     return {"xpath" if _LIKE_XPATH.match(text.strip()) else "regex" if _LIKE_REGEX.search(text) else "css": text}
 
 
+def checked_selector(text: str) -> str:
+    """Return the XPath for a selector that is written in either language, with or without css: or xpath: before it."""
+    written = _spelt_out(text)
+    return checked_xpath("xpath" if "xpath" in written else "css", next(iter(written.values())))
+
+
 def checked_xpath(kind: str, selector: str) -> str:
     from cssselect import SelectorError
     from parsel import Selector, css2xpath

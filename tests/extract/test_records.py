@@ -13,9 +13,8 @@ from focused.errors import FocusedError
 from focused.export.formats import Layout, write
 from focused.export.selection import Selection
 from focused.export.tables import Columns
-from focused.extract.records.learning import Sample, learn
 from focused.extract.records.row_query import RowQuery
-from focused.extract.records.rules import read_record, typed
+from focused.extract.records.rules import read_records, typed
 from focused.modes.teach_fields import teach_fields
 from focused.parsing.amounts import amounts_in
 from focused.parsing.page import parse_markup
@@ -28,6 +27,10 @@ from tests.workspace import Workspace
 
 def parsed(body, title="Kettle"):
     return parse_markup(html(body, title), "http://shop.test/kettle")
+
+
+def record_in(page, kind):
+    return read_records(page, kind, {})[0]
 
 
 def json_ld(data):
@@ -58,7 +61,7 @@ def test_the_asked_price_is_told_from_the_other_sums_and_from_a_stale_declaratio
     stale = json_ld({"@type": "Product", "name": "Kettle", "offers": {"price": "39.99"}})
     expected = {"name": "Kettle", "price": 24.99, "currency": "GBP", "sku": "KT-1007"}
     for page in (body, stale + body):
-        assert read_record(parsed(page), "product", {}) == expected | {"brand": None, "availability": None}
+        assert record_in(parsed(page), "product") == expected | {"brand": None, "availability": None}
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,7 @@ def test_the_asked_price_is_told_from_the_other_sums_and_from_a_stale_declaratio
 )
 def test_a_declared_price_of_0_stands_unless_the_page_asks_another(body, price):
     declared = json_ld({"@type": "Product", "name": "Kettle", "offers": {"price": 0}})
-    assert read_record(parsed(f"{declared}<h1>Kettle</h1>{body}"), "product", {})["price"] == price
+    assert record_in(parsed(f"{declared}<h1>Kettle</h1>{body}"), "product")["price"] == price
 
 
 @pytest.mark.parametrize(
@@ -86,18 +89,24 @@ def test_a_declared_price_of_0_stands_unless_the_page_asks_another(body, price):
     ],
 )
 def test_the_code_is_the_shops_own_for_this_product(body, sku):
-    assert read_record(parsed(f'<h1>Kettle</h1><p class="price">£9.00</p>{body}'), "product", {})["sku"] == sku
+    assert record_in(parsed(f'<h1>Kettle</h1><p class="price">£9.00</p>{body}'), "product")["sku"] == sku
+
+
+@pytest.mark.parametrize("markup", ["<title>Kettle</title><main>{}</main>", "<html><body><p>Menu</body></html>{}"])
+def test_a_product_is_read_wherever_a_browser_would_show_it(markup):
+    page = parse_markup(markup.format('<h1>Kettle</h1><p class="price">£9.00</p>'), "http://shop.test/kettle")
+    assert record_in(page, "product")["price"] == 9
 
 
 def test_a_declared_code_is_written_as_the_page_shows_it():
     declared = json_ld({"@type": "Product", "name": "Kettle", "sku": "10020030"})
-    assert read_record(parsed(f"{declared}<h1>Kettle</h1><b>100.200.30</b>"), "product", {})["sku"] == "100.200.30"
+    assert record_in(parsed(f"{declared}<h1>Kettle</h1><b>100.200.30</b>"), "product")["sku"] == "100.200.30"
 
 
 def test_a_list_and_an_article_are_no_product():
     rows = "".join(f'<li><a href="/{n}">Pan</a> <span class="price">£{n}.99</span>' for n in range(1, 9))
-    assert read_record(parsed(f"<h1>Kettle</h1><ul>{rows}</ul>"), "product", {}) == {}
-    assert read_record(parsed("<h1>Kettle</h1><p>It once cost <b>£5</b>."), "product", {}) == {}
+    assert record_in(parsed(f"<h1>Kettle</h1><ul>{rows}</ul>"), "product") == {}
+    assert record_in(parsed("<h1>Kettle</h1><p>It once cost <b>£5</b>."), "product") == {}
 
 
 @pytest.mark.parametrize(
@@ -111,18 +120,7 @@ def test_a_list_and_an_article_are_no_product():
     ],
 )
 def test_other_kinds_have_typed_columns(kind, thing, expected):
-    assert read_record(parsed(json_ld(thing | {"name": "Kettle"})), kind, {}).items() >= expected.items()
-
-
-def test_a_second_example_corrects_a_rule():
-    first, second, third = (
-        Sample(parsed(f'<p id="list">{listed} €</p><p class="ours">{asked} €</p><p>By {name} on {day} March 2024'))
-        for listed, asked, name, day in [(5, 5, "Al Bo", 1), (9, 7, "Cy", 2), (4, 3, "Di de Vos", 3)]
-    )
-    assert third.value(learn("cost", [(first, "5")], [])) == 4
-    assert third.value(learn("cost", [(first, "5"), (second, "7")], [])) == 3
-    assert third.value(learn("author", [(first, "al bo")], [second])) == "Di de Vos"
-    assert third.value(learn("day", [(first, "2024-03-01")], [second])) == "2024-03-03"
+    assert record_in(parsed(json_ld(thing | {"name": "Kettle"})), kind).items() >= expected.items()
 
 
 def test_a_column_has_a_type_only_if_nothing_is_lost():
@@ -140,6 +138,7 @@ def test_a_column_has_a_type_only_if_nothing_is_lost():
     [
         ("price = 'css:p'", "each rule stands under"),
         ("['a.test'.price]\ncss = 'p['", "a.test.price: 'p\\[' is not valid CSS"),
+        ("[['a.test'.price]]\ncolumn = 'price'", "as in product.price"),
         ("['a.test'.price]\ncss = 'p'\ntype = 'numbre'", "did you mean 'number'"),
     ],
 )

@@ -23,7 +23,7 @@ MAX_TOTAL = 20_000
 """In characters, for all the fields of a page."""
 
 MAX_ROWS = 5_000
-_MAX_IN_ROWS = 2_000_000
+MAX_IN_ROWS = 2_000_000
 
 _REGEX_SECONDS = 1.0
 _UNSEEN = frozenset(["script", "style", "template"])
@@ -75,7 +75,7 @@ class _Reader:
             if mismatch:
                 return Extraction({}, mismatch)
         records = []
-        room = _MAX_IN_ROWS
+        room = MAX_IN_ROWS
         for row in self._tree.xpath(pattern.rows):
             if not etree.iselement(row.root):
                 continue

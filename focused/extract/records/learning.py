@@ -1,262 +1,140 @@
-"""Learns a rule for a field from pages whose value the user has typed.
+"""Learns the rules for a field from pages whose value the user has typed.
 
-Each place where the newest example's page has the value gives some candidate rules. Those that are right on all the
-examples are then tried on the site's other pages.
+Each place where an example's page has the value gives some candidate rules. Those that are right on the examples are
+then tried on the site's other pages.
 """
 
 import difflib
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
-from itertools import islice
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from focused.extract.records.kinds import record_of
-from focused.extract.records.nodes import short_elements, text_of, tree_of
-from focused.extract.records.rules import typed, value_by
-from focused.parsing.amounts import amounts_in, names_text, plain, whole_amount
-from focused.parsing.days import days_in
-from focused.records import ParsedPage
+from focused.extract.records.candidates import Candidate, Finder, folded, types_of
+from focused.extract.records.kinds import KINDS, columns_of
+from focused.extract.records.nodes import short_elements, text_of
+from focused.extract.records.rules import RulePage, typed
 from focused.topic.field_rules import SiteRule
 
-_NAMING = ("itemprop", "property", "name", "data-testid", "data-test", "rel", "id")
-_STABLE = re.compile(r"(?!.*\d{3})[\w:. -]{1,60}")
-_XML_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
-_SCRIPT_ENTRY = re.compile(r"""(?<![\w$])([A-Za-z_]\w{0,40})(\\?["']?\s{0,3}[:=]\s{0,3}\[?)(\\?["'])?""")
-_MAX_PLACES = 12
-_MAX_CANDIDATES = 40
-
-Candidates = Iterator[tuple[SiteRule, float]]
-"""Rules, each with how likely its kind is to hold on other pages."""
+_MAX_CANDIDATES = 60
+_LEAST_FOR_A_LAYOUT = 0.3
+"""The prior that a rule needs to stand beside others. A weaker one misses their examples only by chance."""
+_MORE_NAMES = re.compile(r"\s*(?:[,;&、]|and\b|und\b|et\b|y\b|и\b|和)\s*\w")
 
 
-class Sample:
-    """A stored page, with its tree."""
+class Example(NamedTuple):
+    """A page, and the value that it has, as typed."""
 
-    def __init__(self, page: ParsedPage) -> None:
-        self.page = page
-        self.root = tree_of(page.markup)
-        self.text_of = cache(text_of)
+    page: RulePage
+    text: str
 
-    @cached_property
-    def product(self) -> dict[str, Any]:
-        # The reader marks up the tree that it is given, and a rule must not rest on those marks.
-        return record_of("product", tree_of(self.page.markup), self.page)
-
-    def value(self, rule: SiteRule) -> Any:
-        return value_by(rule, self.root, self.page, self.text_of)
+    def is_given_by(self, value: Any, kind: str) -> bool:
+        return value is not None and folded(value) == folded(typed(self.text, kind, self.page.page.language))
 
 
-def learn(name: str, examples: Sequence[tuple[Sample, str]], others: Sequence[Sample]) -> SiteRule | None:
-    """Return the best rule that gives each example's value, or None if there is none."""
-    sample, text = examples[-1]
-    for kind in _types(name, text, sample.page.language):
-        candidates: dict[SiteRule, float] = {}
-        for rule, prior in _Finder(sample, text, kind).candidates():
-            candidates.setdefault(rule, prior)
-        ranked = sorted(candidates, key=lambda rule: -candidates[rule])
-        right = (rule for rule in ranked if all(_gives(rule, *example) for example in examples))
-        if fitting := {rule: candidates[rule] for rule in islice(right, _MAX_CANDIDATES)}:
-            return _best(name, fitting, sample, others)
-    return None
+def learn(name: str, examples: Sequence[Example], others: Sequence[RulePage]) -> list[SiteRule]:
+    """Return the rules that give each example's value, or none if there are no such rules.
+
+    One rule is enough unless the pages have several layouts. The first rule that finds a value then counts.
+    """
+    rules = []
+    while examples:
+        found = (_rule_from(name, example, examples, others) for example in reversed(examples))
+        if not (rule := next(filter(None, found), None)):
+            return []
+        rules.append(rule)
+        examples = [example for example in examples if example.page.value(rule) is None]
+        others = [page for page in others if page.value(rule) is None]
+    return rules
 
 
-def nearest_text(sample: Sample, text: str) -> str:
+def column_for(name: str, examples: Sequence[Example], kind: str) -> str:
+    """Return the column of a kind of thing that has each example's value, such as product.brand, or else ""."""
+    # A small number may be the same by chance, so it counts only under the column's own name.
+    is_telling = any(len(example.text) > 3 for example in examples)
+    columns = [(thing, column) for thing in KINDS for column in columns_of(thing)]
+    for thing, column in sorted(columns, key=lambda pair: pair[1] != name.casefold()):
+        values = (one.is_given_by(one.page.record(thing).get(column), kind) for one in examples)
+        if (is_telling or column == name.casefold()) and all(values):
+            return f"{thing}.{column}"
+    return ""
+
+
+def nearest_text(page: RulePage, text: str) -> str:
     """Return the short text of a page that is most like one that it doesn't have."""
-    texts = {text_of(element) for element, _ in short_elements(sample.root, len(text) + 30)}
+    texts = {text_of(element) for element, _ in short_elements(page.root, len(text) + 30)}
     return next(iter(difflib.get_close_matches(text, sorted(texts), n=1, cutoff=0)), "")
 
 
-def _types(name: str, text: str, language: str) -> list[str]:
-    if whole_amount(text) and not names_text(name):
-        return ["number"]
-    is_day = re.fullmatch(r"\d{4}-\d\d-\d\d", text) or any(
-        day.end - day.start >= len(text) - 1 for day in days_in(text, language, future=True)
-    )
-    return ["date", "text"] if is_day else ["text"]
+def _rule_from(name: str, example: Example, examples: Sequence[Example], others: Sequence[RulePage]) -> SiteRule | None:
+    """Return the best of one example's rules that is right on the most examples, and finds nothing on the rest."""
+    for kind in types_of(name, example.text, example.page.page.language):
+        candidates: dict[SiteRule, Candidate] = {}
+        for candidate in Finder(example.page, example.text, kind).candidates():
+            is_named = len(name) > 2 and name.casefold() in f"{candidate.rule.xpath} {candidate.rule.regex}".casefold()
+            candidates.setdefault(candidate.rule, candidate._replace(prior=candidate.prior + 0.2 * is_named))
+        by_count: dict[int, list[Candidate]] = defaultdict(list)
+        for candidate in sorted(candidates.values(), key=lambda one: -one.prior):
+            count = _count_right(candidate.rule, example, examples)
+            if count == len(examples) or (count and candidate.prior >= _LEAST_FOR_A_LAYOUT):
+                by_count[count].append(candidate)
+            if len(by_count.get(len(examples), ())) == _MAX_CANDIDATES:
+                break
+        if by_count:
+            column = column_for(name, examples, kind) if others else ""
+            return _best(by_count[max(by_count)][:_MAX_CANDIDATES], example, others, column)
+    return None
 
 
-def _folded(value: Any) -> Any:
-    return value.casefold() if isinstance(value, str) else value
+def _count_right(rule: SiteRule, own: Example, examples: Sequence[Example]) -> int:
+    """Return how many examples a rule gives, or 0 if it misses its own or gives a wrong value on any."""
+    if not own.is_given_by(own.page.value(rule), rule.type):
+        return 0
+    values = ((one, one.page.value(rule)) for one in examples if one is not own)
+    right = [one.is_given_by(value, rule.type) for one, value in values if value is not None]
+    return 1 + len(right) if all(right) else 0
 
 
-def _gives(rule: SiteRule, sample: Sample, text: str) -> bool:
-    value = sample.value(rule)
-    return value is not None and _folded(value) == _folded(typed(text, rule.type, sample.page.language))
-
-
-def _best(name: str, priors: dict[SiteRule, float], example: Sample, others: Sequence[Sample]) -> SiteRule:
-    """Return the rule that most often gives a value which the other rules, and the product reader, agree with."""
-    scores = dict(priors)
-    own = _folded(example.value(next(iter(priors))))
-    reader_knows = bool(others) and _folded(example.product.get(name)) == own
-    for sample in others:
-        values = {rule: _folded(sample.value(rule)) for rule in priors}
-        votes = Counter(value for value in values.values() if value is not None)
-        read = _folded(sample.product.get(name)) if reader_knows else None
+def _best(candidates: Sequence[Candidate], example: Example, others: Sequence[RulePage], column: str) -> SiteRule:
+    """Return the rule that most often gives a value which other places, and the kind's `column`, agree with."""
+    scores = {one.rule: one.prior for one in candidates}
+    own = folded(example.page.value(candidates[0].rule))
+    cut_short = set()
+    for page in others:
+        values = {rule: folded(page.value(rule)) for rule in scores}
+        shares = _shares_of_places(candidates, values)
+        read = folded(page.value(SiteRule(column=column))) if column else None
         for rule, value in values.items():
-            if value is not None:
-                # What is the same on every page is more likely the template's than the field's.
-                merit = 1 + 2 * votes[value] / votes.total() + (value != own) + 2 * (value == read)
-                scores[rule] += merit / len(others)
-    return max(scores, key=lambda rule: scores[rule])
+            # What is the same on every page is more likely the template's than the field's.
+            merit = 1 + 2 * shares[value] + (value != own) + 2 * (value == read) - 2 * _is_unlike(value, own)
+            # Where the column has a value, to find none is better than to find a stray one.
+            scores[rule] += (2.0 * (read is not None) if value is None else merit) / len(others)
+            if isinstance(value, str) and any(_lists_more(other, value) for other in shares):
+                cut_short.add(rule)
+    return max(scores, key=lambda rule: scores[rule] - 1.5 * (rule in cut_short))
 
 
-class _Finder:
-    """Proposes rules for the places where one page has a value."""
-
-    def __init__(self, sample: Sample, text: str, kind: str) -> None:
-        self._sample = sample
-        self._text = plain(text)
-        self._kind = kind
-        self._value = _folded(typed(text, kind, sample.page.language))
-
-    def candidates(self) -> Candidates:
-        yield from self._in_elements()
-        yield from self._in_attributes()
-        yield from self._in_scripts()
-        if self._kind == "text":
-            yield from self._in_address()
-
-    def _span(self, text: str) -> tuple[int, int] | None:
-        """Return where a text has the value, however it is written there."""
-        if self._kind == "number":
-            return next(((at.start, at.end) for at in amounts_in(text) if at.value == abs(self._value)), None)
-        if self._kind == "date":
-            if (start := text.find(self._value)) >= 0:
-                return start, start + len(self._value)
-            days = days_in(text, self._sample.page.language, future=True)
-            return next(((day.start, day.end) for day in days if day.iso == self._value), None)
-        match = re.search(rf"(?i)(?<![a-z0-9]){re.escape(self._text)}(?![a-z0-9])", text)
-        return match.span() if match else None
-
-    def _shape(self, text: str, end: int) -> str:
-        """Return an expression for values like the one that ends at this place in a text."""
-        if self._kind != "text":
-            return "(.+)"
-        if re.fullmatch(r"[\w./-]+", self._text) and re.search(r"\d", self._text):
-            return r"((?=[\w./-]*\d)\w(?:[\w./-]*\w)?)"
-        following = re.match(r"\s*(?:[^\w\s]|[^\W\d]+)", text[end:])
-        return f"(.+?)(?:{_escaped(following[0])}|$)" if following else "(.+)"
-
-    def _regexes(self, text: str, start: int, end: int) -> Iterator[str]:
-        """Yield the expressions that may cut the value out of a text. The empty one takes it whole."""
-        yield ""
-        label = re.search(r"[^\d]{1,20}$", text[:start].rstrip())
-        words = label[0].split() if label else []
-        shape = self._shape(text, end)
-        # A label's last word comes first, and a bare colon or dash says too little to stand alone.
-        for lead in sorted({" ".join(words[-count:]) for count in (1, 2, 3) if words}, key=_lacks_letters_and_length):
-            yield rf"{_escaped(lead)}\s*{shape}"
-        if not start and end < len(text):
-            yield f"^{shape}"
-
-    def _in_elements(self) -> Candidates:
-        holding = set()
-        places = 0
-        for element, _ in short_elements(self._sample.root, len(self._text) + 100):
-            if element in holding or not (span := self._span(text := self._sample.text_of(element))):
-                continue
-            holding.update(element.iterancestors())
-            for path, prior in _paths(element):
-                for place, expression in enumerate(self._regexes(text, *span)):
-                    # A label in the text finds the value, however little the path says.
-                    is_labelled = bool(re.match(r"\W*[^\W\d]{2}", expression)) and "]/" not in path
-                    yield SiteRule(path, expression, self._kind), max(prior, 0.8 * is_labelled) - 0.05 * place
-            # The site's other layouts may have the same label, in another element and with other punctuation.
-            if label := re.search(r"((?:[^\W\d]+ )?[^\W\d]+)\W{0,4}$", text[: span[0]]):
-                loose = rf"(?i)\b{_escaped(label[1])}[\s:#.-]*{self._shape(text, span[1])}"
-                yield SiteRule("//body//*[not(*/*)]", loose, self._kind), 0.72
-            if (places := places + 1) == _MAX_PLACES:
-                return
-
-    def _in_attributes(self) -> Candidates:
-        places = (
-            (element, name)
-            for element in self._sample.root.iter("*")
-            for name, value in element.items()
-            if (name in ("content", "value", "datetime", "title", "alt") or name.startswith("data-"))
-            and len(value) <= len(self._text) + 25
-            and _folded(typed(value, self._kind, self._sample.page.language)) == self._value
-            and _XML_NAME.fullmatch(name)
-        )
-        for element, name in islice(places, _MAX_PLACES):
-            for path, prior in _paths(element):
-                yield SiteRule(f"{path}/@{name}", "", self._kind), prior - 0.1
-            if name.startswith("data-"):
-                yield SiteRule(f"//@{name}", "", self._kind), 0.6
-
-    def _in_scripts(self) -> Candidates:
-        for script in self._sample.root.iter("script"):
-            text = script.text or ""
-            is_json_ld = script.get("type") == "application/ld+json"
-            path = '//script[@type="application/ld+json"]' if is_json_ld else "//script"
-            for entry in _SCRIPT_ENTRY.finditer(text):
-                shape = r"([^\x22\\]+)" if entry[3] else r"([\d.]+)"
-                shape = shape.replace("x22", "x27") if entry[3] == "'" else shape
-                value = re.match(shape, text[entry.end() : entry.end() + len(self._text) + 25])
-                if value and _folded(typed(value[1], self._kind)) == self._value:
-                    expression = rf"\b{_escaped(entry[0])}{shape}"
-                    yield SiteRule(path, expression, self._kind), 0.9 if is_json_ld else 0.4
-
-    def _in_address(self) -> Candidates:
-        url = self._sample.page.url
-        if (start := url.rfind(self._text)) > 0:
-            shape = r"(\d+)" if self._text.isdigit() else r"([^\W_]+)" if self._text.isalnum() else r"([^/?&.]+)"
-            before = re.search(r"[?&]\w+=$|.$", url[:start])
-            after = re.match(r"\.\w+|.|$", url[start + len(self._text) :])
-            if before and after:
-                ending = _escaped(after[0]) if after[0] not in ("", "?", "&") else "(?:[?&]|$)"
-                yield SiteRule("", f".*{_escaped(before[0])}{shape}{ending}", "text"), 0.5
+def _shares_of_places(candidates: Sequence[Candidate], values: dict[SiteRule, Any]) -> dict[Any, float]:
+    """Return each value's share of the votes. Each place has one vote, which its rules that find a value share."""
+    finding = [one for one in candidates if values[one.rule] is not None]
+    rules_of = Counter(one.place for one in finding)
+    shares: dict[Any, float] = defaultdict(float)
+    for one in finding:
+        shares[values[one.rule]] += 1 / rules_of[one.place] / len(rules_of)
+    return shares
 
 
-def _lacks_letters_and_length(lead: str) -> tuple[bool, int]:
-    return not any(map(str.isalpha, lead)), len(lead)
+def _is_unlike(value: Any, own: Any) -> bool:
+    """Return whether a text is far longer than the example's, or is no code where that is one."""
+    if not (isinstance(value, str) and isinstance(own, str)):
+        return False
+    return len(value) > 10 * len(own) + 50 or (is_code(own) and not is_code(value))
 
 
-def _escaped(text: str) -> str:
-    return r"\s*".join(map(re.escape, re.split(r"\s+", text)))
+def is_code(text: str) -> bool:
+    return re.fullmatch(r"\S*\d\S*", text) is not None
 
 
-def _steps(element: Any) -> Iterator[tuple[str, float]]:
-    """Yield the XPath steps that name an element by what it is for."""
-    tag = _tag(element)
-    for name in _NAMING:
-        if _STABLE.fullmatch(value := element.get(name, "")):
-            yield f'{tag}[@{name}="{value}"]', 0.9 if name == "id" else 1.0
-    classes = element.get("class", "")
-    for word in filter(_STABLE.fullmatch, classes.split()[:4]):
-        yield f'{tag}[contains(concat(" ", normalize-space(@class), " "), " {word} ")]', 0.7
-    if _STABLE.fullmatch(classes):
-        yield f'{tag}[@class="{classes}"]', 0.71
-    if tag in ("h1", "time", "ins", "address"):
-        yield tag, 0.8
-
-
-def _tag(element: Any) -> str:
-    return element.tag if _XML_NAME.fullmatch(element.tag) else "*"
-
-
-def _paths(element: Any) -> Iterator[tuple[str, float]]:
-    """Yield XPaths for an element: by its own marks, by the label before it, and from a marked ancestor."""
-    own = list(_steps(element))
-    yield from ((f"//{step}", prior) for step, prior in own)
-    below = ""
-    for depth, node in enumerate(islice([element, *element.iterancestors()], 6)):
-        for label in islice(node.itersiblings("*", preceding=True), 1 if depth < 3 else 0):
-            text = " ".join("".join(label.itertext()).split(" ")).strip()
-            if re.fullmatch(r'[^\d"\x00-\x1f]{2,30}', text):
-                named = f'//{_tag(label)}[normalize-space()="{" ".join(filter(None, text.split(" ")))}"]'
-                # Short cells are labels, while a paragraph before the value may be anything.
-                prior = 1.0 if label.tag in ("th", "td", "dt", "label") or text.endswith((":", "：")) else 0.3
-                yield f"{named}/following-sibling::*[1]{below}", prior
-        for step, prior in islice(_steps(node), 3 if depth else 0):
-            yield f"//{step}{below}", 0.6 * prior - 0.05 * depth
-            for inner, inner_prior in own[:2]:
-                yield f"//{step}//{inner}", 0.9 * inner_prior - 0.03 * depth
-        place = 1 + sum(1 for _ in node.itersiblings(node.tag, preceding=True))
-        below = f"/{_tag(node)}[{place}]{below}"
-    # Only elements with little in them, since reading each outer one would take long.
-    yield f"//{_tag(element)}[not(*/*)]", 0.1
-    yield f"/{below}", 0.0
+def _lists_more(whole: Any, first: str) -> bool:
+    """Return whether a text is a list of names that starts with this one."""
+    return isinstance(whole, str) and whole.startswith(first) and bool(_MORE_NAMES.match(whole, len(first)))

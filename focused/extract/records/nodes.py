@@ -11,6 +11,8 @@ from parsel import Selector
 from focused.parsing.amounts import plain
 
 UNSEEN = frozenset(["script", "style", "template", "noscript", "svg", "head"])
+_OF_THE_HEAD = UNSEEN | {"title", "meta", "link", "base"}
+_END_OF_PAGE = re.compile(r"(?i)</(?:body|html)\s*>")
 _INLINE = frozenset("a abbr b bdi code data em font i ins mark q small span strong sub sup time u var wbr".split())
 _CENTS = re.compile(r"(?<=\d)[ \0]*([€$£]?)[ \0]*\x01[ \0]*([€$£]?)[ \0]*(\d\d)(?![\d%])")
 _MARKS_CENTS = re.compile(r"(?i)cents?\b|decimal|fraction|penny|pence")
@@ -21,7 +23,13 @@ _ELSEWHERE = re.compile(
 
 
 def tree_of(markup: str) -> Any:
-    return Selector(text=markup, type="html").root
+    """Return a page's tree, with all that a browser would show in its body."""
+    root: Any = Selector(text=_END_OF_PAGE.sub("", markup), type="html").root
+    # Where a page has no body tag, libxml2 leaves the elements that HTML 4 lacks, such as main, in the head.
+    if strays := [node for node in root.iterfind("head/*") if node.tag not in _OF_THE_HEAD]:
+        body = root.find("body")
+        (etree.SubElement(root, "body") if body is None else body)[:0] = strays
+    return root
 
 
 def text_of(element: Any) -> str:

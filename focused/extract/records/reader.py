@@ -12,11 +12,11 @@ logger = logging.getLogger(__name__)
 
 MAX_SECONDS = 10.0
 
-_child = ChildProcess("focused.extract.records.rules:read_record", "records")
+_child = ChildProcess("focused.extract.records.rules:read_records", "records")
 
 
 class RecordReader:
-    """Gives a page's record, by the option `records` and the topic's fields.toml. With neither it does nothing."""
+    """Gives a page's record and rows, by the option `records` and fields.toml. With neither it does nothing."""
 
     def __init__(self, topic: Topic, kind: str) -> None:
         self._kind = kind
@@ -24,10 +24,10 @@ class RecordReader:
         self.signature = f"records {kind} {self._rules}" if kind or self._rules else ""
         """A text that changes when pages would give other records."""
 
-    def __call__(self, page: ParsedPage) -> dict[str, Any]:
+    def __call__(self, page: ParsedPage) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         rules = self._rules.get(site_of(page.url), {}) if self._rules else {}
         if not ((self._kind or rules) and page.markup):
-            return {}
+            return {}, []
         sent = ParsedPage(
             page.url,
             page.title,
@@ -38,7 +38,8 @@ class RecordReader:
             markup=page.markup,
         )
         try:
-            return dict(_child.call(MAX_SECONDS, sent, self._kind, rules))
+            record, rows = _child.call(MAX_SECONDS, sent, self._kind, rules)
         except NoAnswerError:
             logger.warning("%s has no record, as it could not be read in %g seconds.", page.url, MAX_SECONDS)
-            return {}
+            return {}, []
+        return record, rows
