@@ -1,5 +1,6 @@
 """The command that cuts a topic out of web archives: `mine`."""
 
+import gc
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,8 @@ def mine(
     as_json: AsJson = False,
 ) -> None:
     """Collect a topic from web archives such as Common Crawl's. Running it again resumes."""
+    # Most new objects are those of libraries that are being loaded, and collecting among them finds nothing.
+    gc.set_threshold(20_000)
     from focused.http.contact import with_contact
     from focused.mining import files
     from focused.mining import mine as mining
@@ -46,6 +49,8 @@ def mine(
     result = mining.mine(
         typed_options(arguments) | {"topic": topic, "data": data}, found, parquet, processes, scheduler, user_agent
     )
+    # Python would otherwise walk all the libraries' objects again on its way out.
+    gc.freeze()
     if as_json:
         show_json(result)
     else:

@@ -1,5 +1,7 @@
 """Writes the stored pages and the redirects to them as a WARC file, from which the crawl can be replayed."""
 
+import gzip
+import hashlib
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,7 +10,7 @@ from html import escape
 from io import BytesIO
 from typing import BinaryIO
 
-from warcio import StatusAndHeaders, WARCWriter
+from fastwarc.warc import WarcRecord, WarcRecordType
 
 from focused import urls
 from focused.records import Link
@@ -18,49 +20,58 @@ _DESCRIPTION = (
     "Rebuilt from a crawl's store. Bodies are decoded, cookies are left out and every redirect is a 302."
     " A resource record lists the links of a page whose body was not kept."
 )
-_ABOUT = {"software": "focused", "format": "WARC File Format 1.1", "description": _DESCRIPTION}
+_ABOUT = f"software: focused\r\nformat: WARC File Format 1.1\r\ndescription: {_DESCRIPTION}\r\n".encode()
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
-class _HttpHead(StatusAndHeaders):  # type: ignore[misc]
-    def __init__(self, status: str, headers: Mapping[str, str], length: int) -> None:
-        lines = [
-            (name, value)
-            for name, values in headers.items()
-            if _HEADER_NAME.fullmatch(name)
-            for value in values.replace("\r", " ").split("\n")
-        ]
-        # The store has dropped the headers that described the body as it was sent.
-        super().__init__(status, [*lines, ("content-length", str(length))], "HTTP/1.1")
+def _http_head(status: str, headers: Mapping[str, str], length: int) -> bytes:
+    """Return a response's first line and its headers, with the bytes that the server sent."""
+    lines = [
+        f"{name}: {value}"
+        for name, values in headers.items()
+        if _HEADER_NAME.fullmatch(name)
+        for value in values.replace("\r", " ").split("\n")
+    ]
+    # The store has dropped the headers that described the body as it was sent.
+    head = "\r\n".join([f"HTTP/1.1 {status}", *lines, f"content-length: {length}", "", ""])
+    return head.encode(errors="surrogateescape")
 
-    def to_ascii_bytes(self, filter_func: object = None) -> bytes:
-        """Return the headers as the server sent them. warcio would escape UTF-8, and fail on any other encoding."""
-        return f"{self.to_str()}\r\n".encode(errors="surrogateescape")
+
+def _record(kind: WarcRecordType, fields: Mapping[str, str], body: bytes, head: bytes = b"") -> bytes:
+    record = WarcRecord()
+    record.init_headers(kind)
+    for name, value in fields.items():
+        record.headers.set(name, value)
+    record.set_bytes_content(head + body)
+    digest = None if kind == WarcRecordType.warcinfo else hashlib.sha1(body, usedforsecurity=False).digest()
+    record.write(written := BytesIO(), checksum_data=True, payload_digest=digest)
+    return written.getvalue()
 
 
 def write_warc(
     store: PageStore, pages: Iterable[StoredPage], redirects: Iterable[tuple[str, str]], out: BinaryIO, compress: bool
 ) -> int:
     """Write the pages, and return their number. `redirects` are pairs of a URL and its target."""
-    writer = WARCWriter(out, gzip=compress, warc_version="1.1")
 
-    def write(url: str, date: str, body: bytes, head: _HttpHead | None = None) -> None:
-        kind, content_type = ("response", "") if head else ("resource", "text/html; charset=utf-8")
-        record = writer.create_warc_record(
-            url, kind, BytesIO(body), len(body), content_type, {"WARC-Date": date}, http_headers=head
-        )
-        writer.write_record(record)
+    def put(record: bytes) -> None:
+        # A gzip member for each record lets a reader start at any of them.
+        out.write(gzip.compress(record, mtime=0) if compress else record)
 
-    writer.write_record(writer.create_warcinfo_record(None, _ABOUT))
+    def write(url: str, date: str, body: bytes, head: bytes = b"") -> None:
+        kind = WarcRecordType.response if head else WarcRecordType.resource
+        content_type = "application/http; msgtype=response" if head else "text/html; charset=utf-8"
+        put(_record(kind, {"WARC-Target-URI": url, "WARC-Date": date, "Content-Type": content_type}, body, head))
+
+    put(_record(WarcRecordType.warcinfo, {"Content-Type": "application/warc-fields"}, _ABOUT))
     count = 0
     with closing(sqlite3.connect("")) as scratch:
         scratch.executescript("CREATE TABLE redirects (url, target, key); CREATE INDEX by_key ON redirects (key)")
         scratch.executemany("INSERT INTO redirects VALUES (?, ?, ?)", ((*r, urls.key(r[1])) for r in redirects))
         for page in pages:
             for url, target in _take_redirects(scratch, page.key):
-                write(url, page.fetched_at, b"", _HttpHead("302 Found", {"location": target}, 0))
+                write(url, page.fetched_at, b"", _http_head("302 Found", {"location": target}, 0))
             if response := store.response(page.key):
-                head = _HttpHead("200 OK", response.headers, len(response.body))
+                head = _http_head("200 OK", response.headers, len(response.body))
                 write(page.url, page.fetched_at, response.body, head)
             else:
                 write(page.url, page.fetched_at, _page_of_links(store.links(page.key)))

@@ -23,6 +23,12 @@ _LONGEST_WAIT = 600.0
 _BUSY = (408, 429, 500, 502, 503, 504)
 
 
+def goes_through_socks(url: str) -> bool:
+    """Return whether the environment names a SOCKS proxy for this URL."""
+    proxy = requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))
+    return (proxy or "").lower().startswith("socks")
+
+
 class _PassingError(OSError):
     """A failure after which another try may work."""
 
@@ -96,7 +102,9 @@ class Download(io.RawIOBase):
         except requests.exceptions.ProxyError:
             raise _PassingError("the proxy can't be reached, or refuses") from None
         except requests.ConnectionError:
-            raise _PassingError("the server can't be reached") from None
+            # requests doesn't tell a SOCKS proxy's failure from the server's.
+            who = "the SOCKS proxy or the server" if goes_through_socks(self._url) else "the server"
+            raise _PassingError(f"{who} can't be reached") from None
         except urllib3.exceptions.HTTPError:
             raise _PassingError("the connection broke") from None
 

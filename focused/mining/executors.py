@@ -2,19 +2,19 @@
 
 import queue
 import threading
-from collections.abc import Generator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from itertools import islice
+from contextlib import closing
+from itertools import chain, islice
 from typing import Any
 
 from focused import extras
 from focused.child_process import ChildProcess, NoAnswerError
 from focused.errors import FocusedError
 from focused.mining.files import cause_of, shown
-from focused.mining.shard import Shard, mine_file
-
-Task = tuple[bytes, Mapping[str, Any], bool, str]
-"""The arguments of `mine_file` after the first."""
+from focused.mining.pieces import Piece, pieces_of
+from focused.mining.shard import Shard, Task, join_pieces, mine_piece
 
 _LONGEST = 6 * 3_600.0
 _AHEAD = 2
@@ -24,28 +24,43 @@ _of_worker_thread = threading.local()
 
 
 def locally(files: Sequence[str], task: Task, processes: int) -> Generator[tuple[str, Shard], None, None]:
-    if min(processes, len(files)) <= 1:
-        yield from ((file, mine_file(file, *task)) for file in files)
+    """Mine files in so many processes, and yield each with its shard. A large file is split among them."""
+    pieces = pieces_of(files, processes)
+    done: defaultdict[str, dict[Piece, Shard]] = defaultdict(dict)
+    with closing(_mine_pieces(list(chain.from_iterable(pieces.values())), task, processes)) as shards:
+        for piece, shard in shards:
+            file = piece.file
+            if len(pieces[file]) == 1:
+                yield file, shard
+                continue
+            done[file][piece] = shard
+            if len(done[file]) == len(pieces[file]):
+                yield file, join_pieces(dict(sorted(done.pop(file).items())), task)
+
+
+def _mine_pieces(pieces: Sequence[Piece], task: Task, processes: int) -> Generator[tuple[Piece, Shard], None, None]:
+    if min(processes, len(pieces)) <= 1:
+        yield from ((piece, mine_piece(piece, task)) for piece in pieces)
         return
-    children = [_new_child() for _ in range(min(processes, len(files)))]
+    children = [_new_child() for _ in range(min(processes, len(pieces)))]
     idle: queue.SimpleQueue[ChildProcess] = queue.SimpleQueue()
     for child in children:
         idle.put(child)
 
-    def mine(file: str) -> tuple[str, Shard]:
+    def mine(piece: Piece) -> tuple[Piece, Shard]:
         child = idle.get()
         try:
-            return file, _mine_in(child, file, *task)
+            return piece, _mine_in(child, piece, task)
         finally:
             idle.put(child)
 
-    waiting = iter(files)
+    waiting = iter(pieces)
     threads = ThreadPoolExecutor(len(children))
-    running = {threads.submit(mine, file) for file in islice(waiting, _AHEAD * len(children))}
+    running = {threads.submit(mine, piece) for piece in islice(waiting, _AHEAD * len(children))}
     try:
         while running:
             done, running = wait(running, return_when=FIRST_COMPLETED)
-            running |= {threads.submit(mine, file) for file in islice(waiting, len(done))}
+            running |= {threads.submit(mine, piece) for piece in islice(waiting, len(done))}
             yield from (future.result() for future in done)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
@@ -64,7 +79,7 @@ def on_a_cluster(files: Sequence[str], task: Task, address: str) -> Generator[tu
         raise FocusedError(f"Cannot reach the Dask scheduler at {shown(address)}: {cause_of(error)}.") from None
     with client:
         # As a task's result, the topic goes to each worker once, and can be had again if that one dies.
-        bundled = client.submit(bytes, task[0])
+        bundled = client.submit(bytes, task.bundled)
         waiting = iter(files)
         running: dict[Any, str] = {}
         finished = distributed.as_completed(loop=client.loop)
@@ -95,16 +110,16 @@ def _mine_on_a_worker(file: str, *task: Any) -> Shard:
     """
     if not hasattr(_of_worker_thread, "child"):
         _of_worker_thread.child = _new_child()
-    return _mine_in(_of_worker_thread.child, file, *task)
+    return _mine_in(_of_worker_thread.child, Piece(file), Task(*task))
 
 
 def _new_child() -> ChildProcess:
-    return ChildProcess(f"{mine_file.__module__}:mine_file", "archives")
+    return ChildProcess(f"{mine_piece.__module__}:mine_piece", "archives")
 
 
-def _mine_in(child: ChildProcess, file: str, *task: Any) -> Shard:
+def _mine_in(child: ChildProcess, piece: Piece, task: Task) -> Shard:
     try:
-        shard: Shard = child.call(_LONGEST, file, *task)
+        shard: Shard = child.call(_LONGEST, piece, task)
     except NoAnswerError as error:
         return Shard(fault=f"it {error.cause(_LONGEST)}")
     return shard

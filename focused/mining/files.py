@@ -11,11 +11,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
-import fsspec
-
 from focused import urls
 from focused.errors import FocusedError
-from focused.mining.download import Download
 
 _LIST = re.compile(r"(?i)\.paths(?:\.gz)?$")
 _ARCHIVE = re.compile(r"(?i)\.(?:warc|wet)(?:\.gz|\.xz|\.bz2)?$")
@@ -52,10 +49,16 @@ def opened(file: str, user_agent: str) -> Iterator[IO[bytes]]:
 
 
 def _open(file: str, user_agent: str) -> Any:
+    # fsspec would take "::" in a local name for a chain of file systems. It and requests are slow to load, too.
+    if "://" not in file:
+        return Path(file).open("rb")
     if file.startswith(_HTTP):
+        from focused.mining.download import Download
+
         return io.BufferedReader(Download(file, user_agent))
-    # fsspec would take "::" in a local name for a chain of file systems.
-    return fsspec.open(file, "rb", expand=False) if "://" in file else Path(file).open("rb")
+    import fsspec
+
+    return fsspec.open(file, "rb", expand=False)
 
 
 def shown(file: str) -> str:
@@ -77,6 +80,13 @@ def _matching(typed: str, user_agent: str) -> list[str]:
         return [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
     if "*" not in typed.partition("?")[0]:
         return [typed]
+    import fsspec
+
+    from focused.mining.download import goes_through_socks
+
+    # fsspec would ask for the folder's listing without the proxy.
+    if typed.startswith(_HTTP) and goes_through_socks(typed):
+        raise FocusedError(f"Cannot list {shown(typed)} through a SOCKS proxy; name each file, or a list of them.")
     client = {"client_kwargs": {"headers": {"User-Agent": user_agent}, "trust_env": True}}
     system, pattern = fsspec.core.url_to_fs(typed, **(client if typed.startswith(_HTTP) else {}))
     return sorted(map(system.unstrip_protocol, system.glob(pattern)))

@@ -13,7 +13,7 @@ from focused.engine.config import CrawlConfig
 from focused.mining import executors
 from focused.mining.files import shown
 from focused.mining.outputs import IntoFolder, IntoParquet, Output
-from focused.mining.shard import bundle
+from focused.mining.shard import Task, bundle
 from focused.mining.spool import Spool
 from focused.project import paths
 from focused.relevance.training.train import current_model
@@ -53,7 +53,7 @@ def mine(
         options = {name: value for name, value in arguments.items() if name not in ("topic", "data")}
         options |= config.options.model_dump(include=set(consent.OPTIONS), exclude_defaults=True)
         bundled = bundle(config.topic.path, model, but=parquet or config.folder.path)
-        task = bundled, options, parquet is not None, user_agent
+        task = Task(bundled, options, parquet is not None, user_agent)
         shards = (
             executors.on_a_cluster(to_do, task, scheduler)
             if scheduler

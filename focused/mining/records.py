@@ -1,13 +1,15 @@
-"""Splits a stream into WARC records, and finds the next whole one after any damage. warcio and FastWARC stop there."""
+"""Splits a stream into WARC records, and finds the next whole one after any damage. FastWARC stops there."""
 
 import re
-import zlib
+import sys
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 from typing import IO
 
-_GZIP = b"\x1f\x8b\x08"
+# It unpacks twice as fast as the standard library.
+from zlib_ng import zlib_ng
+
+GZIP = b"\x1f\x8b\x08"
 _READ = 2**16
 _LARGEST_RECORD = 32 * 2**20
 _LARGEST_HEADER = 2**16
@@ -21,23 +23,30 @@ _LOOK_AHEAD = 16
 class Records:
     """Iterates over each record's bytes in a stream, which may be plain, or gzipped by the record or as a whole."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: IO[bytes], size: int | None = None) -> None:
+        """`size` is the number of bytes to read, if that is not all of them."""
         self._stream = stream
+        self._left = sys.maxsize if size is None else size
         self.damaged = 0
         """The number of places at which something was passed over."""
 
     def __iter__(self) -> Iterator[bytes]:
-        first = self._stream.read(_READ)
-        pieces = chain([first], iter(partial(self._stream.read, _READ), b""))
+        first = self._read()
+        chunks = chain([first], iter(self._read, b""))
         # The very start may be what is damaged.
-        is_plain = not first.startswith(_GZIP) and b"warc-" in first.lower()
-        return self._split(pieces if is_plain else self._unpacked(pieces))
+        is_plain = not first.startswith(GZIP) and b"warc-" in first.lower()
+        return self._split(chunks if is_plain else self._unpacked(chunks))
 
-    def _unpacked(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        """Yield each gzip member once its checksum has passed, or in pieces if it is too large for one record."""
+    def _read(self) -> bytes:
+        data = self._stream.read(min(_READ, self._left))
+        self._left -= len(data)
+        return data
+
+    def _unpacked(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Yield each gzip member once its checksum has passed, or in chunks if it is too large for one record."""
         rest = b""
-        while rest := self._next_member(rest, pieces):
-            inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
+        while rest := self._next_member(rest, chunks):
+            inflater = zlib_ng.decompressobj(zlib_ng.MAX_WBITS | 16)
             packed = bytearray(rest)
             held = bytearray()
             try:
@@ -48,8 +57,8 @@ class Records:
                         held = bytearray()
                         packed = bytearray(inflater.unconsumed_tail)
                     if not (inflater.eof or (rest := inflater.unconsumed_tail)):
-                        packed += (rest := next(pieces))
-            except (zlib.error, StopIteration) as error:
+                        packed += (rest := next(chunks))
+            except (zlib_ng.error, StopIteration) as error:
                 self.damaged += 1
                 # The whole records of a file that was gzipped in one piece are worth having.
                 if isinstance(error, StopIteration) or len(_START.findall(held)) > 1:
@@ -60,19 +69,19 @@ class Records:
                 rest = inflater.unused_data
 
     @staticmethod
-    def _next_member(rest: bytes, pieces: Iterator[bytes]) -> bytes:
-        while (start := rest.find(_GZIP)) < 0:
-            if not (piece := next(pieces, b"")):
+    def _next_member(rest: bytes, chunks: Iterator[bytes]) -> bytes:
+        while (start := rest.find(GZIP)) < 0:
+            if not (chunk := next(chunks, b"")):
                 return b""
-            rest = rest[-2:] + piece
+            rest = rest[-2:] + chunk
         return rest[start:]
 
-    def _split(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+    def _split(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         buffer = bytearray()
 
         def fill(size: int) -> bool:
-            while len(buffer) < size and (piece := next(pieces, None)) is not None:
-                buffer.extend(piece)
+            while len(buffer) < size and (chunk := next(chunks, None)) is not None:
+                buffer.extend(chunk)
             return len(buffer) >= size
 
         while fill(_LARGEST_HEADER) or buffer:

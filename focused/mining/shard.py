@@ -2,36 +2,38 @@
 
 import io
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+from array import array
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from warcio.archiveiterator import ArchiveIterator
 
 from focused import consent, urls
 from focused.atomic import temporary_folder
 from focused.errors import FocusedError
 from focused.frontier.entries import OPEN, Urgency
 from focused.frontier.leases import GiveBack
-from focused.http import content
 from focused.http.settings import FetchSettings
-from focused.mining.files import cause_of, opened
-from focused.mining.records import Records
-from focused.mining.sieve import is_whole_enough, may_be_on_topic
-from focused.modes.archive import Capture, capture_in
+from focused.mining.pages import Pages
+from focused.mining.pieces import Piece
+from focused.mining.sieve import Sieve
+from focused.modes.captures import Capture
 from focused.modes.replay import Replay
-from focused.records import FetchError, Response
+from focused.records import Response
+from focused.storage.folder import DataFolder
+from focused.storage.pages import StoredPage
 from focused.topic.symlinks import LinkOutError, inside
 from focused.topic.verdicts import read_labels
 
 _FOR_A_SHARD = {"max_pages": 10**12, "max_items": None, "max_time": None, "max_pages_per_host": None, "until": "budget"}
 _NOTHING_ELSE = {"sitemaps": False, "search_forms": False, "captions": False, "transcribe": ""}
 _COMMIT_EVERY = 200
+_BATCH = 32
 
 
 class Shard(NamedTuple):
-    """What came of one file."""
+    """What came of one file, or of a piece of one."""
 
     database: bytes = b""
     pages: int = 0
@@ -39,8 +41,28 @@ class Shard(NamedTuple):
     damaged: int = 0
     truncated: int = 0
     """The number of pages that were passed over since the archive holds too little of them."""
+    sieved_out: bytes = b""
+    """For a piece, the keys of the pages that did not pass the sieve, as 64-bit integers."""
     fault: str = ""
     """Why the file could not be read, if it couldn't."""
+
+    def unpack(self, path: Path, topic: Path) -> DataFolder:
+        """Make a data folder of the shard in an empty folder, and return it."""
+        folder = DataFolder(path)
+        folder.claim(topic).release()
+        folder.database.write_bytes(self.database)
+        return folder
+
+
+class Task(NamedTuple):
+    """All that a process needs to mine any file."""
+
+    bundled: bytes
+    """The topic and its model, as `bundle` gives them."""
+    arguments: Mapping[str, Any]
+    is_final: bool
+    """Whether a file's pages are judged as a whole, since no merge of the files will do that."""
+    user_agent: str
 
 
 def bundle(topic: Path, model: Path, but: Path) -> bytes:
@@ -63,21 +85,52 @@ def bundle(topic: Path, model: Path, but: Path) -> bytes:
     return packed.getvalue()
 
 
-def mine_file(file: str, bundled: bytes, arguments: Mapping[str, Any], is_final: bool, user_agent: str) -> Shard:
-    """Mine one file and return its shard. With `is_final` it is judged as a whole, since no merge will do that."""
+def mine_piece(piece: Piece, task: Task) -> Shard:
+    """Mine a file or a piece of one, and return its shard."""
+    is_whole = piece == Piece(piece.file)
+
+    def read(mining: _Mining) -> Shard:
+        pages = Pages(piece, task.user_agent)
+        sieved_out = mining.sift(pages)
+        return Shard(b"", pages.count, pages.damaged, pages.truncated, b"" if is_whole else sieved_out.tobytes())
+
+    return _shard_by(read, task._replace(is_final=task.is_final and is_whole))
+
+
+def join_pieces(shards: Mapping[Piece, Shard], task: Task) -> Shard:
+    """Return a file's shard, made of those of all its pieces, in their order."""
+    if fault := next((shard.fault for shard in shards.values() if shard.fault), ""):
+        return Shard(fault=fault)
+
+    def join(mining: _Mining) -> Shard:
+        mining.absorb(list(shards.values()))
+        stored = {row.key for row in mining.store.pages()}
+        for piece, shard in shards.items():
+            # A later capture updates a stored page even if it is off topic, and no piece knew the others' pages.
+            if again := stored.intersection(array("q", shard.sieved_out)):
+                mining.update(Pages(piece, task.user_agent), again)
+        counts = ((shard.pages, shard.damaged, shard.truncated) for shard in shards.values())
+        pages, damaged, truncated = map(sum, zip(*counts, strict=True))
+        return Shard(b"", pages, damaged, truncated)
+
+    return _shard_by(join, task)
+
+
+def _shard_by(fill: Callable[["_Mining"], Shard], task: Task) -> Shard:
+    """Have a function fill a new crawl and count its pages, and return that shard with the crawl's database."""
     with temporary_folder() as home:
-        zipfile.ZipFile(io.BytesIO(bundled)).extractall(home)
+        zipfile.ZipFile(io.BytesIO(task.bundled)).extractall(home)
         try:
-            with closing(_Mining({**arguments, "topic": home / "topic", "data": home / "data"})) as mining:
-                counts = mining.read(file, user_agent)
-                if is_final:
+            with closing(_Mining({**task.arguments, "topic": home / "topic", "data": home / "data"})) as mining:
+                shard = fill(mining)
+                if task.is_final:
                     mining.maintenance.finish_merged()
                 mining.failures.check()
                 mining.engine.checkpoint()
                 mining.commit()
         except FocusedError as error:
             return Shard(fault=str(error).removesuffix("."))
-        return Shard(mining.folder.database.read_bytes(), *counts)
+        return shard._replace(database=mining.folder.database.read_bytes())
 
 
 class _Mining(Replay):
@@ -99,67 +152,51 @@ class _Mining(Replay):
     def _start(self) -> None:
         self.dispatcher.start([], "")
 
-    def read(self, file: str, user_agent: str) -> tuple[int, int, int]:
-        """Mine a file, and return its number of pages, of damaged places and of pages that are too short to read."""
+    def sift(self, pages: Pages) -> "array[int]":
+        """Take in the pages that pass the sieve, and return the keys of those that don't."""
+        options = self.config.options
+        sieve = Sieve(self.engine.judge, self.config.settings.agent, options.threshold)
+        can_sieve = self.refits.model.describes_topic and not options.classifier
         labels = read_labels(self.config.topic).by_anyone
-        can_sieve = self.refits.model.describes_topic and not self.config.options.classifier
         # allowed_urls holds for links, and not for seeds.
-        as_a_link = int(self.config.options.max_depth != 0)
-        pages = 0
-        self._damaged = 0
-        self._truncated = 0
-        for url, response, whole in self._captures(file, user_agent):
-            pages += 1
-            # A part of a page must not replace the whole.
-            if not whole and self.store.get(urls.key(url)):
-                continue
-            if not self.dispatcher.scope.rejection(url, as_a_link):
-                is_known = urls.key(url) in labels or self.store.get(urls.key(url))
-                if not can_sieve or is_known or may_be_on_topic(response, self.refits.model):
-                    self._take(url, response)
-        return pages, self._damaged, self._truncated
+        as_a_link = int(options.max_depth != 0)
+        in_scope = (capture for capture in pages if not self.dispatcher.scope.rejection(capture.url, as_a_link))
+        sieved_out = array("q")
+        while batch := dict(enumerate(islice(in_scope, _BATCH))):
+            passing = sieve.passing(batch) if can_sieve else batch
+            for number, capture in batch.items():
+                key = urls.key(capture.url)
+                stored = self.store.get(key)
+                if number in passing or stored or key in labels:
+                    self._take(passing.get(number, capture), stored)
+                else:
+                    sieved_out.append(key)
+        return sieved_out
 
-    def _captures(self, file: str, user_agent: str) -> Iterator[Capture]:
-        count = 0
-        try:
-            with opened(file, user_agent) as stream:
-                records = Records(stream)
-                for record in records:
-                    count += 1
-                    yield from self._page_in(record)
-        except Exception as error:  # Each file system has errors of its own.
-            raise FocusedError(cause_of(error)) from None
-        if not count:
-            raise FocusedError("it holds no WARC record")
-        self._damaged += records.damaged
+    def update(self, pages: Pages, keys: Collection[int]) -> None:
+        """Take in the captures that have these keys."""
+        for capture in pages:
+            if (key := urls.key(capture.url)) in keys:
+                self._take(capture, self.store.get(key))
 
-    def _page_in(self, record: bytes) -> list[Capture]:
-        try:
-            parsed = next(iter(ArchiveIterator(io.BytesIO(record))))
-            capture = capture_in(parsed, conversions=True)
-        except Exception:  # warcio raises all kinds for a malformed header.
-            self._damaged += 1
-            return []
-        if capture and capture.response.status == 200:
-            with suppress(FetchError):
-                content.check_headers(capture.response.headers, content.MAX_SIZE)
-                content.check_size(len(capture.response.body), content.MAX_SIZE)
-                content.check_opening(capture.response.body, capture.response.headers)
-                at_size_limit = parsed.rec_headers.get_header("WARC-Truncated") == "length"
-                if capture.whole or is_whole_enough(capture.response, at_size_limit):
-                    return [capture]
-                self._truncated += 1
-        return []
+    def absorb(self, shards: Sequence[Shard]) -> None:
+        """Take in all that these shards hold."""
+        for shard in shards:
+            with temporary_folder() as path:
+                self.merger.absorb(shard.unpack(path, self.config.topic.path))
+        self.merger.settle()
 
-    def _take(self, url: str, response: Response) -> None:
+    def _take(self, capture: Capture, stored: StoredPage | None) -> None:
         """Judge and store a capture. A later capture of a stored page is taken as a refresh would take it."""
+        url, response, whole = capture
         seed = self.engine.seed(url, may_be_sitemap=False)
-        stored = self.store.get(seed.key)
-        if stored and (response.recorded_at or "") <= self._captured_at.get(seed.key, stored.fetched_at):
+        recorded_at = response.recorded_at or ""
+        # A part of a page must not replace the whole.
+        if stored and (not whole or recorded_at <= self._captured_at.get(seed.key, stored.fetched_at)):
             return
         self._at_hand = {seed.key: response}
         if stored:
-            self._captured_at[seed.key] = response.recorded_at or ""
+            self._captured_at[seed.key] = recorded_at
             self.engine.revisit(seed.key)
         else:
             self.frontier.requeue(seed, only=OPEN)

@@ -1,38 +1,107 @@
-"""Rejects most of an archive's pages at a fraction of the cost of judging them."""
+"""Rejects most of an archive's pages at a fraction of the cost of judging and storing them.
 
+It has three steps, each dearer than the last. A page's first words are looked up among the topic's, which is all that
+most pages cost. The model scores the openings of the rest. Those that remain are parsed, and scored as a whole.
+"""
+
+import math
 import re
-from typing import Any
-
-from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.html import HTMLTree
+from collections.abc import Mapping
+from dataclasses import replace
 
 from focused.decoding import decode_page
+from focused.documents.response import analyse
+from focused.mining.opening import ENOUGH, opening_of
+from focused.modes.captures import Capture
 from focused.parsing import content_types
-from focused.parsing.limits import within_limits
+from focused.parsing.language import language_of
 from focused.records import ParsedPage, Response
+from focused.relevance import tunables
 from focused.relevance.documents import document_of
+from focused.relevance.judge import Judge
 from focused.relevance.page_features import PageFeatures
-from focused.relevance.page_model import PageModel
 
 _OPENING = 1_500
-"""The bytes of a page's text that are read."""
-_LEAST_PARAGRAPH = 60
-_ENOUGH = 400
+"""The bytes of a page's text that are scored, or searched for keywords."""
+_FIRST_WORDS = 500
+"""The bytes that are looked up among the samples' words."""
+_LEAST_SIGNAL = 0.12
+"""Where those words must put a page, from the typical off-topic sample at 0 to the typical on-topic one at 1."""
+_LEAST_LEAN = 0.01
 _LEAST_GUESS = 0.1
-"""The first guess that a page must reach. Its opening may say little, and near misses are useful."""
+_LEAST_SCORE = 0.15
+"""What a page's opening must score. It may say little, and near misses are useful."""
 _END_OF_CONTENT = re.compile(r"(?i)</(?:main|body)\s*>")
 
 
-def may_be_on_topic(response: Response, model: PageModel) -> bool:
-    """Return whether a page's title and opening could be on topic. Documents are few, and always pass."""
-    if _is_document(response):
-        return True
-    title, opening = _opening(decode_page(response.body, response.headers)[0], response)
-    opening = opening[:_OPENING].encode(errors="replace")[:_OPENING].decode(errors="ignore")
-    page = ParsedPage("", title[:300], opening)
-    # A required keyword may come further down.
-    features = PageFeatures.of(page, document_of(page), model.lexicon)._replace(lacks=None)
-    return max(model.first_guess(features), model.assess(features).score if model.posterior else 0) >= _LEAST_GUESS
+class Sieve:
+    """Tells which pages could be on topic. Documents are few, and always pass."""
+
+    def __init__(self, judge: Judge, agent: str, threshold: float | None) -> None:
+        """`threshold` is the user's own, which lets more pages pass if it is low."""
+        self._judge = judge
+        self._model = judge.model
+        self._agent = agent
+        self._most_asked = math.inf if threshold is None else threshold / 2
+
+    def passing(self, captures: Mapping[int, Capture]) -> dict[int, Capture]:
+        """Return the captures that pass, under their numbers. One that had to be parsed comes with its page.
+
+        Each step takes all the pages before the next begins, which keeps its tables in the processor's cache.
+        """
+        documents = {number: capture for number, capture in captures.items() if _is_document(capture.response)}
+        left = {number: capture for number, capture in captures.items() if number not in documents}
+        # Verdicts may favour any word.
+        if self._most_asked >= _LEAST_GUESS and not self._model.posterior:
+            first_words = _openings(left, _OPENING if self._model.lexicon.names_topic else _FIRST_WORDS)
+            left = {number: left[number] for number, page in first_words.items() if self._has_topics_words(page)}
+        left = {number: left[number] for number, page in _openings(left, _OPENING).items() if self._opens_well(page)}
+        # A provisional model has yet to learn from the pages that pass, so it can't reject any more of them.
+        if not self._model.provisional:
+            parsed = {number: self._parsed(capture) for number, capture in left.items()}
+            left = {number: capture for number, capture in parsed.items() if self._scores_well(capture.response)}
+        return documents | left
+
+    def _has_topics_words(self, page: ParsedPage) -> bool:
+        """Return whether a page has a keyword, or some of the words that mark the on-topic samples."""
+        model = self._model
+        if len(model.lexicon.mentions(page.title, page.text, language=page.language)):
+            return True
+        # The intercept alone would let in every page in a language that the samples don't have.
+        least = max(_LEAST_SIGNAL - model.intercept, _LEAST_LEAN)
+        text = f"{page.title}\n{page.text}"
+        return bool(model.sample_counts.any()) and model.phrase_relevance(text, page.language) >= least
+
+    def _opens_well(self, page: ParsedPage) -> bool:
+        model = self._model
+        # A required keyword may come further down.
+        features = PageFeatures.of(page, document_of(page), model.lexicon)._replace(lacks=None)
+        if not model.provisional:
+            return model.assess(features).score >= min(_LEAST_SCORE, self._most_asked)
+        # Such a model's scores are low until it has seen the other pages, so its first guess counts.
+        chance = max(model.first_guess(features), model.assess(features).score if model.posterior else 0)
+        return chance >= min(_LEAST_GUESS, self._most_asked)
+
+    def _parsed(self, capture: Capture) -> Capture:
+        response = capture.response
+        try:
+            page = analyse(response.body, response.headers, capture.url, self._agent)
+        except Exception:  # The crawl will meet the same error, and report it.
+            return capture
+        return capture._replace(response=replace(response, analysed=page))
+
+    def _scores_well(self, response: Response) -> bool:
+        if not isinstance(response.analysed, ParsedPage):
+            return True
+        score, _ = self._judge.score(self._judge.features(response.analysed))
+        return score >= min(tunables.THRESHOLD_RANGE[0], self._most_asked)
+
+
+def _openings(captures: Mapping[int, Capture], size: int) -> dict[int, ParsedPage]:
+    found = {number: opening_of(capture.response, size) for number, capture in captures.items()}
+    return {
+        number: ParsedPage("", title, text, language_of(f"{title}\n{text}")) for number, (title, text) in found.items()
+    }
 
 
 def is_whole_enough(response: Response, at_size_limit: bool) -> bool:
@@ -42,46 +111,11 @@ def is_whole_enough(response: Response, at_size_limit: bool) -> bool:
     """
     if _is_document(response):
         return False
-    text, _ = decode_page(response.body, response.headers)
-    if _END_OF_CONTENT.search(text):
+    if _END_OF_CONTENT.search(decode_page(response.body, response.headers)[0]):
         return True
-    return at_size_limit and len(_opening(text, response)[1].encode(errors="replace")) >= _ENOUGH
+    return at_size_limit and len(opening_of(response, _OPENING)[1].encode()) >= ENOUGH
 
 
 def _is_document(response: Response) -> bool:
     declared = content_types.declared_type(response.headers)
     return content_types.is_pdf(response.body, declared) or content_types.is_office(response.body, declared)
-
-
-def _opening(text: str, response: Response) -> tuple[str, str]:
-    is_text = content_types.is_text(response.body, content_types.declared_type(response.headers))
-    return _text_opening(text) if is_text else _markup_opening(text)
-
-
-def _text_opening(text: str) -> tuple[str, str]:
-    """Return the title and prose of a WET record, whose first line is the title and whose menus are short lines."""
-    title, *lines = text[:200_000].strip().split("\n")
-    return title, "\n".join([line for line in lines if _is_prose(line)] or lines)
-
-
-def _markup_opening(html: str) -> tuple[str, str]:
-    tree = HTMLTree.parse(within_limits(html)[0])
-    document: Any = tree.document
-    paragraphs = []
-    size = 0
-    for element in document.get_elements_by_tag_name("p")[:200]:
-        if _is_prose(text := element.text.strip()) and not _is_mostly_a_link(element, text):
-            paragraphs.append(text)
-            if (size := size + len(text.encode(errors="replace"))) >= _OPENING:
-                break
-    if size < _ENOUGH:
-        paragraphs = [extract_plain_text(tree, main_content=True, list_bullets=False, alt_texts=False)]
-    return tree.title or "", "\n".join(paragraphs)
-
-
-def _is_prose(line: str) -> bool:
-    return len(line[:_LEAST_PARAGRAPH].encode(errors="replace")) >= _LEAST_PARAGRAPH
-
-
-def _is_mostly_a_link(element: Any, text: str) -> bool:
-    return (link := element.query_selector("a")) is not None and 2 * len(link.text) > len(text)

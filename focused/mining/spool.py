@@ -39,8 +39,7 @@ class Spool:
     def put(self, file: str, shard: Shard) -> None:
         try:
             with temporary_folder(self._path) as partial:
-                DataFolder(partial).claim(self._topic).release()
-                DataFolder(partial).database.write_bytes(shard.database)
+                shard.unpack(partial, self._topic)
                 counts = {"pages": shard.pages, "damaged": shard.damaged, "truncated": shard.truncated}
                 (partial / "counts.json").write_text(json.dumps(counts))
                 partial.rename(self.folder(file).path)

@@ -4,8 +4,11 @@ import gzip
 import io
 import json
 import lzma
+import socket
+import socketserver
 import subprocess
 import sys
+import threading
 from collections import Counter
 from contextlib import ExitStack
 
@@ -19,6 +22,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from benchmarks.server import Reply, without_proxies
+from focused.errors import FocusedError
 from focused.mining import download, files
 from focused.mining.records import Records
 from tests.pages import off, page, text
@@ -186,6 +190,37 @@ def test_a_download_goes_on_from_the_same_byte_however_often_it_breaks(serve, re
     assert [request.headers["range"] for request in server.log[3::2]] == [f"bytes={n}-" for n in (200, 400, 600, 800)]
     without_ranges = serve(lambda request: part(request, 200 * len(without_ranges.log), ranges=False))
     assert read(without_ranges) == CONTENT
+
+
+def test_a_download_goes_through_a_socks_proxy(serve, monkeypatch):
+    server = serve(lambda request: Reply(CONTENT))
+    asked = []
+
+    class Socks5(socketserver.StreamRequestHandler):
+        def handle(self):
+            self.rfile.read(self.rfile.read(2)[1])
+            self.wfile.write(b"\5\0")
+            asked.append(self.rfile.read(self.rfile.read(5)[4] + 2)[:-2])
+            self.wfile.write(b"\5\0\0\1" + bytes(6))
+            with socket.create_connection(("127.0.0.1", server.port)) as upstream:
+                upstream.sendall(b"".join(iter(self.rfile.readline, b"\r\n")) + b"\r\n")
+                upstream.shutdown(socket.SHUT_WR)
+                self.wfile.write(upstream.makefile("rb").read())
+
+    def read():
+        with files.opened("http://data.test/a.warc.gz", "cells") as stream:
+            return stream.read()
+
+    monkeypatch.setattr(download, "_WAITS", (0, 0, 0))
+    monkeypatch.setenv("no_proxy", "other.test")
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks5) as proxy:
+        monkeypatch.setenv("http_proxy", f"socks5h://127.0.0.1:{proxy.server_address[1]}")
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        assert read() == CONTENT and asked == [b"data.test"]
+    with pytest.raises(OSError, match="SOCKS proxy"):
+        read()
+    with pytest.raises(FocusedError, match="SOCKS proxy"):
+        files.archives(["http://data.test/*.warc.gz"], None, "cells")
 
 
 def test_a_download_goes_on_after_a_silence(serve, read, monkeypatch):

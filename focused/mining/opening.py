@@ -1,0 +1,149 @@
+"""Finds the title and the opening of a page in its bytes, in a fraction of the time that parsing it would take.
+
+Markup is ASCII in nearly every encoding, so only the text that is found has to be decoded.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from html import unescape
+
+from w3lib.encoding import html_encoding
+
+from focused.decoding import decode_page
+from focused.parsing import content_types
+from focused.parsing.page import parse_markup
+from focused.records import Response
+
+ENOUGH = 400
+"""The bytes of prose that make an opening. With fewer, a page's short lines are read too."""
+_LEAST_PARAGRAPH = 60
+_LEAST_RUN = 40
+"""The bytes between two tags that show a line to be worth a closer look."""
+_LONGEST_LINE = 20_000
+_LONGEST_TITLE = 1_000
+_LOOK_BACK = 1_000
+_NEAR = 10_000
+"""The bytes after a headline that are tried first. They hold the opening of most articles."""
+_MOST_OF_A_TEXT = 200_000
+
+# These search whole pages, where a (?i) at the start or one more alternative would triple their cost.
+_SCRIPTS_STYLES_AND_COMMENTS = re.compile(
+    rb"<(?:[sS](?i:(cript|tyle)(?:\s[^<>]*+)?(?<!/)>(?:[^<]++|<(?!/s\1))*+)|!--(?:-?>|(?:[^-]++|-(?!-!?>))*+(?:--!?>)?))"
+)
+_HIDING = [(b"<script", b"</script"), (b"<!--", b"-->")]
+_END_OF_LINK = rb"(?:</\w+>\s*)?</[aA]>"
+_LONG_RUN = re.compile(rb">\s*+([^<]{%d,}+)(%s)?" % (_LEAST_RUN, _END_OF_LINK))
+_RUN_OUTSIDE_LINKS = re.compile(rb">\s*+([^<>]++)(?!>|%s)" % _END_OF_LINK)
+
+_INLINE = rb"/?(?:a|abbr|b|big|cite|code|em|font|i|img|mark|q|rb|rp|rt|ruby|s|small|span|strong|su[bp]|tt|u|wbr)[\s/>]"
+_START_OF_LINE = re.compile(rb"(?is).*<(?!%s)[^<>]*+>" % _INLINE)
+_END_OF_LINE = re.compile(rb"(?i)<(?!%s)[a-z/!?]" % _INLINE)
+_TAG = re.compile(rb"<[a-zA-Z/][^<>]*+>")
+_LINK = re.compile(rb"(?i)<a\s[^<>]*+>(?:[^<]++|<(?!/?a[\s>]))*+")
+_TITLE = re.compile(rb"(?i)<title(?:\s[^<>]*+)?>([^<]{0,%d}+)" % _LONGEST_TITLE)
+_HEADLINE = re.compile(rb"(?s)<h1[^<>]*+>(.{0,%d}?)</h1" % _LONGEST_TITLE)
+_TEXT_IN_JSON = re.compile(rb'articleBody"\s*:')
+
+
+def opening_of(response: Response, size: int) -> tuple[str, str]:
+    """Return the title of an HTML page or a plain text, and at most `size` bytes of its first paragraphs."""
+    if content_types.is_text(response.body, content_types.declared_type(response.headers)):
+        title, text = _of_text(decode_page(response.body, response.headers)[0], size)
+    elif found := _of_markup(response, size):
+        title, text = found
+    else:
+        page = parse_markup(decode_page(response.body, response.headers)[0], "")
+        title, text = page.title, page.text
+    return title[:300], text[:size].encode(errors="replace")[:size].decode(errors="ignore")
+
+
+def _of_text(text: str, size: int) -> tuple[str, str]:
+    """Return the title and prose of a WET record, whose first line is the title and whose menus are short lines."""
+    title, *lines = text[:_MOST_OF_A_TEXT].strip().encode(errors="replace").split(b"\n")
+    prose = _first((line for line in lines if len(line) >= _LEAST_PARAGRAPH), size)
+    # A text with no line breaks is all first line.
+    return title.decode(), b"\n".join(prose or _first(lines, size) or [title]).decode()
+
+
+def _of_markup(response: Response, size: int) -> tuple[str, str] | None:
+    """Return a page's title and the first paragraphs after its headline, or None if only the parser can find them."""
+    body = response.body
+    # In UTF-16 and ISO-2022-JP, markup can't be told from text without decoding.
+    if b"\0" in body[:1024] or b"\x1b" in body:
+        return None
+    title = _name(_TITLE.search(body))
+    # What comes before the headline is read last, since it is mostly menus and notices about cookies.
+    headline = _headline(body)
+    shown = _shown(body[headline : headline + _NEAR])
+    prose = b"\n".join(_first(_paragraphs(shown), size))
+    if len(prose) < size and (headline or len(body) > _NEAR):
+        shown = _shown(body[headline:]) + _shown(body[:headline])
+        prose = b"\n".join(_first(_paragraphs(shown), size))
+    if len(prose) < size and _TEXT_IN_JSON.search(body):
+        return None
+    runs = (b" ".join(run[1].split()) for run in _RUN_OUTSIDE_LINKS.finditer(shown))
+    short_lines = (
+        _first((run for run in runs if run != title and run not in prose), size) if len(prose) < ENOUGH else []
+    )
+    # The headline is too short for prose, and may say more than the title.
+    heading = [] if short_lines else [_name(_HEADLINE.match(body, headline))]
+    lines = [title, *filter(None, [*heading, prose, *short_lines])]
+    first, _, rest = _decoded(b"\n".join(lines), response).partition("\n")
+    return unescape(first), unescape(rest)
+
+
+def _headline(body: bytes) -> int:
+    """Return where the first h1 starts, or 0 if there is none or it stands in a script or a comment."""
+    at = max(body.find(b"<h1"), 0)
+    is_hidden = any(body.rfind(start, 0, at) > body.rfind(end, 0, at) for start, end in _HIDING)
+    return 0 if is_hidden else at
+
+
+def _name(element: re.Match[bytes] | None) -> bytes:
+    return _text_of(element[1]) if element else b""
+
+
+def _shown(markup: bytes) -> bytes:
+    """Return markup without its scripts, styles and comments, and with a tag before its first text."""
+    return b"<p>" + _SCRIPTS_STYLES_AND_COMMENTS.sub(b"", markup)
+
+
+def _paragraphs(markup: bytes) -> Iterator[bytes]:
+    """Yield the text of each line that is long enough for prose and is not mostly links, whatever element holds it."""
+    end = 0
+    for run in _LONG_RUN.finditer(markup):
+        middle = run.start(1)
+        if run[2] or middle < end or len(run[1].rstrip()) < _LEAST_RUN:
+            continue
+        before = _START_OF_LINE.match(markup, max(end, middle - _LOOK_BACK), middle)
+        after = _END_OF_LINE.search(markup, middle, middle + _LONGEST_LINE)
+        end = after.start() if after else middle + _LONGEST_LINE
+        line = markup[before.end() if before else middle : end]
+        text = _text_of(line)
+        if len(text) >= _LEAST_PARAGRAPH and 3 * len(_text_of(_LINK.sub(b"", line))) >= len(text):
+            yield text
+
+
+def _text_of(markup: bytes) -> bytes:
+    # A > in the value of an attribute makes the rest of its tag look like text.
+    return b" ".join(_TAG.sub(b"", markup).rpartition(b'">')[2].split())
+
+
+def _first(lines: Iterable[bytes], size: int) -> list[bytes]:
+    """Return the first lines, up to the one that fills this size."""
+    taken = []
+    for line in lines:
+        taken.append(line)
+        size -= len(line)
+        if size <= 0:
+            break
+    return taken
+
+
+def _decoded(text: bytes, response: Response) -> str:
+    """Decode some of a page's text. Text in another encoding is next to never valid UTF-8."""
+    with suppress(UnicodeDecodeError):
+        return text.decode()
+    declared = html_encoding(response.headers.get("content-type", "").rpartition("\n")[2], response.body)
+    return decode_page(text, {"content-type": f"text/plain; charset={declared}"})[0]
