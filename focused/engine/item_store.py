@@ -61,7 +61,7 @@ class ItemStore:
         self._state = FolderState(db)
         self._config = config
         self._commonness = commonness
-        self._lost_fields = LostFields(config.topic.fields_file)
+        self._lost_fields = LostFields(config.topic.fields_file, self.pages)
         self.maker = ItemMaker(db, config, templates, failures)
         self.parts = PartLinks(db, self.pages, self.maker, self.is_settled)
         self._before_revisit: LRUCache[int, tuple[int, Change]] = LRUCache(100_000)
@@ -138,12 +138,12 @@ class ItemStore:
             first_fetch = datetime.fromisoformat(before.fetched_at).timestamp()
             change = self.history.change(row.key) or Change(row.key, row.url, first_fetch, first_fetch, None)
             self._before_revisit[row.key] = _gist(earlier), change
+            if earlier.records:
+                self._lost_fields.warn(page, before)
         worth_keeping = row.outcome in (Outcome.KEPT, Outcome.PART) or row.score >= self._config.settings.min_body_score
         self.pages.put(row, response, links, with_body=worth_keeping and not page.noindex)
         item = self._place(decision, page, details, was_item)
         self._post(row.key, item, earlier)
-        if item and earlier and earlier.records:
-            self._lost_fields.warn(item, earlier)
         return item
 
     def revise(self, decision: Decision, page: ParsedPage, details: Details, before: StoredPage) -> None:

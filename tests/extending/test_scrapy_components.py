@@ -257,6 +257,8 @@ def test_all_that_a_spider_yields_is_kept(work, serve, scrapy):
         "http://a.test/two": ({"a": 1, "b": 2}, [{"a": 1}, {"b": 2}]),
     }
     assert [hit["url"] for hit in Collection(work.data).search("zinch")["hits"]] == ["http://a.test/"]
+    rows = Collection(work.data).records(sort="cell")
+    assert [row["cell"] for row in rows] == ["only", *sorted(cells), None, None]
 
     web["http://a.test/"] = with_rows("home", cells[1:], "/one", "/two")
     report = json_lines(work.focused("refresh", work.data, "--all", "--json", server=server).stdout)[-1]

@@ -213,17 +213,21 @@ def test_a_shop_becomes_a_table_that_can_be_taught_and_searched(tmp_path, traine
 
 def test_the_commands_teach_a_field_and_a_refresh_tells_when_it_is_lost(work, serve):
     def kettle(n, power):
-        return html(f"<h1>Kettle {n}</h1><p>{text(str(n))}</p>{power}", f"Kettle {n}")
+        declared = json_ld({"@type": "Product", "name": f"Kettle {n}", "brand": "Acme"})
+        return html(f"{declared}<h1>Kettle {n}</h1><p>{text(str(n))}</p>{power}", f"Kettle {n}")
 
-    web = {f"http://shop.test/{n}": kettle(n, f'<p class="power">{n},200 W</p>') for n in (1, 2)}
+    web = {f"http://shop.test/{n}": kettle(n, f'<p class="power">{n},200 W</p><b id="by">Bolt</b>') for n in (1, 2)}
     first, second = web
-    work.seeds(*web).replay(web, threshold=0, sitemaps=False)
-    assert "watts is filled in 2 of 2 items" in work.focused("fields", work.data, first, "watts=1200").stdout
+    work.seeds(*web).replay(web, threshold=0, sitemaps=False, records="product")
+    taught = work.focused("fields", work.data, first, "watts=1200", "brand=Bolt")
+    assert "watts is filled in 2 of 2 items" in taught.stdout
     web[first] = kettle(1, "<p>Its power is a secret now.</p>")
-    web[second] = kettle(2, '<p class="power">2,400 W</p>')
+    web[second] = kettle(2, '<p class="power">2,400 W</p><b id="by">Cog</b>')
     refreshed = work.focused("refresh", work.data, "--all", "-s", "DOWNLOAD_DELAY=0", server=serve(web))
     assert f"The rule for watts no longer matches {first}" in refreshed.stderr
-    assert json.loads(work.focused("export", work.data, "--records").stdout) == {"url": second, "watts": 2400}
+    assert f"The rule for brand no longer matches {first}" in refreshed.stderr
+    rows = {row["url"]: (row["watts"], row["brand"]) for row in Collection(work.data).records()}
+    assert rows == {first: (None, "Acme"), second: (2400, "Cog")}
 
 
 def test_each_row_of_a_table_is_a_record_and_each_field_a_column(tmp_path, trained):
