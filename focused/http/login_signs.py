@@ -1,11 +1,14 @@
 """Recognises login and logout controls in URLs, anchors and pages."""
 
 import re
+import unicodedata
 from contextlib import suppress
+from functools import cache
 from urllib.parse import unquote
 
 from focused import urls
 from focused.documents.response import analyse
+from focused.languages.wording import rows_for
 from focused.records import Response
 
 _LEAVING = r"(?:log|sign)[-_+ ]?(?:out|off)"
@@ -28,16 +31,34 @@ _LOGIN_CONTROL = re.compile(
 _LOGOUT_CONTROL = re.compile(
     rf"(?i)[>\"]\s*(?:{_LEAVING}|(?:安全)?(?:退出|登出|注销|註銷)(?:登[录陆錄入])?)\s*(?:</|\"\s*/?>)"
 )
+_LAST_NAMES = re.compile(r"[/=]([\w+ -]+)(?:\.\w+|/)?(?=$|[?&])")
+"""The end of a path, and each value of a query."""
+_LONGEST_WORDING = 40
 _REFRESH = re.compile(rb"(?i)http-equiv=[\"']?refresh")
 
 
 def logs_out(url: str) -> bool:
     _, _, path, query = urls.split(urls.route_as_path(url))
-    return _LOGOUT_URL.search(unquote(f"{path}?{query}")) is not None
+    address = unquote(f"{path}?{query}")
+    return _LOGOUT_URL.search(address) is not None or any(map(_means_log_out, _LAST_NAMES.findall(address)))
 
 
 def says_log_out(anchor: str) -> bool:
-    return _LOGOUT_ANCHOR.fullmatch(anchor) is not None
+    return _LOGOUT_ANCHOR.fullmatch(anchor) is not None or _means_log_out(re.split(r"[(（]", anchor)[0])
+
+
+def _means_log_out(text: str) -> bool:
+    return len(text) < _LONGEST_WORDING and _letters(text) in _in_other_languages()
+
+
+@cache
+def _in_other_languages() -> frozenset[str]:
+    return frozenset(_letters(words) for row in rows_for(None) for words in row.log_out)
+
+
+def _letters(text: str) -> str:
+    """Return a text's letters in lower case and without accents, as an address would spell them."""
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFD", text.casefold()))).replace("ı", "i")
 
 
 def offers_login(markup: str) -> bool:

@@ -13,6 +13,9 @@ def language_name(code: str, in_language: str = "en") -> str:
 @cache
 def script_of(language: str) -> str:
     """Return the ISO 15924 code of the script that a language is usually written in, such as Cyrl."""
+    # Nearly every crawl asks about one of these, and need not wait for Babel.
+    if language in ("", "en", "zh"):
+        return "Hans" if language == "zh" else "Latn"
     from babel.core import get_global
 
     likely: str = get_global("likely_subtags").get(language, "und_Latn")

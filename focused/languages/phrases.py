@@ -2,20 +2,21 @@
 
 import math
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from functools import cache
 
 import regex
-import wordfreq
 from resiliparse.parse.lang import detect_fast, supported_langs
 
 from focused.languages.names import script_of
 from focused.languages.wording import languages, wording
+from focused.text.word_lists import bands, has_word_list
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _LATIN = regex.compile(r"\p{Latin}+")
 _OTHER_LETTER = regex.compile(r"[\p{L}--\p{Latin}--\p{Common}]", regex.VERSION1)
-_LIST_NAMES = {"no": "nb", "hr": "sh", "tl": "fil"}
-"""What wordfreq calls the languages that a page's detector calls otherwise."""
+_EAST_ASIAN_SCRIPTS = {"Hans": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hiragana}\p{Katakana}]", "Kore": r"\p{Hangul}"}
+_MOST_TERMS = 40
 _ANY_DISTANCE = 10**6
 _MOST_BY_LETTERS = 8
 _UNLISTED = 1e-8
@@ -48,10 +49,41 @@ def language_of_phrase(text: str, likely: Collection[str] = ()) -> str:
     return "en" if _is_plainly_english(latin, likely) else _likeliest(latin, likely)
 
 
-def word_list_name(language: str) -> str:
-    """Return the name of a language's list in wordfreq, or "" if it has none."""
-    name = _LIST_NAMES.get(language, language)
-    return name if name in wordfreq.available_languages("small") else ""
+def languages_of_terms(terms: Iterable[str], likely: Collection[str] = ()) -> list[str]:
+    """Return the languages of some keywords: one for each script that they are written in."""
+    by_script: dict[str, list[str]] = {}
+    for term in filter(_WORD.search, terms):
+        letter = _OTHER_LETTER.search(term)
+        script = unicodedata.name(letter[0], "").partition(" ")[0] if letter else "LATIN"
+        by_script.setdefault("CJK" if script in ("HIRAGANA", "KATAKANA") else script, []).append(term)
+    found = (language_of_phrase(" ".join(group[:_MOST_TERMS]), likely) for group in by_script.values())
+    return list(dict.fromkeys(found))
+
+
+def has_words_in(terms: Iterable[str], language: str) -> bool:
+    """Return whether any of some keywords is in a language, even if most are in another that has the same script."""
+    written = [term for term in terms if is_written_in(term, language)]
+    if not written:
+        return False
+    if script_of(language) == "Latn":
+        words = set(_WORD.findall(" ".join(written).casefold()))
+        own = _frequencies(words, language)
+        english = {} if language == "en" else _frequencies(set(own), "en")
+        # Every language's list has many English words.
+        if any(share > 3 * english.get(word, 0) for word, share in own.items()):
+            return True
+    return language in languages_of_terms(written, [language])
+
+
+def is_written_in(text: str, language: str) -> bool:
+    """Return whether a text is in a language's script. Latin letters count only where there are no others."""
+    script = script_of(language)
+    return bool(not _OTHER_LETTER.search(text) if script == "Latn" else _letter_of(script).search(text))
+
+
+@cache
+def _letter_of(script: str) -> regex.Pattern[str]:
+    return regex.compile(_EAST_ASIAN_SCRIPTS.get(script, rf"\p{{Script={script}}}"))
 
 
 def _is_japanese(han: str, likely: Collection[str]) -> bool:
@@ -67,29 +99,25 @@ def _is_in(text: str, encoding: str) -> bool:
 
 def _is_plainly_english(words: list[str], likely: Collection[str]) -> bool:
     """Return whether words are English beyond doubt, which spares reading the other languages' lists."""
-    english = wordfreq.get_frequency_dict("en", "small")
     foreign = frozenset[str]().union(*(wording(code).function_words for code in languages()))
     foreign -= wording("en").function_words
-    return not words or (set(likely) <= {"en"} and all(word in english and word not in foreign for word in words))
+    is_possible = set(likely) <= {"en"} and foreign.isdisjoint(words)
+    return not words or (is_possible and _frequencies(set(words), "en").keys() == set(words))
 
 
 def _likeliest(words: list[str], likely: Collection[str]) -> str:
     """Return the language that makes some words likeliest, of those that are written in their script."""
-    candidates = [code for code in supported_langs() if _is_written_in(words[0], script_of(code))]
+    candidates = [code for code in supported_langs() if is_written_in(words[0], code)]
     text = " ".join(words)
     # The letters say which of the other languages' lists are worth reading.
     by_letters = [code for code, _ in detect_fast(text, _ANY_DISTANCE, _MOST_BY_LETTERS, candidates)]
     tried = [code for code in candidates if code in likely or code in languages() or code in by_letters]
-    evidence = {code: _evidence(words, code) for code in tried if word_list_name(code)}
+    evidence = {code: _evidence(words, code) for code in tried if has_word_list(code)}
     if not any(evidence.values()):
         # No list has any of the words, so only their letters are left to go by.
         known = [code for code in tried if code in likely] or [code for code in tried if code in languages()]
         return "en" if text.isascii() or not tried else str(detect_fast(text, _ANY_DISTANCE, 1, known or tried)[0])
     return max(evidence, key=lambda code: evidence[code] + _log_odds(code) + 2 * (code in likely))
-
-
-def _is_written_in(word: str, script: str) -> bool:
-    return script not in ("Jpan", "Kore", "Hans") and bool(regex.match(rf"\p{{Script={script}}}", word))
 
 
 def _log_odds(language: str) -> float:
@@ -101,14 +129,16 @@ def _evidence(words: list[str], language: str) -> float:
     splits = {word: _splits(word) if wording(language).compounds else [] for word in words}
     wanted = {*words, *(part for pairs in splits.values() for pair in pairs for part in pair)}
     # English has the long list, so that its rare words are not taken for another language's.
-    file = wordfreq.available_languages("large" if language == "en" else "small")[word_list_name(language)]
-    # A word's place in the file is its frequency, in hundredths of a power of ten.
-    bands = enumerate(wordfreq.read_cBpack(file))
-    found = {word: 10 ** (-place / 100) for place, band in bands for word in wanted.intersection(band)}
+    found = _frequencies(wanted, language, "large" if language == "en" else "small")
     for word, pairs in splits.items():
         if any(first in found and second in found for first, second in pairs):
             found.setdefault(word, _COMPOUND)
     return sum(math.log10(min(found.get(word, _UNLISTED), _COMMONEST) / _UNLISTED) for word in words)
+
+
+def _frequencies(words: set[str], language: str, size: str = "small") -> dict[str, float]:
+    """Return the frequencies of those words that a language's list has."""
+    return {word: share for share, band in bands(language, size) for word in words.intersection(band)}
 
 
 def _splits(word: str) -> list[tuple[str, str]]:

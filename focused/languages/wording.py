@@ -15,7 +15,7 @@ Patterns = tuple[str, ...]
 _FOLDER = files(__package__) / "words"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Wording:
     """One language's row of the table. Whatever its file leaves out is empty."""
 
@@ -52,7 +52,9 @@ class Wording:
     particles: Words = frozenset()
     """Function words that are written as the end of the word before."""
     fillers: Words = frozenset()
-    """All other words that name no subject."""
+    """The other function words, such as articles and pronouns."""
+    requests: Words = frozenset()
+    """What people say when they ask for pages, such as "find" and "information"."""
     genres: Words = frozenset()
     """Kinds of page or writing, such as "news"."""
     general: Words = frozenset()
@@ -82,11 +84,19 @@ class Wording:
     """Follows a name, as the Korean for "reporter" does."""
     published: Patterns = ()
     updated: Patterns = ()
+    log_out: Words = frozenset()
+
+    asking: Words = frozenset()
+    """The words that open a question."""
+    question_signs: Patterns = ()
+    """Makes a query a question wherever it matches."""
+    untelling: Words = frozenset()
+    """The other words that any question may have. By default they are the function words, less the `requests`."""
 
     @cached_property
     def function_words(self) -> Words:
         """All the words that are never part of a topic's term."""
-        return self.about | self.examples | self.prepositions | self.of | self.fillers
+        return self.about | self.examples | self.prepositions | self.of | self.fillers | self.requests
 
 
 @cache

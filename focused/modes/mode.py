@@ -25,6 +25,7 @@ from focused.frontier.contract import Frontier
 from focused.frontier.entries import Entry
 from focused.frontier.state import FolderState
 from focused.messages import Message, joined
+from focused.modes.language_advice import language_advice
 from focused.modes.summary import Summary, advice
 from focused.project import paths
 from focused.project.plugin_failures import PluginFailures
@@ -89,6 +90,7 @@ class FolderMode(Mode):
         train = partial(current_model, config.topic, self._model_folder())
         with self.folder.starting():
             model = train()
+        self._languages_of_samples = model.languages.split()
         with ExitStack() as resources, self.folder.errors():
             resources.callback(self.folder.claim(config.topic.path).release)
             self.db = self.folder.connect(create=True)
@@ -263,7 +265,7 @@ class FolderMode(Mode):
             paused_hosts=self._paused_hosts(),
             unrendered=unrendered,
             expired_logins=expired,
-            advice=[*advice(expired, unrendered), *self.failures.notices()],
+            advice=[*advice(expired, unrendered), *self._language_advice(), *self.failures.notices()],
             precision=estimate_from(self.db, self.config.topic, self.state.trust),
         )
         self.check_result(summary)
@@ -272,6 +274,10 @@ class FolderMode(Mode):
             self.outbox.settle(self.outbox.waiting(self.store.last_id()))
             self.commit()
         return summary
+
+    def _language_advice(self) -> list[str]:
+        topic, options = self.config.topic, self.config.options
+        return language_advice(self.db, topic, options, self.engine.judge.model, self._languages_of_samples)
 
     def _paused_hosts(self) -> dict[str, str]:
         return {host.name: host.paused or "" for host in self.frontier.hosts.paused()}

@@ -1,6 +1,5 @@
 """The topic's best terms, as one would type them into a search box."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -8,20 +7,22 @@ from itertools import islice
 
 import numpy as np
 
+from focused.languages.phrases import is_written_in
 from focused.relevance.page_model import PageModel
-from focused.text import HAN, tokeniser, words
+from focused.text import tokeniser, words
 from focused.text.word_lists import frequencies
 
-_HAN = re.compile(f"[{HAN}]")
 _EVERYDAY = 200
 
 
 def best_terms(model: PageModel, language: str, most: int, text: str = "") -> list[str]:
     """Return the keywords and then the model's weightiest words. `text` shows how the site spells them."""
-    chinese = language == "zh"
     entries = sorted((entry for entry in model.lexicon.entries if entry[1] > 0), key=lambda entry: -entry[1])
+    spellings = [[term for term in terms if is_written_in(term, language)] for terms, _ in entries]
+    if not any(spellings) and language != "zh":
+        # Names and technical terms are often left in Latin letters.
+        spellings = [[term for term in terms if is_written_in(term, "en")] for terms, _ in entries]
     # Each keyword has a turn before any synonym has.
-    spellings = [[term for term in terms if bool(_HAN.search(term)) == chinese] for terms, _ in entries]
     keywords = [terms[turn] for turn in range(3) for terms in spellings if turn < len(terms)]
     if len(keywords) < most and model.describes_topic:
         token_id = tokeniser(language).token_id
@@ -49,10 +50,10 @@ def _dictionary(language: str) -> tuple[set[int], dict[int, str]]:
 
 
 def _spellings(commonest_first: Iterable[str], language: str) -> dict[int, str]:
-    chinese = language == "zh"
+    shortest = 2 if language in ("ja", "ko", "zh") else 3
     id_of = tokeniser(language).id_of
     spelling: dict[int, str] = {}
     for word in commonest_first:
-        if word.isalpha() and len(word) > (1 if chinese else 2) and bool(_HAN.search(word)) == chinese:
+        if word.isalpha() and len(word) >= shortest and is_written_in(word, language):
             spelling.setdefault(id_of(word), word)
     return spelling

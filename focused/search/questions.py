@@ -3,32 +3,20 @@
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from focused.languages.wording import Wording, Words, pattern_for, rows_for, wording
 from focused.search import unspaced
 from focused.search.index import Index
 from focused.search.tokens import phrase, quoted
 from focused.text import MARKS, UNSPACED, Ids, fold
 
-_ASKING = frozenset("how what when where which who whom whose why".split())
-_AUXILIARIES = frozenset(
-    "am are can could did do does has have is may might must shall should was were will would".split()
-)
-_ASKING_IN_CHINESE = re.compile("什么|怎么|怎样|如何|为何|哪[些个里儿种位家年]|多少|是否|能否|请问|是谁|谁是|[吗呢]$")
-_UNTELLING = _ASKING.union(
-    _AUXILIARIES,
-    """a about an and any as at be been being but by for from had he her his i if in into it its me my of on one or our
-    please she so some tell than that the their them then there these they this those to too us we with you your
-    between certain particular whether get happen happens many much need want way
-    的 了 和 与 及 或 在 是 之 吗 呢 吧 啊 有 我 你 它 我们 这 那 这个 那个 一个 要 会 能 该 应该 可以 请问 请
-    把 被 对 从 给 都 也 还 时候 才能 是否 能否 多少
-    什么 为什么 怎么 怎么样 怎么办 怎样 如何 为何 哪 哪些 哪个 哪里 哪儿
-    哪种 哪位 哪家 哪年 谁""".split(),
-)
 _ENDS = re.compile(rf"^\W+|[^\w+#{MARKS}{UNSPACED}]+$")
 _CONTRACTION = re.compile(r"['’](?:s|m|d|re|ve|ll)$")
+_ELIDED = re.compile(r"(\w+')(\w.*)")
 _SHORTEST_QUESTION = 3
 _SHORTEST_SENTENCE = 5
 _ENOUGH = 0.5
@@ -37,22 +25,53 @@ _ENOUGH = 0.5
 def is_question(lexemes: Sequence[str]) -> bool:
     """Return whether a query ends in a question mark, or is worded as a question."""
     text = fold(" ".join(lexemes))
-    if text.endswith("?") or _ASKING_IN_CHINESE.search(text):
+    if text.endswith("?") or _question_sign().search(text):
         return True
     said = list(map(fold, _words(lexemes)))
+    if len(said) < _SHORTEST_QUESTION:
+        return False
     # "WHO report 2020" and "will smith films" ask nothing.
-    return len(said) >= _SHORTEST_QUESTION and said[0] in _ASKING | _AUXILIARIES and not _UNTELLING.isdisjoint(said[1:])
+    return any(said[0] in row.asking and not _untelling_in(row).isdisjoint(said[1:]) for row in _rows_of(said))
 
 
 def is_sentence(lexemes: Sequence[str]) -> bool:
     """Return whether a query is long and has a word such as "the", unlike a list of keywords."""
     said = list(map(fold, _words(lexemes)))
-    return len(said) >= _SHORTEST_SENTENCE and not _UNTELLING.isdisjoint(said)
+    return len(said) >= _SHORTEST_SENTENCE and not _untelling(said).isdisjoint(said)
 
 
 def telling_words(lexemes: Sequence[str]) -> list[str]:
     """Return a query's words without those that any question has. A phrase keeps its quotes."""
-    return list({phrase(word): word for word in _words(lexemes) if fold(word) not in _UNTELLING}.values())
+    typed = list(_words(lexemes))
+    untelling = _untelling(list(map(fold, typed)))
+    return list({phrase(word): word for word in typed if fold(word) not in untelling}.values())
+
+
+@cache
+def _question_sign() -> re.Pattern[str]:
+    return re.compile(pattern_for(lambda row: row.question_signs))
+
+
+@cache
+def _untelling_in(row: Wording) -> Words:
+    """Return the words that any question in a language may have, folded as a query is."""
+    return frozenset(map(fold, row.asking | (row.untelling or row.function_words - row.requests)))
+
+
+def _untelling(said: Sequence[str]) -> Words:
+    return frozenset[str]().union(*map(_untelling_in, _rows_of(said)))
+
+
+def _rows_of(said: Sequence[str]) -> list[Wording]:
+    """Return the rows of a query's language, which is the one that has most of its words, and of Chinese."""
+
+    def evidence(row: Wording) -> float:
+        found = _untelling_in(row).intersection(said)
+        # One word in Latin letters proves nothing, as "die" in "die casting" shows.
+        is_doubtful = len(found) == 1 and min(found).isascii()
+        return len(found) + 0.5 if row.language == "en" else 0 if is_doubtful else len(found)
+
+    return [max(rows_for(None), key=evidence), wording("zh")]
 
 
 def _words(lexemes: Sequence[str]) -> Iterator[str]:
@@ -64,7 +83,14 @@ def _words(lexemes: Sequence[str]) -> Iterator[str]:
         elif fold(lexeme).endswith(("n't", "n’t")):
             yield "do"  # Like "can't", it is an auxiliary.
         elif word := _CONTRACTION.sub("", _ENDS.sub("", fold(lexeme))):
-            yield word
+            elided = _ELIDED.fullmatch(word.replace("’", "'"))
+            yield from elided.groups() if elided and elided[1] in _elisions() else [word]
+
+
+@cache
+def _elisions() -> Words:
+    """Return the words that are written as the start of the next, as in "l'eau"."""
+    return frozenset(word for row in rows_for(None) for word in row.function_words if word.endswith("'"))
 
 
 def have_enough(db: sqlite3.Connection, ids: Ids, telling: Sequence[str]) -> NDArray[np.bool_]:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, zip_longest
 
+from focused.languages.phrases import languages_of_terms
 from focused.relevance.page_model import PageModel
 from focused.relevance.queries import best_terms
 from focused.relevance.training.samples import read_samples
-from focused.text import is_chinese, stem, words
+from focused.text import stem, words
 from focused.topic.files import read_lines
 from focused.topic.folder import Topic
 
@@ -22,12 +23,12 @@ class Queries:
     def __init__(self, topic: Topic, model: PageModel, languages: Sequence[str]) -> None:
         lines = read_lines(topic.queries_file) if topic.queries_file.exists() else ()
         self._given = [line[:_LONGEST] for _, line in lines]
-        texts = [sample.page.text for sample in read_samples(topic) if sample.on_topic and not sample.verdict]
-        chinese = list(map(is_chinese, texts))
+        pages = [sample.page for sample in read_samples(topic) if sample.on_topic and not sample.verdict]
+        texts = [page.text for page in pages]
+        counts = Counter(page.language or "en" for page in pages)
+        of_samples = [code for code, count in counts.items() if count >= _SHARE_OF_A_LANGUAGE * len(pages)]
         keywords = [term for terms, weight in model.lexicon.entries if weight > 0 for term in terms]
-        spoken = {is_chinese(term) for term in keywords}
-        spoken |= {one for one in chinese if chinese.count(one) >= _SHARE_OF_A_LANGUAGE * len(chinese)}
-        codes = ["zh" if one else "en" for one in sorted(spoken)]
+        codes = sorted({*of_samples, *languages_of_terms(keywords, [*of_samples, *languages])})
         codes = [code for code in codes if code in languages] or codes
         self._terms = [best_terms(model, code, _TERMS, " ".join(texts)[:200_000]) for code in codes]
 

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Collection
 
 _PRIME = 1_000_000_007
@@ -30,3 +31,9 @@ def item_keywords(db: sqlite3.Connection, keys: Collection[int]) -> dict[int, li
     """Return the keywords of each of these pages that is an item, by its key."""
     query = f"SELECT key, keywords FROM pages JOIN entries ON page = id WHERE key IN {_LISTED} ORDER BY key"
     return {key: keywords.split() for key, keywords in db.execute(query, (json.dumps(list(keys)),))}
+
+
+def recent_languages(db: sqlite3.Connection, most: int) -> Counter[str]:
+    """Return how many of the latest pages are in each language, of those whose language could be told."""
+    query = "SELECT language FROM pages WHERE language != '' ORDER BY id DESC LIMIT ?"
+    return Counter(language for (language,) in db.execute(query, (most,)))

@@ -5,6 +5,7 @@ import pytest
 from focused.extract.metadata.metadata import extract_metadata
 from focused.extract.pagination import headline_of_all_parts, next_part
 from focused.extract.soft_404 import is_soft_404
+from focused.http.login_signs import logs_out, says_log_out
 from focused.parsing.days import day_in
 from focused.parsing.page import parse_markup
 
@@ -97,3 +98,14 @@ def test_the_next_post_is_no_part():
 @pytest.mark.parametrize("number", ["Страница 2 из 3", "página 2 de 3", "（2ページ目）", "Seite 2 von 3"])
 def test_a_page_number_is_no_part_of_the_headline(number):
     assert headline_of_all_parts(f"Plan – {number}") == "plan"
+
+
+def test_logout_links():
+    assert all(
+        map(says_log_out, ["Abmelden (anna)", "Se déconnecter", "Выйти »", "ÇIKIŞ YAP", "ログアウト", "로그아웃"])
+    )
+    assert not any(map(says_log_out, ["Auto abmelden", "Salir de viaje", "»", ""]))
+    assert all(
+        logs_out(f"http://a.test/{end}") for end in ["konto/abmelden/", "cerrar-sesion.php", "?a=deconnexion&b=1"]
+    )
+    assert not any(logs_out(f"http://a.test/{end}") for end in ["auto-abmelden", "salir/madrid", "2020"])

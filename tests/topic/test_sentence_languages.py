@@ -8,7 +8,7 @@ import regex
 
 from focused import api
 from focused.errors import FocusedError
-from focused.languages.phrases import language_of_phrase
+from focused.languages.phrases import has_words_in, language_of_phrase, languages_of_terms
 from focused.languages.wording import any_of, languages, wording
 from focused.topic.terms.sentence import language_of_sentence, terms_of
 from tests.released.unpacked import focused
@@ -119,6 +119,18 @@ def test_the_language_is_told_from_the_sentence(language, sentence):
 
 def test_characters_that_two_languages_share_go_to_the_likely_one():
     assert (language_of_phrase("東京"), language_of_phrase("東京", ["ja"])) == ("zh", "ja")
+
+
+def test_the_languages_of_keywords():
+    assert languages_of_terms(["Folien", "Präsentationen", "слайды", "図形", "グラフ", "3"]) == ["de", "ru", "ja"]
+    assert has_words_in(["slides", "talks", "presentations", "Folien"], "de")
+    assert not has_words_in(["slides", "software", "presentations"], "de")
+    assert not has_words_in(["Folien", "Präsentationen"], "en")
+    assert not has_words_in(["电池"], "ja")
+
+
+def test_forms_of_one_word_are_one_term():
+    assert weights_of("Folien, nicht Folie", "de") == {"Folien": 1}
 
 
 @pytest.mark.parametrize("language", languages())

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 
 import regex
-import wordfreq
 
 from focused.text import is_han
+from focused.text.word_lists import frequencies
 from focused.topic.terms.vocabulary import Kind, Word, vocabulary
 
 _LONGEST_WORD = 16
@@ -55,10 +56,16 @@ def _likeliest_cut(run: str) -> list[str]:
     return best[-1][1]
 
 
+@cache
+def _all_frequencies() -> dict[str, float]:
+    # A topic is named by rare words, which the short list that pages are cut by would break up.
+    return frequencies("ja", "large")
+
+
 def _log_frequency(run: str, start: int, end: int) -> float:
     word = run[start:end]
     japanese = vocabulary("ja")
-    frequency: float = wordfreq.get_frequency_dict("ja", "large").get(word, 0.0)
+    frequency = _all_frequencies().get(word, 0.0)
     if word in japanese.wording.function_words or japanese.listed_kind(word):
         frequency = max(frequency, _LISTED if len(word) > 2 else _COMMON)
     if _KATAKANA.fullmatch(word):

@@ -8,10 +8,11 @@ from itertools import pairwise
 
 from focused.errors import FocusedError
 from focused.languages.names import script_of
-from focused.languages.phrases import language_of_phrase, word_list_name
+from focused.languages.phrases import language_of_phrase
 from focused.languages.wording import languages, wording
 from focused.messages import Message
-from focused.text import fold, is_han, stem
+from focused.text import has_stemmer, is_han, stems
+from focused.text.word_lists import has_word_list
 from focused.topic.options import MAX_SENTENCE
 from focused.topic.terms.clauses import Clauses
 from focused.topic.terms.cutting import languages_within, words_of
@@ -25,6 +26,8 @@ _QUOTE_MARK = "\ue000"
 """The placeholder for a quoted phrase, so that no word in the phrase is read as "not"."""
 
 _SCRIPTS_WITHOUT_SPACES = ("Thai", "Laoo", "Khmr", "Mymr", "Tibt")
+_WITHOUT_ENDINGS = ("ja", "ko", "vi", "zh")
+"""The languages whose terms match without a stemmer."""
 _VAGUE = (Kind.GENRE, Kind.GENERAL)
 _LONGEST_PHRASE = 3
 _LONGEST_TERM = 100
@@ -69,8 +72,7 @@ def terms_of(sentence: str, language: str = "") -> list[Keyword]:
         term = words[0].text + "".join(word.link + word.text for word in words[1:])
         size = round(min(max(abs(weight) / top, _LEAST_WEIGHT), 1), 2)
         if len(term) <= _LONGEST_TERM:
-            stems = tuple(stem(fold(word.text)) for word in words)
-            keywords.setdefault(stems, Keyword((term,), math.copysign(size, weight)))
+            keywords.setdefault(tuple(stems(term, language)), Keyword((term,), math.copysign(size, weight)))
     return list(keywords.values())
 
 
@@ -79,10 +81,12 @@ def limits_of(language: str) -> list[Message]:
     limits = []
     if language not in languages():
         limits.append(Message('Its words for "not" and "about" are unknown, so put a - before any unwanted term.'))
-    if not word_list_name(language):
+    if not has_word_list(language):
         limits.append(Message("Its common words can't be told from rare ones, so delete the terms that name nothing."))
     if script_of(language) in _SCRIPTS_WITHOUT_SPACES:
         limits.append(Message("It can't be cut into words, so put a comma between the things that you name."))
+    elif not has_stemmer(language) and language not in _WITHOUT_ENDINGS:
+        limits.append(Message("Its endings are unknown, so add a term's other forms with a | between them."))
     return limits
 
 

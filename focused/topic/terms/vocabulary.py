@@ -8,11 +8,9 @@ from enum import Enum, auto
 from functools import cache, cached_property
 from typing import NamedTuple
 
-import wordfreq
-
-from focused.languages.phrases import word_list_name
 from focused.languages.wording import Words, any_of, wording
 from focused.text import fold, stem
+from focused.text.word_lists import frequencies
 
 _RARE = 1e-6
 """The frequency at which wordfreq's small lists end. A word that they lack counts as this rare."""
@@ -98,7 +96,7 @@ class Vocabulary:
     def rarity(self, word: str) -> float:
         # A keyword matches all words with its stem, so "musical" is as common as "music".
         folded = fold(word) if self.language == "zh" else _key(word)
-        forms = {folded, re.sub("ies$", "y", folded).removesuffix("s"), stem(folded)}
+        forms = {folded, re.sub("ies$", "y", folded).removesuffix("s"), stem(folded, self.language)}
         frequency = max(_RARE, *map(self.frequency, forms))
         return max(1 - math.log10(frequency / _RARE) / 4, 0.2)
 
@@ -109,9 +107,7 @@ class Vocabulary:
 
     @cached_property
     def _frequencies(self) -> dict[str, float]:
-        # wordfreq's own look-up would start a segmenter, to cut a word that is cut already.
-        name = word_list_name(self.language)
-        return wordfreq.get_frequency_dict(name, "small") if name else {}
+        return frequencies(self.language)
 
 
 @cache
