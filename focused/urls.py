@@ -61,7 +61,10 @@ def resolve(href: str, base: str = "", encoding: str = "utf-8") -> str | None:
 
     Raises ValueError for a malformed link. `encoding` is that of the page that holds the link.
     """
-    href, _, fragment = href.partition("#")
+    href, mark, fragment = href.partition("#")
+    if mark and not href and has_route(base) and not (fragment.startswith(("/", "!/")) or _ROUTE.match(fragment)):
+        # A section of a route's page is no more another page than any other section is.
+        fragment = base.partition("#")[2]
     if not href.isascii() and not encoding.startswith("utf"):
         # Browsers send the path as UTF-8 and the query in the page's encoding.
         path, mark, query = href.partition("?")

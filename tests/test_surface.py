@@ -214,7 +214,7 @@ TRAINING = (
 NEW = f"{TRAINING} path seeds failed"
 PREVIEW = "path positive negative chosen.url chosen.title chosen.on_topic chosen.category"
 CLASSIFIED = "language score threshold on_topic matches reason category fields words.word words.effect"
-SUMMARY = "topic data stopped pages items paused_hosts unrendered expired_logins advice own_items replaced"
+SUMMARY = "topic data stopped pages items paused_hosts unrendered more_to_load expired_logins advice own_items replaced"
 REFRESH = "data since added changed removed checked failed items finished paused_hosts expired_logins"
 STATUS = (
     "topic data running stopped pages max_pages judged items harvest waiting categories outcomes errors notes "

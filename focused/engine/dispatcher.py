@@ -27,6 +27,7 @@ class Ending(StrEnum):
     ITEMS = "max_items was reached"
     TIME = "max_time has passed"
     DRY = "more fetches are unlikely to pay"
+    MORE_TO_LOAD = "the links that are left have to be loaded by script"
     NO_LINKS = "no link is left"
     HOSTS_PAUSED = "every link left is on a paused host"
     OUTAGE = "the network seems to be down"

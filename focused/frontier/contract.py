@@ -150,6 +150,9 @@ class Frontier(Protocol):
     def give_back(self, entry: Entry, unsent: bool = True) -> None:
         """Undo a lease whose request never reached the server."""
 
+    def charge(self, host: str, pages: int) -> None:
+        """Count pages that have no lease, such as a list's further screenfuls, against the budget and their host's."""
+
     def next_ready(self) -> float | None:
         """Return when it is next worth asking for a lease, if nothing happens but that time passes."""
 

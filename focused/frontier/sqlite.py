@@ -194,6 +194,11 @@ class SqliteFrontier:
             self._charge(-refunded)
             self.hosts.leave(entry.host, refunded, unsent)
 
+    def charge(self, host: str, pages: int) -> None:
+        self._charge(pages)
+        self._db.execute("UPDATE hosts SET pages = pages + ? WHERE name = ?", (pages, host))
+        self.hosts.touch([host])
+
     def next_ready(self) -> float | None:
         (due,) = self._db.execute("SELECT min(due) FROM urls WHERE due IS NOT NULL").fetchone()
         return min(filter(None, (due, self.hosts.next_ready(self.now(), self._least_urgency))), default=None)

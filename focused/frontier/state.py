@@ -140,6 +140,7 @@ class CrawlState:
         self.sitemap_warned = Table(store, "listing warned ", False)  # By host.
         self.sitemaps_with_more = Table(store, "listing rest ", "")  # The site, by the sitemap's key.
         self.episode_transcripts = Table(store, "listing transcript ", "")  # As a feed names it, by the page's key.
+        self.unfinished_pages = Table[list[Any]](store, "listing unfinished ", [], _JSON)  # By the page's key.
         self.form_origin = Table(store, "form on ", "")  # The origin that answers this one's search form.
         self.forms = Table[list[Any] | None](store, "form at ", None, _JSON)
         self.searches = Table[list[str]](store, "form asked ", [], _WORDS)

@@ -18,6 +18,7 @@ from focused.engine.merger import Merger
 from focused.engine.private_sites import note_private_hosts
 from focused.engine.removals import Removals
 from focused.engine.startup import start_from_seeds
+from focused.engine.unfinished_pages import Cause, UnfinishedPages
 from focused.errors import FocusedError
 from focused.extract.copies import Originals
 from focused.frontier import sqlite
@@ -26,10 +27,9 @@ from focused.frontier.entries import Entry
 from focused.frontier.state import FolderState
 from focused.messages import Message, joined
 from focused.modes.language_advice import language_advice
-from focused.modes.summary import Summary, advice
+from focused.modes.summary import MOST_LISTED, Summary, advice
 from focused.project import paths
 from focused.project.plugin_failures import PluginFailures
-from focused.reasons import Reason, pack_reason
 from focused.relevance.precision import estimate_from
 from focused.relevance.training.fitting_pages import FittingPages
 from focused.relevance.training.refits import Refits
@@ -52,6 +52,8 @@ class Mode:
     """What a driver, which is Scrapy or a replay, asks of a run."""
 
     dispatcher: Dispatcher
+    unfinished: UnfinishedPages | None = None
+    """It is None in a run that follows no links, and so loads no more of a list."""
     waits_for_server = False
     """Whether its calls may block on Redis. If so, a driver that must not stall calls it in a thread."""
 
@@ -105,6 +107,7 @@ class FolderMode(Mode):
             self.refits = refits = Refits(config.topic, self.db, refitted, model, self._fitting_pages(), resting)
             self.engine = Engine(config, self.db, self.frontier, originals, refits.model, self.seeds, self.failures)
             self.dispatcher = self.engine.dispatcher
+            self.unfinished = self._unfinished = UnfinishedPages(self.engine)
             self.outbox = Outbox(self.db)
             self.maintenance = Maintenance(
                 self.db, self.engine, refits, train, labels, config.options, self.holds_every_page
@@ -244,6 +247,8 @@ class FolderMode(Mode):
         self.dispatcher.logins.finish()
         expired = self.dispatcher.logins.news(self.state)
         self.engine.checkpoint()
+        unfinished = self._unfinished.left()
+        ending = Ending.MORE_TO_LOAD if ending == Ending.NO_LINKS and unfinished else ending
         self.state.ending = ending
         self.commit()
         if ending != Ending.INTERRUPTED:
@@ -255,7 +260,6 @@ class FolderMode(Mode):
         self.commit()
         self._check_success(ending)
         self._tell_of_shortfall()
-        unrendered = self.frontier.state.page_notes[pack_reason(Reason.NO_BROWSER())]
         summary = Summary(
             topic=self.config.topic.name,
             data=str(self.folder.path),
@@ -263,9 +267,10 @@ class FolderMode(Mode):
             pages=self.frontier.attempted,
             items=self.items,
             paused_hosts=self._paused_hosts(),
-            unrendered=unrendered,
+            unrendered=sum(page.cause == Cause.NO_BROWSER for page in unfinished),
+            more_to_load=[page.url for page in unfinished[:MOST_LISTED]],
             expired_logins=expired,
-            advice=[*advice(expired, unrendered), *self._language_advice(), *self.failures.notices()],
+            advice=[*advice(expired, unfinished), *self._language_advice(), *self.failures.notices()],
             precision=estimate_from(self.db, self.config.topic, self.state.trust),
         )
         self.check_result(summary)

@@ -6,11 +6,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from focused.engine.dispatcher import Ending
+from focused.engine.unfinished_pages import Cause, Unfinished
 from focused.http.login_watch import ADVICE
 from focused.relevance.tunables import LEAST_GAIN
 
 HOW_TO_RENDER = "install the render extra (pip install '.[render]') and put Chromium on the PATH (apt install chromium)"
+MOST_LISTED = 100
 
+_MOST_NAMED = 5
+_WHY_UNFINISHED = {
+    Cause.NO_BROWSER: f"seemed to need JavaScript. To render such pages, {HOW_TO_RENDER}, and run the crawl again",
+    Cause.CUT_SHORT: "stopped loading early, for the budget or a failure. The next run goes on there, given the budget",
+    Cause.LIMIT: "reached the time or size that a page may take. A higher FOCUSED_RENDER_TIMEOUT gives more time",
+}
 _REPLACED = {
     True: "This collection has replaced the old one.",
     False: "The old collection stands until this one is done.",
@@ -37,6 +45,8 @@ class Summary:
     """With `--fresh`: whether the new collection has taken the place of an old one."""
     precision: Mapping[str, Any] | None = None
     """How far the items can be trusted, and what a sheet of answers would add, as `status` gives it."""
+    more_to_load: Sequence[str] = ()
+    """The URLs of the first pages that had more to load by script than was loaded."""
 
     def __str__(self) -> str:
         data = shlex.quote(self.data)
@@ -62,7 +72,7 @@ class Summary:
             lines.append(f"{same} with -a max_items={2 * self.items}, to go on")
         elif self.stopped == Ending.DRY:
             lines.append(f"{same} with -a until=budget, to go on all the same")
-        elif self.stopped != Ending.NO_LINKS:
+        elif self.stopped not in (Ending.NO_LINKS, Ending.MORE_TO_LOAD):
             lines.append(f"{same} again, to go on")
         return "\n".join(lines)
 
@@ -89,9 +99,11 @@ def trust_lines(precision: Mapping[str, Any] | None, items: int, data: str) -> l
     return [f"The model estimates, {basis}, that {estimate}.", outlook]
 
 
-def advice(expired_logins: Sequence[str], unrendered: int) -> list[str]:
+def advice(expired_logins: Sequence[str], unfinished: Sequence[Unfinished]) -> list[str]:
     lines = [f"The login to {host} seems to have expired: {ADVICE}." for host in expired_logins]
-    if unrendered:
-        count = f"{unrendered} page{'s' * (unrendered > 1)}"
-        lines.append(f"{count} seemed to need JavaScript. To render such pages, {HOW_TO_RENDER}.")
+    for cause, why in _WHY_UNFINISHED.items():
+        if found := [page.url for page in unfinished if page.cause == cause]:
+            others = f" and {len(found) - _MOST_NAMED} more" * (len(found) > _MOST_NAMED)
+            pages = f"{len(found)} page{'s' * (len(found) > 1)}"
+            lines.append(f"{pages} {why}. There is more to load on {' '.join(found[:_MOST_NAMED])}{others}")
     return lines

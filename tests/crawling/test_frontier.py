@@ -98,6 +98,15 @@ def test_the_budget_counts_a_page_once_however_often_it_is_tried(frontier_of):
     assert frontier.attempted == 2
 
 
+def test_pages_without_a_lease_count_against_the_budget_and_their_hosts(frontier_of):
+    frontier = frontier_of({"a.test/1": 3, "a.test/2": 2, "b.test/1": 1}, max_pages=4, max_pages_per_host=2)
+    frontier.charge("a.test", 2)
+    assert (frontier.hosts.get("a.test").pages, frontier.attempted) == (2, 2)
+    assert drain(frontier) == ["b.test/1"]
+    frontier.charge("a.test", -1)
+    assert drain(frontier) == ["a.test/1"] and frontier.attempted == 3
+
+
 def test_a_lease_runs_out(frontier_of):
     frontier = frontier_of({"a.test/1": 1}, lease_time=60, concurrency=1, max_pages=1)
     assert drain(frontier) == ["a.test/1"]

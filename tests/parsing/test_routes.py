@@ -5,6 +5,7 @@ import pytest
 from focused import urls
 from focused.documents.response import analyse
 from focused.extract.content.inline import link_target
+from focused.extract.item import extract_item
 from focused.http.responses import redirect_location
 from focused.http.robots_rules import parse_rules
 from focused.parsing.scripts import shows_routes
@@ -35,7 +36,14 @@ def parsed(body, url=f"{SITE}/news/", head=""):
     ],
 )
 def test_a_route_is_kept_and_any_other_fragment_is_not(href, fragment):
-    assert urls.resolve(href, f"{SITE}/app?a=1#/here") == f"{SITE}/app?a=1{fragment}"
+    assert urls.resolve(href, f"{SITE}/app?a=1") == f"{SITE}/app?a=1{fragment}"
+
+
+def test_a_section_of_a_route_is_on_that_page():
+    here = f"{SITE}/#/guide"
+    assert [urls.resolve(href, here) for href in ("#install", "#", "#/", "/#top")] == [here] * 2 + [f"{SITE}/"] * 2
+    body = f"<article><h1><a href='#start'>Getting started</a></h1>{ESSAY}</article>"
+    assert extract_item(parsed(body, here)).kind == "article"
 
 
 def test_a_route_names_a_page_but_its_server_never_sees_it():

@@ -235,6 +235,9 @@ class RedisFrontier:
         self._held.discard(entry.key)
         self._connection.tell(step, to_bytes(entry.key), *arguments)
 
+    def charge(self, host: str, pages: int) -> None:
+        self._connection.tell("charge", host, pages)
+
     def next_ready(self) -> float | None:
         if self._is_without_lease():
             return self._no_lease[1]

@@ -2,25 +2,32 @@
 
 import asyncio
 import logging
+import math
 import re
 import shutil
+import time
 from dataclasses import replace
 from functools import cache, partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from scrapy import signals
 from scrapy.crawler import Crawler
 
 from focused import urls
 from focused.decoding import charset_label
+from focused.engine.unfinished_pages import Cause
 from focused.errors import FocusedError
 from focused.frontier.entries import Entry
 from focused.modes.summary import HOW_TO_RENDER
+from focused.parsing.load_more import has_more
 from focused.parsing.scripts import needs_scripts, shows_routes
 from focused.reasons import Reason
 from focused.records import ParsedPage, Rendering, Response
 from focused.scrapy_app.rendering.resources import PageLoad, Resources
+from focused.scrapy_app.rendering.screenfuls import Screenfuls, Tries, has_numbered_pages
 from focused.scrapy_app.run import Run
+from focused.scrapy_app.startup.fetch_settings import TIMEOUTS_FOR_A_LIST
 from focused.topic.options import Options
 
 if TYPE_CHECKING:
@@ -66,25 +73,62 @@ class Renderer:
         self._tabs = asyncio.Semaphore(crawler.settings.getint("FOCUSED_RENDER_TABS"))
         self._chromium: Chromium | None = None
         self._broken = False
+        self._unfinished = run.mode.unfinished
+        self._tries = Tries()
+        # No other page of its host is fetched while a list loads, which must leave time for them.
+        self._list_time = min(TIMEOUTS_FOR_A_LIST * self._resources.page_timeout, (options.max_time or math.inf) / 4)
+        crawler.signals.connect(self._resume, signals.spider_opened)
+
+    async def _resume(self) -> None:
+        """Ask again for the pages that earlier runs left with more to load, if this one can load it."""
+        run = self._run
+        unfinished = self._unfinished if self._on and not run.workers else None
+        if unfinished and await run.do(unfinished.left) and find_chromium():
+            await run.do(partial(unfinished.revisit, self._list_time))
 
     async def wants(self, entry: Entry, page: ParsedPage) -> bool:
         # To run a captcha's scripts would be to work around a refusal.
         if not self._on or page.challenge or not page.markup:
             return False
-        if urls.has_route(entry.url) and shows_routes(page):
+        if self._is_made_by_scripts(entry, page):
             return True
-        return any(pattern.search(entry.url) for pattern in self._patterns) or needs_scripts(page)
+        return has_more(page, is_seed=not entry.depth) and await self._is_worth_loading(entry, page)
+
+    def _is_made_by_scripts(self, entry: Entry, page: ParsedPage) -> bool:
+        if any(pattern.search(entry.url) for pattern in self._patterns):
+            return True
+        return needs_scripts(page) or (urls.has_route(entry.url) and shows_routes(page))
+
+    async def _is_worth_loading(self, entry: Entry, page: ParsedPage) -> bool:
+        unfinished = self._unfinished
+        if not unfinished or has_numbered_pages(page):
+            return False
+        if not entry.depth:
+            return True
+        if self._tries.are_over(page):
+            return False
+        return bool(await self._run.do(lambda: unfinished.promising(entry, page.links)))
 
     async def render(
         self, entry: Entry, response: Response, page: ParsedPage
     ) -> tuple[Response | None, Rendering, str]:
         """Return the rendered response (None if the plain one must do), how rendering went, and why if it failed."""
+        unfinished = self._unfinished
+        rendered, rendering, cause = await self._render(entry, response, page)
+        if unfinished and rendering == Rendering.NO_BROWSER and not self._run.stopping:
+            await self._run.do(lambda: unfinished.note(entry, Cause.NO_BROWSER))
+        return rendered, rendering, cause
+
+    async def _render(
+        self, entry: Entry, response: Response, page: ParsedPage
+    ) -> tuple[Response | None, Rendering, str]:
         if self._broken or not (program := find_chromium()):
             return None, Rendering.NO_BROWSER, ""
         from focused.scrapy_app.rendering.browser import BrowserError, Chromium, NoBrowserError
 
         run = self._run
-        seconds = self._settings.getfloat("FOCUSED_RENDER_TIMEOUT")
+        is_list = has_more(page, is_seed=not entry.depth)
+        asked_at = time.monotonic()
         chromium = self._chromium = self._chromium or Chromium(program, self._settings)
         # The browser is handed the page that was fetched, in the encoding that its bytes showed.
         kind = f"text/html; charset={charset_label(page.encoding)}"
@@ -93,9 +137,13 @@ class Renderer:
             if run.stopping or self._broken:
                 return None, Rendering.NO_BROWSER, ""
             paused = await run.do(lambda: [host.name for host in run.dispatcher.frontier.hosts.paused()])
-            load = PageLoad(entry.url, self._resources, [host for host in paused or () if host != entry.host])
+            # The wait for a tab counts towards a list's time, or that wait could outlast the lease.
+            list_time = max(self._list_time - (time.monotonic() - asked_at), self._list_time / TIMEOUTS_FOR_A_LIST)
+            others = [host for host in paused or () if host != entry.host]
+            load = PageLoad(entry.url, self._resources, others, list_time, is_list)
+            screenfuls = Screenfuls(run, entry, page, load, self._tries)
             try:
-                html = await chromium.render(load, document, seconds, lambda: run.stopping)
+                html = await chromium.render(load, document, screenfuls, lambda: run.stopping)
             except NoBrowserError as error:
                 self._give_up(f"{program} did not start ({error})")
                 return None, Rendering.NO_BROWSER, ""
@@ -103,6 +151,7 @@ class Renderer:
                 return None, Rendering.FAILED, str(error)
             finally:
                 await run.do(partial(self._repay_delays, entry.host, load.own_requests))
+        await screenfuls.finish()
         if load.logged_out:
             # The shell is the same for everyone, so its data's answer stands for the page's.
             return Response(401), Rendering.FAILED, ""

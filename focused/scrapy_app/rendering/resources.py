@@ -1,10 +1,12 @@
 """Fetches what a page's scripts ask for, through the crawl's own downloader and under its rules."""
 
 import asyncio
+import math
 import re
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, TTLCache
@@ -15,8 +17,10 @@ from focused import urls
 from focused.frontier.leases import SetAside
 from focused.http import robots_rules, robotstxt
 from focused.http.backoff import retry_after
+from focused.http.reading_posts import ask_for_queries, holds_mutation, only_reads
 from focused.http.refusals import is_login_url
-from focused.http.responses import is_temporary, redirect_location
+from focused.http.responses import KEEPS_METHOD, is_temporary, redirect_location
+from focused.parsing.actions import leads_to_action
 from focused.reasons import Reason
 from focused.records import Outcome, Response
 from focused.scrapy_app.responses import plain_response
@@ -28,6 +32,7 @@ _KEPT_SCRIPTS = 32 * 2**20
 _BUSY_FOR = 10.0
 _SHORT_WAIT = 3.0
 _NO_RULES_FOR = 60.0
+_FILES = (".js", ".mjs", ".md")
 # The downloader sets these, and the rest would have a server take a GET for something else.
 _NOT_PASSED_ON = re.compile(
     r"host|cookie|user-agent|accept-encoding|connection|upgrade.*|content-length|(?:sec|proxy|if)-.*|.*method.*"
@@ -45,6 +50,7 @@ class Resources:
         self.dispatcher = run.dispatcher
         self.max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE") or 2**40
         self.most_requests = crawler.settings.getint("FOCUSED_RENDER_REQUESTS")
+        self.page_timeout = crawler.settings.getfloat("FOCUSED_RENDER_TIMEOUT")
         self.timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         self.scripts: TTLCache[tuple[str, str], Response] = TTLCache(
             _KEPT_SCRIPTS, 3_600, getsizeof=lambda script: len(script.body) + 1_000
@@ -68,22 +74,47 @@ class Resources:
         if wait := retry_after(response.headers, now) or _BUSY_FOR * (response.status in (429, 503)):
             self.dispatcher.responses.backoff.note_wait(host, now + wait)
 
+    def hold_for_delays(self, url: str, count: int) -> float:
+        """Keep the crawl off a URL's host for some of its delays, and return that delay. Call it through `run.do`."""
+        frontier = self.dispatcher.frontier
+        origin = urls.origin(url)
+        crawled = self.dispatcher.responses.robots.rules(origin, -math.inf)
+        rules = crawled or self.rules.get(origin)
+        delay = max(rules.delay if rules else 0.0, self.dispatcher.settings.limits.delay)
+        # The frontier knows only the hosts that the crawl has met.
+        if delay and (frontier.state.robots[origin] or frontier.entry(urls.key(url))):
+            frontier.hosts.hold(urls.split(url).host, frontier.now() + count * delay)
+        return delay
+
     def wait_left(self, host: str) -> float:
         """Return the seconds left of the wait that a host has asked for. Call it through `run.do`."""
         return max(self.dispatcher.responses.backoff.asked_until.get(host, 0.0) - self.dispatcher.frontier.now(), 0.0)
 
 
 class PageLoad:
-    """Makes the requests of one page, within a limit on their number and their bytes."""
+    """Makes the requests of one page, within limits on their number, their bytes and their time."""
 
-    def __init__(self, url: str, resources: Resources, paused: Sequence[str]) -> None:
+    def __init__(self, url: str, resources: Resources, paused: Sequence[str], list_time: float, is_list: bool) -> None:
         self.url = url
+        self.max_size = resources.max_size
+        self.seconds = resources.page_timeout
+        self.deadline = math.inf
+        """When the page, or its latest screenful, is taken as it stands. Waiting for a host's delay puts it off."""
+        self.list_time = list_time
+        """The seconds for which further screenfuls may be asked for."""
+        self._last_moment = math.inf
+        self.is_list = is_list
+        """The page was served with a list that has more, so any data that it asks for may be a further screenful."""
+        self._is_growing = False
+        self._opens_action = urls.has_route(url) and leads_to_action(url)
+        self.was_put_off = False
+        """The page's own site has not answered a request for the latest screenful, or has asked for a wait."""
         self._shared = resources
         self._paused = paused
         self.leads_to: str | None = None
         """Where a script tried to take the reader."""
         self.own_requests = 0
-        """The number of requests that went to the page's own host."""
+        """The number of requests that went to the page's own host without waiting for its delay."""
         self.incomplete = False
         self.logged_out = False
         """The page's data was refused for want of the user's login."""
@@ -91,13 +122,37 @@ class PageLoad:
         self._bytes_left = _SIZES_FOR_A_PAGE * resources.max_size
         self._deadlines: list[asyncio.Timeout] = []
 
+    def begin(self) -> None:
+        self.deadline = time.monotonic() + self.seconds
+        self._last_moment = time.monotonic() + self.list_time
+
+    def begin_screenful(self) -> bool:
+        """Allow the time and the requests for a further screenful, or return False if the page can have no more."""
+        now = time.monotonic()
+        if now > self._last_moment or self._bytes_left <= 0:
+            return False
+        self._is_growing = True
+        self.was_put_off = False
+        self.deadline = now + self.seconds
+        self._requests_left = self._shared.most_requests
+        return True
+
     def end(self) -> None:
         self._requests_left = 0
         for deadline in self._deadlines:
             with suppress(RuntimeError):  # It has not begun, or is over.
                 deadline.reschedule(0)
 
-    async def fetch(self, asked: str, headers: Mapping[str, str], is_script: bool) -> Response | None:
+    async def post(self, asked: str, headers: Mapping[str, str], body: bytes) -> Response | None:
+        """Return the response to a script's POST, which is sent only if it does nothing but read."""
+        if only_reads(asked, headers.get("content-type", ""), body):
+            return await self.fetch(asked, headers, is_script=False, body=body)
+        answer = ask_for_queries(body)
+        return Response(200, {"content-type": "application/json"}, answer) if answer else None
+
+    async def fetch(
+        self, asked: str, headers: Mapping[str, str], is_script: bool, body: bytes | None = None
+    ) -> Response | None:
         """Return the response to a script's request, or None if that is not allowed or fails."""
         url = urls.fetchable(asked, self.url)
         shared = self._shared
@@ -108,7 +163,8 @@ class PageLoad:
         if is_script and (kept := shared.scripts.get((origin, url))):
             return kept
         passed = {name: value for name, value in headers.items() if not _NOT_PASSED_ON.fullmatch(name)}
-        end, response = await self._follow(url, passed, shared.max_size)
+        is_paced = body is not None or self._is_growing or (self.is_list and not is_script)
+        end, response = await self._follow(url, passed, shared.max_size, body=body, is_paced=is_paced)
         if shared.dispatcher.settings.logins.reaches(self.url, url) and not is_login_url(url):
             self.logged_out |= is_login_url(end) or (response is not None and response.status == 401)
         if response is None or len(response.body) > shared.max_size:
@@ -127,11 +183,19 @@ class PageLoad:
         return answer
 
     async def _follow(
-        self, url: str, headers: Mapping[str, str], size: int, is_rules: bool = False
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        size: int,
+        is_rules: bool = False,
+        body: bytes | None = None,
+        is_paced: bool = False,
     ) -> tuple[str, Response | None]:
         via: list[str] = []
         while len(via) <= _REDIRECTS and await self._is_allowed(url, is_rules):
-            response = await self._get(url, headers, via, size)
+            response = await self._send(url, headers, via, size, body, is_paced)
+            if response is None or is_temporary(response.status):
+                self.was_put_off |= urls.domain(urls.split(url).host) == urls.domain(urls.split(self.url).host)
             if not (response and 300 <= response.status < 400):
                 return url, response
             if not (target := redirect_location(url, response)):
@@ -141,8 +205,12 @@ class PageLoad:
                     self.incomplete = True
                     break
                 await asyncio.sleep(wait)
+            kind = headers.get("content-type", "")
+            body = body if response.status in KEEPS_METHOD else None
+            if body is not None and not only_reads(target, kind, body):
+                break
             if urls.origin(target) != urls.origin(url):
-                headers = {"accept": headers.get("accept", "*/*")}
+                headers = {"accept": headers.get("accept", "*/*")} | ({} if body is None else {"content-type": kind})
             via = [*via, url]
             url = target
         return url, None
@@ -151,6 +219,10 @@ class PageLoad:
         run = self._shared.run
         dispatcher = self._shared.dispatcher
         if urls.split(url).host in self._paused or not self._has_room():
+            return False
+        # What a button is labelled need not be what it does, and to open a route is to press its button.
+        is_guarded = (self._is_growing or self._opens_action) and not urls.split(url).path.endswith(_FILES)
+        if (is_guarded and leads_to_action(url)) or holds_mutation(url):
             return False
         if not await run.do(lambda: dispatcher.scope.allows_resource(url)):
             return False
@@ -181,7 +253,33 @@ class PageLoad:
             shared.rules[origin] = rules
             return rules
 
-    async def _get(self, url: str, headers: Mapping[str, str], via: list[str], size: int) -> Response | None:
+    async def _send(
+        self, url: str, headers: Mapping[str, str], via: list[str], size: int, body: bytes | None, is_paced: bool
+    ) -> Response | None:
+        """Send a request, at once or, if it `is_paced`, after its host's delay."""
+        shared = self._shared
+        host = urls.split(url).host
+        is_own = host == urls.split(self.url).host
+        if not is_paced:
+            return await self._download(url, headers, via, size, body, is_owed=is_own)
+        hold = partial(shared.hold_for_delays, self.url if is_own else url)
+        async with shared.turn(f"delay {host}", 1):
+            if not self._has_room():
+                return None
+            # One delay parts it from what the crawl has just sent, and one from what it sends next.
+            delay = await shared.run.do(lambda: hold(2)) or 0.0
+            if time.monotonic() + delay > self._last_moment + self.seconds:
+                self.incomplete = True
+                return None
+            self.deadline = min(self.deadline + delay, self._last_moment + 2 * self.seconds)
+            await asyncio.sleep(delay)
+            response = await self._download(url, headers, via, size, body, is_owed=False)
+            await shared.run.do(lambda: hold(1))
+            return response
+
+    async def _download(
+        self, url: str, headers: Mapping[str, str], via: list[str], size: int, body: bytes | None, is_owed: bool
+    ) -> Response | None:
         shared = self._shared
         host = urls.split(url).host
         async with shared.turn(host, shared.dispatcher.settings.limits.concurrency):
@@ -193,11 +291,13 @@ class PageLoad:
             if not self._has_room():
                 return None
             self._requests_left -= 1
-            self.own_requests += host == urls.split(self.url).host
+            self.own_requests += is_owed
             self._deadlines.append(deadline := asyncio.timeout(shared.timeout))
             meta = {"verbatim_url": True, "cookiejar": urls.domain(host), "deadline": deadline, "cut_off_at": size}
             meta |= {"for_page": self.url, "via": [self.url, *via]}
-            response = await shared.download(Request(url, headers=dict(headers), meta=meta, dont_filter=True))
+            method = "GET" if body is None else "POST"
+            request = Request(url, method=method, headers=dict(headers), body=body, meta=meta, dont_filter=True)
+            response = await shared.download(request)
         self._bytes_left -= len(response.body) if response else 0
         return response
 

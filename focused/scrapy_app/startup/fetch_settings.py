@@ -21,6 +21,9 @@ logger = logging.getLogger(__name__)
 _REDIS_SETTINGS = ("REDIS_URL", "REDIS_HOST", "REDIS_PORT", "REDIS_PARAMS", "REDIS_START_URLS_KEY", "REDIS_ITEMS_KEY")
 _KNOWN = sorted({*vars(default_settings), *vars(defaults), *_REDIS_SETTINGS})
 # A registered domain may take this many hosts' worth of load.
+TIMEOUTS_FOR_A_LIST = 10
+"""A list may go on loading further screenfuls for this many times FOCUSED_RENDER_TIMEOUT."""
+
 _HOSTS_PER_DOMAIN = 4
 
 
@@ -51,7 +54,8 @@ def read_fetch_settings(settings: BaseSettings) -> FetchSettings:
     _whole(settings, "FOCUSED_RENDER_REQUESTS")
     # A page keeps its lease while it waits for a tab.
     turns = 1 + (_whole(settings, "CONCURRENT_REQUESTS") or 1_000) / _whole(settings, "FOCUSED_RENDER_TABS", least=1)
-    rendering = turns * (number(settings, "FOCUSED_RENDER_TIMEOUT", least=0.1) + 20)
+    render_timeout = number(settings, "FOCUSED_RENDER_TIMEOUT", least=0.1)
+    rendering = turns * (render_timeout + 20) + (TIMEOUTS_FOR_A_LIST + 2) * render_timeout
     limits = RateLimits(
         delay=delay,
         jitter=number(settings, "DOWNLOAD_DELAY_JITTER"),

@@ -110,6 +110,12 @@ function steps.retry(key, due, reason, attempts)
     end
 end
 
+function steps.charge(name, pages)
+    local host = edit_host(name)
+    host.pages = host.pages + pages
+    bump('attempted', pages)
+end
+
 -- The worker names the leases that it knows of. One that it doesn't, after a lost reply or a restart, runs out.
 function steps.renew(keys)
     for _, key in ipairs(keys) do
