@@ -14,7 +14,11 @@ from focused.service.served import Served
 from focused.storage.folder import DataFolder
 from focused.topic.field_rules import read_rules, remove_rules, site_of
 
+Value = str | list[str]
+"""A field's value on a page, or its values in some of the page's rows."""
+
 _MOST_FIELDS = 50
+_MOST_ROWS = 10
 _LONGEST_NAME = 100
 _LONGEST_VALUE = 1_000
 _MOST_LINES = 5_000
@@ -42,7 +46,7 @@ def describe_page(served: Served, typed_url: str) -> dict[str, Any]:
     }
 
 
-def teach(served: Served, typed_url: str, values: Mapping[str, str | None]) -> dict[str, Any]:
+def teach(served: Served, typed_url: str, values: Mapping[str, Value | None]) -> dict[str, Any]:
     """Learn a rule for each value of a stored page, or remove the rules of the fields whose values are all None."""
     collection = served.collection()
     url = collection.page(typed_url)["url"]
@@ -52,7 +56,7 @@ def teach(served: Served, typed_url: str, values: Mapping[str, str | None]) -> d
         if served.folder.in_use():
             raise FolderInUseError("A job of this topic is running; pause it, or wait.")
         if not examples:
-            remove_rules(served.topic.fields_file, site_of(url), [name.strip() for name in values])
+            _remove(served.topic.fields_file, site_of(url), [name.strip() for name in values])
             with Job("focused.service.served:catch_up_job", collection.path) as job:
                 job.result()
             return {"site": site_of(url), "fields": {}}
@@ -63,18 +67,29 @@ def teach(served: Served, typed_url: str, values: Mapping[str, str | None]) -> d
     return served.retrainer.run_in_turn(work)
 
 
-def teaching_job(data: Path, url: str, examples: Mapping[str, str]) -> dict[str, Any]:
+def _remove(file: Path, site: str, names: list[str]) -> None:
+    """Remove a site's rules for some fields. Those that were proposed for other sites go with the last taught one."""
+    own = read_rules(file).get(site, {})
+    remove_rules(file, site, names)
+    for name in (name for name in names if not all(rule.proposed for rule in own[name])):
+        left = {other: fields[name] for other, fields in read_rules(file).items() if name in fields}
+        if all(rule.proposed for rules in left.values() for rule in rules):
+            for other in left:
+                remove_rules(file, other, [name])
+
+
+def teaching_job(data: Path, url: str, examples: Mapping[str, Value]) -> dict[str, Any]:
     from focused.modes.teach_fields import teach_fields
 
     with DataFolder(data).briefly():
         return teach_fields(str(data), url, examples)
 
 
-def _checked(values: Mapping[str, str | None]) -> dict[str, str]:
+def _checked(values: Mapping[str, Value | None]) -> dict[str, Value]:
     """Return the examples among the values, without the spaces around them."""
     if not 0 < len(values) <= _MOST_FIELDS:
         raise FocusedError("Give 1 to {limit} fields, each with its value.", limit=_MOST_FIELDS, field="values")
-    examples = {}
+    examples: dict[str, Value] = {}
     for typed, value in values.items():
         if not (0 < len(name := typed.strip()) <= _LONGEST_NAME and name.isprintable() and '"' not in name):
             raise FocusedError(
@@ -82,9 +97,12 @@ def _checked(values: Mapping[str, str | None]) -> dict[str, str]:
             )
         if value is None and not any(values.values()):
             continue
-        if not (value and 0 < len(value.strip()) <= _LONGEST_VALUE):
+        texts = [text.strip() for text in (value if isinstance(value, list) else [value or ""])]
+        if len(texts) > _MOST_ROWS:
+            raise FocusedError("Give at most {limit} example rows.", limit=_MOST_ROWS, field="values")
+        if not (texts and all(0 < len(text) <= _LONGEST_VALUE for text in texts)):
             raise FocusedError(
                 "{name} needs a value of 1 to {limit:,} characters.", name=name, limit=_LONGEST_VALUE, field="values"
             )
-        examples[name] = value.strip()
+        examples[name] = texts if isinstance(value, list) else texts[0]
     return examples

@@ -97,7 +97,9 @@ class Mark(Verdict):
 
 
 class Examples(Url, extra="forbid"):
-    values: dict[str, str | None] = Field(description="Each field's value on the page, or null to remove its rule")
+    values: dict[str, str | list[str] | None] = Field(
+        description="Each field's value on the page, a list of its values in example rows, or null to remove its rules"
+    )
 
 
 class Upload(BaseModel):

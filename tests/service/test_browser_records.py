@@ -9,7 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from focused.http import contact
+from focused.service import fields
 from focused.storage.folder import DataFolder
+from focused.topic.field_rules import read_rules
 from focused.topic.options import read_options
 from tests.pages import html, page, text
 from tests.service import test_browser
@@ -24,6 +26,9 @@ KETTLES = [f"http://h0.test/p/{number}" for number in range(8)]
 ARABIC = "Acme غلاية كهربائية من الفولاذ (2 لتر)!"
 NAMES = ["Steel kettle", "Glass kettle", 'Tall 12" urn', "Copper pan", "电热水壶", "Travel kettle", "Tea pot", ARABIC]
 PRICES = [24.99, 5, 120, 15.5, 1299, 50, 9.95, 35]
+SPARES = "<table><tr><th>Spare</th><th>Stock</th></tr>{}</table>".format(
+    "".join(f"<tr><td>{part}</td><td>{70 + len(part)}</td></tr>" for part in ("Lid", "Spout", "Handle", "Cord"))
+)
 HEBREW = "Acme היא יצרנית של קומקומים חשמליים, והיא מוכרת אותם בכל העולם."
 
 
@@ -43,7 +48,8 @@ def kettle(number):
 def shop(tmp_path_factory, trained):
     work = Workspace(tmp_path_factory.mktemp("shop"), trained)
     work.replay(
-        {url: kettle(number) for number, url in enumerate(KETTLES)} | {SEED: page("seed", *KETTLES)}, records="job"
+        {url: kettle(number) for number, url in enumerate(KETTLES)} | {SEED: page("seed", *KETTLES, extra=SPARES)},
+        records="job",
     )
     return work
 
@@ -178,13 +184,30 @@ def test_a_field_is_taught_by_selecting_it_then_corrected_and_removed(tab, shop)
     tab.get_by_role("button", name="English").click()
 
 
+def test_two_example_rows_give_all_the_rows_of_a_table(tab):
+    move(tab, "read", url=SEED)
+    tab.get_by_role("button", name="Teach a field").click()
+    tab.get_by_label("It repeats").check()
+    for name, examples in {"spare": ("Lid", "Spout"), "stock": ("73", "75")}.items():
+        for words, label in zip(examples, ("Value on this page", "Its value in another row"), strict=True):
+            tab.locator("article").get_by_role("cell", name=words, exact=True).dblclick(position={"x": 18, "y": 18})
+            expect(tab.get_by_label(label)).to_have_value(words)
+        tab.get_by_label("Name of the field").fill(name)
+        tab.keyboard.press("Enter")
+        expect(tab.locator(".teach .saved")).to_contain_text(name)
+    for place in (".values", ".teach"):
+        expect(tab.locator(f"{place} tbody tr")).to_have_text(["Lid73", "Spout75", "Handle76", "Cord74"])
+    tab.get_by_role("link", name="4 records").click()
+    expect(column(tab, "stock")).to_have_count(4)
+
+
 def test_right_to_left_text_has_its_direction_even_after_a_latin_name(tab):
     def expect_direction(direction, *places):
         for place in places:
             expect(place).to_have_css("direction", direction)
 
-    move(tab, "search", q="קומקומים acme")
-    expect_direction("rtl", tab.get_by_role("searchbox"), tab.locator(".hits h2"))
+    move(tab, "search", q="קומקומים")
+    expect_direction("rtl", tab.get_by_role("searchbox"), tab.locator(".hits h2"), tab.locator(".snippet"))
     expect_direction("ltr", tab.locator(".hits .url"), tab.locator(".hits .facts span").first)
     tab.locator(".hits h2 a").click()
     expect_direction("rtl", tab.locator("h1"), tab.locator("article p", has_text="יצרנית"), tab.locator("article ul"))
@@ -228,7 +251,7 @@ def test_teaching_has_the_guards_of_the_other_writing_routes(address, shop):
     assert teach(good, Authorization="Bearer guest") == teach(good, Origin="http://other.test") == (403, None)
     assert teach(good, **{"Content-Type": "text/plain"}) == (415, None)
     assert api.send(f"/api/fields?token=guest&url={quote(KETTLES[0])}").status == 403
-    for values in ({}, {"a": " "}, {"a": 1}, {"a": "1" * 1001}, {"a": None, **good}):
+    for values in ({}, {"a": " "}, {"a": 1}, {"a": "1" * 1001}, {"a": None, **good}, {"a": []}, {"a": ["1"] * 11}):
         assert teach(values) == (400, "values")
     for name in ("", "a\nb", 'a"b', "a" * 101):
         assert teach({name: "1000"}) == (400, "name")
@@ -253,3 +276,12 @@ def test_a_new_topic_has_its_kind_of_record_and_keeps_the_contact_address(browse
     kept = contact.stored()
     contact.contact_file().unlink()
     assert (kept, read_options(tmp_path / "topics/pots/topic.toml", {}).records) == ("me@home.test", "job")
+
+
+def test_proposed_rules_are_removed_with_the_last_taught_one(tmp_path):
+    file = tmp_path / "fields.toml"
+    marks = {"a": "", "b": "", "c": "proposed = true", "d": "proposed = true", "e": "proposed = true"}
+    file.write_text("".join(f"[{site}.watts]\ncss = 'b'\n{mark}\n" for site, mark in marks.items()))
+    for site, left in {"e": "abcd", "a": "bcd", "b": ""}.items():
+        fields._remove(file, site, ["watts"])
+        assert "".join(read_rules(file)) == left

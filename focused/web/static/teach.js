@@ -4,6 +4,7 @@ import { get, post } from "./api.js";
 import { el, fill } from "./dom.js";
 import { checkedForm, field, markMistake, singly } from "./forms.js";
 import { t } from "./i18n.js";
+import { columnsOf, grid } from "./grid.js";
 import { link, readable } from "./links.js";
 import { plain } from "./parts.js";
 
@@ -16,24 +17,30 @@ const LONGEST_VALUE = 1000;
 export function teaching(root, url, name, onChange, signal) {
   const names = el("datalist", { id: "field-names" });
   const nameBox = el("input", { name: "name", value: name, list: names.id, maxlength: 100, autocomplete: "off", autocapitalize: "off" });
-  const valueBox = el("input", { name: "values", maxlength: LONGEST_VALUE, autocomplete: "off" });
+  const values = valueBoxes();
   const [outcome, taught] = [el("div.stack", { role: "status" }), el("p.chips")];
   const controls = el(
     "fieldset.naming",
-    field("Value on this page", valueBox),
+    values.fields,
     field("Name of the field", nameBox),
     el("div.buttons", el("button.primary", t("Teach")), el("button", { type: "button", click: close }, t("Close"))),
   );
-  const panel = checkedForm("form.teach.card.stack", submit, controls, names, outcome, taught);
+  const panel = checkedForm("form.teach.card.stack", submit, controls, values.tick, names, outcome, taught);
   const lines = el("div.whole-text");
   const wholeText = el("details.card", { hidden: "" }, el("summary", t("All the text of the page, if the value is not above")), lines);
   let loaded;
+  let isUnteachable = false;
   /** Whether the user has done more than select. Someone who only copies text gets rid of the panel by a click. */
   let inUse = false;
 
   function show() {
     panel.hidden = false;
-    loaded ??= load().catch((error) => markMistake(panel, error, outcome));
+    loaded ??= load().catch((error) => {
+      // A PDF has no fields to teach, which is no news to someone who only selects its text.
+      [loaded, isUnteachable] = [null, true];
+      if (inUse) markMistake(panel, error, outcome);
+      else close();
+    });
   }
 
   function open(hint) {
@@ -66,11 +73,11 @@ export function teaching(root, url, name, onChange, signal) {
     const selection = getSelection();
     const holder = selection.anchorNode?.parentElement?.closest("article, h1, .whole-text");
     const text = holder && root.contains(holder) ? String(selection).replace(/\s+/g, " ").trim() : "";
-    if (controls.disabled) return;
-    if (text && text.length <= LONGEST_VALUE) {
-      valueBox.value = text;
-      show();
-    } else if (!inUse) close();
+    if (controls.disabled || (isUnteachable && !inUse)) return;
+    if (text.length > LONGEST_VALUE) return inUse || close();
+    values.takeSelection(text);
+    if (text) show();
+    else if (!inUse) close();
   }
 
   async function change(body, waiting, tell) {
@@ -90,13 +97,14 @@ export function teaching(root, url, name, onChange, signal) {
   }
 
   function submit() {
-    const [typed, value] = [nameBox.value.trim(), valueBox.value.trim()];
+    const [typed, texts] = [nameBox.value.trim(), values.inUse().map((box) => box.value.trim())];
     const lacking = (box, message) => markMistake(panel, { field: box.name, message }, outcome);
-    if (!value) return lacking(valueBox, t("Select a value on the page, or type it."));
+    if (texts.includes("")) return lacking(values.inUse()[texts.indexOf("")], t("Select a value on the page, or type it."));
     if (!typed) return lacking(nameBox, t("Give the field a name, such as price."));
-    return change({ values: { [typed]: value } }, "Learning the rule and filling the records", (answer) => {
+    return change({ values: { [typed]: texts.length > 1 ? texts : texts[0] } }, "Learning the rule and filling the records", (answer) => {
       // Left there, the name would make the next selection a correction of this field.
-      nameBox.value = valueBox.value = "";
+      nameBox.value = "";
+      values.clear();
       return Object.entries(answer.fields).map(([one, result]) => preview(one, result, answer));
     });
   }
@@ -110,16 +118,50 @@ export function teaching(root, url, name, onChange, signal) {
   for (const type of ["pointerdown", "focusin"]) panel.addEventListener(type, use);
   panel.addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && close());
   document.addEventListener("selectionchange", follow, { signal });
+  // When a new selection comes quickly, the browser sends no event for the end of the last one.
+  root.addEventListener("mousedown", (event) => event.detail === 1 && !event.shiftKey && values.takeSelection(""));
   if (name) open(t("Select the right value of “{name}” on this page.", { name }));
   const click = () => {
     open(t("Select a value on the page and name it. The site's other pages get that field too."));
-    valueBox.focus();
+    values.inUse()[0].focus();
   };
   return { opener: el("button", { click }, t("Teach a field")), wholeText, panel };
 }
 
+/** Returns the box for a value, and a second one for a value that repeats. A selection goes into the one whose turn it is. */
+function valueBoxes() {
+  const box = (name) => el("input", { name, maxlength: LONGEST_VALUE, autocomplete: "off", focus: ({ target }) => aimAt(target) });
+  const [first, second] = [box("values"), box("second")];
+  const repeats = el("input", { type: "checkbox", change: () => aimAt(repeats.checked && first.value ? second : first) });
+  const fields = [field("Value on this page", first), field("Its value in another row", second)];
+  let target;
+  let isFilling;
+
+  function aimAt(next) {
+    [target, isFilling] = [next, false];
+    fields[1].hidden = !repeats.checked;
+    for (const one of [first, second]) one.classList.toggle("aimed", repeats.checked && one === next);
+  }
+
+  function takeSelection(text) {
+    if (text) [target.value, isFilling] = [text, true];
+    else if (isFilling && repeats.checked) aimAt(second);
+  }
+
+  function clear() {
+    first.value = second.value = "";
+    aimAt(first);
+  }
+
+  clear();
+  const tick = el("label.tick", repeats, t("It repeats, as in the rows of a table or a list"));
+  return { fields, tick, takeSelection, clear, inUse: () => (repeats.checked ? [first, second] : [first]) };
+}
+
 /** Shows what a new rule gives on other pages. Each of them opens ready for a second example. */
-function preview(name, { filled, others, dropped_examples: dropped }, { items, site }) {
+function preview(name, { filled, others, dropped_examples: dropped }, answer) {
+  const { items, site, rows: ownRows } = answer;
+  const proposed = Object.keys(answer.proposed).filter((other) => other !== site);
   const row = ([url, value]) =>
     el(
       "li",
@@ -131,7 +173,13 @@ function preview(name, { filled, others, dropped_examples: dropped }, { items, s
   const summary = t("“{name}” is filled in {filled} of {n} {item|items} from {site}.", { name, filled, n: items, site });
   return [
     el("p.saved", summary, " ", link("records", { site }, t("Show as a table"))),
+    answer.not_kept && el("p.dropped", t("This page has no records, since it is no item: {reason}.", { reason: answer.not_kept })),
+    ownRows.length > 0 && [
+      el("p.note", t("This page has {n} {record|records}, which begin:", { n: answer.row_count })),
+      grid(columnsOf(ownRows), ownRows),
+    ],
     rows.length > 0 && el("ul.preview", { "aria-label": t("On other pages") }, rows),
+    proposed.length > 0 && el("p.note", t("Rules were proposed for these sites too: {sites}. Check them in the table.", { sites: proposed.join(t(", ")) })),
     dropped.map((url) => el("p.dropped", t("The example from {url} was dropped, since no rule gives its value too.", { url: readable(url) }))),
   ];
 }
