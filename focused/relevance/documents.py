@@ -16,9 +16,8 @@ _TITLE_WEIGHT = 6.0
 _POSITION_WEIGHT = 3 / (1 + np.arange(_SCORED_TERMS) / 50)
 _NONE: Ids = np.zeros(0, np.int64)
 
-anchor_terms_in = Memo(lambda language: Memo(partial(terms, language=language), 20_000))
+anchor_terms = Memo(lambda language: Memo(partial(terms, language=language), 20_000))
 """The terms of an anchor, by its page's language and its text."""
-anchor_terms = Memo(terms, 20_000)
 
 
 class Bags(Protocol):
@@ -51,7 +50,6 @@ class Document(NamedTuple):
 def segment_with(keywords: Iterable[str], dictionary: Dictionary | None = None) -> None:
     if keep_whole(keywords, dictionary):
         anchor_terms.clear()
-        anchor_terms_in.clear()
 
 
 def tf_idf(page: Bags, idf: Callable[[Ids], Floats]) -> Bag:
@@ -64,7 +62,7 @@ def tf_idf(page: Bags, idf: Callable[[Ids], Floats]) -> Bag:
 
 def document_of(page: ParsedPage) -> Document:
     text = page.whole_text[:MAX_CHARS]
-    terms_of = anchor_terms_in[page.language]
+    terms_of = anchor_terms[page.language]
     anchors = np.concatenate([_NONE, *(terms_of[link.anchor] for link in page.links[:200])])
     tokens, title = page.tokens, terms(page.title, page.language)
     words = tokens[tokens > 0]

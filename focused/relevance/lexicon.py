@@ -24,6 +24,8 @@ _READ = 8_000
 """The characters of a text in which keywords are counted."""
 _OPENING_UNITS = 20
 _HALF_BY = 30
+_UNITS_TO_A_WORD = {"ja": 2.2, "ko": 1.8, "th": 4.0, "lo": 4.0, "km": 4.0, "my": 4.0}
+"""About how many characters say what an English word does. Each is a unit, so a page would seem that much longer."""
 _LONGEST_TAG = 30
 _VERB_FORM = re.compile(r"[a-z]{3,}(?:ing|ed)")
 _SIGNS = re.compile(r"[#+_]")
@@ -61,11 +63,13 @@ class Lexicon:
             return NO_MENTIONS
         rows: defaultdict[int, list[float]] = defaultdict(lambda: [0.0] * 7)
         read = units(self._without_names(text[:_READ]), language)
-        for entry, position in self._phrases.find_in(read, language):
+        scale = _UNITS_TO_A_WORD.get(language, 1)
+        for entry, unit in self._phrases.find_in(read, language):
+            position = unit / scale
             row = rows[entry]
             row[OPENING] = max(row[OPENING], position < _OPENING_UNITS)
             row[EARLY] += 1 / (1 + position / _HALF_BY)
-            row[DENSITY] += 100 / (len(read) + 100)
+            row[DENSITY] += 100 / (len(read) / scale + 100)
         for entry, _ in self._phrases.find(self._without_names(title), language):
             rows[entry][TITLE] = 1
         for entry, _ in self._phrases.find(self._without_names(_SIGNS.sub(" ", path)), language):

@@ -58,7 +58,6 @@ __all__ = [
     "stem",
     "stems",
     "terms",
-    "token_id",
     "token_ids",
     "tokeniser",
     "words",
@@ -69,8 +68,6 @@ Floats = NDArray[np.float64]
 MAX_CHARS = 60_000
 """How much of a main text is tokenised."""
 _COUNTRIES = {"cn": "zh", "tw": "zh", "hk": "zh", "jp": "ja", "kr": "ko", "us": "en", "gb": "en"}
-
-token_id = tokeniser("").token_id
 
 
 def words(text: str, language: str = "") -> list[str]:
