@@ -18,13 +18,17 @@ from filelock import FileLock
 from focused import api, urls
 from focused.engine.config import CrawlConfig
 from focused.errors import FocusedError
+from focused.extract.copies import Compared
 from focused.frontier.redis.connection import pack, unpack
 from focused.frontier.redis.records import to_entry
 from focused.messages import Message
 from focused.modes.distributed.membership import Membership, RedisSettings
+from focused.modes.distributed.shared_copies import SharedOriginals
 from focused.reasons import unpack_reason
 from focused.storage import migration
 from focused.storage.folder import DataFolder
+from focused.storage.pages import PageStore
+from focused.storage.shingles import ShingleIndex
 from focused.topic.folder import Topic
 from tests.released import unpacked
 
@@ -168,6 +172,46 @@ def test_items_that_an_earlier_refresh_had_set_aside_come_back(place):
     assert not (DATA / "removed.sqlite").exists()
 
 
+def test_items_in_other_languages_are_found_by_todays_tokens(place):
+    reported = place("3ae9881/multilingual")
+    collection = api.Collection(DATA)
+    assert {item.url: item.text for item in collection.items()} == {
+        one["url"]: one["text"] for one in reported["items"]
+    }
+    queries = {"Bahn": "de", "аккумулятор": "ru", "バッテリー": "ja", "測定": "ja", "किताब": "hi", "cafe": "en"}
+    assert {query: [hit["url"][-2:] for hit in collection.search(query)["hits"]] for query in queries} == {
+        query: [code] for query, code in queries.items()
+    }
+    for query, found in reported["searches"].items():
+        assert [hit["url"] for hit in collection.search(query)["hits"]] == [hit["url"] for hit in found["hits"]] != []
+
+
+def test_other_languages_get_new_shingles_and_lose_their_old_features(place):
+    place("3ae9881/multilingual")
+    with closing(DataFolder(DATA).connect()) as db:
+        store = PageStore(db)
+        for code in ("de", "ru", "ja", "hi", "en"):
+            row = store.get(urls.key(f"http://tram.test/{code}"))
+            assert ShingleIndex(db).similar(Compared.of_item(store, row).wording.sketch, 2, 0, 16) == [row.key]
+        featured = db.execute("SELECT url FROM pages JOIN page_features ON page = id WHERE url LIKE '%test/__'")
+        assert featured.fetchall() == [("http://tram.test/en",)]
+
+
+def test_a_crawl_in_redis_gets_the_wording_of_other_languages_anew(place, start_redis):
+    reported = place("3ae9881/multilingual")
+    client = start_redis("--appendonly", "no").client
+    before = client.hgetall("batteries:frontier:wordings")
+    assert client.exists("batteries:frontier:features")
+    config = CrawlConfig.read({"topic": reported["topic"]})
+    with closing(config.folder.connect()) as db:
+        shared = SharedOriginals(db, Membership(config, db, RedisSettings(client)).connection)
+        store = PageStore(db)
+        for row in (store.get(urls.key(item["url"])) for item in reported["items"]):
+            assert shared.wording(row).runs.tolist() == Compared.of_item(store, row).wording.runs.tolist()
+    assert client.hgetall("batteries:frontier:wordings") != before
+    assert not client.exists("batteries:frontier:features")
+
+
 @pytest.fixture
 def team(place, start_redis):
     """The Redis of a crawl that f90b62e left, and a function with which the folder of one of its workers joins."""
@@ -191,7 +235,7 @@ def test_a_crawl_in_redis_is_migrated_and_shuts_out_workers_of_the_older_format(
     before = about(client)
     for data in reported["workers"]:
         join(data)
-    assert (before[b"format"], about(client)[b"format"], about(client)[b"id"]) == (1, 2, before[b"id"])
+    assert (before[b"format"], about(client)[b"format"], about(client)[b"id"]) == (1, 3, before[b"id"])
     assert client.hget("batteries:frontier:crawl", "id") is None
     assert client.hlen("batteries:frontier:identities") == len(reported["items"])
 

@@ -29,8 +29,15 @@ FINISHED = [
     "f90b62e/varied",
     "f90b62e/ontology",
 ]
-UNFINISHED = ["bf04c6d/killed", "ccb3802/killed", "ccb3802/provisional", "f90b62e/killed", "f90b62e/provisional"]
-DISTRIBUTED = ["ccb3802/distributed", "f90b62e/distributed"]
+UNFINISHED = [
+    "bf04c6d/killed",
+    "ccb3802/killed",
+    "ccb3802/provisional",
+    "f90b62e/killed",
+    "f90b62e/provisional",
+    "3ae9881/provisional",
+]
+DISTRIBUTED = ["ccb3802/distributed", "f90b62e/distributed", "3ae9881/distributed"]
 
 COUNTS = ["topic", "stopped", "pages", "max_pages", "judged", "items", "waiting", "outcomes", "categories", "hosts"]
 EXPLAINED = ["url", "outcome", "depth", "path", "redirected_from", "score", "threshold", "copies"]

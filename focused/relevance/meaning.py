@@ -1,6 +1,7 @@
 """Relevance by what words mean, from sentence embeddings."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 from cachetools import LRUCache
@@ -10,7 +11,8 @@ from focused.frontier import evidence as ev
 from focused.frontier.evidence import Evidence
 from focused.records import ParsedPage
 from focused.relevance.encoder import Vectors
-from focused.text import Floats, is_chinese
+from focused.text import Floats
+from focused.text.word_lists import frequencies
 
 _OPENING = 240
 _RIDGE = 2.0
@@ -109,9 +111,8 @@ def _names(evidence: Evidence) -> list[int]:
 
 def _words_at_large(samples: Sequence[ParsedPage]) -> list[str]:
     """Return words of the language at large, to stand in for the anchors of off-topic samples."""
-    import wordfreq  # It is slow to load.
-
-    common = wordfreq.top_n_list("zh" if is_chinese(samples[0].text) else "en", 10_000)
+    listed = frequencies(samples[0].language) or frequencies("en")
+    common = list(islice(filter(lambda word: not any(map(str.isdigit, word)), listed), 10_000))
     return common[:: -len(common) // _WORDS_AT_LARGE][:_WORDS_AT_LARGE]
 
 

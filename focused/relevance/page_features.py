@@ -111,8 +111,9 @@ class PageFeatures(NamedTuple):
         ids, weights, anchor_ids, anchor_weights, mentions, form, *keys = map(np.frombuffer, packed, _TYPES)
         main = Bag(ids, weights.astype(np.float64))
         anchors = Bag(anchor_ids, anchor_weights.astype(np.float64))
-        return cls._make(
-            [key, main, anchors, mentions.reshape(-1, 7).astype(np.float64), form.astype(np.float64), *keys, *others]
+        # The features of format 3 lack the last field, which then has its default.
+        return cls(
+            key, main, anchors, mentions.reshape(-1, 7).astype(np.float64), form.astype(np.float64), *keys, *others
         )
 
 

@@ -109,7 +109,7 @@ class Index:
             if len(languages) == 1:
                 yield "search MATCH ?", (cut,)
             else:
-                # German makes "new" of "news", which must not find that word in English.
+                # German makes "plan" of "planes", which must not find that word in English.
                 yield f"search MATCH ? AND {_IN_LANGUAGES}", (cut, json.dumps(sharing))
 
     def keywords_of(self, page: int) -> list[str]:

@@ -6,10 +6,15 @@ import sqlite3
 from focused.records import searched_values
 from focused.storage.pages import PageStore
 from focused.storage.shingles import ShingleIndex, distinct_shingles, sketch_of
-from focused.text import HAN, MARKS, UNSPACED, index_tokens, is_han, tokeniser
+from focused.text import HAN, MARKS, index_tokens, is_han, tokeniser
 
-# Only text with a letter that is neither ASCII nor Chinese, with a mark, or with "C#" is cut otherwise now.
-_MAY_DIFFER = re.compile(rf"[^\W\0-\x7f{HAN}]|[{MARKS}]|(?![{HAN}])[{UNSPACED}]|(?i:[cf]#)")
+# A letter that is neither ASCII nor Chinese, a mark, or a sign as in "C#语言".
+_MAY_DIFFER = re.compile(rf"[^\W\0-\x7f{HAN}]|[{MARKS}]|#[{HAN}]")
+
+
+def is_cut_otherwise(text: str) -> bool:
+    """Return whether an English or Chinese page with this text may have other tokens than it had before format 4."""
+    return not text.isascii() and bool(_MAY_DIFFER.search(text))
 
 
 def index_in_own_languages(db: sqlite3.Connection) -> None:
@@ -19,10 +24,10 @@ def index_in_own_languages(db: sqlite3.Connection) -> None:
     for number, keywords in db.execute("SELECT page, keywords FROM entries JOIN texts USING (page)").fetchall():
         row = store.by_id(number)
         language = tokeniser(row.language).language
-        title, anchors = db.execute("SELECT title, anchors FROM search WHERE rowid = ?", (number,)).fetchone()
+        (anchors,) = db.execute("SELECT anchors FROM search WHERE rowid = ?", (number,)).fetchone()
         item = store.item(row)
         text = f"{item.text}\n{searched_values(item)}"
-        if not (language or _MAY_DIFFER.search(f"{item.title} {text} {title} {anchors}")):
+        if not (language or is_cut_otherwise(f"{item.title} {text} {anchors}")):
             continue
         # The other links' anchors are stored only as tokens, until the next link analysis. Pairs need no cutting.
         pairs = [token for token in anchors.split() if is_han(token)]

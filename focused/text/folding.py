@@ -49,7 +49,8 @@ def fold(text: str, language: str = "") -> str:
     text = unicodedata.normalize("NFKC", text).lower()
     if language in WITH_OWN_HAN or not HAN_RUN.search(text):
         return text
-    return _simplifier()(text.replace("\0", " "))
+    # OpenCC stops at a zero, and fails on half of a surrogate pair.
+    return _simplifier()(text.replace("\0", " ").encode(errors="replace").decode())
 
 
 @cache

@@ -1,5 +1,6 @@
 """Picks a Snowball stemmer for each word, by its script and the language of its page."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -56,6 +57,8 @@ _STEMMED_BY_SCRIPT = ("en", "ru", "el", "hy", "ar", "hi", "ta")
 # These two often part a word from its plural, as in fiet(s) and fiets(en). A second stemmer joins them again.
 _FOLLOWED_BY = {"dutch": "dutch_porter", "turkish": "turkish"}
 _SHORTEST_STEM = 3
+# Snowball leaves the ending on Autos, Kameras and Hobbys.
+_LOAN_PLURAL = re.compile("(?<=...[aoy])s$")
 
 
 def has_stemmer(language: str) -> bool:
@@ -66,6 +69,8 @@ def has_stemmer(language: str) -> bool:
 def snowball(name: str) -> Callable[[str], str]:
     """Return the stemmer with this name."""
     first: Callable[[str], str] = Stemmer.Stemmer(name, 0).stemWord
+    if name == "german":
+        return lambda word: _LOAN_PLURAL.sub("", first(word))
     if name not in _FOLLOWED_BY:
         return first
     second: Callable[[str], str] = Stemmer.Stemmer(_FOLLOWED_BY[name], 0).stemWord

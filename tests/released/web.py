@@ -49,6 +49,29 @@ def article(number, name):
     return page(name, ["/", f"/{number % 10 + 1}"], head=head, extra=figure)
 
 
+def multilingual():
+    """Articles in five languages other than Chinese, and their list."""
+    articles = {
+        "de": "Die Lithiumbatterien der Straßenbahnen werden über Nacht geladen. Ihre Zellen halten länger, wenn sie "
+        "nicht ganz entladen werden, und die Werkstätten prüfen sie deshalb in jeder Woche mit einem neuen Gerät.",
+        "ru": "Литиевые аккумуляторы трамваев заряжают по ночам. Их элементы служат дольше, если не разряжать их до "
+        "конца, и поэтому мастерские проверяют эти батареи каждую неделю с помощью новых приборов.",
+        "ja": "路面電車のリチウムイオンバッテリーは夜間に充電されます。完全に放電しなければセルは長持ちするため、"
+        "整備工場では毎週新しい装置を使って電圧と温度を測定し、その結果を記録しています。",
+        "hi": "ट्रामों की बैटरियों को रात में भरा जाता है। अगर उन्हें पूरा खाली न किया जाए तो वे लंबे समय तक चलती हैं, "
+        "इसलिए कारखानों में हर हफ्ते नए उपकरणों से उनकी जाँच की जाती है और नतीजे किताबों में लिखे जाते हैं।",
+        "en": "The café at the depot of the trams is run with old cells. It is open to the drivers and to the public, "
+        "and the owner says that the cells are good for ten more years of coffee, if they are kept from the frost.",
+    }
+
+    def reply(title, body):
+        html = f"<!doctype html><title>{title}</title><main><h1>{title}</h1>{body}</main>"
+        return {"body": html, "headers": {"Content-Type": "text/html; charset=utf-8"}, "subject": "on"}
+
+    pages = {f"http://tram.test/{code}": reply(f"Tram {code}", f"<p>{text}</p>") for code, text in articles.items()}
+    return pages | {"http://tram.test/": reply("Trams", "".join(f'<a href="{url}">Tram</a> ' for url in pages))}
+
+
 def edition(number, listings):
     """Replies by URL. Edition N rewrites cells.test/N, takes away dianchi.test/N and adds cells.test/new-N."""
     later = range(1, number + 1)

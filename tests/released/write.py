@@ -263,10 +263,26 @@ def distributed(case):
     case.more["workers"] = workers
 
 
-CASES = [killed, refreshed, provisional, varied, ontology, distributed]
+def multilingual(case):
+    """One worker, which has collected every page of a site in five languages."""
+    case.write("topics/batteries/seeds.txt", "http://tram.test/\nhttp://sport.test/\n")
+    case.write("topics/batteries/keywords.txt", "tram\nBatterie\nаккумулятор\n")
+    case.write("topics/batteries/topic.toml", "threshold = 0\n")
+    case.more_web = web.multilingual() | {"http://sport.test/": web.page("sport", subject="off")}
+    case.queries = ["Straßenbahnen", "аккумуляторы", "café"]
+    with RedisServer(case.folder.parent / "multilingual-server", "--rdbcompression", "no") as redis:
+        case.focused("crawl", case.topic, "-s", f"REDIS_URL={redis.url}", *QUICK)
+        redis.client.save()
+    (case.folder / "redis").mkdir()
+    shutil.copy(case.folder.parent / "multilingual-server/dump.rdb", case.folder / "redis")
+
+
+CASES = [killed, refreshed, provisional, varied, ontology, distributed, multilingual]
 EARLIER_CASES = {
     "bf04c6d": [finished, killed],
     "ccb3802": [finished, killed, refreshed, provisional, distributed],
+    "f90b62e": [killed, refreshed, provisional, varied, ontology, distributed],
+    "3ae9881": [provisional, distributed, multilingual],
 }
 
 

@@ -24,7 +24,7 @@ from focused.frontier.redis.connection import RedisConnection
 from focused.frontier.redis.records import link_of, or_false
 from focused.frontier.redis.state import RedisStateStore
 from focused.frontier.state import FolderState, SqliteLessons
-from focused.modes.distributed.migration import FORMAT, migrate_crawl, share_identities
+from focused.modes.distributed.migration import FORMAT, migrate_crawl, share_again
 from focused.modes.distributed.shared_copies import SharedOriginals
 from focused.project.stored_crawl import open_if_begun
 from focused.reasons import pack_reason
@@ -87,7 +87,7 @@ class Membership:
             )
         state.worker_token = connection.token
         state.member_of = connection.crawl
-        share_identities(connection, db)
+        share_again(connection, db)
         if state.in_step_with != connection.crawl:
             _upload(db, connection)
             state.in_step_with = connection.crawl

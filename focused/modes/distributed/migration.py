@@ -1,4 +1,4 @@
-"""Migrates a crawl in Redis from format 1 to the current format, before the first worker of this release joins it."""
+"""Migrates a crawl in Redis from an earlier format, before the first worker of this release joins it."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -12,12 +12,14 @@ from focused.extract.copies import Compared
 from focused.frontier.redis.connection import CRAWL_ID, RedisConnection, pack, unpack
 from focused.frontier.redis.records import to_bytes
 from focused.frontier.state import FolderState
+from focused.modes.distributed.shared_copies import SharedOriginals
 from focused.records import Outcome
 from focused.storage.migration import migrated_lesson, migrated_snapshot, seed_facts
 from focused.storage.pages import PageStore
 from focused.storage.reason_migration import coded
+from focused.storage.token_migration import is_cut_otherwise
 
-FORMAT = 2
+FORMAT = 3
 """Stored in the field `about` of the crawl's hash. A worker joins only a crawl of its own format."""
 
 _REASON_OF_A_URL = 13
@@ -43,29 +45,31 @@ def _migrate(connection: RedisConnection, db: sqlite3.Connection, transaction: A
     if not _is_outdated(packed):
         return
     about = unpack(packed)
-    state = FolderState(db)
-    _check_workers_stopped(connection, state.worker_token, transaction)
-    snapshot = transaction.hget(crawl, "link model")
-    lessons = transaction.lrange(f"{connection.prefix}lessons", 0, -1)
-    stored = transaction.hgetall(f"{connection.prefix}facts")
-    facts = state.store.under("") | {name.decode(): msgpack.unpackb(value) for name, value in stored.items()}
-    seeds = seed_facts(db, facts) if state.member_of == about[b"id"].decode() else {}
-
-    changes = list(_coded_reasons(connection.prefix, transaction))
+    _check_workers_stopped(connection, FolderState(db).worker_token, transaction)
+    changes = list(_from_format_1(connection.prefix, transaction, db, about[b"id"])) if about[b"format"] == 1 else []
     transaction.multi()
     for change in changes:
         transaction.execute_command(*change)
-    # The pages that workers shared for their rounds have features of an older layout, and are offered again.
+    # The pages that workers shared for their rounds have features of an older layout or with older tokens.
     transaction.delete(*(connection.prefix + name for name in ("features", "drawn", "best", "round")))
-    if snapshot:
-        transaction.hset(crawl, "link model", migrated_snapshot(snapshot))
-    for position, (worker, lesson) in enumerate(map(unpack, lessons)):
-        transaction.lset(f"{connection.prefix}lessons", position, pack([worker, migrated_lesson(lesson)]))
-    for name, source in seeds.items():
-        transaction.hset(f"{connection.prefix}facts", name, msgpack.packb(source))
     transaction.hset(crawl, mapping={"about": pack(about | {b"format": FORMAT}), CRAWL_ID: about[b"id"]})
     # A worker of format 1 checks this field with each request. So one that was only silent stops, and writes nothing.
     transaction.hdel(crawl, "id")
+
+
+def _from_format_1(prefix: str, client: Any, db: sqlite3.Connection, crawl_id: bytes) -> Iterator[tuple[Any, ...]]:
+    """Yield the commands that bring the link model, the seeds and the reasons of format 1 up to date."""
+    if snapshot := client.hget(f"{prefix}crawl", "link model"):
+        yield "HSET", f"{prefix}crawl", "link model", migrated_snapshot(snapshot)
+    for position, (worker, lesson) in enumerate(map(unpack, client.lrange(f"{prefix}lessons", 0, -1))):
+        yield "LSET", f"{prefix}lessons", position, pack([worker, migrated_lesson(lesson)])
+    state = FolderState(db)
+    if state.member_of == crawl_id.decode():
+        stored = client.hgetall(f"{prefix}facts")
+        facts = state.store.under("") | {name.decode(): msgpack.unpackb(value) for name, value in stored.items()}
+        for name, source in seed_facts(db, facts).items():
+            yield "HSET", f"{prefix}facts", name, msgpack.packb(source)
+    yield from _coded_reasons(prefix, client)
 
 
 def _coded_reasons(prefix: str, client: Any) -> Iterator[tuple[Any, ...]]:
@@ -95,14 +99,21 @@ def _check_workers_stopped(connection: RedisConnection, last_token: str, transac
             )
 
 
-def share_identities(connection: RedisConnection, db: sqlite3.Connection) -> None:
-    """Give Redis the identities of this folder's items, which format 1 lacked. Each folder does so once."""
+def share_again(connection: RedisConnection, db: sqlite3.Connection) -> None:
+    """Give Redis what earlier formats lacked of this folder's pages, or had in older tokens. A folder does so once."""
     state = FolderState(db)
     # A folder that is new to the crawl uploads all that it has in any case.
     if state.in_step_with == connection.crawl and state.store.get(_SHARED_IN_FORMAT) != FORMAT:
         store = PageStore(db)
-        for row in store.pages():
-            if row.outcome == Outcome.KEPT:
-                connection.tell("restore_identity", to_bytes(row.key), Compared.of_item(store, row).identity.packed())
+        originals = SharedOriginals(db, connection)
+        for row in (row for row in store.pages() if row.outcome == Outcome.KEPT):
+            own = Compared.of_item(store, row)
+            connection.tell("restore_identity", to_bytes(row.key), own.identity.packed())
+            shared = originals.get(row.key) if row.copy_of is None and is_cut_otherwise(own.text) else None
+            # Another worker may have fetched the page since.
+            if shared and shared.digest == row.digest:
+                originals.share(shared, own)
         connection.flush()
+        # Its pages are then offered for the rounds again.
+        state.shared_pages_of = ""
     state.store.put(_SHARED_IN_FORMAT, FORMAT)

@@ -18,7 +18,7 @@ from focused.relevance.lexicon import Lexicon
 from focused.relevance.page_model import PageModel, rarity
 from focused.relevance.training.refit import with_averaged_samples
 from focused.relevance.vectors import EMPTY, Bag, Postings, Vocabulary, bag, matrix_of, total
-from focused.text import Floats, is_chinese_or_japanese, terms
+from focused.text import Floats, is_chinese_or_japanese, is_han, terms
 
 Labels = NDArray[np.bool_]
 
@@ -41,7 +41,7 @@ def fit(examples: Sequence[Example], lexicon: Lexicon) -> tuple[PageModel, Float
     positives = [example for example in examples if example.on_topic]
     negatives = [example for example in examples if not example.on_topic]
     typed = " ".join(term for names, weight in lexicon.entries if weight > 0 for term in names)
-    languages = leading_languages(example.document.language for example in examples)
+    languages = leading_languages(example.document.language for example in examples) or _languages_of(typed)
     keywords = bag(terms(typed, "".join(languages[:1])))
     scripts = [is_chinese_or_japanese(example.document.text) for example in positives]
     nothing = Vocabulary(*EMPTY)
@@ -72,6 +72,15 @@ def fit(examples: Sequence[Example], lexicon: Lexicon) -> tuple[PageModel, Float
         categories = Categories.fit(vectors, [example.category for example in sorted_ones])
         model = replace(model, categories=categories, category_idf=idf)
     return model, held_out
+
+
+def _languages_of(keywords: str) -> list[str]:
+    """Return the language of some keywords, unless their letters could be English or Chinese."""
+    if not any(letter.isalpha() and not letter.isascii() and not is_han(letter) for letter in set(keywords)):
+        return []
+    from focused.languages.phrases import language_of_phrase  # It loads several languages' words.
+
+    return [language_of_phrase(keywords[:1_000])]
 
 
 def _mass(examples: Sequence[Example]) -> Vocabulary:

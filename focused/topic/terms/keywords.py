@@ -9,7 +9,7 @@ from typing import Any
 
 from focused.errors import FocusedError
 from focused.messages import Message
-from focused.text import HAN, Dictionary, fold, words
+from focused.text import HAN, PIECE, Dictionary, fold
 from focused.topic.files import read_lines, read_text
 from focused.topic.lists import Notify, warn
 from focused.topic.terms.keyword_entries import NUMBER, read_entries
@@ -200,7 +200,7 @@ def _keyword(entry: str, weight: float, place: str) -> Keyword:
                 place=place,
                 limit=_MAX_LENGTH,
             )
-        if not words(term):
+        if not PIECE.search(fold(term)):
             raise FocusedError("{place}: {term!r} has no word in it.", place=place, term=term or entry)
     if abs(weight) > 1e6:
         raise FocusedError(
