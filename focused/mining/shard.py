@@ -22,7 +22,6 @@ from focused.modes.captures import Capture
 from focused.modes.replay import Replay
 from focused.records import Response
 from focused.storage.folder import DataFolder
-from focused.storage.pages import StoredPage
 from focused.topic.symlinks import LinkOutError, inside
 from focused.topic.verdicts import read_labels
 
@@ -161,14 +160,15 @@ class _Mining(Replay):
         # allowed_urls holds for links, and not for seeds.
         as_a_link = int(options.max_depth != 0)
         in_scope = (capture for capture in pages if not self.dispatcher.scope.rejection(capture.url, as_a_link))
+        taken = set()
         sieved_out = array("q")
         while batch := dict(enumerate(islice(in_scope, _BATCH))):
             passing = sieve.passing(batch) if can_sieve else batch
             for number, capture in batch.items():
                 key = urls.key(capture.url)
-                stored = self.store.get(key)
-                if number in passing or stored or key in labels:
-                    self._take(passing.get(number, capture), stored)
+                if number in passing or key in taken or key in labels:
+                    taken.add(key)
+                    self._take(passing.get(number, capture))
                 else:
                     sieved_out.append(key)
         return sieved_out
@@ -176,8 +176,8 @@ class _Mining(Replay):
     def update(self, pages: Pages, keys: Collection[int]) -> None:
         """Take in the captures that have these keys."""
         for capture in pages:
-            if (key := urls.key(capture.url)) in keys:
-                self._take(capture, self.store.get(key))
+            if urls.key(capture.url) in keys:
+                self._take(capture)
 
     def absorb(self, shards: Sequence[Shard]) -> None:
         """Take in all that these shards hold."""
@@ -186,10 +186,11 @@ class _Mining(Replay):
                 self.merger.absorb(shard.unpack(path, self.config.topic.path))
         self.merger.settle()
 
-    def _take(self, capture: Capture, stored: StoredPage | None) -> None:
+    def _take(self, capture: Capture) -> None:
         """Judge and store a capture. A later capture of a stored page is taken as a refresh would take it."""
         url, response, whole = capture
         seed = self.engine.seed(url, may_be_sitemap=False)
+        stored = self.store.get(seed.key)
         recorded_at = response.recorded_at or ""
         # A part of a page must not replace the whole.
         if stored and (not whole or recorded_at <= self._captured_at.get(seed.key, stored.fetched_at)):

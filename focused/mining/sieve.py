@@ -1,7 +1,8 @@
 """Rejects most of an archive's pages at a fraction of the cost of judging and storing them.
 
-It has three steps, each dearer than the last. A page's first words are looked up among the topic's, which is all that
-most pages cost. The model scores the openings of the rest. Those that remain are parsed, and scored as a whole.
+It has three steps, each dearer than the last. A page's first words are searched for keywords and compared with the
+samples, which is all that most pages cost. The model scores the openings of the rest, with all that it knows. Those
+that remain are parsed, and scored as a whole.
 """
 
 import math
@@ -24,10 +25,9 @@ from focused.relevance.page_features import PageFeatures
 _OPENING = 1_500
 """The bytes of a page's text that are scored, or searched for keywords."""
 _FIRST_WORDS = 500
-"""The bytes that are looked up among the samples' words."""
-_LEAST_SIGNAL = 0.12
+"""The bytes that are compared with the samples."""
+_LEAST_SIGNAL = 0.15
 """Where those words must put a page, from the typical off-topic sample at 0 to the typical on-topic one at 1."""
-_LEAST_LEAN = 0.01
 _LEAST_GUESS = 0.1
 _LEAST_SCORE = 0.15
 """What a page's opening must score. It may say little, and near misses are useful."""
@@ -53,8 +53,7 @@ class Sieve:
         left = {number: capture for number, capture in captures.items() if number not in documents}
         # Verdicts may favour any word.
         if self._most_asked >= _LEAST_GUESS and not self._model.posterior:
-            first_words = _openings(left, _OPENING if self._model.lexicon.names_topic else _FIRST_WORDS)
-            left = {number: left[number] for number, page in first_words.items() if self._has_topics_words(page)}
+            left = {number: left[number] for number in self._with_the_topics_words(left)}
         left = {number: left[number] for number, page in _openings(left, _OPENING).items() if self._opens_well(page)}
         # A provisional model has yet to learn from the pages that pass, so it can't reject any more of them.
         if not self._model.provisional:
@@ -62,15 +61,19 @@ class Sieve:
             left = {number: capture for number, capture in parsed.items() if self._scores_well(capture.response)}
         return documents | left
 
-    def _has_topics_words(self, page: ParsedPage) -> bool:
-        """Return whether a page has a keyword, or some of the words that mark the on-topic samples."""
+    def _with_the_topics_words(self, captures: Mapping[int, Capture]) -> set[int]:
+        """Return the numbers of the pages that open with a keyword, or with words like the on-topic samples'."""
         model = self._model
-        if len(model.lexicon.mentions(page.title, page.text, language=page.language)):
-            return True
-        # The intercept alone would let in every page in a language that the samples don't have.
-        least = max(_LEAST_SIGNAL - model.intercept, _LEAST_LEAN)
-        text = f"{page.title}\n{page.text}"
-        return bool(model.sample_counts.any()) and model.phrase_relevance(text, page.language) >= least
+        pages = _openings(captures, _OPENING if model.lexicon.names_topic else _FIRST_WORDS)
+        found = {
+            number
+            for number, page in pages.items()
+            if len(model.lexicon.mentions(page.title, page.text, language=page.language))
+        }
+        if not model.sample_counts.any():
+            return found
+        documents = {number: document_of(page) for number, page in pages.items() if number not in found}
+        return found | {number for number, one in documents.items() if model.by_samples(one) >= _LEAST_SIGNAL}
 
     def _opens_well(self, page: ParsedPage) -> bool:
         model = self._model

@@ -1,0 +1,47 @@
+"""Which of an archive's pages get past the sieve."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from focused.mining.sieve import Sieve
+from focused.modes.captures import Capture
+from focused.records import Response
+from focused.relevance.judge import Judge
+from focused.relevance.training.train import train
+from focused.topic.folder import Topic
+from focused.topic.options import Options
+from tests.crawling.test_mine_opening import TEXTS
+from tests.pages import html, off, page, write_samples
+
+
+def passes(topic, model, *bodies, threshold=None):
+    sieve = Sieve(Judge(topic, model, Options()), "focused", threshold)
+    responses = (Response(200, {"content-type": "text/html"}, body) for body in bodies)
+    passing = sieve.passing({number: Capture("http://a.test/", one, True) for number, one in enumerate(responses)})
+    return [number in passing for number in range(len(bodies))]
+
+
+def test_samples_let_through_what_the_model_would_keep(tmp_path):
+    write_samples(tmp_path / "topic")
+    topic = Topic.find(tmp_path / "topic")
+    model = train(topic, tmp_path / "model").model
+    bodies = [made("a", language=language).encode() for made in (page, off) for language in ("en", "zh")]
+    assert passes(topic, model, *bodies, b"%PDF-1.7") == [True, True, False, False, True]
+    assert all(passes(topic, model, *bodies, threshold=0))
+    # A model may know a topic mostly by the words that its pages lack.
+    against = replace(model.weights, values=np.minimum(model.weights.values, 0) * 2)
+    assert passes(topic, replace(model, weights=against, intercept=0.9), *bodies) == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("language", "keyword", "encoding"),
+    [("de", "Fisch", "cp1252"), ("ru", "акула", "cp1251"), ("ja", "サメ", "cp932"), ("tw", "鲨鱼", "big5")],
+)
+def test_a_keyword_is_found_in_its_other_forms_and_in_any_encoding(tmp_path, language, keyword, encoding):
+    (tmp_path / "keywords.txt").write_text(keyword, encoding="utf-8")
+    topic = Topic.find(tmp_path)
+    model = train(topic, tmp_path / "model").model
+    on_topic = html(f"<div>{TEXTS[language] * 3}</div>", head=f'<meta charset="{encoding}">').encode(encoding)
+    assert passes(topic, model, on_topic, off("a").encode()) == [True, False]
