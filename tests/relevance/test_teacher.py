@@ -268,6 +268,16 @@ def test_it_widens_a_sentence(serve, tmp_path, monkeypatch, works):
         assert report["keywords"] == 1 and "the teacher gave none" in report["notices"][0]
 
 
+def test_it_widens_a_sentence_in_its_own_language(serve, tmp_path, monkeypatch):
+    wider = {"english": ["slide"], "german": ["Vortrag"], "near_misses": [], "queries": []}
+    server = serve(lambda _: completion(json.dumps(wider)))
+    for name, value in (ENVIRONMENT | {"FOCUSED_LLM_URL": server.url, "no_proxy": "*"}).items():
+        monkeypatch.setenv(name, value)
+    report = api.new(tmp_path / "t", about="Alles über Folien", dry_run=True)
+    assert report["terms"].splitlines() == ["Folien", "slide: 0.7", "Vortrag: 0.7"]
+    assert b"such terms in German" in server.log[0].body
+
+
 @pytest.mark.parametrize(
     ("name", "value", "cause"),
     [

@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, create_model
 
+from focused.languages.names import language_name
 from focused.relevance.teacher.chat import Chat
 from focused.text import words
 from focused.topic.terms.keywords import Keyword
 
 _SHOWN = 4_000
-"""The bytes of a page's text that the teacher sees: about a thousand tokens, in either language."""
+"""The bytes of a page's text that the teacher sees: about a thousand tokens."""
 _MOST = 40
 _LONGEST = 80
 _LONGEST_VALUE = 1_000
@@ -31,7 +32,7 @@ Answer with JSON alone: {{"on_topic": true}} or {{"on_topic": false}}."""
 _WIDENING = """The message describes a topic for which a crawler is to collect web pages. \
 Answer with one JSON object alone:
 "english": 15 English words or short phrases that pages on the topic use and other pages seldom do;
-"chinese": 15 such terms in simplified Chinese;
+"{key}": 15 such terms in {name};
 "near_misses": up to 10 terms, in both languages, that mark pages which look like the topic but are not wanted;
 "queries": 8 short search queries that would find pages on the topic, most in the language of the message.
 Each value is a list of strings."""
@@ -54,10 +55,11 @@ class Verdict(BaseModel):
 
 
 class Widening(BaseModel):
+    """The answer for a new topic, less its terms in the second language, whose key is that language's name."""
+
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
 
     english: Terms
-    chinese: Terms
     near_misses: Terms
     queries: Terms
 
@@ -93,10 +95,14 @@ def _opening(text: str, size: int) -> str:
     return text[:size].encode(errors="replace")[:size].decode(errors="ignore")
 
 
-def widen(chat: Chat, sentence: str) -> tuple[list[Keyword], list[str]]:
-    """Ask the teacher for more terms for and against a topic, and for search queries."""
-    answer = chat.ask(_WIDENING, sentence, Widening)
-    wanted = [Keyword((term,), _WEIGHT) for term in _usable(answer.english + answer.chinese, _WORDS_OF_A_TERM)]
+def widen(chat: Chat, sentence: str, language: str) -> tuple[list[Keyword], list[str]]:
+    """Ask the teacher for search queries, and for more terms in English and in the sentence's language or Chinese."""
+    name = "simplified Chinese" if language in ("en", "zh") else language_name(language)
+    key = name.split()[-1].lower()
+    second: dict[str, Any] = {key: (Terms, ...)}
+    shape = create_model("Widening", __base__=Widening, **second)
+    answer = chat.ask(_WIDENING.format(key=key, name=name), sentence, shape)
+    wanted = [Keyword((term,), _WEIGHT) for term in _usable(answer.english + getattr(answer, key), _WORDS_OF_A_TERM)]
     unwanted = [Keyword((term,), -_WEIGHT) for term in _usable(answer.near_misses, _WORDS_OF_A_TERM)]
     return wanted + unwanted, _usable(answer.queries, _WORDS_OF_A_QUERY)
 

@@ -36,7 +36,7 @@ def with_terms(materials: Materials, ledger: Ledger, notify: Notify) -> Material
         from focused.relevance.teacher.chat import Chat, NoAnswerError
 
         try:
-            more, queries = questions.widen(Chat(server, ledger, 1), materials.about)
+            more, queries = questions.widen(Chat(server, ledger, 1), materials.about, language)
         except NoAnswerError as error:
             notify(
                 Message("The terms are only those of the sentence, since the teacher gave none: {cause}.", cause=error)
