@@ -14,8 +14,10 @@ from focused.text.word_lists import bands, has_word_list
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _LATIN = regex.compile(r"\p{Latin}+")
-_OTHER_LETTER = regex.compile(r"[\p{L}--\p{Latin}--\p{Common}]", regex.VERSION1)
+# A lone Greek letter is a symbol, as in "α-synuclein".
+_OTHER_LETTER = regex.compile(r"\p{Greek}{2}|[\p{L}--\p{Latin}--\p{Greek}--\p{Common}]", regex.VERSION1)
 _EAST_ASIAN_SCRIPTS = {"Hans": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hiragana}\p{Katakana}]", "Kore": r"\p{Hangul}"}
+_EAST_ASIAN = regex.compile("|".join(_EAST_ASIAN_SCRIPTS.values()))
 _MOST_TERMS = 40
 _ANY_DISTANCE = 10**6
 _MOST_BY_LETTERS = 8
@@ -33,14 +35,17 @@ _LOG_ODDS_OUTSIDE_THE_TABLE = -1.0
 def language_of_phrase(text: str, likely: Collection[str] = ()) -> str:
     """Return the code of a short text's language. `likely` holds languages to prefer. In doubt it is English."""
     text = unicodedata.normalize("NFKC", text)
-    if regex.search(r"\p{Hangul}", text):
-        return "ko"
-    if regex.search(r"[\p{Hiragana}\p{Katakana}]", text):
-        return "ja"
     words = _WORD.findall(text.casefold())
-    latin = [word for word in words if _LATIN.fullmatch(word)]
+    latin = _LATIN.findall(text.casefold())
     han = "".join(regex.findall(r"\p{Han}", text))
-    others = [word for word in words if _OTHER_LETTER.match(word) and not regex.search(r"\p{Han}", word)]
+    kana = len(regex.findall(r"[\p{Hiragana}\p{Katakana}]", text))
+    # A sentence in Latin letters may name something in katakana or Hangul, and a Chinese one in any kana.
+    if regex.search(r"\p{Hiragana}", text) or not _has_grammar(latin):
+        if regex.search(r"\p{Hangul}", text):
+            return "ko"
+        if kana and (3 * kana > len(han) or _is_in(han, "cp932")):
+            return "ja"
+    others = [word for word in words if _OTHER_LETTER.match(word) and not _EAST_ASIAN.search(word)]
     # Other scripts borrow Latin names and terms far more often than the reverse.
     if others and 4 * len(others) > len(latin):
         return _likeliest(others, likely)
@@ -54,7 +59,7 @@ def languages_of_terms(terms: Iterable[str], likely: Collection[str] = ()) -> li
     by_script: dict[str, list[str]] = {}
     for term in filter(_WORD.search, terms):
         letter = _OTHER_LETTER.search(term)
-        script = unicodedata.name(letter[0], "").partition(" ")[0] if letter else "LATIN"
+        script = unicodedata.name(letter[0][0], "").partition(" ")[0] if letter else "LATIN"
         by_script.setdefault("CJK" if script in ("HIRAGANA", "KATAKANA") else script, []).append(term)
     found = (language_of_phrase(" ".join(group[:_MOST_TERMS]), likely) for group in by_script.values())
     return list(dict.fromkeys(found))
@@ -84,6 +89,11 @@ def is_written_in(text: str, language: str) -> bool:
 @cache
 def _letter_of(script: str) -> regex.Pattern[str]:
     return regex.compile(_EAST_ASIAN_SCRIPTS.get(script, rf"\p{{Script={script}}}"))
+
+
+def _has_grammar(words: list[str]) -> bool:
+    """Return whether some words hold several of one language's function words."""
+    return any(len(wording(code).function_words.intersection(words)) > 1 for code in languages())
 
 
 def _is_japanese(han: str, likely: Collection[str]) -> bool:

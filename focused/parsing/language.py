@@ -5,13 +5,13 @@ import re
 from resiliparse.parse.lang import detect_fast
 
 from focused.languages.wording import languages, wording
-from focused.text import HAN
+from focused.text import HAN, HANGUL, KANA
 
 _SAMPLE = 600
-_KANA = "\u3041-\u3096\u30a1-\u30fa\uff66-\uff9d"
-_HANGUL = "\uac00-\ud7a3"
-_EAST_ASIAN = [re.compile(f"[{script}]+") for script in (HAN, _KANA, _HANGUL)]
-_OTHER_WORD = re.compile(rf"[^\W\d_{HAN}{_KANA}{_HANGUL}ー]+")
+_KANA = f"{KANA}\uff66-\uff9f"
+"""With the half-width forms, since the text is not folded."""
+_EAST_ASIAN = [re.compile(f"[{script}]+") for script in (HAN, _KANA, HANGUL)]
+_OTHER_WORD = re.compile(rf"[^\W\d_{HAN}{_KANA}{HANGUL}]+")
 _NON_LATIN_WORD = re.compile("[\u0370-\u1cff]+")
 _TELLING_SPELLINGS = {"ru": re.compile("ы"), "bg": re.compile("ъ[б-джзк-нп-тф-щ]")}
 """What each has and the neighbours that the detector confuses it with do not."""
@@ -42,7 +42,8 @@ def language_of(text: str) -> str:
         return "ja" if kana > han / 5 else "zh"
     if not others:
         return ""
-    if 2 * len(non_latin := [] if sample.isascii() else _NON_LATIN_WORD.findall(sample.lower())) > len(others):
+    non_latin = [] if sample.isascii() else _NON_LATIN_WORD.findall(sample.lower())
+    if 2 * len(non_latin) > len(others):
         language, _ = _likeliest(" ".join(non_latin), non_latin)
         if language in ("bg", "mk", "ru", "sr"):
             return next((code for code, spelling in _TELLING_SPELLINGS.items() if spelling.search(sample)), language)

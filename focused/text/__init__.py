@@ -68,6 +68,8 @@ Floats = NDArray[np.float64]
 MAX_CHARS = 60_000
 """How much of a main text is tokenised."""
 _COUNTRIES = {"cn": "zh", "tw": "zh", "hk": "zh", "jp": "ja", "kr": "ko", "us": "en", "gb": "en"}
+_OTHER_CODES = {"nb": "no", "nn": "no", "iw": "he", "cz": "cs", "dk": "da", "gr": "el", "ua": "uk", "vn": "vi"}
+"""Codes that no page is given, each with the one that it can only mean. Stored options may hold them."""
 
 
 def words(text: str, language: str = "") -> list[str]:
@@ -111,4 +113,4 @@ def language_code(typed: str) -> str:
         raise ValueError(Message("give a two-letter language code such as zh or en"))
     if meant := _COUNTRIES.get(match[1]):
         raise ValueError(Message("that is a country; did you mean {meant!r}?", meant=meant))
-    return match[1]
+    return _OTHER_CODES.get(match[1], match[1])

@@ -134,7 +134,10 @@ def test_chunks_overlap_by_whole_sentences_within_a_section(separator):
         ("die casting?", ["die", "casting"]),
         ("Who was the man in the war", ["man", "war"]),
         ("Tesla 的电池 is what?", ["tesla", "电池"]),
-        *((query, None) for query in ["die hard film", "comment syntax python", "電気自動車の電池"]),
+        *(
+            (query, None)
+            for query in ["die hard film", "mu opioid receptor", "comment syntax python", "電気自動車の電池"]
+        ),
         *((query, None) for query in ["WHO report 2020", "will smith films", "how to cook -pork", "what is it?"]),
     ],
 )

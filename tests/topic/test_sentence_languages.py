@@ -10,6 +10,7 @@ from focused import api
 from focused.errors import FocusedError
 from focused.languages.phrases import has_words_in, language_of_phrase, languages_of_terms
 from focused.languages.wording import any_of, languages, wording
+from focused.text import language_code
 from focused.topic.terms.sentence import language_of_sentence, terms_of
 from tests.released.unpacked import focused
 
@@ -108,6 +109,10 @@ def test_the_subject_outweighs_the_rest(language, sentence, subject, lesser):
         ("ja", "機械学習"),
         ("ja", "Pythonの本"),
         ("zh", "臺灣的溫泉"),
+        ("zh", "鬼灭の刃的新闻，不要游戏"),
+        ("de", "Alles über ポケモン, nicht die Karten"),
+        ("en", "α-synuclein"),
+        ("el", "ηφαίστεια και σεισμοί"),
         ("ko", "축구"),
         ("th", "ภูเขาไฟ"),
         ("en", "123 ?"),
@@ -119,6 +124,10 @@ def test_the_language_is_told_from_the_sentence(language, sentence):
 
 def test_characters_that_two_languages_share_go_to_the_likely_one():
     assert (language_of_phrase("東京"), language_of_phrase("東京", ["ja"])) == ("zh", "ja")
+
+
+def test_a_code_is_taken_for_the_one_that_pages_are_given():
+    assert list(map(language_code, ["nb-NO", "CZ", "pt_BR"])) == ["no", "cs", "pt"]
 
 
 def test_the_languages_of_keywords():
