@@ -3,9 +3,10 @@
 import re
 import sqlite3
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
+import numpy as np
 from cachetools import LRUCache
 
 from focused import urls
@@ -25,31 +26,59 @@ _MOSTLY_LINKS = 0.25
 _LONG_LINE = 80
 _MOSTLY_PROSE = 0.8
 _DIGITS = re.compile(r"[0-9]+")
-_SITES = 50
+_CACHE_BYTES = 16 * 2**20
 
 
 class _Site:
-    def __init__(self, repeated: set[int]) -> None:
+    """Holds the lines of a site's latest pages in arrays, so that a crawl of many sites can keep them in memory."""
+
+    def __init__(self, repeated: set[int], pages: Iterable[tuple[int, bytes]]) -> None:
+        """Start from stored `pages`, oldest first. Each is its story and the packed lines that count."""
         self.repeated = repeated
-        self._counts = Counter[int]()
-        self._pages: dict[int, list[int]] = {}
+        latest: dict[int, bytes] = {}
+        for story, packed in pages:
+            latest.pop(story, None)
+            latest[story] = packed
+        self._stories = array("q", latest)
+        lines = np.frombuffer(b"".join(latest.values()), np.int64)
+        sizes = np.array([len(packed) // 8 for packed in latest.values()], np.intp)
+        order = lines.argsort()
+        self._lines = lines[order]
+        """In sorted order, each once for every page that has it."""
+        self._story_of = np.array(self._stories, np.int64).repeat(sizes)[order]
+
+    def size(self) -> int:
+        """Return about how many bytes it takes, or the whole cache if that is less."""
+        return min(1_000 + 16 * len(self._lines) + 80 * len(self.repeated), _CACHE_BYTES)
 
     def count(self, story: int, lines: list[int]) -> list[int]:
         """Count a page, and return the lines that are newly repeated. Versions of one story count once."""
-        forgotten = self._pages.pop(story, [])
-        if len(self._pages) >= _WINDOW:
-            forgotten += self._pages.pop(next(iter(self._pages)))
-        for line in forgotten:
-            self._counts[line] -= 1
-            if not self._counts[line]:
-                del self._counts[line]
-        self._pages[story] = lines
-        self._counts.update(lines)
-        for_prose = max(_REPEATS, min(_PROSE_SHARE * len(self._pages), _PROSE_REPEATS))
-        frequent = (line for line in lines if self._counts[line] >= (for_prose if is_prose(line) else _REPEATS))
-        new = [line for line in frequent if line not in self.repeated]
+        if story in self._stories:
+            self._forget(story)
+        elif len(self._stories) >= _WINDOW:
+            self._forget(self._stories[0])
+        self._stories.append(story)
+        own = np.array(lines, np.int64)
+        joined = np.concatenate([self._lines, own])
+        # A stable sort makes use of the order that is there already.
+        order = joined.argsort(kind="stable")
+        self._lines = joined.take(order)
+        self._story_of = np.concatenate([self._story_of, [story] * len(lines)]).take(order)
+        counts = self._lines.searchsorted(own, "right") - self._lines.searchsorted(own)
+        for_prose = max(_REPEATS, min(_PROSE_SHARE * len(self._stories), _PROSE_REPEATS))
+        new = [
+            line
+            for line, count in zip(lines, counts.tolist(), strict=True)
+            if count >= _REPEATS and line not in self.repeated and (count >= for_prose or not is_prose(line))
+        ]
         self.repeated.update(new)
         return new
+
+    def _forget(self, story: int) -> None:
+        self._stories.remove(story)
+        kept = self._story_of != story
+        self._lines = self._lines[kept]
+        self._story_of = self._story_of[kept]
 
 
 class RepeatedLines:
@@ -57,7 +86,7 @@ class RepeatedLines:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._sites: LRUCache[str, _Site] = LRUCache(_SITES)
+        self._sites: LRUCache[str, _Site] = LRUCache(_CACHE_BYTES, _Site.size)
         self._new_prose: defaultdict[str, set[int]] = defaultdict(set)
 
     def strip(self, page: ParsedPage) -> ParsedPage:
@@ -105,14 +134,16 @@ class RepeatedLines:
         if lines and (new := site.count(story, lines)):
             self._db.executemany("REPLACE INTO template_lines VALUES (?, ?)", [(name, line) for line in new])
             self._new_prose[name].update(filter(is_prose, new))
+        # The cache takes an entry's size when it is put in.
+        self._sites[name] = site
 
     def _site(self, name: str) -> _Site:
         if (site := self._sites.get(name)) is None:
             known = self._db.execute("SELECT line FROM template_lines WHERE site = ?", (name,))
-            site = self._sites[name] = _Site({line for (line,) in known})
-            query = "SELECT story, counted, lines FROM page_lines WHERE site = ? AND counted ORDER BY page DESC LIMIT ?"
-            for story, counted, packed in reversed(self._db.execute(query, (name, _WINDOW)).fetchall()):
-                self._count(name, site, story, array("q", packed)[:counted].tolist())
+            query = """SELECT story, substr(lines, 1, 8 * counted) FROM page_lines WHERE site = ? AND counted
+                ORDER BY page DESC LIMIT ?"""
+            pages = self._db.execute(query, (name, _WINDOW)).fetchall()
+            site = self._sites[name] = _Site({line for (line,) in known}, reversed(pages))
         return site
 
 
