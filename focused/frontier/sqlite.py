@@ -7,6 +7,7 @@ import time
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import fields
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -20,8 +21,11 @@ from focused.reasons import pack_reason, unpack_reason
 SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
 ENTRY = f"SELECT {', '.join(field.name for field in fields(Entry))} FROM urls"
-_STANDING = f"SELECT host, {', '.join(f'urls.{name}' for name in Standing._fields)} FROM"
+_STANDING = f"SELECT {', '.join(f'urls.{name}' for name in Standing._fields)} FROM"
+_WITH_KEYS = "json_each(?) wanted CROSS JOIN urls ON urls.key = wanted.value"
 _BEST_OF_HOST = "WHERE host = ? AND state = 0 ORDER BY urgency DESC, priority DESC, id LIMIT ?"
+# This makes the tuple with no call of Python code, unlike `Standing._make`.
+_to_standing = partial(tuple.__new__, Standing)
 
 
 class SqliteFrontier:
@@ -36,7 +40,6 @@ class SqliteFrontier:
         self.lessons = SqliteLessons(db)
         self.attempted = self.state.attempted
         self._swept = 0
-        self._host_of: dict[int, str] = {}
 
     def now(self) -> float:
         return self._clock()
@@ -48,7 +51,6 @@ class SqliteFrontier:
 
     def settle(self) -> None:
         self.hosts.settle()
-        self._host_of.clear()
 
     def add(self, candidates: Sequence[Candidate]) -> None:
         rows = [(*new[:-1], pack_reason(new.reason), urls.split(new.url).host, new.state) for new in candidates]
@@ -92,8 +94,7 @@ class SqliteFrontier:
         self._db.execute("UPDATE urls SET value = ? WHERE key = ?", (value, key))
 
     def standings(self, keys: Sequence[int]) -> list[Standing]:
-        query = f"{_STANDING} json_each(?) wanted CROSS JOIN urls ON urls.key = wanted.value"
-        return self._standings(query, json.dumps(keys))
+        return self._standings(f"{_STANDING} {_WITH_KEYS}", json.dumps(keys))
 
     def head(self, count: int) -> list[Standing]:
         query = f"{_STANDING} urls {_BEST_OF_HOST}"
@@ -116,9 +117,7 @@ class SqliteFrontier:
         return self._standings(f"{_STANDING} urls WHERE id > ? AND id <= ? AND +state = 0", after, last)
 
     def _standings(self, query: str, *values: Any) -> list[Standing]:
-        rows = self._db.execute(query, values).fetchall()
-        self._host_of.update([(row[1], row[0]) for row in rows])
-        return [Standing._make(row[1:]) for row in rows]
+        return list(map(_to_standing, self._db.execute(query, values)))
 
     def pool(self, new: Sequence[Candidate], revisions: Sequence[Revision]) -> list[Standing]:
         if new:
@@ -132,12 +131,8 @@ class SqliteFrontier:
     def reprioritise(self, changes: Sequence[tuple[float, int]]) -> None:
         if changes:
             self._db.executemany("UPDATE urls SET priority = ? WHERE key = ?", changes)
-            self._touch([key for _, key in changes])
-
-    def _touch(self, keys: list[int]) -> None:
-        if missing := [key for key in keys if key not in self._host_of]:
-            self.standings(missing)
-        self.hosts.touch([self._host_of[key] for key in keys])
+            keys = json.dumps([key for _, key in changes])
+            self.hosts.touch(host for (host,) in self._db.execute(f"SELECT DISTINCT host FROM {_WITH_KEYS}", (keys,)))
 
     def set_children(self, key: int, children: Sequence[int]) -> None:
         self._db.execute("INSERT OR REPLACE INTO children VALUES (?, ?)", (key, array("q", children).tobytes()))

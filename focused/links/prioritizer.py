@@ -152,7 +152,7 @@ class LinkPrioritizer:
         keys = [outlinks.keys[row] for row in rows]
         self._frontier.set_children(entry.key, keys)
         further = entry.depth + 1
-        weights = []
+        weights: list[int] = []
         if outlinks.is_from_cache:
             weights = self._repeats.weigh(map(outlinks.standings.get, keys), parent.value > 0.5, further, self._edition)
             rows = list(compress(rows, weights))
@@ -311,7 +311,7 @@ class LinkPrioritizer:
             return
         evidence = Evidence.unpack([known.evidence for known in standings])
         row_of = {known.key: row for row, known in enumerate(standings)}
-        targets = []
+        targets: list[int] = []
         if held and held.targets:
             targets, in_links = held.leading_to(row_of)
             evidence.pool(in_links, [row_of[key] for key in targets])
@@ -321,13 +321,15 @@ class LinkPrioritizer:
             for known, now in zip(standings, priorities, strict=True)
             if _is_worth_writing(known.priority, now, best)
         }
-        rows = [row_of[key] for key in dict.fromkeys(targets)]
-        revisions = [
-            Revision(moved.pop(known.key, None), known.depth, record, known.key, known.evidence)
-            for known, record in zip(map(standings.__getitem__, rows), evidence.take(rows).pack(), strict=True)
-        ]
-        if held and revisions and (overtaken := self._frontier.pool([], revisions)):
-            self._held.add(*held.leading_to({known.key for known in overtaken}))
+        if held and targets:
+            rows = [row_of[key] for key in dict.fromkeys(targets)]
+            revisions = [
+                Revision(moved.pop(known.key, None), known.depth, record, known.key, known.evidence)
+                for known, record in zip(map(standings.__getitem__, rows), evidence.take(rows).pack(), strict=True)
+            ]
+            # What another worker has overtaken waits for the next review.
+            if overtaken := self._frontier.pool([], revisions):
+                self._held.add(*held.leading_to({known.key for known in overtaken}))
         self._frontier.reprioritise([(now, key) for key, now in moved.items()])
 
     def _priorities(self, evidence: Evidence, depths: Sequence[int]) -> list[float]:
