@@ -12,7 +12,6 @@ from focused.frontier.evidence import Evidence, Keys
 from focused.frontier.series import YIELD, series_key
 from focused.links.link_score import FETCHED, LED_ON, ON_TOPIC, OPENING_CREDIT, STALE, Lesson, LinkModel
 from focused.links.tallies import Amounts
-from focused.relevance.vectors import bag
 from focused.text import Floats, Ids
 
 _DISCOUNT = 0.5
@@ -93,9 +92,9 @@ class LinkLearner:
         parts += self._yield(entry, _as_item(value))
         lesson = Lesson(value, features, *(np.concatenate(column) for column in zip(*parts, strict=True)))
         if tokens is not None:
-            ids, weights = bag(tokens[tokens > 0])
+            ids, counts = np.unique(tokens[tokens > 0], return_counts=True)
             lesson.words = ids.astype(np.uint32)
-            lesson.word_weights = weights.astype(np.float32)
+            lesson.word_weights = np.log1p(counts).astype(np.float32)
         self._take(lesson)
         return signals
 

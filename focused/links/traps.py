@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ _VARIABLE = re.compile(r"\d[0-9A-Za-z]*")
 _NUMBER = re.compile(r"[1-9]\d*")
 _WORD_OR_PRICE = re.compile(r"[^\W\d]{2}|[$€£¥￥元]")
 _RESULTS = re.compile(r"(?i)\d (?:results|items|products|matches)\b|\b(?:page|week|showing) \d|[共第]\s?\d|\d\s?[年月]")
-_SENTENCE_END = re.compile(r"[.!?。！？]")
+_SENTENCE_ENDS = ".!?。！？"
 _DATE = re.compile(r"(?i)(?<!\d)(?:19|2\d)\d\d(?:[/-]\d\d?){0,2}/?$|[?&](?:date|day|week|month|year)=")
 
 
@@ -73,7 +74,10 @@ class Traps:
     def _is_repetitive(self, page: ParsedPage, is_list: bool) -> bool:
         """Return whether nearly all of a page has been seen before. A post is new though an archive has shown it."""
         shown = "\n".join([page.text[:_READ], *[link.anchor for link in page.links[:_ANCHORS_READ]]])
-        sentences = _SENTENCE_END.sub("\n", _VARIABLE.sub("", shown)).encode().split(b"\n")
+        lines = _VARIABLE.sub("", shown)
+        for end in _SENTENCE_ENDS:
+            lines = lines.replace(end, "\n")
+        sentences = lines.encode().split(b"\n")
         return self._new_bytes(sentences, seed=int(is_list)) < min(_NEW_BYTES, _NEW_SHARE * len(shown.encode()))
 
     def _has_new_figures(self, page: ParsedPage) -> bool:
@@ -92,9 +96,9 @@ class Traps:
 
     def _new_bytes(self, sentences: list[bytes], seed: int = 0) -> int:
         """Return the total size of the sentences that have not been seen before, and remember them."""
-        sizes = {xxh3_64_intdigest(sentence, seed): len(sentence) for sentence in sentences}
-        unseen = [found for found in sizes if found not in self._recent]
-        new = [found for found in unseen if found not in self._older]
+        sizes = dict(zip(map(xxh3_64_intdigest, sentences, repeat(seed)), map(len, sentences), strict=True))
+        unseen = set(sizes) - self._recent
+        new = list(unseen - self._older)
         self.remember(unseen)
         self.on_new_sentences(new)
         return sum(map(sizes.__getitem__, new))
