@@ -28,6 +28,7 @@ export async function search(root, params, signal, topic) {
     onAPage("search", params, signal),
     savedSearches(q, savable, topic.read_only, signal),
   ]);
+  offerLanguages(controls, found.hits);
   const narrowed = ["q", ...FILTERS].some((name) => params[name]);
   const summary = narrowed ? "{n} {result|results}" : "{n} {page|pages}, the best first";
   const empty = narrowed ? "Nothing matches. Try fewer words or filters." : "No page has been kept yet.";
@@ -55,6 +56,15 @@ async function onAPage(view, params, signal) {
   return get(view, last, signal);
 }
 
+/** Adds the languages of the hits to those that the filter offers. */
+function offerLanguages(controls, hits) {
+  const select = controls.querySelector("select[name=language]");
+  const offered = [...select.options].map((option) => option.value);
+  for (const code of new Set(hits.map((hit) => hit.language))) {
+    if (!offered.includes(code)) select.append(el("option", { value: code }, languageName(code)));
+  }
+}
+
 /** A topic with no taxonomy gets no such filter. */
 export async function offerCategories(controls, { category = "" }, signal) {
   const known = Object.keys((await get("categories", {}, signal)).categories);
@@ -74,7 +84,8 @@ export function searchForm(view, params) {
   const input = (name, more) => el("input", { name, value: params[name], ...more });
   const option = (code) =>
     el("option", { value: code, selected: code === params.language && "" }, languageName(code) || t("Any"));
-  const languages = [...new Set(["", "en", "zh", params.language ?? ""])];
+  const own = navigator.languages.map((tag) => tag.split("-")[0]).filter((code) => code.length === 2);
+  const languages = [...new Set(["", ...own, "en", "zh", params.language ?? ""])];
   const kinds = Object.entries({ "": "Any", ...KINDS }).map(([kind, label]) =>
     el("option", { value: kind, selected: kind === params.kind && "" }, t(label)),
   );
