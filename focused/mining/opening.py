@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from html import unescape
+from typing import NamedTuple
 
 from w3lib.encoding import html_encoding
 
@@ -15,8 +16,9 @@ from focused.parsing import content_types
 from focused.parsing.page import parse_markup
 from focused.records import Response
 
-ENOUGH = 400
-"""The bytes of prose that make an opening. With fewer, a page's short lines are read too."""
+_SIZE = 1_500
+"""The bytes of text in an opening."""
+_SMALL_PAGE = 5_000
 _LEAST_PARAGRAPH = 60
 _LEAST_RUN = 40
 """The bytes between two tags that show a line to be worth a closer look."""
@@ -42,54 +44,63 @@ _END_OF_LINE = re.compile(rb"(?i)<(?!%s)[a-z/!?]" % _INLINE)
 _TAG = re.compile(rb"<[a-zA-Z/][^<>]*+>")
 _LINK = re.compile(rb"(?i)<a\s[^<>]*+>(?:[^<]++|<(?!/?a[\s>]))*+")
 _TITLE = re.compile(rb"(?i)<title(?:\s[^<>]*+)?>([^<]{0,%d}+)" % _LONGEST_TITLE)
-_HEADLINE = re.compile(rb"(?s)<h1[^<>]*+>(.{0,%d}?)</h1" % _LONGEST_TITLE)
 _TEXT_IN_JSON = re.compile(rb'articleBody"\s*:')
 
 
-def opening_of(response: Response, size: int) -> tuple[str, str]:
-    """Return the title of an HTML page or a plain text, and at most `size` bytes of its first paragraphs."""
+class _Line(NamedTuple):
+    """Some text, and where its markup starts and ends."""
+
+    start: int
+    end: int
+    text: bytes
+
+
+def opening_of(response: Response) -> tuple[str, str]:
+    """Return the title of an HTML page or a plain text, and its first lines."""
     if content_types.is_text(response.body, content_types.declared_type(response.headers)):
-        title, text = _of_text(decode_page(response.body, response.headers)[0], size)
-    elif found := _of_markup(response, size):
+        title, text = _of_text(decode_page(response.body, response.headers)[0])
+    elif found := _of_markup(response):
         title, text = found
     else:
         page = parse_markup(decode_page(response.body, response.headers)[0], "")
         title, text = page.title, page.text
-    return title[:300], text[:size].encode(errors="replace")[:size].decode(errors="ignore")
+    return title[:300], text[:_SIZE].encode(errors="replace")[:_SIZE].decode(errors="ignore")
 
 
-def _of_text(text: str, size: int) -> tuple[str, str]:
+def _of_text(text: str) -> tuple[str, str]:
     """Return the title and prose of a WET record, whose first line is the title and whose menus are short lines."""
-    title, *lines = text[:_MOST_OF_A_TEXT].strip().encode(errors="replace").split(b"\n")
-    prose = _first((line for line in lines if len(line) >= _LEAST_PARAGRAPH), size)
+    title, *texts = text[:_MOST_OF_A_TEXT].strip().encode(errors="replace").split(b"\n")
     # A text with no line breaks is all first line.
-    return title.decode(), b"\n".join(prose or _first(lines, size) or [title]).decode()
+    lines = [text for text in texts if len(text) >= _LEAST_PARAGRAPH] or texts or [title]
+    return title.decode(), b"\n".join(lines).decode()
 
 
-def _of_markup(response: Response, size: int) -> tuple[str, str] | None:
-    """Return a page's title and the first paragraphs after its headline, or None if only the parser can find them."""
+def _of_markup(response: Response) -> tuple[str, str] | None:
+    """Return a page's title and the first lines from its headline on, or None if that is a job for the parser."""
     body = response.body
+    # A small page is soon parsed, and its links may be its content.
+    if len(body) <= _SMALL_PAGE:
+        return None
     # In UTF-16 and ISO-2022-JP, markup can't be told from text without decoding.
     if b"\0" in body[:1024] or b"\x1b" in body:
         return None
-    title = _name(_TITLE.search(body))
+    found = _TITLE.search(body)
+    title = _text_of(found[1]) if found else b""
     # What comes before the headline is read last, since it is mostly menus and notices about cookies.
     headline = _headline(body)
-    shown = _shown(body[headline : headline + _NEAR])
-    prose = b"\n".join(_first(_paragraphs(shown), size))
-    if len(prose) < size and (headline or len(body) > _NEAR):
+    shown = _shown(body[headline : headline + _NEAR].rpartition(b"<")[0])
+    lines = _first(_paragraphs(shown), _SIZE)
+    if _bytes_in(lines) < _SIZE:
         shown = _shown(body[headline:]) + _shown(body[:headline])
-        prose = b"\n".join(_first(_paragraphs(shown), size))
-    if len(prose) < size and _TEXT_IN_JSON.search(body):
+        lines = _first(_paragraphs(shown), _SIZE)
+    prose = _bytes_in(lines)
+    if prose < _SIZE and _TEXT_IN_JSON.search(body):
         return None
-    runs = (b" ".join(run[1].split()) for run in _RUN_OUTSIDE_LINKS.finditer(shown))
-    short_lines = (
-        _first((run for run in runs if run != title and run not in prose), size) if len(prose) < ENOUGH else []
-    )
-    # The headline is too short for prose, and may say more than the title.
-    heading = [] if short_lines else [_name(_HEADLINE.match(body, headline))]
-    lines = [title, *filter(None, [*heading, prose, *short_lines])]
-    first, _, rest = _decoded(b"\n".join(lines), response).partition("\n")
+    # Headings, lists and tables may be what tells, but labels of buttons look the same and must not crowd out prose.
+    short = _short_lines(shown, lines, len(shown) if prose < _SIZE else lines[-1].start)
+    lines += _first((line for line in short if line.text != title), max(_SIZE - prose, _SIZE // 2))
+    text = b"\n".join([title, *(line.text for line in sorted(lines))])
+    first, _, rest = _decoded(text, response).partition("\n")
     return unescape(first), unescape(rest)
 
 
@@ -100,17 +111,13 @@ def _headline(body: bytes) -> int:
     return 0 if is_hidden else at
 
 
-def _name(element: re.Match[bytes] | None) -> bytes:
-    return _text_of(element[1]) if element else b""
-
-
 def _shown(markup: bytes) -> bytes:
     """Return markup without its scripts, styles and comments, and with a tag before its first text."""
     return b"<p>" + _SCRIPTS_STYLES_AND_COMMENTS.sub(b"", markup)
 
 
-def _paragraphs(markup: bytes) -> Iterator[bytes]:
-    """Yield the text of each line that is long enough for prose and is not mostly links, whatever element holds it."""
+def _paragraphs(markup: bytes) -> Iterator[_Line]:
+    """Yield each line that is long enough for prose and is not mostly links, whatever element holds it."""
     end = 0
     for run in _LONG_RUN.finditer(markup):
         middle = run.start(1)
@@ -119,10 +126,24 @@ def _paragraphs(markup: bytes) -> Iterator[bytes]:
         before = _START_OF_LINE.match(markup, max(end, middle - _LOOK_BACK), middle)
         after = _END_OF_LINE.search(markup, middle, middle + _LONGEST_LINE)
         end = after.start() if after else middle + _LONGEST_LINE
-        line = markup[before.end() if before else middle : end]
+        start = before.end() if before else middle
+        line = markup[start:end]
         text = _text_of(line)
         if len(text) >= _LEAST_PARAGRAPH and 3 * len(_text_of(_LINK.sub(b"", line))) >= len(text):
-            yield text
+            yield _Line(start, end, text)
+
+
+def _short_lines(markup: bytes, paragraphs: list[_Line], until: int) -> Iterator[_Line]:
+    """Yield each run of text that is in no link and in none of these paragraphs, up to a place."""
+    starts = [0, *(paragraph.end for paragraph in paragraphs)]
+    ends = [*(paragraph.start for paragraph in paragraphs), until]
+    for start, end in zip(starts, ends, strict=True):
+        for run in _RUN_OUTSIDE_LINKS.finditer(markup, start, end):
+            yield _Line(*run.span(), b" ".join(run[1].split()))
+
+
+def _bytes_in(lines: list[_Line]) -> int:
+    return sum(len(line.text) for line in lines)
 
 
 def _text_of(markup: bytes) -> bytes:
@@ -130,12 +151,12 @@ def _text_of(markup: bytes) -> bytes:
     return b" ".join(_TAG.sub(b"", markup).rpartition(b'">')[2].split())
 
 
-def _first(lines: Iterable[bytes], size: int) -> list[bytes]:
+def _first(lines: Iterable[_Line], size: int) -> list[_Line]:
     """Return the first lines, up to the one that fills this size."""
     taken = []
     for line in lines:
         taken.append(line)
-        size -= len(line)
+        size -= len(line.text)
         if size <= 0:
             break
     return taken

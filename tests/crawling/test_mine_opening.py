@@ -16,13 +16,15 @@ TEXTS = {
     "tw": "鯊魚是一類軟骨魚，生活在世界各地的海洋中，其中最大的幾種只吃浮游生物和很小的魚。",
     "ko": "상어는 연골어류에 속하는 물고기로, 전 세계의 바다에 널리 살고 있으며 큰 것은 플랑크톤을 먹습니다. ",
 }
-TEXT = TEXTS["en"] * 6
+TEXT = TEXTS["en"] * 16
+# A small page would go to the parser.
+PADDING = "<div></div>" * 500
 NOISE = "We and our partners use cookies to store and read things on your device, and to show you adverts. " * 20
 
 
 def opening(body, declared="text/html"):
     body = body.encode() if isinstance(body, str) else body
-    return opening_of(Response(200, {"content-type": declared}, body), 500)
+    return opening_of(Response(200, {"content-type": declared}, body))
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,7 @@ def opening(body, declared="text/html"):
 )
 def test_any_encoding_is_read(language, encoding, declaration):
     text = TEXTS[language]
-    markup = f"<title>{text[:9]}.</title><p>{text * 6}</p>"
+    markup = f"<title>{text[:9]}.</title><p>{text * 6}</p>{PADDING}"
     in_page = f'<meta charset="{declaration}">' * bool(declaration) + markup
     for page, declared in ((in_page, "text/html"), (markup, f"text/html; charset={declaration}")):
         title, found = opening(page.encode(encoding, "xmlcharrefreplace"), declared)
@@ -78,15 +80,28 @@ def test_any_encoding_is_read(language, encoding, declaration):
     ids=range(16),
 )
 def test_any_markup_is_read(markup):
-    title, found = opening(f"<html><head><title>On\nsharks</title></head><body>{markup}")
+    title, found = opening(f"<html><head><title>On\nsharks</title></head><body>{markup}{PADDING}")
     found = " ".join(found.split()).removeprefix("Fish ")
     assert title == "On sharks" and found.startswith(TEXTS["en"][:30]) and "cookies" not in found
 
 
-def test_the_headline_comes_first():
-    assert opening(f"<title>Home</title><h1 id=a><a href=/>Fish</a></h1><p>{TEXT}") == ("Home", f"Fish\n{TEXT}"[:500])
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize("before", ["", "1", "12"])
+def test_a_paragraph_too_long_to_read_may_be_cut_within_a_character(encoding, before):
+    body = f"<p>{before}{TEXTS['zh'] * 500}</p>".encode(encoding)
+    assert TEXTS["zh"] in opening(body, "text/html; charset=iso-8859-1")[1]
+
+
+def test_short_lines_are_read_in_their_place_but_leave_room_for_prose():
+    table = "<h1>Fish</h1><table><tr><td>Order<td>Lamniformes</table>"
+    assert opening(f"{table}<p>{TEXT}{PADDING}") == ("", f"Fish\nOrder\nLamniformes\n{TEXT}"[:1500])
+    assert TEXTS["en"] in opening(f"<h1>Fish</h1>{'<button>Share this</button>' * 200}<p>{TEXT}")[1]
+
+
+def test_the_links_of_a_small_page_are_read():
+    assert "Hammerheads" in opening('<h1>Fish</h1><p>See <a href="/">Hammerheads</a>')[1]
 
 
 def test_a_plain_text_is_read_with_or_without_lines():
-    assert opening(f"Sharks\nHome\nAbout\n{TEXT}", "text/plain") == ("Sharks", TEXT[:500])
-    assert opening(TEXT, "text/plain") == (TEXT[:300], TEXT[:500])
+    assert opening(f"Sharks\nHome\nAbout\n{TEXT}", "text/plain") == ("Sharks", TEXT[:1500])
+    assert opening(TEXT, "text/plain") == (TEXT[:300], TEXT[:1500])

@@ -12,7 +12,7 @@ from focused.relevance.judge import Judge
 from focused.relevance.training.train import train
 from focused.topic.folder import Topic
 from focused.topic.options import Options
-from tests.crawling.test_mine_opening import TEXTS
+from tests.crawling.test_mine_opening import PADDING, TEXTS
 from tests.pages import html, off, page, write_samples
 
 
@@ -43,5 +43,5 @@ def test_a_keyword_is_found_in_its_other_forms_and_in_any_encoding(tmp_path, lan
     (tmp_path / "keywords.txt").write_text(keyword, encoding="utf-8")
     topic = Topic.find(tmp_path)
     model = train(topic, tmp_path / "model").model
-    on_topic = html(f"<div>{TEXTS[language] * 3}</div>", head=f'<meta charset="{encoding}">').encode(encoding)
+    on_topic = html(f"<div>{TEXTS[language] * 3}</div>{PADDING}", head=f'<meta charset="{encoding}">').encode(encoding)
     assert passes(topic, model, on_topic, off("a").encode()) == [True, False]
