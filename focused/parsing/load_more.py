@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from html import unescape
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -44,8 +45,9 @@ _CONTROLS = (
     "button, a:not([href]), a[href=''], a[href^='#'], a[href^=javascript], input[type=button], [role=button], "
     "[onclick], [class*=more i], [id*=more i], [class*=load i]"
 )
-_OF_ROWS = re.compile(r"\b(?:add|create|update)\b")
-"""What a script does to the rows of a list, which is no action on the site."""
+_OF_ROWS = re.compile(r"\b(?:add|create|update|reset)\b")
+"""What a script does to the rows of a list, or a class to a button's style. It is no action on the site."""
+_HAS_ADDRESS = re.compile(r"""(?:[^>]{0,300}\s)?href=["']?(?!javascript)[\w/?.]""")
 _HIDDEN = re.compile(r"display\s*:\s*none")
 
 # Any page may be searched for these. Each starts with a literal, which makes that nearly as fast as `in`.
@@ -75,7 +77,7 @@ _SHORT_SCRIPT = 5_000
 _END_MARKS = (
     "[id*=sentinel i], [class*=sentinel i], #loading, #loader, .loading, .loader, .spinner, [class*=load-more i]"
 )
-_END_MARK_SIGNS = ["sentinel", "load", "spinner", "data-next", "hx-trigger"]
+_END_MARK_SIGNS = ["sentinel", r"load(?:er|ing|-more)[\"'>]", r"spinner[\"'>]", "data-next", "hx-trigger"]
 
 
 class Control(NamedTuple):
@@ -93,10 +95,13 @@ class Control(NamedTuple):
         return " ".join([self.tag, *words_in(f"{self.attributes.get('id', '')} {self.label}")])
 
 
+def may_have_more(page: ParsedPage) -> bool:
+    return len(page.links) >= _FEWEST_ROWS and "<script" in page.markup
+
+
 def has_more(page: ParsedPage, is_seed: bool = False) -> bool:
     """Return whether a page, as it was served, is a list that a script would add to."""
-    markup = page.markup
-    if len(page.links) < _FEWEST_ROWS or "<script" not in markup:
+    if not may_have_more(page):
         return False
     is_long = is_article(page)
     # A shop's or a section's list may have a long introduction, but no date.
@@ -157,7 +162,29 @@ def _has_label(page: ParsedPage) -> bool:
     # A list may have too little text to tell its language by.
     languages = ["", page.language, "zh", "en"] if len(page.markup) < _SMALL_PAGE else ["", page.language]
     signs = (sign for language in dict.fromkeys(languages) for sign in _LABEL_SIGNS.get(language, ()))
-    return any(re.search(sign, page.markup) for sign in signs)
+    found = (match for sign in signs for match in islice(re.finditer(sign, page.markup), _MOST_CANDIDATES))
+    return any(_may_be_label(page.markup, match.start()) for match in found)
+
+
+def _may_be_label(markup: str, at: int) -> bool:
+    """Return whether the markup around a "more" may be a control's. Most are in prose or in ordinary links."""
+    before = markup[max(at - _LONGEST_VALUE, 0) : at]
+    _, opened, link = before.rpartition("<a ")
+    if opened and "</a" not in link and _HAS_ADDRESS.match(link):
+        return False
+    tag, _, start = before.rpartition("<")[2].partition(">")
+    if not start and not before.endswith(">"):
+        # It is in an attribute, such as a class or a button's value.
+        return "load" in tag[-_LONGEST_LABEL:].lower() or tag.startswith(("input", "button"))
+    said = _said(unescape(start + markup[at : at + _LONGEST_VALUE].partition("<")[0]))
+    return bool(_SURE_LABEL.fullmatch(said) or _LIKELY_LABEL.fullmatch(said)) or (
+        said in _BARE_LABELS and "<button" in before
+    )
+
+
+def _said(label: str) -> str:
+    """Return a label's words in lower case, without its numbers and arrows."""
+    return " ".join(re.findall(r"[^\W\d_]+", label.lower()))
 
 
 def _runs_scripts(page: ParsedPage) -> bool:
@@ -176,7 +203,7 @@ def _says_more(element: Any) -> bool:
     label = _label(element) or element.getattr("aria-label") or ""
     if not 0 < len(label) <= _LONGEST_LABEL:
         return False
-    said = " ".join(re.findall(r"[^\W\d_]+", label.lower()))
+    said = _said(label)
     if _SURE_LABEL.fullmatch(said) or (_NAMED_LOAD_MORE.search(_names(element)) and _is_button(element)):
         return _follows_rows(element, levels=4)
     is_likely = _LIKELY_LABEL.fullmatch(said) or (said in _BARE_LABELS and element.tag == "button")
@@ -243,7 +270,7 @@ def _may_be_pressed(element: Any) -> bool:
     if _NOT_THE_LIST.search(" ".join([_label(element).lower(), *map(_own_names, near)])):
         return False
     wrappers = [outer for outer in near if _label(outer) == _label(element)]
-    said = [outer.getattr(name) or "" for outer in wrappers for name in outer.attrs if name != "style"]
+    said = [outer.getattr(name) or "" for outer in wrappers for name in outer.attrs if name not in ("style", "type")]
     names = " ".join(word for value in said if len(value) <= _LONGEST_VALUE for word in words_in(value))
     return not mentions_action(f"{_label(element)} {_OF_ROWS.sub('', names)}")
 
@@ -276,7 +303,7 @@ def _asks_to_be_scrolled(page: ParsedPage) -> bool:
         scripts = page.document.query_selector_all("script:not([src])")[:]
         if any(_loads_on_scrolling(script.text) for script in scripts if may_build_the_page(script)):
             return True
-    if not any(sign in markup for sign in _END_MARK_SIGNS):
+    if not any(re.search(sign, markup) for sign in _END_MARK_SIGNS):
         return False
     return any(map(_ends_the_list, page.document.query_selector_all(f"{_NAMES_THE_NEXT}, {_END_MARKS}")[:_MOST_LOOKS]))
 

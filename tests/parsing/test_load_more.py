@@ -4,6 +4,7 @@ import pytest
 
 from focused.documents.response import analyse
 from focused.parsing.load_more import controls, has_more
+from focused.scrapy_app.rendering.layouts import Layouts
 from tests.pages import html, links, text
 
 SITE = "http://a.test"
@@ -26,6 +27,7 @@ def parsed(body, url=f"{SITE}/news/", head=""):
         "<div class=btn-more>点击加载更多</div>",
         "<button class=js-loadMore>Vezi mai mult</button>",
         "<button>Show more</button>",
+        "<button type=submit class=btn-reset>\n  Load more&nbsp;&raquo;\n</button>",
         "<button onclick=addRows() data-url='/rows?sort=create_time'>Load more</button>",
         "<nav class=pagination><button>Load more</button></nav>",
         "<form><input type=button value='Load more'></form>",
@@ -63,3 +65,17 @@ def test_a_list_that_has_more(more):
 def test_nothing_else_is_pressed_or_sent_to_a_browser(other):
     shown = parsed(ROWS + other + SCRIPT)
     assert not has_more(shown) and not controls(shown)
+
+
+def test_pages_like_those_that_had_no_more_are_left_alone():
+    def listing(number, rows, below=""):
+        return parsed(links(*(f"/story/{row}" for row in range(rows))) + below + SCRIPT, f"{SITE}/tag/{number}")
+
+    layouts, button = Layouts(), "<button>Load more</button>"
+    assert not any(layouts.has_more(listing(number, 4)) for number in range(10))
+    assert not layouts.has_more(listing(10, 4, button))
+    full = listing(11, 5, button)
+    for gained in (False, False, True, False, False, False):
+        assert layouts.has_more(full)
+        layouts.record_try([full, full], gained)
+    assert not layouts.has_more(full) and layouts.has_more(parsed(ROWS + button + SCRIPT))

@@ -78,6 +78,12 @@ def test_the_bookmarklet_walk_through(browser, work, serve):
         assert not sample.exists() and Topic(work.topic).seeds() == ["http://h0.test/0"]
         window.close()
 
+        for fragment, kept in (("#!/story/3#top", "#!/story/3"), ("#top", "")):
+            tab.evaluate("hash => { location.hash = hash }", fragment)
+            window = click_bookmark(tab, bookmark)
+            expect(window.locator("span.url")).to_have_attribute("title", url + kept)
+            window.close()
+
         tab.locator("#first").select_text()
         window = click_bookmark(tab, bookmark)
         window.get_by_role("button", name="中文").click()

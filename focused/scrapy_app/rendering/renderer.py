@@ -24,8 +24,9 @@ from focused.parsing.load_more import has_more
 from focused.parsing.scripts import needs_scripts, shows_routes
 from focused.reasons import Reason
 from focused.records import ParsedPage, Rendering, Response
+from focused.scrapy_app.rendering.layouts import Layouts
 from focused.scrapy_app.rendering.resources import PageLoad, Resources
-from focused.scrapy_app.rendering.screenfuls import Screenfuls, Tries, has_numbered_pages
+from focused.scrapy_app.rendering.screenfuls import Screenfuls, has_numbered_pages
 from focused.scrapy_app.run import Run
 from focused.scrapy_app.startup.fetch_settings import TIMEOUTS_FOR_A_LIST
 from focused.topic.options import Options
@@ -74,7 +75,7 @@ class Renderer:
         self._chromium: Chromium | None = None
         self._broken = False
         self._unfinished = run.mode.unfinished
-        self._tries = Tries()
+        self._layouts = Layouts()
         # No other page of its host is fetched while a list loads, which must leave time for them.
         self._list_time = min(TIMEOUTS_FOR_A_LIST * self._resources.page_timeout, (options.max_time or math.inf) / 4)
         crawler.signals.connect(self._resume, signals.spider_opened)
@@ -92,7 +93,8 @@ class Renderer:
             return False
         if self._is_made_by_scripts(entry, page):
             return True
-        return has_more(page, is_seed=not entry.depth) and await self._is_worth_loading(entry, page)
+        seems_to_grow = self._layouts.has_more(page) if entry.depth else has_more(page, is_seed=True)
+        return seems_to_grow and await self._is_worth_loading(entry, page)
 
     def _is_made_by_scripts(self, entry: Entry, page: ParsedPage) -> bool:
         if any(pattern.search(entry.url) for pattern in self._patterns):
@@ -103,11 +105,7 @@ class Renderer:
         unfinished = self._unfinished
         if not unfinished or has_numbered_pages(page):
             return False
-        if not entry.depth:
-            return True
-        if self._tries.are_over(page):
-            return False
-        return bool(await self._run.do(lambda: unfinished.promising(entry, page.links)))
+        return not entry.depth or bool(await self._run.do(lambda: unfinished.promising(entry, page.links)))
 
     async def render(
         self, entry: Entry, response: Response, page: ParsedPage
@@ -141,7 +139,7 @@ class Renderer:
             list_time = max(self._list_time - (time.monotonic() - asked_at), self._list_time / TIMEOUTS_FOR_A_LIST)
             others = [host for host in paused or () if host != entry.host]
             load = PageLoad(entry.url, self._resources, others, list_time, is_list)
-            screenfuls = Screenfuls(run, entry, page, load, self._tries)
+            screenfuls = Screenfuls(run, entry, page, load, self._layouts)
             try:
                 html = await chromium.render(load, document, screenfuls, lambda: run.stopping)
             except NoBrowserError as error:

@@ -1,11 +1,8 @@
 """Has a rendered list load one screenful after another, for as long as they bring links that are worth having."""
 
-import re
 from functools import partial
 from html import escape
 from typing import TYPE_CHECKING
-
-from cachetools import LRUCache
 
 from focused import urls
 from focused.engine.unfinished_pages import Cause, UnfinishedPages
@@ -17,6 +14,7 @@ from focused.parsing.limits import MAX_LINKS
 from focused.parsing.load_more import Control
 from focused.parsing.page import parse_markup
 from focused.records import Link, ParsedPage
+from focused.scrapy_app.rendering.layouts import Layouts
 from focused.scrapy_app.rendering.resources import PageLoad
 from focused.scrapy_app.run import Run
 
@@ -29,8 +27,6 @@ _PATIENCE = 2.0
 """The seconds for which a list that is known to grow may show nothing new, as while its script waits on a timer."""
 _MORE_TEXT = 200
 _SCROLLING = ""
-_TRIES_IN_VAIN = 3
-_DIGITS = re.compile(r"\d+")
 
 
 def has_numbered_pages(page: ParsedPage) -> bool:
@@ -38,34 +34,13 @@ def has_numbered_pages(page: ParsedPage) -> bool:
     return any(urls.key(link.url) != urls.key(page.url) for link in further_pages(page.url, page.links))
 
 
-class Tries:
-    """Remembers which kinds of page have seemed to have more and had none, so that the rest are left alone."""
-
-    def __init__(self) -> None:
-        self._in_vain: LRUCache[int, int] = LRUCache(10_000)
-
-    def are_over(self, page: ParsedPage) -> bool:
-        return self._in_vain.get(_kind(page), 0) >= _TRIES_IN_VAIN
-
-    def record(self, pages: list[ParsedPage], gained: bool) -> None:
-        """Record one try, of a page as it was served and as it was first shown."""
-        for kind in set(map(_kind, pages)):
-            self._in_vain[kind] = 0 if gained else self._in_vain.get(kind, 0) + 1
-
-
-def _kind(page: ParsedPage) -> int:
-    """Return what the pages with like addresses and one layout share."""
-    blocks = {link.block for link in page.links}
-    return hash((urls.pattern(page.url), frozenset(_DIGITS.sub("", block) for block in blocks)))
-
-
 class Screenfuls:
     """Scrolls one page or presses its "Load more", and gathers the links of all that it shows."""
 
-    def __init__(self, run: Run, entry: Entry, served: ParsedPage, load: PageLoad, tries: Tries) -> None:
+    def __init__(self, run: Run, entry: Entry, served: ParsedPage, load: PageLoad, layouts: Layouts) -> None:
         self._run = run
         self._served = served
-        self._tries = tries
+        self._layouts = layouts
         self._entry = entry
         self._load = load
         self._max_size = load.max_size
@@ -94,14 +69,18 @@ class Screenfuls:
             return
         self._read()
         first = self._page
-        if first.nofollow or has_numbered_pages(first) or (self._entry.depth and self._tries.are_over(first)):
+        if (
+            first.nofollow
+            or has_numbered_pages(first)
+            or (self._entry.depth and self._layouts.was_tried_in_vain(first))
+        ):
             return
         if load_more.is_article(first):
             # What is loaded below an article is no part of it, so only the links are kept.
             self._first = self._markup, first
         await self._grow(tab, self._unfinished)
         if self._has_asked or self._load.is_list:
-            self._tries.record([self._served, first], gained=self._gained > 0)
+            self._layouts.record_try([self._served, first], gained=self._gained > 0)
 
     async def finish(self) -> None:
         """Record whether the page has more to load than it did in the time that it was allowed."""
@@ -118,7 +97,8 @@ class Screenfuls:
         # An earlier run has paid for these, and has their links.
         paid = await do(partial(unfinished.screenfuls_paid, entry)) or 0
         wanted = await do(partial(unfinished.count_wanted, entry, self._page.links)) or 0
-        poor = 0
+        # A list that shows nothing new on a revisit is unlikely to have it further down.
+        poor = _POOR_IN_A_ROW - 1 if entry.value is not None and not wanted else 0
         spent: set[str] = set()
         way: str | None = None
         while poor < _POOR_IN_A_ROW and (ways := await self._ways(tab, spent)):

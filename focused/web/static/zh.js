@@ -444,6 +444,7 @@ export const ZH = {
   "max_time has passed": "已超过 max_time",
   "the archives have been read": "存档已读完",
   "no link is left": "没有剩余的链接",
+  "the links that are left have to be loaded by script": "剩余的链接需要通过脚本加载",
   "every link left is on a paused host": "剩余链接都在已暂停的主机上",
   "the network seems to be down": "网络似乎已断开",
   "it was interrupted": "抓取被中断",
