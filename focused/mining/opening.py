@@ -34,15 +34,16 @@ _SCRIPTS_STYLES_AND_COMMENTS = re.compile(
     rb"<(?:[sS](?i:(cript|tyle)(?:\s[^<>]*+)?(?<!/)>(?:[^<]++|<(?!/s\1))*+)|!--(?:-?>|(?:[^-]++|-(?!-!?>))*+(?:--!?>)?))"
 )
 _HIDING = [(b"<script", b"</script"), (b"<!--", b"-->")]
-_END_OF_LINK = rb"(?:</\w+>\s*)?</[aA]>"
-_LONG_RUN = re.compile(rb">\s*+([^<]{%d,}+)(%s)?" % (_LEAST_RUN, _END_OF_LINK))
-_RUN_OUTSIDE_LINKS = re.compile(rb">\s*+([^<>]++)(?!>|%s)" % _END_OF_LINK)
+_LONG_RUN = re.compile(rb">\s*+([^<]{%d,}+)((?:</\w+>\s*)?</[aA]>)?" % _LEAST_RUN)
+"""The text between two tags, and the end of a link if it is a link's."""
 
 _INLINE = rb"/?(?:a|abbr|b|big|cite|code|em|font|i|img|mark|q|rb|rp|rt|ruby|s|small|span|strong|su[bp]|tt|u|wbr)[\s/>]"
 _START_OF_LINE = re.compile(rb"(?is).*<(?!%s)[^<>]*+>" % _INLINE)
 _END_OF_LINE = re.compile(rb"(?i)<(?!%s)[a-z/!?]" % _INLINE)
 _TAG = re.compile(rb"<[a-zA-Z/][^<>]*+>")
-_LINK = re.compile(rb"(?i)<a\s[^<>]*+>(?:[^<]++|<(?!/?a[\s>]))*+")
+_LINK = re.compile(rb"<(?i:a\s(?>[^<>]*?href)[^<>]*+>(?:[^<]++|<(?!/?a[\s>]))*+)")
+_MENU = rb"<(?i:(?:nav|select)[\s>](?:[^<]++|<(?!/(?:nav|select)))*+)"
+_RUN_OR_NAVIGATION = re.compile(rb">\s*+([^<>]++)(?!>)|%s|%s" % (_LINK.pattern, _MENU))
 _TITLE = re.compile(rb"(?i)<title(?:\s[^<>]*+)?>([^<]{0,%d}+)" % _LONGEST_TITLE)
 _TEXT_IN_JSON = re.compile(rb'articleBody"\s*:')
 
@@ -134,12 +135,13 @@ def _paragraphs(markup: bytes) -> Iterator[_Line]:
 
 
 def _short_lines(markup: bytes, paragraphs: list[_Line], until: int) -> Iterator[_Line]:
-    """Yield each run of text that is in no link and in none of these paragraphs, up to a place."""
+    """Yield each run of text that is in no link or menu and in none of these paragraphs, up to a place."""
     starts = [0, *(paragraph.end for paragraph in paragraphs)]
     ends = [*(paragraph.start for paragraph in paragraphs), until]
     for start, end in zip(starts, ends, strict=True):
-        for run in _RUN_OUTSIDE_LINKS.finditer(markup, start, end):
-            yield _Line(*run.span(), b" ".join(run[1].split()))
+        for run in _RUN_OR_NAVIGATION.finditer(markup, start, end):
+            if run[1]:
+                yield _Line(*run.span(), b" ".join(run[1].split()))
 
 
 def _bytes_in(lines: list[_Line]) -> int:

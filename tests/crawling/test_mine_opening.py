@@ -73,11 +73,13 @@ def test_any_encoding_is_read(language, encoding, declaration):
         f'<div x-data="() => {NOISE}"><p>{TEXT}',
         f'<li><a href="/">{NOISE}</a><li><a href="/"><span>{NOISE}</span></a><p>{TEXT}',
         "<p>" + TEXT.replace("Sharks", '<a href="/">Sharks</a>').replace("fish", "<b>fish</b>"),
+        f'<nav><b>cookies</b></nav><a href="/"><i>cookies</i><i></i></a><select><option>cookies</select><p>{TEXT}',
+        f'<p><a name="top">{TEXT}</p>',
         "".join(f"<span>{word} </span>" for word in TEXT.split()),
         f'<x-story><template shadowrootmode="open"><p>{TEXT}</p></template></x-story>',
         f'<script type="application/ld+json">{json.dumps({"@type": "Article", "articleBody": TEXT})}</script>',
     ],
-    ids=range(16),
+    ids=range(18),
 )
 def test_any_markup_is_read(markup):
     title, found = opening(f"<html><head><title>On\nsharks</title></head><body>{markup}{PADDING}")
