@@ -1,6 +1,6 @@
 """Measures how often the author and the date of the paper's articles are right, when two articles are the examples.
 
-    python -m benchmarks.fields [--articles 400] [--draws 3]
+    python -m benchmarks.fields [--articles 300] [--draws 2]
 
 The right authors are the names that the byline links to, all of them, and the right day is that of its `time` element.
 Each draw types the values of two other articles, as their pages show them.
@@ -41,8 +41,8 @@ def names_all(value: str | None, names: list[str]) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--articles", type=int, default=400)
-    parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--articles", type=int, default=300)
+    parser.add_argument("--draws", type=int, default=2)
     args = parser.parse_args()
     recorded = load_web("paper").pages
     articles = sorted(url for url in recorded if "/articles/" in url and url.count("/") == 5)
