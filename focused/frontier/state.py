@@ -178,6 +178,8 @@ class FolderState(CrawlState):
     """The signature of the scope that the stored pages were last held to."""
     mined_by = Value("first mined by", 0)
     """A hash of the samples and options that the first archive file was read with."""
+    passed_over = Value("passed over", 0)
+    """The number of pages in archive files that were read and not stored."""
     analysed = Value("analysed", 0)
     """The pages that the last link analysis covered."""
     edition = Value("edition", 0)

@@ -90,6 +90,7 @@ class IntoFolder:
             shutil.rmtree(self.spool, ignore_errors=True)
             for name in state.mined.all():
                 state.mined[name] = False
+            state.passed_over = 0
         state.mined_by = _signature(config)
 
     def has(self, file: str) -> bool:
@@ -97,6 +98,8 @@ class IntoFolder:
 
     def add(self, file: str, shard: DataFolder, counts: dict[str, int]) -> None:
         self._mode.merger.absorb(shard)
+        with open_stored(shard.path) as crawl:
+            self._mode.state.passed_over += crawl.state.passed_over
         self._mode.state.mined[name_of(file)] = True
         self._mode.commit()
 

@@ -122,6 +122,7 @@ def _shard_by(fill: Callable[["_Mining"], Shard], task: Task) -> Shard:
         try:
             with closing(_Mining({**task.arguments, "topic": home / "topic", "data": home / "data"})) as mining:
                 shard = fill(mining)
+                mining.state.passed_over = max(shard.pages - mining.store.count_pages(), 0)
                 if task.is_final:
                     mining.maintenance.finish_merged()
                 mining.failures.check()

@@ -5,13 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from focused.mining.mine import mine
 from focused.mining.sieve import Sieve
 from focused.modes.captures import Capture
 from focused.records import Response
 from focused.relevance.judge import Judge
+from focused.relevance.model_files import load_model
 from focused.relevance.training.train import train
 from focused.topic.folder import Topic
 from focused.topic.options import Options
+from tests.crawling.test_mine import warc
 from tests.crawling.test_mine_opening import PADDING, TEXTS
 from tests.pages import html, off, page, write_samples
 
@@ -45,3 +48,16 @@ def test_a_keyword_is_found_in_its_other_forms_and_in_any_encoding(tmp_path, lan
     model = train(topic, tmp_path / "model").model
     on_topic = html(f"<div>{TEXTS[language] * 3}</div>{PADDING}", head=f'<meta charset="{encoding}">').encode(encoding)
     assert passes(topic, model, on_topic, off("a").encode()) == [True, False]
+
+
+@pytest.mark.slow
+def test_a_keyword_is_not_taken_for_common_because_only_pages_with_it_are_stored(tmp_path):
+    (topic := tmp_path / "topic").mkdir()
+    (topic / "keywords.txt").write_text("zinc\nvanadium")
+    named = {number: "zinc and vanadium" if number == 0 else "zinc" for number in range(20)}
+    pages = {f"http://a{number}.test/": page(number, extra=f"<p>It has {name}.</p>") for number, name in named.items()}
+    others = {f"http://b.test/{number}": off(number) for number in range(180)}
+    (archive := tmp_path / "a.warc.gz").write_bytes(warc(pages | others))
+    assert mine({"topic": topic, "data": tmp_path / "data"}, [str(archive)], None, 1, None, "")["judged"] == 20
+    # It is on a tenth of the pages, and on all that were stored.
+    assert load_model(tmp_path / "data" / "refitted").keyword_weights[0] == pytest.approx(0.91, abs=0.01)

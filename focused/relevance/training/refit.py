@@ -18,8 +18,11 @@ from focused.relevance.vectors import Bag, Postings, Vocabulary, matrix_of, tota
 from focused.text import Floats
 
 
-def refit(own: PageModel, pages: Sequence[PageFeatures]) -> PageModel:
-    """Return the model for a crawl with these pages. With none, it only takes in the verdicts."""
+def refit(own: PageModel, pages: Sequence[PageFeatures], stored_share: float = 1.0) -> PageModel:
+    """Return the model for a crawl with these pages. With none, it only takes in the verdicts.
+
+    `stored_share` is the share of the pages read that were stored. Mining passes over those that have no keyword.
+    """
     # One thread gives the same sums on every run, and is no slower on so little data.
     with threadpool_limits(1):
         model = replace(own, posterior=None, lean=None)
@@ -27,7 +30,7 @@ def refit(own: PageModel, pages: Sequence[PageFeatures]) -> PageModel:
         lists = [is_list and not own.wants_lists for is_list in are_lists(pages)]
         if pages:
             model = _with_languages_of(model, pages)
-            model = _with_context(_with_crawls_weights(model, pages, lists), pages, lists, known)
+            model = _with_context(_with_crawls_weights(model, pages, lists, stored_share), pages, lists, known)
         if own.verdicts and own.describes_topic:
             model = _with_posterior(model, pages)
         candidates = [page for page, is_list in zip(pages, lists, strict=True) if not is_list]
@@ -44,7 +47,9 @@ def _with_languages_of(model: PageModel, pages: Sequence[PageFeatures]) -> PageM
     return replace(model, commonness=commonness, languages=" ".join(dict.fromkeys(leading + known)))
 
 
-def _with_crawls_weights(model: PageModel, pages: Sequence[PageFeatures], lists: Sequence[bool]) -> PageModel:
+def _with_crawls_weights(
+    model: PageModel, pages: Sequence[PageFeatures], lists: Sequence[bool], stored_share: float
+) -> PageModel:
     """Weigh words and keywords by how few of the crawl's pages have them."""
     from sklearn.feature_extraction.text import TfidfTransformer  # It is slow to load, and only fitting needs it.
 
@@ -53,18 +58,18 @@ def _with_crawls_weights(model: PageModel, pages: Sequence[PageFeatures], lists:
     weights = rarity(model.commonness[ids]) * np.sqrt(idf / (np.log(len(pages) + 1) + 1))
     model = replace(model, word_weights=Vocabulary(ids, weights, np.nan))
     if model.lexicon:
-        model = _with_keyword_weights(model, pages)
+        model = _with_keyword_weights(model, pages, stored_share)
     if model.positives:
         candidates = [page for page, is_list in zip(pages, lists, strict=True) if not is_list]
         model = with_averaged_samples(model, candidates)
     return model
 
 
-def _with_keyword_weights(model: PageModel, pages: Sequence[PageFeatures]) -> PageModel:
+def _with_keyword_weights(model: PageModel, pages: Sequence[PageFeatures], stored_share: float) -> PageModel:
     mentions = np.concatenate([page.mentions for page in pages])
     entries = mentions[:, lx.ENTRY].astype(np.intp)
     typed = model.lexicon.weights
-    share = np.bincount(entries, mentions[:, lx.DENSITY] > 0, len(typed)) / len(pages)
+    share = stored_share * np.bincount(entries, mentions[:, lx.DENSITY] > 0, len(typed)) / len(pages)
     weights = np.where(typed > 0, typed * (tunables.EVERYWHERE - share), typed)
     # The subject may be everywhere in a crawl that goes well, so the best keyword met keeps its typed weight.
     met = (share > 0) & (typed > 0)

@@ -85,7 +85,8 @@ class Refits:
         for row in filter(None, (self._store.get(verdict.page.key) for verdict in self.own.verdicts)):
             if row.key not in pages and (page := fitting_features(row, features_of)):
                 pages[row.key] = page
-        fitted = yield from _result(trainer.submit(refit, self.own, list(pages.values())))
+        stored_share = last / (last + self._state.passed_over)
+        fitted = yield from _result(trainer.submit(refit, self.own, list(pages.values()), stored_share))
         self.model = replace(fitted, fingerprint=f"{self.own.fingerprint} {last}")
         save_model(self.model, self._folder)
         self._state.refitted_by = self.model.fingerprint
