@@ -258,16 +258,17 @@ class LinkPrioritizer:
         if not (news.changed or self._held.targets) or not (at_once or self._is_review_due(news)):
             return
         self._learner.news = News()
-        self._learner.listen()
         if self._strategy != "adaptive":
             return
         frontier = self._frontier
+        # This comes first, since a worker sends its queued changes along with it.
+        head = frontier.head(_HEAD)
+        self._learner.listen()
         self._reviewed_at = frontier.now()
         held = self._held
         self._held = InLinks()
         pages = min(max(news.fetches, 1), self._pages_a_review)
         near = self._cache.read(list(dict.fromkeys([*held.targets, *self._siblings(news.changed)])))
-        head = frontier.head(_HEAD)
         best = max(known.priority for known in head) if head and self._pages_a_review > 1 else 0.0
         batch = [*near, *frontier.sweep(round(_SWEEP * math.sqrt(pages))), *head]
         stale = {known.key: known for known in batch if known.state == State.WAITING}

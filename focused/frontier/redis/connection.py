@@ -11,7 +11,7 @@ import re
 import secrets
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.resources import files
 from typing import Any
 
@@ -39,10 +39,10 @@ _WRITTEN_BY = {
     **dict.fromkeys(["rewrite", "set_outcome", "set_value"], ("urls",)),
     "finish": ("urls", "hosts"),
     "set_children": ("children",),
-    "log_lesson": (),
+    "log_lesson": ("lessons",),
     "index_under": (),
 }
-"""The hashes that the commonest changes write to. A read of another need not send them first."""
+"""The keys that the commonest changes write to. A read of another need not send them first."""
 _OF_A_PAGE = frozenset("finish answered log_lesson set_children note_page index_page index_under".split())
 _PAGE_MAY_WAIT = 0.25
 
@@ -154,12 +154,17 @@ class RedisConnection:
 
     def read(self, command: str, table: str, *arguments: Any) -> Any:
         """Run a plain command on one of the crawl's hashes, and return its answer."""
-        if self.has_changes_to(table):
+        return self.read_several([table], (command, self.prefix + table, *arguments))[0]
+
+    def read_several(self, tables: Iterable[str], *commands: tuple[Any, ...]) -> list[Any]:
+        """Run plain commands in one round trip, after sending any queued changes to these tables."""
+        if any(map(self.has_changes_to, tables)):
             self.flush()
 
         def ask_with_id() -> Any:
             pipeline: Any = self.client.pipeline(transaction=False)
-            pipeline.execute_command(command, self.prefix + table, *arguments)
+            for command in commands:
+                pipeline.execute_command(*command)
             pipeline.hget(f"{self.prefix}crawl", CRAWL_ID)
             # Its own error would no longer start with the server's code.
             replies = pipeline.execute(raise_on_error=False)
@@ -167,10 +172,10 @@ class RedisConnection:
                 raise error
             return replies
 
-        answer, crawl = self.send(ask_with_id)
+        *answers, crawl = self.send(ask_with_id)
         if self.crawl and crawl != self.crawl.encode():
             raise self._lost()
-        return answer
+        return answers
 
     def _lost(self) -> FocusedError:
         return FocusedError(

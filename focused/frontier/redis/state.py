@@ -8,10 +8,12 @@ from typing import Any
 import msgpack
 
 from focused.frontier.contract import Lessons
-from focused.frontier.redis.connection import RedisConnection, escaped
+from focused.frontier.redis.connection import RedisConnection, escaped, unpack
 
 _BETWEEN_SNAPSHOTS = 1_500
+_LESSONS_AT_A_TIME = 100
 _CACHED_FOR = 10.0
+"""The seconds after which the cache of facts is emptied in any case, which bounds its size."""
 
 
 def scanned(connection: RedisConnection, table: str, *options: Any) -> Iterator[Iterable[tuple[bytes, bytes]]]:
@@ -68,12 +70,42 @@ class RedisLessons:
         self._connection = connection
         self._kept = kept
         self._position = -1
+        self._dropped = 0
+        """The number of lessons that had left the start of the log when it was last read."""
 
     def log(self, lesson: bytes) -> None:
         self._connection.tell("log_lesson", lesson)
         self._kept.log(lesson)
 
     def unseen(self) -> tuple[bytes | None, list[bytes]]:
+        if (lessons := self._read_on()) is None:
+            snapshot, lessons = self._catch_up()
+        else:
+            snapshot = None
+        for lesson in lessons:
+            self._kept.log(lesson)
+        return snapshot, lessons
+
+    def _read_on(self) -> list[bytes] | None:
+        """Return the other workers' latest lessons with no script, or None if this one is too far behind for that."""
+        connection = self._connection
+        start = self._position - self._dropped
+        if start < 0:
+            return None
+        # The count is read second, so it shows any cut that has moved the log's entries.
+        found, dropped = connection.read_several(
+            ["lessons"],
+            ("LRANGE", f"{connection.prefix}lessons", start, start + _LESSONS_AT_A_TIME - 1),
+            ("HGET", f"{connection.prefix}counts", "lessons dropped"),
+        )
+        has_moved = self._dropped != int(dropped or 0)
+        self._dropped = int(dropped or 0)
+        if has_moved or len(found) == _LESSONS_AT_A_TIME:
+            return None
+        self._position += len(found)
+        return [lesson for worker, lesson in map(unpack, found) if worker.decode() != connection.token]
+
+    def _catch_up(self) -> tuple[bytes | None, list[bytes]]:
         snapshot = None
         lessons = list[bytes]()
         more = True
@@ -87,8 +119,6 @@ class RedisLessons:
             lessons += some
         if starting:
             self._kept.checkpoint(snapshot or b"")
-        for lesson in lessons:
-            self._kept.log(lesson)
         return snapshot, lessons
 
     def checkpoint(self, snapshot: bytes) -> None:
