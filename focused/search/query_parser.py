@@ -16,7 +16,9 @@ _MAX_DEPTH = 10
 _QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"'))
 _LEXEME = re.compile(
     r'(?:(?<!\S)|(?<=\())-(?=[^\s-])|"[^"]+":(?:[<>]=?|[=~])(?:"[^"]*"|[^\s()"]+)'
-    r'|(?i:category:|kind:|concept:|sort:-?|[^\W\d][\w.-]*:(?:[<>]=?|[=~]))?"[^"]*"|[()]|[^\s()"]+'
+    r'|(?i:category:|kind:|concept:|sort:-?|[^\W\d][\w.-]*:(?:[<>]=?|[=~]))?"[^"]*"|[()]'
+    # A dash between spaces, as in many a title, is no operator.
+    r'|(?!-(?:\s|$))[^\s()"]+'
 )
 _FILTER = re.compile(r"(?i)(site|lang|language|after|before|until|category|kind|concept|sort):(.+)")
 

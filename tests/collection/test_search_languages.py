@@ -34,6 +34,7 @@ def collection(tmp_path_factory, trained):
     ("query", "marked"),
     [
         ("Bahn", {"de": ["bahnen"]}),
+        ("Bahn - Nacht", {"de": ["bahnen", "Nacht"]}),
         ("Werkstatt Geraet", {"de": ["Werkstätten", "Gerät"]}),
         ('"литиевый аккумулятор"', {"ru": ["Литиевые аккумуляторы"]}),
         ("イオン", {"ja": ["イオン"]}),
