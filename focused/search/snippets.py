@@ -57,7 +57,7 @@ class Marker:
         for before, part in pairwise(tokeniser(self._language).pieces(word)):
             least = starts[-1] + len(before)
             starts.append(max(folded.find(part, least), min(least, len(word))))
-        return [part for part in zip(starts, [*starts[1:], len(word)], found, strict=True) if part[2] in self._stems]
+        return [part for part in zip(starts, [*starts[1:], len(word)], found, strict=False) if part[2] in self._stems]
 
     def _pieces_in(self, text: str) -> dict[int, dict[str, int]]:
         """Return the wanted stems and runs that start at each position of a text, each with its end."""
