@@ -62,7 +62,8 @@ class Marker:
     def _pieces_in(self, text: str) -> dict[int, dict[str, int]]:
         """Return the wanted stems and runs that start at each position of a text, each with its end."""
         found: defaultdict[int, dict[str, int]] = defaultdict(dict)
-        for word in PIECE.finditer(text) if self._stems else ():
+        spans = tokeniser(self._language).spans_with(text, self._stems) if self._stems else ()
+        for word in (word for span in spans for word in PIECE.finditer(text, *span)):
             if word[0].isascii() or not is_unspaced(word[0]):
                 for start, end, stem in self._in_word[word[0]]:
                     found[word.start() + start][stem] = word.start() + end

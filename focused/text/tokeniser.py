@@ -8,7 +8,7 @@ models' words, the keywords' units and the index's tokens differ only in how the
 import string
 import sys
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, cached_property
 from itertools import chain
 
@@ -69,17 +69,17 @@ class Tokeniser:
         self._line_ids = Memo(lambda line: _packed(map(self.token_id.__getitem__, self._line_words[line])), _LINES)
 
     def words(self, text: str) -> list[str]:
-        parts = self._parts(text)
+        parts = self._spaced(text).split()
         found = map(self._part_words.__getitem__, parts) if parts else map(self._line_words.__getitem__, _lines(text))
         return list(chain.from_iterable(found))
 
     def token_ids(self, text: str) -> Ids:
-        parts = self._parts(text)
+        parts = self._spaced(text).split()
         found = map(self._part_ids.__getitem__, parts) if parts else map(self._line_ids.__getitem__, _lines(text))
         return np.frombuffer(bytearray().join(found), np.int64)
 
     def stems(self, text: str, split_run: Callable[[str], Iterable[str]] | None = None) -> list[str]:
-        if parts := self._parts(text):
+        if parts := self._spaced(text).split():
             joined = " ".join(map(self._part_stems.__getitem__, parts))
             if split_run and not joined.isascii() and joined.encode().translate(None, _BYTES_BELOW_THAI):
                 joined = UNSPACED_RUN.sub(lambda run: " ".join(split_run(run[0])), joined)
@@ -108,18 +108,32 @@ class Tokeniser:
             found = [piece.translate(_HIDDEN) for piece in found]
         return [part for piece in found for part in self._compounds.split(piece)] if self._splits_compounds else found
 
+    def spans_with(self, text: str, wanted: Set[str]) -> Iterator[tuple[int, int]]:
+        """Yield the start and end of stretches of a text, which together hold all its words with these stems."""
+        spaced = self._spaced(text)
+        if not spaced:
+            yield 0, len(text)
+        for part in set(spaced.split()):
+            found = self._part_stems[part]
+            if found in wanted or (" " in found and not wanted.isdisjoint(found.split())):
+                end = 0
+                while (start := spaced.find(part, end)) >= 0:
+                    end = start + len(part)
+                    if not (spaced[start - 1 : start].strip() or spaced[end : end + 1].strip()):
+                        yield start, end
+
     def forget_chinese(self) -> None:
         for memo in (self._part_words, self._part_ids, self._line_words, self._line_ids):
             memo.clear()
 
-    def _parts(self, text: str) -> list[str]:
-        """Return what stands between a text's ASCII spaces and signs, or nothing if it is better cut by lines."""
+    def _spaced(self, text: str) -> str:
+        """Return a text with its ASCII signs blanked and its ASCII letters small, or "" if it is cut by lines."""
         if text[:1] >= _FIRST_HAN:
-            return []
+            return ""
         encoded = text.encode(errors="replace")
         if len(encoded) > len(text) and _LEAST_UNSPACED * len(encoded.translate(None, _SPACED_BYTES)) > len(encoded):
-            return []
-        return encoded.replace(b"#_", b" ").translate(self._to_parts).decode().split()
+            return ""
+        return encoded.replace(b"#_", b"  ").translate(self._to_parts).decode()
 
     def _is_one_word(self, part: str) -> bool:
         return part.isascii() and part.isalnum() and self._takes_ascii_as_is
