@@ -122,7 +122,7 @@ class LinkPrioritizer:
             self._further_pages[entry.key] = outlinks.further_pages[:_SIBLINGS]
         # A list is worth nothing as a fetch, but it speaks for the pages that it holds.
         value = page.score if page.outcome == Outcome.OTHER_KIND else value
-        self._offer(entry, Parent(page.url, relevance, value, cost, len(outlinks.keys)), outlinks, {})
+        self._offer(entry, Parent(page.url, relevance, value, cost, len(outlinks.keys), page.language), outlinks, {})
 
     def offer_from_sitemap(self, entry: Entry, outlinks: Outlinks, freshness: Mapping[str, float]) -> None:
         """Pool the URLs of a sitemap or a feed."""
