@@ -16,7 +16,7 @@ from focused.topic.options import Options
 
 logger = logging.getLogger(__name__)
 
-_GROWTH_IN_A_RUN = 2.0
+_GROWTH_IN_A_RUN = 3.0
 _GROWTH_AT_THE_END = 1.02
 _FIRST_ANALYSIS = 200
 _PRUNE_EVERY = 200

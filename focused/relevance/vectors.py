@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,8 +41,9 @@ class Vocabulary:
     def __getitem__(self, ids: Ids) -> Floats:
         if not len(self.ids):
             return np.full(len(ids), self.default)
-        position = np.minimum(np.searchsorted(self.ids, ids), len(self.ids) - 1)
-        return np.where(self.ids[position] == ids, self.values[position], self.default)
+        position = self.ids.searchsorted(ids)
+        is_known = self.ids.take(position, mode="clip") == ids
+        return np.where(is_known, self.values.take(position, mode="clip"), self.default)
 
     def dot(self, bag: Bag) -> float:
         return float(self[bag.ids] @ bag.weights)
@@ -82,15 +83,24 @@ def summed(position: NDArray[np.intp], weights: Floats | Sequence[float] | None)
 
 def bag(ids: Ids, weights: Floats | None = None) -> Bag:
     """Return the sublinear frequency of each term."""
-    distinct, position = np.unique(ids, return_inverse=True)
-    return Bag(distinct, np.log1p(summed(position, weights)))
+    distinct, sums = _sum_by_term(ids, weights, "quicksort")
+    return Bag(distinct, np.log1p(sums))
 
 
 def total(bags: Iterable[Bag]) -> Bag:
     """Return the sum of these bags."""
     ids, weights = map(np.concatenate, zip(EMPTY, *bags, strict=True))
-    distinct, position = np.unique(ids, return_inverse=True)
-    return Bag(distinct, summed(position, weights))
+    # A stable sort merges the runs that are sorted already.
+    return _sum_by_term(ids, weights, "stable")
+
+
+def _sum_by_term(ids: Ids, weights: Floats | None, sort: Literal["quicksort", "stable"]) -> Bag:
+    """Return each term once, with the sum of its weights. For a page's few terms, `np.unique` takes twice as long."""
+    order = ids.argsort(kind=sort)
+    ids = ids.take(order)
+    is_first = np.ones(len(ids), bool)
+    is_first[1:] = ids[1:] != ids[:-1]
+    return Bag(ids[is_first], summed(is_first.cumsum() - 1, None if weights is None else weights.take(order)))
 
 
 def matrix_of(bags: Sequence[Bag]) -> tuple[Ids, "csr_matrix"]:

@@ -42,7 +42,9 @@ def _rows(table: Box) -> list[list[Box]]:
 
 
 def _span(cell: Box, name: str) -> int:
-    value = (cell.attributes.get(name) or "").strip()[:4]
+    if name not in cell.attributes:
+        return 1
+    value = (cell.attributes[name] or "").strip()[:4]
     return min(max(int(value), 1), _MAX_COLUMNS) if value.isdecimal() else 1
 
 
