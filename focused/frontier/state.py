@@ -126,6 +126,7 @@ class CrawlState:
         self.page_notes = Table(store, "note ", 0)  # By note.
         self.login_expiries = Table(store, "login expired on ", 0)  # By host.
         self.login_used = Table(store, "login used on ", False)  # By host.
+        self.private_hosts = Table(store, "login or private network at ", False)  # As in FOCUSED_PRIVATE_HOSTS.
         self.login_looks = Table(store, "login page looked ", 0)  # By the page's key.
         self.logout_links = Table(store, "login ends at ", False)  # By the link's key.
         self.promise = Table(store, "listing promise ", 0)  # The pages that speak for reading its sitemaps.

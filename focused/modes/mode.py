@@ -15,7 +15,6 @@ from focused.engine.dispatcher import Dispatcher, Ending
 from focused.engine.engine import Engine
 from focused.engine.maintenance import Maintenance
 from focused.engine.merger import Merger
-from focused.engine.private_sites import note_private_hosts
 from focused.engine.removals import Removals
 from focused.engine.startup import start_from_seeds
 from focused.engine.unfinished_pages import Cause, UnfinishedPages
@@ -175,7 +174,8 @@ class FolderMode(Mode):
         start_from_seeds(self.engine, self.config, self.db, self.seeds)
         self.maintenance.before_fetching()
         self.state.ending = ""
-        note_private_hosts(self.state, self.config.settings.private_hosts)
+        for name in self.config.settings.private_hosts:
+            self.state.private_hosts[name] = True
         kind = "refresh" if self.frontier.limits.only_new_links else "crawl"
         self.state.first_run_at = self.state.first_run_at or time.time()
         self.state.run = {"kind": kind, "started": time.time(), "pages": self.frontier.attempted}

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from focused import urls
 from focused.engine.config import CrawlConfig
-from focused.engine.private_sites import private_hosts
 from focused.errors import FolderInUseError
 from focused.extract.records.proposals import Clues, propose
 from focused.extract.records.rules import RulePage
@@ -101,7 +100,8 @@ def _teacher_for(crawl: StoredCrawl, config: CrawlConfig) -> "LayoutTeacher | No
         return None
     from focused.modes.layout_teacher import LayoutTeacher  # The client is an extra.
 
-    private = private_hosts(crawl.state)
+    # This command may not be given the settings that the crawl had.
+    private = {*map(urls.hostname, crawl.state.login_used.all()), *crawl.state.private_hosts.all()}
 
     def may_show(url: str) -> bool:
         is_private = config.settings.is_private(url) or urls.hostname(urls.split(url).host) in private
