@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import cache
+from typing import cast
 
 import regex
 from resiliparse.parse.lang import detect_fast, supported_langs
@@ -120,7 +121,8 @@ def _likeliest(words: list[str], likely: Collection[str]) -> str:
     candidates = [code for code in supported_langs() if is_written_in(words[0], code)]
     text = " ".join(words)
     # The letters say which of the other languages' lists are worth reading.
-    by_letters = [code for code, _ in detect_fast(text, _ANY_DISTANCE, _MOST_BY_LETTERS, candidates)]
+    ranked = cast(list[tuple[str, int]], detect_fast(text, _ANY_DISTANCE, _MOST_BY_LETTERS, candidates))
+    by_letters = [code for code, _ in ranked]
     tried = [code for code in candidates if code in likely or code in languages() or code in by_letters]
     evidence = {code: _evidence(words, code) for code in tried if has_word_list(code)}
     if not any(evidence.values()):

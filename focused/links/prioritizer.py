@@ -192,8 +192,8 @@ class LinkPrioritizer:
 
         The standings of those others are brought up to date in `before`.
         """
-        held = []
-        urgent = []
+        held: list[int] = []
+        urgent: list[int] = []
         for row, known in enumerate(before):
             (held if known and only_adds_evidence(known, depth) else urgent).append(row)
         self._held.add([keys[row] for row in held], features.take(held))

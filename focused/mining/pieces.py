@@ -75,7 +75,7 @@ def _are_records(packed: memoryview) -> bool:
                 return False
             try:
                 opening = (opening + inflater.decompress(step)[:5])[:5]
-            except zlib_ng.error:
+            except zlib_ng.error:  # type: ignore[misc]  # Its stub calls it an instance.
                 return False
             if not b"WARC/".startswith(opening):
                 return False

@@ -58,7 +58,7 @@ class Records:
                         packed = bytearray(inflater.unconsumed_tail)
                     if not (inflater.eof or (rest := inflater.unconsumed_tail)):
                         packed += (rest := next(chunks))
-            except (zlib_ng.error, StopIteration) as error:
+            except (zlib_ng.error, StopIteration) as error:  # type: ignore[misc]  # Its stub calls it an instance.
                 self.damaged += 1
                 # The whole records of a file that was gzipped in one piece are worth having.
                 if isinstance(error, StopIteration) or len(_START.findall(held)) > 1:

@@ -49,8 +49,8 @@ class LayoutTeacher:
         `has` tells whether a URL has a field already. A layout of one page is passed over, as nothing could check it.
         """
         examples = defaultdict(list)
-        rules = defaultdict(list)
-        checked = defaultdict(list)
+        rules: dict[str, list[SiteRule]] = defaultdict(list)
+        checked: dict[str, list[RulePage]] = defaultdict(list)
         for shown, *rest in layouts_of(page for page in pages if self._may_show(page.page.url))[:_MAX_LAYOUTS]:
             others = rest[:_PAGES_TO_CHECK]
             wanted = [name for name in names if 2 * sum(has(page.page.url, name) for page in others) < len(others)]

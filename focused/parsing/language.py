@@ -1,6 +1,7 @@
 """Detects the language of a text."""
 
 import re
+from typing import cast
 
 from resiliparse.parse.lang import detect_fast
 
@@ -57,7 +58,7 @@ def language_of(text: str) -> str:
 
 def _likeliest(sample: str, words: list[str]) -> tuple[str, int]:
     """Return a sample's language and its distance. Letters alone take much Spanish for Galician or Portuguese."""
-    ranked: list[tuple[str, int]] = detect_fast(sample, n_results=4)
+    ranked = cast("list[tuple[str, int]]", detect_fast(sample, n_results=4))
     if not ranked:
         return "", 0
     best, least = ranked[0]

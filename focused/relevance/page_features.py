@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
 import msgpack
@@ -112,9 +112,8 @@ class PageFeatures(NamedTuple):
         main = Bag(ids, weights.astype(np.float64))
         anchors = Bag(anchor_ids, anchor_weights.astype(np.float64))
         # The features of format 3 lack the last field, which then has its default.
-        return cls(
-            key, main, anchors, mentions.reshape(-1, 7).astype(np.float64), form.astype(np.float64), *keys, *others
-        )
+        rest: list[Any] = [*keys, *others]
+        return cls(key, main, anchors, mentions.reshape(-1, 7).astype(np.float64), form.astype(np.float64), *rest)
 
 
 def distinct_links(page: ParsedPage) -> dict[int, Link]:

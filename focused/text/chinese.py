@@ -22,8 +22,9 @@ class _Segmenter:
         self._jieba = None
 
     def _load_and_cut(self, run: str) -> list[str]:
-        self.cut = self.jieba.cut
-        return self.cut(run)
+        cut: Callable[[str], list[str]] = self.jieba.cut
+        self.cut = cut
+        return cut(run)
 
     @property
     def jieba(self) -> Any:

@@ -128,7 +128,7 @@ def _site(host: str) -> str:
 def _tables(file: Path) -> dict[str, dict[str, list[dict[str, Any]]]]:
     """Return the tables of the rules, by host as it is written and by field."""
     written = parse_toml(read_text(file), file) if file.exists() else {}
-    hosts = {}
+    hosts: dict[str, dict[str, list[Any]]] = {}
     for host, fields in written.items():
         own = fields.items() if isinstance(fields, dict) else [("", None)]
         hosts[host] = {name: tables if isinstance(tables, list) else [tables] for name, tables in own}

@@ -172,7 +172,8 @@ class RedisConnection:
                 raise error
             return replies
 
-        *answers, crawl = self.send(ask_with_id)
+        replies: list[Any] = self.send(ask_with_id)
+        *answers, crawl = replies
         if self.crawl and crawl != self.crawl.encode():
             raise self._lost()
         return answers

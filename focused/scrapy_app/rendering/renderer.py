@@ -83,8 +83,11 @@ class Renderer:
     async def _resume(self) -> None:
         """Ask again for the pages that earlier runs left with more to load, if this one can load it."""
         run = self._run
-        unfinished = self._unfinished if self._on and not run.workers else None
-        if unfinished and await run.do(unfinished.left) and find_chromium():
+        unfinished = self._unfinished
+        if not (unfinished and self._on) or run.workers:
+            return
+        left = await run.do(unfinished.left)
+        if left and find_chromium():
             await run.do(partial(unfinished.revisit, self._list_time))
 
     async def wants(self, entry: Entry, page: ParsedPage) -> bool:

@@ -21,7 +21,7 @@ from focused.topic.terms.keywords import Keyword
 from focused.topic.terms.vocabulary import Kind, Word
 
 _QUOTES = ('""', "“”", "„“", "„”", "«»", "»«", "「」", "『』", "《》")
-_QUOTED = re.compile("|".join(f"{opening}([^{closing}]{{1,100}}){closing}" for opening, closing in _QUOTES))
+_QUOTED = re.compile("|".join(f"{pair[0]}([^{pair[1]}]{{1,100}}){pair[1]}" for pair in _QUOTES))
 _QUOTE_MARK = "\ue000"
 """The placeholder for a quoted phrase, so that no word in the phrase is read as "not"."""
 
