@@ -115,6 +115,26 @@ def failure_to_load(reads: str) -> FocusedError:
     return FocusedError("The libraries that read {reads} did not load; install focused again.", reads=reads)
 
 
+def in_fork(function: Callable[[], T]) -> T:
+    """Call a function in a short-lived fork where that is safe, so that the libraries it loads take no memory after.
+
+    It must change nothing. If it fails there it is called here, which raises the error as usual.
+    """
+    if not posix.CAN_FORK or threading.active_count() > 1:
+        return function()
+    ours, theirs = socket.socketpair()
+    with theirs:
+        fork = posix.Fork(lambda: theirs.sendall(pickle.dumps(function())), keeps=theirs)
+    try:
+        with ours, ours.makefile("rb") as answer, suppress(EOFError, pickle.UnpicklingError):
+            result: T = pickle.load(answer)
+            return result
+    finally:
+        fork.kill()
+        fork.wait()
+    return function()
+
+
 def in_background(function: Callable[..., T], *arguments: Any) -> Future[T]:
     """Call a function in a daemon thread, which unlike an executor's doesn't keep the program from ending."""
     future: Future[T] = Future()

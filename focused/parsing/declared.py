@@ -2,17 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from html import unescape
-from typing import Any
+from typing import Any, Self
 
 from resiliparse.extract.html2text import extract_plain_text
 
 from focused.parsing.days import day_in
 from focused.parsing.limits import within_limits
 from focused.parsing.names import names_in
+
+DECLARING = 'meta[content], script[type*="ld+json" i]'
 
 _AUTHORS = (
     "citation_author author article:author og:article:author dc.creator dcterms.creator parsely-author "
@@ -41,16 +43,17 @@ _MAX_MOMENT = 50
 class Declared:
     """A page's meta tags, and the schema.org things that are the page itself."""
 
-    def __init__(self, document: Any) -> None:
+    def __init__(self, metas: Sequence[Any], scripts: Sequence[Any]) -> None:
+        """Read the elements that `DECLARING` selects."""
         self._meta: dict[str, list[str]] = {}
-        for tag in document.query_selector_all("meta[content]")[:_MAX_TAGS]:
+        for tag in metas[:_MAX_TAGS]:
             # Microdata in the body may be about a comment or another article.
             name = (
                 tag.getattr("property") or tag.getattr("name") or (tag.parent.tag == "head" and tag.getattr("itemprop"))
             )
             if name:
                 self._meta.setdefault(name.strip().lower(), []).append(tag.getattr("content") or "")
-        things = list(_json_ld(document))[:_MAX_THINGS]
+        things = list(_json_ld(scripts))[:_MAX_THINGS]
         self._by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str) and "name" in thing}
         works = _of_type(things, _WORK)
         if len({str(work["headline"]) for work in works if "headline" in work}) > 2:
@@ -59,6 +62,11 @@ class Declared:
         self._own = works + _of_type(things, _PAGE)
         self._sites = _of_type(things, re.compile("^WebSite$"))
         self.is_article = bool(works) or "article" in self.meta("og:type")
+
+    @classmethod
+    def of(cls, document: Any) -> Self:
+        found = document.query_selector_all(DECLARING)[:]
+        return cls(*([element for element in found if element.tag == tag] for tag in ("meta", "script")))
 
     def meta(self, *names: str) -> list[str]:
         """Return the contents of these meta tags, in the order of the names."""
@@ -131,8 +139,8 @@ def _of_type(things: list[dict[str, Any]], types: re.Pattern[str]) -> list[dict[
     return [thing for thing in things if any(types.search(str(kind)) for kind in _listed(thing.get("@type")))]
 
 
-def _json_ld(document: Any) -> Iterator[dict[str, Any]]:
-    for script in document.query_selector_all('script[type*="ld+json" i]')[:_MAX_SCRIPTS]:
+def _json_ld(scripts: Sequence[Any]) -> Iterator[dict[str, Any]]:
+    for script in scripts[:_MAX_SCRIPTS]:
         text = script.text[:_MAX_JSON]
         with suppress(ValueError, RecursionError):
             # Comment marks often stand around the JSON, and raw line breaks in it.

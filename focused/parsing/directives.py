@@ -1,7 +1,7 @@
 """Reads what a page asks of robots and browsers, in its tags and headers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 MAX_REFRESH_DELAY = 10
@@ -14,10 +14,10 @@ _OBEYED = {"noindex": {"noindex"}, "nofollow": {"nofollow"}, "none": {"noindex",
 _CANONICAL = re.compile(r"""(?i)<([^>]*)>[^,<]*;\s*rel\s*=\s*"?canonical\b""")
 
 
-def robots_directives(headers: Mapping[str, str], agent: str, document: Any = None) -> set[str]:
+def robots_directives(headers: Mapping[str, str], agent: str, metas: Iterable[Any] = ()) -> set[str]:
     """Return which of noindex and nofollow a response asks of `agent`, in its headers and its tags."""
     values = headers.get("x-robots-tag", "").split("\n")
-    for tag in document.query_selector_all("meta[content]")[:] if document is not None else ():
+    for tag in metas:
         names = f"{tag.getattr('name') or ''},{tag.getattr('http-equiv') or ''}".lower().split(",")
         if not {"robots", "x-robots-tag", agent}.isdisjoint(map(str.strip, names)):
             values.append(tag.getattr("content") or "")

@@ -1,7 +1,7 @@
 """Parses markup or plain text into a `ParsedPage`."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +13,7 @@ from focused.html_tree import LazyTree
 from focused.parsing import directives
 from focused.parsing.composition import composed
 from focused.parsing.days import day_in_url
-from focused.parsing.declared import Declared
+from focused.parsing.declared import DECLARING, Declared
 from focused.parsing.language import language_of
 from focused.parsing.limits import MAX_TEXT, within_limits
 from focused.parsing.links import extract_links
@@ -25,6 +25,7 @@ _MAX_TITLE = 500
 _LITTLE_TEXT = 400
 _MAY_BE_A_SHELL = 1_000
 _FEW_LINKS = 30
+_DIRECTING = f'{DECLARING}, base[href], link[rel~="canonical" i], {SCRIPTED}'
 _CHALLENGE = (
     'input[type="password" i], [class*="captcha" i], [id*="captcha" i], [src*="captcha" i], [name*="captcha" i], '
     ".cf-turnstile, #challenge-form"
@@ -66,28 +67,23 @@ def parse_markup(
         text = text[:MAX_TEXT]
     title = " ".join((tree.title or "").split())[:_MAX_TITLE]
 
-    base = None
-    canonical = directives.canonical_link(headers.get("link", ""))
-    refresh = directives.refresh_target(headers.get("refresh", ""))
-    scripted = []
-    for tag in document.query_selector_all(f"meta, base[href], link[rel][href], {SCRIPTED}")[:]:
-        if tag.tag not in ("meta", "base", "link"):
-            scripted.append(tag)
-        elif tag.tag == "base":
-            base = base or urls.fetchable(tag.getattr("href") or "", url, encoding)
-        elif tag.tag == "link":
-            if "canonical" in (tag.getattr("rel") or "").lower().split():
-                canonical = canonical or tag.getattr("href")
-        elif (tag.getattr("http-equiv") or "").strip().lower() == "refresh":
-            refresh = refresh or directives.refresh_target(tag.getattr("content") or "")
-    base = base or url
-    declared = Declared(document)
+    # Each query walks the whole tree, so one serves for all of these.
+    tags = defaultdict[str, list[Any]](list)
+    for element in document.query_selector_all(_DIRECTING)[:]:
+        tags[element.tag if element.tag in ("meta", "script", "base", "link") else ""].append(element)
+    bases = (urls.fetchable(tag.getattr("href") or "", url, encoding) for tag in tags["base"])
+    base = next(filter(None, bases), url)
+    canonicals = (tag.getattr("href") for tag in tags["link"] if "canonical" in _words_of(tag, "rel"))
+    canonical = directives.canonical_link(headers.get("link", "")) or next(filter(None, canonicals), None)
+    refreshes = [tag.getattr("content") or "" for tag in tags["meta"] if _words_of(tag, "http-equiv") == ["refresh"]]
+    refresh = next(filter(None, map(directives.refresh_target, [headers.get("refresh", ""), *refreshes])), None)
+    declared = Declared(tags["meta"], tags["script"])
     if shows_little and len(body := declared.article_body()) > 2 * len(text):
         text = body
-    asked = directives.robots_directives(headers, agent, document)
+    asked = directives.robots_directives(headers, agent, tags["meta"])
     links = [] if "nofollow" in asked or not url else extract_links(document, base, encoding, text, notes)
-    if scripted and url and "nofollow" not in asked:
-        links += script_links(scripted, base, encoding, links)
+    if tags[""] and url and "nofollow" not in asked:
+        links += script_links(tags[""], base, encoding, links)
 
     nearly_empty = len(text.encode()) < _LITTLE_TEXT and len(links) < _FEW_LINKS
     target = urls.fetchable(refresh[1], base, encoding) if refresh else None
@@ -115,6 +111,10 @@ def parse_markup(
         markup=html,
         lazy_tree=lazy_tree,
     )
+
+
+def _words_of(element: Any, attribute: str) -> list[str]:
+    return str(element.getattr(attribute) or "").lower().split()
 
 
 def _text(tree: HTMLTree, main_content: bool) -> str:

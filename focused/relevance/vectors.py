@@ -103,6 +103,13 @@ def _sum_by_term(ids: Ids, weights: Floats | None, sort: Literal["quicksort", "s
     return Bag(ids[is_first], summed(is_first.cumsum() - 1, None if weights is None else weights.take(order)))
 
 
+def idf_of(bags: Sequence[Bag]) -> Vocabulary:
+    """Return the smoothed inverse document frequency of each term. The default is that of a term in no bag."""
+    ids, counts = np.unique(np.concatenate([EMPTY.ids, *(one.ids for one in bags)]), return_counts=True)
+    unseen = math.log(len(bags) + 1) + 1
+    return Vocabulary(ids, unseen - np.log(counts + 1), unseen)
+
+
 def matrix_of(bags: Sequence[Bag]) -> tuple[Ids, "csr_matrix"]:
     """Return the terms of these bags, and a row of weights for each bag."""
     from scipy.sparse import csr_matrix  # Scoring does without it, and it is slow to load.

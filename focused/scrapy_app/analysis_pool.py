@@ -13,6 +13,7 @@ from focused.parsing import content_types
 from focused.reasons import Reason
 from focused.records import ParsedPage, Response
 from focused.scrapy_app.pool_process import NotReachedError, PoolProcess
+from focused.text import tokeniser, words_kept_whole
 
 TIME_FOR_A_PAGE = 90.0
 
@@ -70,8 +71,15 @@ class AnalysisPool:
         if entry.kind != Kind.PAGE or response.status != 200:
             return response
         self._load.count_page()
-        task = "analyse", response.body, response.headers, entry.url, self._agent, response.recognised
-        return replace(response, analysed=await self._call(response, task))
+        words = words_kept_whole()
+        task = "read", response.body, response.headers, entry.url, self._agent, response.recognised
+        found = await self._call(response, task)
+        if not isinstance(found, tuple):
+            return replace(response, analysed=found)
+        page, lines = found
+        if words is words_kept_whole():
+            tokeniser(page.language).learn(lines)
+        return replace(response, analysed=page)
 
     async def extracted(self, response: Response, page: ParsedPage, fast: bool) -> Extracted | str | None:
         """Return a page's extraction or the cause of failure, or None if the crawl's own process is to extract it."""

@@ -12,6 +12,7 @@ from typing import Any
 from focused import posix
 from focused.child_process import SIZE, NoAnswerError, failure_to_load, serve, spawn
 from focused.extract import pool_tasks
+from focused.text import Dictionary, words_kept_whole
 
 _FUNCTION = f"{pool_tasks.__name__}:{pool_tasks.run.__name__}"
 _BUFFER = 2**20
@@ -40,6 +41,7 @@ class PoolProcess(asyncio.Protocol):
         self.has_ended = False
         self._answers: deque[asyncio.Future[Any]] = deque()
         self._last_slow: asyncio.Future[Any] | None = None
+        self._words: Dictionary | None = None
         self._has_loaded = False
         self._received = bytearray()
         self._unsent: list[bytes] = []
@@ -58,7 +60,9 @@ class PoolProcess(asyncio.Protocol):
 
     def call(self, seconds: float, task: tuple[Any, ...], is_slow: bool) -> asyncio.Future[Any]:
         """Return the task's result to come. It fails with NoAnswerError if the task ends the process."""
-        self._unsent.append(pickle.dumps((seconds, task)))
+        words = words_kept_whole()
+        self._unsent.append(pickle.dumps((seconds, (None if words is self._words else words, *task))))
+        self._words = words
         answer = asyncio.get_running_loop().create_future()
         self._answers.append(answer)
         if is_slow:

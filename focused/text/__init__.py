@@ -30,7 +30,7 @@ from focused.text.scripts import (
     is_unspaced,
 )
 from focused.text.stemming import has_stemmer
-from focused.text.tokeniser import Ids, fingerprint, keep_whole, tokeniser
+from focused.text.tokeniser import CutLines, Ids, fingerprint, keep_whole, tokeniser, words_kept_whole
 
 __all__ = [
     "HAN",
@@ -40,6 +40,7 @@ __all__ = [
     "MAX_CHARS",
     "PIECE",
     "UNSPACED",
+    "CutLines",
     "Dictionary",
     "Floats",
     "Ids",
@@ -61,6 +62,7 @@ __all__ = [
     "token_ids",
     "tokeniser",
     "words",
+    "words_kept_whole",
 ]
 
 Floats = NDArray[np.float64]

@@ -1,6 +1,6 @@
 """A cache that is cheap enough to be asked once for each word."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Generic, TypeVar
 
 V = TypeVar("V")
@@ -26,3 +26,12 @@ class Memo(dict[str, V], Generic[V]):
         self._used += 1 + len(key) // _CHARS_PER_ENTRY
         value = self[key] = self._function(key)
         return value
+
+    def learn(self, known: Mapping[str, V]) -> None:
+        """Take some of the function's results, which were worked out elsewhere."""
+        if self._used >= self._size:
+            self.clear()
+            self._used = 0
+        new = [key for key in known if key not in self]
+        self._used += len(new) + sum(map(len, new)) // _CHARS_PER_ENTRY
+        self.update(known)

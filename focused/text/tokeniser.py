@@ -11,6 +11,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +47,13 @@ _LAST_HAN = "\u9fff"
 def fingerprint(text: str) -> int:
     """Return a stable 63-bit hash, which fits SQLite's and NumPy's integers."""
     return xxh3_64_intdigest(text.encode("utf-8", "replace")) >> 1
+
+
+class CutLines(NamedTuple):
+    """What a tokeniser has made of each line of a text, for one in another process to take over."""
+
+    pieces: dict[str, list[str]]
+    ids: dict[str, bytes]
 
 
 class Tokeniser:
@@ -93,6 +101,16 @@ class Tokeniser:
                 else:
                     found += split_run(piece) if split_run else (piece,)
         return found
+
+    def cut_lines(self, text: str) -> CutLines:
+        """Cut a text that goes by lines. Any other gives none, since its words are nearly all in the cache."""
+        lines = [] if self._spaced(text) else list(_lines(text))
+        pieces = {line: self._line_pieces[line] for line in lines}
+        return CutLines(pieces, {line: self._line_ids[line] for line in lines})
+
+    def learn(self, cut: CutLines) -> None:
+        self._line_pieces.learn(cut.pieces)
+        self._line_ids.learn(cut.ids)
 
     def id_of(self, word: str) -> int:
         """Return the id of a folded word's stem, which is negative for a bare number. `token_id` caches this."""
@@ -192,6 +210,11 @@ _tokenisers = Memo(Tokeniser)
 def tokeniser(language: str) -> Tokeniser:
     """Return a language's tokeniser. The languages with no rules of their own share one, whose `language` is ""."""
     return _tokenisers[language if language in _WITH_OWN_RULES else ""]
+
+
+def words_kept_whole() -> Dictionary:
+    """Return what `keep_whole` last added. It is another object after each change."""
+    return segmenter.added
 
 
 def keep_whole(terms: Iterable[str], dictionary: Dictionary | None = None) -> bool:

@@ -50,7 +50,7 @@ def extract_content(page: ParsedPage) -> Content:
     blocks = writer.write(lines, text_body.place_of)
     outline.close()
     if "articleBody" in page.markup and kind != "thread":
-        declared = Declared(page.document).article_body()
+        declared = Declared.of(page.document).article_body()
         if _is_missing(declared, as_text(blocks)):
             return Content(text_blocks(declared), "article")
     # Without a long paragraph, the parsed text of such a page is only its menus and its footer.

@@ -28,7 +28,7 @@ def extract_metadata(page: ParsedPage) -> Metadata:
     if not page.markup:
         return Metadata(page.title, None, None, page.author, page.published, None)
     document = page.document
-    declared = Declared(document)
+    declared = Declared.of(document)
     headline = find_headline(document, declared, page)
     regions = Regions(document, headline.node)
     source = find_source(declared, regions, page)

@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 from focused.errors import FocusedError
 from focused.plugins import Estimator
 from focused.relevance.documents import Bags, document_of, tf_idf
-from focused.relevance.training.fitting import Labels, idf_of
+from focused.relevance.training.fitting import Labels
 from focused.relevance.training.train import samples_with_words
-from focused.relevance.vectors import Bag, matrix_of
+from focused.relevance.vectors import Bag, idf_of, matrix_of
 from focused.text import Floats
 from focused.topic.folder import Topic
 
@@ -61,7 +61,7 @@ class FittedEstimator:
 
     def __init__(self, estimator: Estimator, pages: Sequence[Bags], labels: Labels) -> None:
         require_both_sides(labels, _LEAST_ON_A_SIDE, estimator.name)
-        self._idf = idf_of(pages)
+        self._idf = idf_of([page.main for page in pages])
         self._columns = self._idf.ids
         self._dense = False
         self._sample_odds = labels.sum() / (~labels).sum()

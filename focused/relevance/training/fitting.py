@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -10,14 +11,15 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
+from focused.child_process import in_fork
 from focused.relevance import tunables
 from focused.relevance.background import leading_languages, usual_commonness, with_languages
 from focused.relevance.categories import Categories
-from focused.relevance.documents import Bags, Document, tf_idf
+from focused.relevance.documents import Document, tf_idf
 from focused.relevance.lexicon import Lexicon
 from focused.relevance.page_model import PageModel, rarity
 from focused.relevance.training.refit import with_averaged_samples
-from focused.relevance.vectors import EMPTY, Bag, Postings, Vocabulary, bag, matrix_of, total
+from focused.relevance.vectors import EMPTY, Bag, Postings, Vocabulary, bag, idf_of, matrix_of, total
 from focused.text import Floats, is_chinese_or_japanese, is_han, terms
 
 Labels = NDArray[np.bool_]
@@ -36,8 +38,11 @@ class Example(NamedTuple):
     category: str = ""
 
 
-def fit(examples: Sequence[Example], lexicon: Lexicon) -> tuple[PageModel, Floats]:
-    """Return the model, and each example's signal from a model that had not seen it. With keywords, none is needed."""
+def fit(examples: Sequence[Example], lexicon: Lexicon, apart: bool = False) -> tuple[PageModel, Floats]:
+    """Return the model, and each example's signal from a model that had not seen it. With keywords, none is needed.
+
+    A regression is fitted `apart` for a long run, which would otherwise hold scikit-learn's 100 MB to its end.
+    """
     positives = [example for example in examples if example.on_topic]
     negatives = [example for example in examples if not example.on_topic]
     typed = " ".join(term for names, weight in lexicon.entries if weight > 0 for term in names)
@@ -64,9 +69,14 @@ def fit(examples: Sequence[Example], lexicon: Lexicon) -> tuple[PageModel, Float
         return model, np.zeros(len(examples))
     # One thread gives the same sums on every run, and is no slower on so little data.
     with threadpool_limits(1):
-        model, held_out = (_by_averaging if model.provisional else _by_regression)(model, examples)
+        if model.provisional:
+            model, held_out = _by_averaging(model, examples)
+        elif apart:
+            model, held_out = in_fork(partial(_by_regression, model, examples))
+        else:
+            model, held_out = _by_regression(model, examples)
     if sorted_ones := [example for example in positives if example.category]:
-        idf = idf_of([example.document for example in examples])
+        idf = idf_of([example.document.main for example in examples])
         idf = Vocabulary(idf.ids, idf.values * rarity(model.commonness[idf.ids]), idf.default)
         vectors = [tf_idf(example.document, idf.__getitem__) for example in sorted_ones]
         categories = Categories.fit(vectors, [example.category for example in sorted_ones])
@@ -109,7 +119,7 @@ def _by_averaging(model: PageModel, examples: Sequence[Example]) -> tuple[PageMo
 
 def _by_regression(model: PageModel, examples: Sequence[Example]) -> tuple[PageModel, Floats]:
     labels = np.array([example.on_topic for example in examples])
-    idf = idf_of([example.document for example in examples])
+    idf = idf_of([example.document.main for example in examples])
     # The last row gives the matrix a column for each term of `idf`.
     vectors = [*(tf_idf(example.document, idf.__getitem__) for example in examples), Bag(idf.ids, idf.values)]
     ids, matrix = matrix_of(vectors)
@@ -128,14 +138,6 @@ def _by_regression(model: PageModel, examples: Sequence[Example]) -> tuple[PageM
         model, idf=idf, weights=weighted, intercept=(intercept - zero) / span, slope=slope, midpoint=midpoint
     )
     return fitted, held_out
-
-
-def idf_of(documents: Sequence[Bags]) -> Vocabulary:
-    """Return the inverse document frequency of each term in these documents."""
-    from sklearn.feature_extraction.text import TfidfTransformer  # It is slow to load, and only fitting needs it.
-
-    ids, matrix = matrix_of([document.main for document in documents])
-    return Vocabulary(ids, TfidfTransformer().fit(matrix).idf_, float(np.log(len(documents) + 1)) + 1)
 
 
 def _regression(matrix: csr_matrix, labels: Labels) -> tuple[Floats, float]:

@@ -14,7 +14,7 @@ from focused.relevance.page_features import PageFeatures, are_lists
 from focused.relevance.page_model import PageModel, Verdict, rarity
 from focused.relevance.posterior import LatentSpace, Posterior
 from focused.relevance.questions import best_threshold
-from focused.relevance.vectors import Bag, Postings, Vocabulary, matrix_of, total
+from focused.relevance.vectors import Bag, Postings, Vocabulary, idf_of, total
 from focused.text import Floats
 
 
@@ -51,12 +51,9 @@ def _with_crawls_weights(
     model: PageModel, pages: Sequence[PageFeatures], lists: Sequence[bool], stored_share: float
 ) -> PageModel:
     """Weigh words and keywords by how few of the crawl's pages have them."""
-    from sklearn.feature_extraction.text import TfidfTransformer  # It is slow to load, and only fitting needs it.
-
-    ids, matrix = matrix_of([page.main for page in pages])
-    idf = TfidfTransformer().fit(matrix).idf_
-    weights = rarity(model.commonness[ids]) * np.sqrt(idf / (np.log(len(pages) + 1) + 1))
-    model = replace(model, word_weights=Vocabulary(ids, weights, np.nan))
+    idf = idf_of([page.main for page in pages])
+    weights = rarity(model.commonness[idf.ids]) * np.sqrt(idf.values / idf.default)
+    model = replace(model, word_weights=Vocabulary(idf.ids, weights, np.nan))
     if model.lexicon:
         model = _with_keyword_weights(model, pages, stored_share)
     if model.positives:

@@ -147,12 +147,13 @@ class Training:
         return [hint for hint, applies in hints.items() if applies][:3]
 
 
-def train(topic: Topic, folder: Path) -> Training:
+def train(topic: Topic, folder: Path, for_a_run: bool = False) -> Training:
     """Fit the topic's model to all its samples and verdicts, and save it in the folder."""
     fingerprint, samples_fingerprint = topic.fingerprint(), topic.fingerprint(verdicts=False)
     lexicon = read_lexicon(topic)
     samples = samples_with_words(topic)
-    training = fit_topic(topic, lexicon, samples)
+    # Verdicts need scikit-learn in this process anyway, and so does a report.
+    training = fit_topic(topic, lexicon, samples, apart=for_a_run and not any(sample.verdict for sample in samples))
     if _only_verdicts_describe(topic, lexicon, samples):
         samples_fingerprint = ""
     model = replace(training.model, fingerprint=fingerprint, samples_fingerprint=samples_fingerprint)
@@ -174,7 +175,7 @@ def _only_verdicts_describe(topic: Topic, lexicon: Lexicon, samples: list[Sample
     return not (lexicon.names_topic or topic.pattern_file.exists() or has_sample)
 
 
-def fit_topic(topic: Topic, lexicon: Lexicon, samples: list[Sample]) -> Training:
+def fit_topic(topic: Topic, lexicon: Lexicon, samples: list[Sample], apart: bool = False) -> Training:
     """Fit a model to these samples and verdicts alone."""
     from focused.relevance.training.fitting import Example, fit  # A crawl with a model need not load SciPy.
 
@@ -188,7 +189,8 @@ def fit_topic(topic: Topic, lexicon: Lexicon, samples: list[Sample]) -> Training
         )
     # Where only the verdicts say what the topic is, they are its samples too.
     given = samples if _only_verdicts_describe(topic, lexicon, samples) else [one for one in samples if not one.verdict]
-    model, held_out = fit([Example(document_of(one.page), one.on_topic, one.category) for one in given], lexicon)
+    examples = [Example(document_of(one.page), one.on_topic, one.category) for one in given]
+    model, held_out = fit(examples, lexicon, apart)
     wanted = [sample for sample in given if sample.on_topic]
     wants_lists = sum(sample.is_list for sample in wanted) >= max(tunables.SHARE_OF_LISTS * len(wanted), 1)
     model = replace(model, wants_lists=wants_lists)
@@ -232,7 +234,7 @@ def current_model(topic: Topic, folder: Path) -> PageModel:
         model = _with_verdicts(model, samples_with_words(topic, only_verdicts=bool(model.sample_counts.any())))
         save_model(model, folder)
         return model
-    training = train(topic, folder)
+    training = train(topic, folder, for_a_run=True)
     counts = {"samples": len(training.samples), "keywords": len(training.model.lexicon.entries)}
     given = [f"{n} {name.removesuffix('s') if n == 1 else name}" for name, n in counts.items() if n]
     if given:
