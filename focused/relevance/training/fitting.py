@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,10 +71,9 @@ def fit(examples: Sequence[Example], lexicon: Lexicon, apart: bool = False) -> t
     with threadpool_limits(1):
         if model.provisional:
             model, held_out = _by_averaging(model, examples)
-        elif apart:
-            model, held_out = in_fork(partial(_by_regression, model, examples))
         else:
-            model, held_out = _by_regression(model, examples)
+            fitted, held_out = in_fork(partial(_by_regression, examples)) if apart else _by_regression(examples)
+            model = replace(model, **fitted)
     if sorted_ones := [example for example in positives if example.category]:
         idf = idf_of([example.document.main for example in examples])
         idf = Vocabulary(idf.ids, idf.values * rarity(model.commonness[idf.ids]), idf.default)
@@ -117,7 +116,8 @@ def _by_averaging(model: PageModel, examples: Sequence[Example]) -> tuple[PageMo
     return averaged(examples), held_out
 
 
-def _by_regression(model: PageModel, examples: Sequence[Example]) -> tuple[PageModel, Floats]:
+def _by_regression(examples: Sequence[Example]) -> tuple[dict[str, Any], Floats]:
+    """Return the fields of the model that a regression sets, and the held-out signals."""
     labels = np.array([example.on_topic for example in examples])
     idf = idf_of([example.document.main for example in examples])
     # The last row gives the matrix a column for each term of `idf`.
@@ -134,9 +134,8 @@ def _by_regression(model: PageModel, examples: Sequence[Example]) -> tuple[PageM
     held_out = (held_out - zero) / span
     slope, midpoint = _calibrate(held_out, labels)
     weighted = Vocabulary(idf.ids, weights / span)
-    fitted = replace(
-        model, idf=idf, weights=weighted, intercept=(intercept - zero) / span, slope=slope, midpoint=midpoint
-    )
+    intercept = (intercept - zero) / span
+    fitted = {"idf": idf, "weights": weighted, "intercept": intercept, "slope": slope, "midpoint": midpoint}
     return fitted, held_out
 
 
