@@ -16,6 +16,8 @@ _LONGEST_ANCHOR = 40
 _NUMBER = re.compile(
     r"(?i)(?:[_-]p?|/|[_/-]page[_/-]?)(\d\d?)(?=(?:\.\w{2,5}|/)?(?:$|\?))|[?&](?:page|paged|pageno|pagenum|pn|pg|p|seite|pagina|strona|sida|sayfa)=(\d\d?)(?=$|&)"
 )
+# This one is searched for in a tenth of the time, and spares most pages the next.
+_SAYS_NEXT = re.compile(r"""=["']?(?i:next)""")
 _REL_NEXT = re.compile(
     r"""(?i)<(?:a|link)\s(?=[^<>]{0,500}?\brel=["']?next\b)[^<>]{0,500}?\bhref=(?:"([^"]*)|'([^']*)|([^\s>]+))"""
 )
@@ -62,7 +64,7 @@ class NextPart(NamedTuple):
 def next_part(page: ParsedPage, is_part: bool = False) -> NextPart | None:
     """Return the link to what may be a page's next part. `is_part` says that the page itself continues another."""
     stem, number = _stem_and_number(page.url)
-    marked = _REL_NEXT.search(page.markup)
+    marked = _SAYS_NEXT.search(page.markup) and _REL_NEXT.search(page.markup)
     rel_next = marked and urls.fetchable(unescape(marked[1] or marked[2] or marked[3] or ""), page.url)
     anchors = [(link.url, link.anchor) for link in page.links] + (
         [(rel_next, "next")] if rel_next and page.links else []

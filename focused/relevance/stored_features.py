@@ -16,6 +16,7 @@ from focused.storage.pages import PageStore, StoredPage
 from focused.text import fingerprint
 
 _SURVEYED = 1_000
+_RECENT_PARENTS = 5_000
 
 
 class StoredFeatures:
@@ -30,8 +31,11 @@ class StoredFeatures:
         self._judge = judge
         self._agent = agent
         self._reads_as = reads_as
+        self._no_lists: set[int] = set()
+        """The keys of some recent parents that are no lists. Most of a page's siblings are fetched soon after it."""
 
     def put(self, features: PageFeatures) -> None:
+        self._no_lists.discard(features.key)
         if self._reads_as is None:
             self._store.features.put(features.key, self._version(), features.pack())
 
@@ -63,8 +67,15 @@ class StoredFeatures:
 
     def listed(self, parent: int | None) -> float:
         """Return how plainly a page's parent is an on-topic list."""
-        features = self.stored(parent) if parent else None
-        return self._judge.model.as_list(features) if features and features.is_list else 0.0
+        features = self.stored(parent) if parent and parent not in self._no_lists else None
+        if features is None:
+            return 0.0
+        if features.is_list:
+            return self._judge.model.as_list(features)
+        if len(self._no_lists) >= _RECENT_PARENTS:
+            self._no_lists.clear()
+        self._no_lists.add(features.key)
+        return 0.0
 
     def survey(self, known: Collection[int]) -> Survey:
         """Return the posterior over an even draw of the pages that may be wanted. The `known` ones have verdicts."""
