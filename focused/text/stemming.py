@@ -57,7 +57,7 @@ _STEMMED_BY_SCRIPT = ("en", "ru", "el", "hy", "ar", "hi", "ta")
 # These two often part a word from its plural, as in fiet(s) and fiets(en). A second stemmer joins them again.
 _FOLLOWED_BY = {"dutch": "dutch_porter", "turkish": "turkish"}
 _SHORTEST_STEM = 3
-# Snowball leaves the ending on Autos, Kameras and Hobbys.
+# Snowball leaves the ending on German's Autos and Hobbys, and on French's vélos and caméras.
 _LOAN_PLURAL = re.compile("(?<=...[aoy])s$")
 
 
@@ -69,7 +69,7 @@ def has_stemmer(language: str) -> bool:
 def snowball(name: str) -> Callable[[str], str]:
     """Return the stemmer with this name."""
     first: Callable[[str], str] = Stemmer.Stemmer(name, 0).stemWord
-    if name == "german":
+    if name in ("french", "german"):
         return lambda word: _LOAN_PLURAL.sub("", first(word))
     if name not in _FOLLOWED_BY:
         return first

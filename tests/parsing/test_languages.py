@@ -29,6 +29,7 @@ from focused.text.stemming import BY_LANGUAGE
         ("nl", "fiets", "Een fietsenstalling", "fietsen"),
         ("nl", "zonnepaneel", "Twee zonnepanelen", "zonnepanelen"),
         ("fr", "electricite", "L'électricité", "électricité"),
+        ("fr", "velo", "Deux vélos", "vélos"),
         ("fr", "oeuvre", "Les ŒUVRES", "ŒUVRES"),
         ("fr", "été", "Cet e\u0301te\u0301", "e\u0301te\u0301"),
         ("pt", "apresentacao", "As apresentações", "apresentações"),
