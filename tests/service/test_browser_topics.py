@@ -95,7 +95,12 @@ def test_the_bookmarklet_walk_through(browser, work, serve):
 
         tab.goto(address.partition("?")[0])
         expect(tab.locator(".command")).to_be_visible()
-        work.replay({"http://h0.test/0": page("first")}, data=work.data / "topic")
+
+        def once_the_empty_crawl_is_shown(asked):
+            expect(tab.locator(".empty")).to_have_text("还没有收录任何网页。")
+            return page("first") if asked == "http://h0.test/0" else None
+
+        work.replay(once_the_empty_crawl_is_shown, data=work.data / "topic")
         expect(tab.locator(".hits li")).to_have_count(1)
 
 

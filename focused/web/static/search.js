@@ -1,6 +1,6 @@
 // Search results, and pages like a given one.
 
-import { get, report } from "./api.js";
+import { get, repeat, report } from "./api.js";
 import { orient } from "./direction.js";
 import { el, marked } from "./dom.js";
 import { clock, decimal, fetched, languageName, t } from "./i18n.js";
@@ -32,7 +32,23 @@ export async function search(root, params, signal, topic) {
   const narrowed = ["q", ...FILTERS].some((name) => params[name]);
   const summary = narrowed ? "{n} {result|results}" : "{n} {page|pages}, the best first";
   const empty = narrowed ? "Nothing matches. Try fewer words or filters." : "No page has been kept yet.";
-  root.append(results(found, "search", params, topic, summary, empty), saved);
+  const draw = (answer) => results(answer, "search", params, topic, summary, empty);
+  const shown = draw(found);
+  root.append(shown, saved);
+  if (!narrowed && !found.total) waitForItems(params, signal, (first) => shown.replaceWith(draw(first)));
+}
+
+/** Calls `then` with the first results that have a hit. A crawl that has only just begun has none. */
+function waitForItems(params, signal, then) {
+  const arrived = new AbortController();
+  signal.addEventListener("abort", () => arrived.abort());
+  async function look() {
+    const found = await get("search", params, signal);
+    if (!found.total) return;
+    arrived.abort();
+    then(found);
+  }
+  if (!signal.aborted) repeat(look, 2, arrived.signal);
 }
 
 export async function similar(root, params, signal, topic) {
