@@ -48,7 +48,8 @@ def test_neither_a_killed_worker_nor_a_killed_redis_loses_a_page(work, serve, st
     asked = len(server.log)
     wait_until(lambda: len(server.log) > asked + 20)
     redis.kill()
-    assert "waiting for it" in workers[1].stderr.readline()
+    # On a slow machine, a line of progress comes first.
+    assert "waiting for it" in next(line for line in workers[1].stderr if "/1000 pages" not in line)
     redis.start()
     for worker in workers[1:]:
         assert "Kept 250 of 250 pages" in finish(worker).stderr
