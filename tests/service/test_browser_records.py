@@ -130,6 +130,18 @@ def select(place, words):
     )
 
 
+@pytest.mark.usefixtures("tab")
+def test_the_export_route_gives_a_row_for_each_record(address):
+    def export(query):
+        return Client(address).send(f"/api/export?records=true&{query}", {"Authorization": "Bearer sesame"})
+
+    rows = map(json.loads, export("format=jsonl&sort=-price").body.splitlines())
+    dearest_first = sorted(zip(PRICES, NAMES, KETTLES, strict=True), reverse=True)
+    assert [(row["price"], row["name"], row["url"]) for row in rows] == dearest_first
+    refused = export("format=warc")
+    assert refused.status == 400 and "not for warc" in json.loads(refused.body)["error"]
+
+
 def test_a_field_is_taught_by_selecting_it_then_corrected_and_removed(tab, shop):
     value, name, teach = (
         tab.get_by_label("Value on this page"),

@@ -1,6 +1,7 @@
 """`focused mcp`, through the SDK's own client."""
 
 import asyncio
+import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -49,6 +50,24 @@ def test_an_agent_lists_searches_and_reads_but_cannot_crawl(work):
         refused = await client.call_tool("search", {"topic": str(work.data), "query": "x"})
         assert refused.is_error and "Unknown topic" in refused.content[0].text
         assert (await client.call_tool("crawl", {"topic": "topic"})).is_error
+
+    with_client(talk, work.data, "--folder", work.path)
+
+
+def test_an_agent_sorts_hits_by_a_field_of_their_records(work):
+    def cell(number, price):
+        product = {"@type": "Product", "name": f"Cell {number}", "offers": {"@type": "Offer", "price": price}}
+        return page(number, head=f'<script type="application/ld+json">{json.dumps(product)}</script>')
+
+    web = {f"http://h0.test/{number}": cell(number, price) for number, price in enumerate([20, 100, 9])}
+    work.seeds(*web).replay(web, threshold=0, records="product")
+
+    async def talk(client):
+        for topic, sort, prices in [("topic", "price", [9, 20, 100]), ("", "-price", [100, 20, 9])]:
+            found = await call(client, "search", topic=topic, query="battery", sort=sort)
+            assert [hit["records"][0]["price"] for hit in found["hits"]] == prices
+        refused = await client.call_tool("search", {"topic": "topic", "query": "battery", "sort": "prise"})
+        assert refused.is_error and "No item has a field 'prise'" in refused.content[0].text
 
     with_client(talk, work.data, "--folder", work.path)
 
