@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from focused import urls
-from focused.parsing.actions import OPERATION_FIELDS, mentions_action, words_in
+from focused.parsing.actions import MODE_FIELDS, OPERATION_FIELDS, is_only_action, mentions_action, words_in
 
 _MAX_BODY = 2**18
 
@@ -170,7 +170,10 @@ def _call_reads(path: str, fields: list[tuple[str, Any]], is_form: bool) -> bool
     segments = [segment for segment in segments if words_in(segment) and segment.count("-") < 3]
     named = [("".join(words_in(name)), value) for name, value in fields]
     operations = [value for name, value in named if name in OPERATION_FIELDS and isinstance(value, str)]
+    modes = [value for name, value in named if name in MODE_FIELDS and isinstance(value, str)]
     if any(map(_says_write, [*segments[-2:], *operations])) or any(map(mentions_action, segments)):
+        return False
+    if any(map(is_only_action, modes)):
         return False
     if any(_PERSONAL.fullmatch(name) and value not in ("", None) for name, value in named):
         return False

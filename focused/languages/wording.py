@@ -85,6 +85,11 @@ class Wording:
     published: Patterns = ()
     updated: Patterns = ()
     log_out: Words = frozenset()
+    actions: Patterns = ()
+    """Labels or names what logs in, buys, votes, sends or deletes. They hold for pages in any language.
+
+    They are matched against words in lower case with single spaces between, and accents are ignored.
+    """
 
     asking: Words = frozenset()
     """The words that open a question."""

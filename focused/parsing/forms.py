@@ -7,7 +7,7 @@ from urllib.parse import quote_plus, unquote, unquote_plus
 from w3lib.encoding import html_body_declared_encoding, resolve_encoding
 
 from focused import urls
-from focused.parsing.actions import mentions_action
+from focused.parsing.actions import leads_to_action, mentions_action
 from focused.parsing.links import base_of, may_follow
 from focused.records import ParsedPage
 
@@ -26,6 +26,7 @@ _SIDE_EFFECTS = re.compile(
 )
 # A site that guards all its POST forms with a token guards its search too. In a GET form, one is a bad sign.
 _TOKEN = re.compile(r"(?i)(?<![a-z])(?:csrf\w*|nonce)(?![a-z])")
+_SUBMIT = re.compile(r"(?i)submit|提交")
 _NOT_TEXT = frozenset("hidden checkbox radio submit image button reset date month week time number range color".split())
 _LONGEST_WORDS = 30
 _NOT_IN_A_SEARCH = frozenset("password file email tel url textarea".split())
@@ -104,7 +105,7 @@ def _read(form: Any, base: str, page: ParsedPage) -> SearchForm | None:
     everything = _WORD_BREAK.sub(" ", " ".join([said, *values]))
     if _SIDE_EFFECTS.search(everything) or (not posts and _TOKEN.search(everything)):
         return None
-    if posts and _may_write(controls, fields):
+    if posts and _may_write(action, controls, fields):
         return None
     # A POST may do anything, so its field's name alone is not enough.
     if not (_SEARCH.search(said) or (name.lower() in _SEARCH_FIELDS and not posts)):
@@ -114,15 +115,14 @@ def _read(form: Any, base: str, page: ParsedPage) -> SearchForm | None:
     return SearchForm(action if posts else action.partition("?")[0], name, fields, encoding, page.language, posts)
 
 
-def _may_write(controls: list[Any], fields: list[tuple[str, str]]) -> bool:
-    """Return whether a POST form's buttons name an action, or it stands in for another method."""
+def _may_write(action: str, controls: list[Any], fields: list[tuple[str, str]]) -> bool:
+    """Return whether a POST form's address or buttons name an action, or it stands in for another method."""
     buttons = (control for control in controls if _type(control) in ("submit", "image"))
     labels = (button.text or button.getattr("value") or "" for button in buttons)
     # Many a search's button says only "Submit".
-    named = (re.sub(r"(?i)submit|提交", "", label) for label in labels)
-    return any(map(mentions_action, named)) or any(
-        key == "_method" and value.lower() != "post" for key, value in fields
-    )
+    if leads_to_action(_SUBMIT.sub("", action)) or any(mentions_action(_SUBMIT.sub("", label)) for label in labels):
+        return True
+    return any(key == "_method" and value.lower() != "post" for key, value in fields)
 
 
 def _type(control: Any) -> str:

@@ -29,16 +29,20 @@ _SURE_LABEL = re.compile(
     rf"load (?:more|older|next)(?: \w+){{0,2}}|(?:(?:show|view|see|browse) )?(?:more|older) (?:\w+ )?{_ROWS}"
     rf"|(?:mehr|weitere)(?: {_ROWS})? laden|(?:charger plus|cargar más|carregar mais)(?: \w+){{0,2}}|загрузить ещ[её]"
     r"|(?:点击|點擊|继续|繼續)? ?(?:加载|加載|载入|載入)更多\w{0,3}|さらに読み込む"
+    r"|carica altr[eio](?: \w+)?|meer (?:\w+ )?laden|laad meer(?: \w+)?|(?:załaduj|wczytaj) więcej(?: \w+)?"
+    r"|ladda (?:fler|mer)(?: \w+)?|daha fazla (?:\w+ )?yükle|завантажити ще"
 )
 # These also unfold a text, a menu or a set of filters.
 _LIKELY_LABEL = re.compile(
     r"(?:show|view|see) more|mehr anzeigen|(?:voir|afficher) plus|(?:ver|mostrar) (?:más|mais)|показать ещ[её]"
     r"|(?:点击|點擊)?(?:查看|显示|顯示|浏览)更多\w{0,2}|もっと見る|더 ?보기"
+    r"|mostra (?:altr[eio]|di più)|toon meer|meer tonen|pokaż więcej|visa (?:fler|mer)|daha fazla göster|показати ще"
 )
 _BARE_LABELS = frozenset(["more", "更多"])
 _NAMED_LOAD_MORE = re.compile(r"\bload ?more\b")
 _NOT_THE_LIST = re.compile(
     r"\b(?:comments?|reviews?|replies|related|sidebar|filters?|facets?|refinements?|menu|dropdown|tags)\b|评论|評論"
+    r"|\b(?:[ck]omm?enta[ri]\w+|commenti|reacties|yorum)\b"
 )
 _AROUND_THE_CONTENT = frozenset(["nav", "aside", "header", "footer"])
 _CONTROLS = (
@@ -62,6 +66,12 @@ _LABEL_SIGNS = {
     "es": ["r más"],
     "pt": ["r mais"],
     "ru": ["ть ещ"],
+    "it": ["a altr(?<=(?:ric|str)a altr)", "ostra di più"],
+    "nl": ["eer tonen", " laden", " meer(?<=(?:aad|oon) meer)"],
+    "pl": [" więcej"],
+    "sv": ["a (?:fler|mer)"],
+    "tr": ["aha [Ff]azla"],
+    "uk": ["ти ще"],
 }
 _SCROLL_SIGNS = [
     r"nfinite[-_.]?(?:[Ss]croll|[Ll]oad|[Ll]ist)(?=[^<>]{0,300}>)",

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from focused import urls
-from focused.parsing.actions import labels_action, leads_to_action
+from focused.parsing.actions import labels_action, leads_to_action, mentions_action
 from focused.parsing.limits import MAX_LINKS
 from focused.parsing.links import may_follow
 from focused.records import Link
@@ -18,6 +18,7 @@ SCRIPTED = (
 
 _MAX_ANCHOR = 200
 _MAX_CODE = 5_000
+_MOST_ICONS = 3
 _GOES_TO = (
     r"(?:(?<![\w$.])(?:(?:window|document|self|top|parent)\.){0,2}location(?:\.href|\.hash)?\s*=(?!=)"
     r"|(?<![\w$])location\.(?:assign|replace)\s*\(|(?<![\w$.])(?:window\.)?open\s*\()\s*\(?\s*"
@@ -63,8 +64,26 @@ def _in_handler(element: Any) -> Iterator[tuple[str, str, Any]]:
     if ".hash" in code[found.start() : found.start(1)]:
         href = "#" + href.removeprefix("#")
     label = " ".join((element.text.strip() or element.getattr("value") or element.getattr("title") or "").split())
-    if _is_address(href) and element.parent_element is not None:
+    if _is_address(href) and element.parent_element is not None and not _is_marked_as_action(element, label):
         yield href, label, element.parent_element
+
+
+def _is_marked_as_action(element: Any, label: str) -> bool:
+    """Return whether a button's label names an action, however long it is, or else the names of an icon do."""
+    is_button = element.tag in ("button", "input") and element.query_selector("h1, h2, h3, h4, p") is None
+    if is_button and mentions_action(label):
+        return True
+    # A row or a card with text may hold other buttons, which say nothing about it.
+    if any(map(str.isalpha, element.text)):
+        return False
+    parts = [element, *element.query_selector_all("*")[:_MOST_ICONS]]
+    return any(labels_action(name) for part in parts for name in _names(part))
+
+
+def _names(element: Any) -> list[str]:
+    """Return what an element with no text is called: its labels, its id and each of its classes."""
+    labels = map(element.getattr, ["aria-label", "title", "alt", "id", "name"])
+    return [*filter(None, labels), *(element.getattr("class") or "").split()]
 
 
 def _in_menu(menu: Any) -> Iterator[tuple[str, str, Any]]:

@@ -145,6 +145,8 @@ def test_fields_are_sent_as_a_browser_sends_them():
         '<form method="POST" action="/research"><input name="name"><button>OK</button></form>',
         POST_BOX.replace("<button>", '<input type="hidden" name="_method" value="PUT"><button>'),
         POST_BOX.replace(">Search", ">Follow this search"),
+        POST_BOX.replace(">Search", ">Enregistrer la recherche"),
+        POST_BOX.replace("/search", "/suche/speichern"),
         BOX.replace("<button", '<button formmethod="post"'),
         BOX.replace("<button>", '<input type="password" name="p"><button>'),
         BOX.replace("<button>", '<input type="file" name="f"><button>'),

@@ -1,5 +1,7 @@
 """Which lists seem to have more, and what may be pressed on them."""
 
+from dataclasses import replace
+
 import pytest
 
 from focused.documents.response import analyse
@@ -50,6 +52,8 @@ def test_a_list_that_has_more(more):
         "<button>Load more comments</button>",
         "<button>Sign in to load more</button>",
         "<button class=load-more>Buy more</button>",
+        "<button class=load-more>Купить ещё</button>",
+        "<button>Cargar más comentarios</button>",
         "<button onclick='subscribe()'>Load more</button>",
         "<button data-url=/vote/3>Load more</button>",
         "<form method=post><button><span class=more>Load more</span></button></form>",
@@ -65,6 +69,24 @@ def test_a_list_that_has_more(more):
 def test_nothing_else_is_pressed_or_sent_to_a_browser(other):
     shown = parsed(ROWS + other + SCRIPT)
     assert not has_more(shown) and not controls(shown)
+
+
+@pytest.mark.parametrize(
+    ("language", "label"),
+    [
+        ("it", "Carica altri articoli"),
+        ("it", "Mostra di più"),
+        ("nl", "Meer laden"),
+        ("nl", "Toon meer"),
+        ("pl", "Pokaż więcej"),
+        ("sv", "Ladda fler"),
+        ("tr", "Daha Fazla Yükle"),
+        ("uk", "Показати ще"),
+    ],
+)
+def test_load_more_is_known_in_the_language_of_its_page(language, label):
+    shown = parsed(f"{ROWS}<button>{label}</button>{SCRIPT}")
+    assert has_more(replace(shown, language=language))
 
 
 def test_pages_like_those_that_had_no_more_are_left_alone():
