@@ -66,11 +66,15 @@ def test_each_kind_of_site_gives_all_its_articles_and_nothing_is_done_there(work
         const hash = {extensions: {persistedQuery: {version: 1, sha256Hash: 'ab'}}};
         post({query: 'mutation { did }'}); post([{query: '{ a }'}, {query: 'mutation { did }'}]);
         post({query: '{ a }'}, '/secret'); post({page: 1}, '/did/5'); fetch('/graphql?query=mutation{did}');
+        post({page: 1, did: 6}, '/');
         post(hash).then(r => r.json()).then(r => r.errors && post({...hash, query: '{ stories }'}))
             .then(r => r.text()).then(t => app.innerHTML = t)"""
-    router = """if (location.hash.includes('story')) fetch('/text/' + location.hash.split('/')[2])
+    forms = "<form method=post action=/did/5></form><form method=post><input type=hidden name=did></form>"
+    router = """if (location.hash.includes('drop')) fetch('/api/items', {method: 'POST', body: '{"id": "did"}'});
+        else if (location.hash.includes('story')) fetch('/text/' + location.hash.split('/')[2])
         .then(r => r.text()).then(t => app.innerHTML = t + '<a href="#top">Top</a>');
-        else app.innerHTML = '<a href="#!/story/0">One</a> <a href="#!/story/1">Two</a>'"""
+        else app.innerHTML = '<a href="#!/story/0">One</a> <a href="#!/story/1">Two</a>'
+            + ' <a href="#!/drop/1">Löschen</a>'"""
     # It keeps only its latest rows, and waits on a timer.
     swapping = f"""new IntersectionObserver(([mark]) => mark.isIntersecting && window.moved && setTimeout(() =>
         list.innerHTML = {json.dumps(rows(1))}, 600)).observe(sentinel); onscroll = () => window.moved = true"""
@@ -78,11 +82,11 @@ def test_each_kind_of_site_gives_all_its_articles_and_nothing_is_done_there(work
         "scroll.test": listing(f"{BY_GET}; {ON_SCROLL}"),
         "press.test": listing(
             BY_FORM_POST, f"{ACTIONS}<a id=more href=# onclick='more(); mark()'>加载更多</a>"
-        ).replace("</script>", "; mark = () => fetch('/vote/did')</script>"),
+        ).replace("</script>", "; mark = () => ['/vote/did', '/cart/add.js?did'].map(url => fetch(url))</script>"),
         "swap.test": listing(swapping, "<div id=sentinel></div><footer style='height: 3000px'></footer>").replace(
             "<ul", "<div style='height: 3000px'></div><ul"
         ),
-        "graphql.test": app(graphql).replace("<script", "<form method=post action=/did/5></form><script"),
+        "graphql.test": app(graphql).replace("<script", f"{forms}<script"),
         "routes.test": app(router),
         "http://graphql.test/robots.txt": "User-agent: *\nDisallow: /secret",
     }
@@ -95,9 +99,9 @@ def test_each_kind_of_site_gives_all_its_articles_and_nothing_is_done_there(work
     sent = [f"{request.path} {request.body}" for request in server.log]
     assert not [request for request in sent if "did" in request or "secret" in request or "#" in request]
     summary = json.loads(done.stdout)
-    # Five seeds, the stories, and a further screenful of three lists.
-    assert (summary["pages"], summary["stopped"]) == (5 + 42 + 3, "no link is left")
-    assert work.status()["notes"] == {"rendered": 5 + 2}
+    # Five seeds, the stories, the route that deletes, and a further screenful of three lists.
+    assert (summary["pages"], summary["stopped"]) == (5 + 42 + 1 + 3, "no link is left")
+    assert work.status()["notes"] == {"rendered": 5 + 3}
 
 
 @pytest.mark.usefixtures("chromium")

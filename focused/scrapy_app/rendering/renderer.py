@@ -141,7 +141,7 @@ class Renderer:
             # The wait for a tab counts towards a list's time, or that wait could outlast the lease.
             list_time = max(self._list_time - (time.monotonic() - asked_at), self._list_time / TIMEOUTS_FOR_A_LIST)
             others = [host for host in paused or () if host != entry.host]
-            load = PageLoad(entry.url, self._resources, others, list_time, is_list)
+            load = PageLoad(entry, self._resources, others, list_time, is_list)
             screenfuls = Screenfuls(run, entry, page, load, self._layouts)
             try:
                 html = await chromium.render(load, document, screenfuls, lambda: run.stopping)

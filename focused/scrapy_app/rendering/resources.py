@@ -14,13 +14,14 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from focused import urls
+from focused.frontier.entries import Entry
 from focused.frontier.leases import SetAside
 from focused.http import robots_rules, robotstxt
 from focused.http.backoff import retry_after
 from focused.http.reading_posts import ask_for_queries, holds_mutation, only_reads
 from focused.http.refusals import is_login_url
 from focused.http.responses import KEEPS_METHOD, is_temporary, redirect_location
-from focused.parsing.actions import leads_to_action
+from focused.parsing.actions import is_only_action, leads_to_action
 from focused.reasons import Reason
 from focused.records import Outcome, Response
 from focused.scrapy_app.responses import plain_response
@@ -32,7 +33,6 @@ _KEPT_SCRIPTS = 32 * 2**20
 _BUSY_FOR = 10.0
 _SHORT_WAIT = 3.0
 _NO_RULES_FOR = 60.0
-_FILES = (".js", ".mjs", ".md")
 # The downloader sets these, and the rest would have a server take a GET for something else.
 _NOT_PASSED_ON = re.compile(
     r"host|cookie|user-agent|accept-encoding|connection|upgrade.*|content-length|(?:sec|proxy|if)-.*|.*method.*"
@@ -94,8 +94,10 @@ class Resources:
 class PageLoad:
     """Makes the requests of one page, within limits on their number, their bytes and their time."""
 
-    def __init__(self, url: str, resources: Resources, paused: Sequence[str], list_time: float, is_list: bool) -> None:
-        self.url = url
+    def __init__(
+        self, entry: Entry, resources: Resources, paused: Sequence[str], list_time: float, is_list: bool
+    ) -> None:
+        self.url = entry.url
         self.max_size = resources.max_size
         self.seconds = resources.page_timeout
         self.deadline = math.inf
@@ -106,7 +108,7 @@ class PageLoad:
         self.is_list = is_list
         """The page was served with a list that has more, so any data that it asks for may be a further screenful."""
         self._is_growing = False
-        self._opens_action = urls.has_route(url) and leads_to_action(url)
+        self._opens_action = urls.has_route(entry.url) and (leads_to_action(entry.url) or is_only_action(entry.anchor))
         self.was_put_off = False
         """The page's own site has not answered a request for the latest screenful, or has asked for a wait."""
         self._shared = resources
@@ -145,6 +147,9 @@ class PageLoad:
 
     async def post(self, asked: str, headers: Mapping[str, str], body: bytes) -> Response | None:
         """Return the response to a script's POST, which is sent only if it does nothing but read."""
+        # On a route such as #/cart/add/3, what looks like the lookup of an item may be the order for it.
+        if self._opens_action:
+            return None
         if only_reads(asked, headers.get("content-type", ""), body):
             return await self.fetch(asked, headers, is_script=False, body=body)
         answer = ask_for_queries(body)
@@ -164,7 +169,9 @@ class PageLoad:
             return kept
         passed = {name: value for name, value in headers.items() if not _NOT_PASSED_ON.fullmatch(name)}
         is_paced = body is not None or self._is_growing or (self.is_list and not is_script)
-        end, response = await self._follow(url, passed, shared.max_size, body=body, is_paced=is_paced)
+        end, response = await self._follow(
+            url, passed, shared.max_size, body=body, is_paced=is_paced, is_script=is_script
+        )
         if shared.dispatcher.settings.logins.reaches(self.url, url) and not is_login_url(url):
             self.logged_out |= is_login_url(end) or (response is not None and response.status == 401)
         if response is None or len(response.body) > shared.max_size:
@@ -190,9 +197,10 @@ class PageLoad:
         is_rules: bool = False,
         body: bytes | None = None,
         is_paced: bool = False,
+        is_script: bool = False,
     ) -> tuple[str, Response | None]:
         via: list[str] = []
-        while len(via) <= _REDIRECTS and await self._is_allowed(url, is_rules):
+        while len(via) <= _REDIRECTS and await self._is_allowed(url, is_rules, is_script):
             response = await self._send(url, headers, via, size, body, is_paced)
             if response is None or is_temporary(response.status):
                 self.was_put_off |= urls.domain(urls.split(url).host) == urls.domain(urls.split(self.url).host)
@@ -215,13 +223,13 @@ class PageLoad:
             url = target
         return url, None
 
-    async def _is_allowed(self, url: str, is_rules: bool) -> bool:
+    async def _is_allowed(self, url: str, is_rules: bool, is_script: bool) -> bool:
         run = self._shared.run
         dispatcher = self._shared.dispatcher
         if urls.split(url).host in self._paused or not self._has_room():
             return False
         # What a button is labelled need not be what it does, and to open a route is to press its button.
-        is_guarded = (self._is_growing or self._opens_action) and not urls.split(url).path.endswith(_FILES)
+        is_guarded = (self._is_growing or self._opens_action) and not _is_file(url, is_script)
         if (is_guarded and leads_to_action(url)) or holds_mutation(url):
             return False
         if not await run.do(lambda: dispatcher.scope.allows_resource(url)):
@@ -300,6 +308,11 @@ class PageLoad:
             response = await shared.download(request)
         self._bytes_left -= len(response.body) if response else 0
         return response
+
+
+def _is_file(url: str, is_script: bool) -> bool:
+    """Return whether a request is for a file, which may have any name. A call to /cart/add.js is for none."""
+    return urls.split(url).path.endswith((".js", ".mjs") if is_script else ".md")
 
 
 def sendable(headers: Mapping[str, str]) -> dict[str, str]:

@@ -101,13 +101,18 @@
       return true;
     },
 
-    isFormAction(url) {
+    isFormAction(url, body) {
       const address = (href) => Object.assign(document.createElement("a"), { href }).href.split("#")[0];
       // Many a site has one address for all of its calls, which a hidden field then tells apart.
       const isShared = (form) => form.querySelector("input[type=hidden][name=action]");
-      return [...document.querySelectorAll("form[action][method=post i]")].some(
-        (form) => !isShared(form) && form.getAttribute("action") && address(form.getAttribute("action")) === url,
-      );
+      const isSent = (name) => new URLSearchParams(body).has(name) || body.includes(`"${name}"`);
+      // A form with no action posts to the page's own address, as a list's script may too.
+      const goesThere = (form) =>
+        form.getAttribute("action")
+          ? address(form.getAttribute("action")) === url
+          : address(location.href) === url &&
+            [...form.querySelectorAll("[name]")].some((control) => isSent(control.getAttribute("name")));
+      return [...document.querySelectorAll("form[method=post i]")].some((form) => !isShared(form) && goesThere(form));
     },
 
     // Some routers write a link to a section as "#/guide?id=install", which would pass for a link to another page.

@@ -122,16 +122,18 @@ class Tab:
         try:
             if request.method == "GET":
                 return await self._load.fetch(request.url, request.headers, request.resource_type == "script")
-            if await self._is_form_action(request.url):
+            body = request.post_data_buffer or b""
+            if await self._is_form_action(request.url, body):
                 return None
-            return await self._load.post(request.url, request.headers, request.post_data_buffer or b"")
+            return await self._load.post(request.url, request.headers, body)
         finally:
             self._pending = self._pending - 1
             self._last_request = time.monotonic()
 
-    async def _is_form_action(self, url: str) -> bool:
+    async def _is_form_action(self, url: str, body: bytes) -> bool:
+        sent = [url, body.decode(errors="replace")]
         # A page that has made a synchronous request can't answer. The request's own names must then do.
         with suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_ANSWER):
-                return bool(await self._page.evaluate("url => focusedTab.isFormAction(url)", url))
+                return bool(await self._page.evaluate("sent => focusedTab.isFormAction(...sent)", sent))
         return False
