@@ -33,3 +33,14 @@ def month_numbers(language: str) -> dict[str, int]:
         return {}
     forms = (months[context][width] for context in ("format", "stand-alone") for width in ("wide", "abbreviated"))
     return {name.lower().rstrip("."): number for names in forms for number, name in names.items()}
+
+
+def decimal_mark(language: str) -> str:
+    """Return the comma for a language that writes it before decimals, and the point for any other."""
+    from babel import UnknownLocaleError
+    from babel.numbers import get_decimal_symbol
+
+    try:
+        return "," if get_decimal_symbol(language) == "," else "."
+    except (UnknownLocaleError, ValueError):
+        return "."

@@ -3,7 +3,10 @@
 import math
 import re
 import unicodedata
+from functools import cache
 from typing import NamedTuple
+
+from focused.languages.names import decimal_mark
 
 _CODES = """USD EUR GBP JPY CNY CHF CAD AUD NZD SEK NOK DKK PLN CZK HUF RON BGN RUB UAH BYN TRY ILS INR KRW TWD HKD SGD
     THB VND IDR MYR PHP BRL MXN ARS CLP COP ZAR AED SAR EGP NGN KZT""".split()
@@ -57,7 +60,8 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
-def amounts_in(text: str) -> list[Amount]:
+def amounts_in(text: str, language: str = "") -> list[Amount]:
+    """Return the numbers in a text. Its language says whether a bare 1.400 or 1,400 has decimals."""
     text = plain(text)
     found = []
     for match in _NUMBER.finditer(text):
@@ -70,10 +74,17 @@ def amounts_in(text: str) -> list[Amount]:
             continue
         value = float(f"{whole}.{match['fraction'] or match['cents'] or 0}")
         # Money has no three decimals, but a bare 1.299 may well have.
-        if not sign and re.fullmatch(r"\d+\.\d{3}", match[0]):
-            value = float(match[0])
+        if not sign and re.fullmatch(r"\d+[.,]\d{3}", match[0]) and _marks_decimals(match[0][-4], language):
+            value = float(match[0].replace(",", "."))
         found.append(Amount(value, sign, before.start() if before else start, after.end() if after else end))
     return found
+
+
+@cache
+def _marks_decimals(mark: str, language: str) -> bool:
+    """Return whether a point or a comma before three digits starts the decimals in a language."""
+    # Some countries write Spanish with the one and some with the other, and thousands are the likelier.
+    return language != "es" and mark == (decimal_mark(language) if language else ".")
 
 
 def whole_amount(value: object) -> Amount | None:

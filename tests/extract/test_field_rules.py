@@ -1,6 +1,7 @@
 """Rules for fields: from examples, for repeated rows, proposed for other sites, and from the teacher's values."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -32,6 +33,20 @@ def test_a_second_example_corrects_a_rule():
     assert third.first_value(learn("cost", [Example(first, "5"), Example(second, "7")], [])) == 3
     assert third.first_value(learn("author", [Example(first, "al bo")], [second])) == "Di de Vos"
     assert third.first_value(learn("day", [Example(first, "2024-03-01")], [second])) == "2024-03-03"
+
+
+@pytest.mark.parametrize(
+    ("language", "thousands", "decimals"),
+    [("de", "1.400", "1,250"), ("en", "1,400", "1.250"), ("xx", "1,400", "1.250")],
+)
+def test_a_number_is_read_as_the_language_of_its_page_writes_it(language, thousands, decimals):
+    def page(number):
+        return RulePage(replace(shown(f'<p id="size" data-stars="4.667">{number} W</p>').page, language=language))
+
+    for example in (Example(page(900), "900"), Example(page(thousands), "1400"), Example(page(thousands), thousands)):
+        rules = learn("watts", [example], [])
+        assert [page(number).first_value(rules) for number in (thousands, decimals)] == [1400, 1.25]
+    assert page(900).value(SiteRule("//p/@data-stars", type="number")) == 4.667
 
 
 def test_examples_of_two_layouts_give_a_rule_for_each():

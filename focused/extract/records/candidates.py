@@ -65,7 +65,8 @@ class Finder:
     def span(self, text: str) -> tuple[int, int] | None:
         """Return where a text has the value, however it is written there."""
         if self._kind == "number":
-            same = sorted((at for at in amounts_in(text) if at.value == abs(self._value)), key=lambda at: not at.sign)
+            amounts = amounts_in(text, self._page.page.language)
+            same = sorted((at for at in amounts if at.value == abs(self._value)), key=lambda at: not at.sign)
             return (same[0].start, same[0].end) if same else None
         if self._kind == "date":
             if (start := text.find(self._value)) >= 0:

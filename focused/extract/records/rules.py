@@ -23,6 +23,7 @@ from focused.topic.field_rules import SiteRule
 _MAX_TEXT = 5_000
 _MAX_LEAD = 200
 """How far into a text its number or day may stand."""
+_SELECTS_CODE = re.compile(r"@[\w:-]+$|(?:/|self::)script\b")
 _SELECTS_ADDRESS = re.compile(r"@(?:href|src)$")
 
 
@@ -53,7 +54,9 @@ class RulePage:
         if rule.column:
             kind, _, name = rule.column.partition(".")
             return self.record(kind).get(name)
-        values = (typed(text, rule.type, self.page.language) for text in self._texts(rule, row))
+        # Attributes and scripts write numbers for programs, with a point in any language.
+        language = "" if rule.type == "number" and _SELECTS_CODE.search(rule.xpath) else self.page.language
+        values = (typed(text, rule.type, language) for text in self._texts(rule, row))
         return next((value for value in values if value is not None), None)
 
     def first_value(self, rules: Iterable[SiteRule]) -> Any:
@@ -136,7 +139,7 @@ def typed(text: str, kind: str, language: str = "") -> Any:
     """Return a text as a rule's type: its first number, its first day as YYYY-MM-DD, or itself."""
     text = plain(text[: _MAX_TEXT if kind == "text" else _MAX_LEAD])
     if kind == "number":
-        for amount in amounts_in(text):
+        for amount in amounts_in(text, language):
             value = int(amount.value) if amount.value.is_integer() and not amount.sign else amount.value
             return -value if text[: amount.start] in ("-", "−") else value
         return None
