@@ -42,7 +42,7 @@ _BARE_LABELS = frozenset(["more", "更多"])
 _NAMED_LOAD_MORE = re.compile(r"\bload ?more\b")
 _NOT_THE_LIST = re.compile(
     r"\b(?:comments?|reviews?|replies|related|sidebar|filters?|facets?|refinements?|menu|dropdown|tags)\b|评论|評論"
-    r"|\b(?:[ck]omm?enta[ri]\w+|commenti|reacties|yorum)\b"
+    r"|\b(?:kommentar\w+|commentaires|coment[aá]rios|commenti|reacties|yorum)\b"
 )
 _AROUND_THE_CONTENT = frozenset(["nav", "aside", "header", "footer"])
 _CONTROLS = (

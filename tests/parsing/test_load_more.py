@@ -29,6 +29,7 @@ def parsed(body, url=f"{SITE}/news/", head=""):
         "<div class=btn-more>点击加载更多</div>",
         "<button class=js-loadMore>Vezi mai mult</button>",
         "<button>Show more</button>",
+        "<div class=commentary><button>Load more</button></div>",
         "<button type=submit class=btn-reset>\n  Load more&nbsp;&raquo;\n</button>",
         "<button onclick=addRows() data-url='/rows?sort=create_time'>Load more</button>",
         "<nav class=pagination><button>Load more</button></nav>",
