@@ -371,6 +371,11 @@ class Engine:
     def features_of(self, row: StoredPage) -> PageFeatures | None:
         return self.features.of(row)
 
+    def score(self, page: ParsedPage) -> float:
+        """Return a page's score by its own content, and store nothing."""
+        score, _ = self.judge.score(self.judge.features(page))
+        return score
+
     def lean(self, words: str) -> float:
         """Return how far a few words, such as an anchor, lean towards the topic."""
         return self.prioritizer.link_features.lean(words)

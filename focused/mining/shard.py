@@ -155,7 +155,7 @@ class _Mining(Replay):
     def sift(self, pages: Pages) -> "array[int]":
         """Take in the pages that pass the sieve, and return the keys of those that don't."""
         options = self.config.options
-        sieve = Sieve(self.engine.judge, self.config.settings.agent, options.threshold)
+        sieve = Sieve(self.refits.model, self.engine.score, self.config.settings.agent, options.threshold)
         can_sieve = self.refits.model.describes_topic and not options.classifier
         labels = read_labels(self.config.topic).by_anyone
         # allowed_urls holds for links, and not for seeds.

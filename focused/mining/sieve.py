@@ -6,7 +6,7 @@ rest are parsed, and scored as a whole.
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from focused.decoding import decode_page
@@ -18,8 +18,8 @@ from focused.parsing.language import language_of
 from focused.records import ParsedPage, Response
 from focused.relevance import tunables
 from focused.relevance.documents import document_of
-from focused.relevance.judge import Judge
 from focused.relevance.page_features import PageFeatures
+from focused.relevance.page_model import PageModel
 
 _LEAST_GUESS = 0.1
 _LEAST_SCORE = 0.15
@@ -32,10 +32,12 @@ _END_OF_CONTENT = re.compile(r"(?i)</(?:main|body)\s*>")
 class Sieve:
     """Tells which pages could be on topic. Documents are few, and always pass."""
 
-    def __init__(self, judge: Judge, agent: str, threshold: float | None) -> None:
+    def __init__(
+        self, model: PageModel, score: Callable[[ParsedPage], float], agent: str, threshold: float | None
+    ) -> None:
         """`threshold` is the user's own, which lets more pages pass if it is low."""
-        self._judge = judge
-        self._model = judge.model
+        self._model = model
+        self._score_of_page = score
         self._agent = agent
         self._most_asked = math.inf if threshold is None else threshold / 2
 
@@ -93,7 +95,7 @@ class Sieve:
     def _scores_well(self, response: Response) -> bool:
         if not isinstance(response.analysed, ParsedPage):
             return True
-        score, _ = self._judge.score(self._judge.features(response.analysed))
+        score = self._score_of_page(response.analysed)
         return score >= min(tunables.THRESHOLD_RANGE[0], self._most_asked)
 
 

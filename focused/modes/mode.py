@@ -282,7 +282,7 @@ class FolderMode(Mode):
 
     def _language_advice(self) -> list[str]:
         topic, options = self.config.topic, self.config.options
-        return language_advice(self.db, topic, options, self.engine.judge.model, self._languages_of_samples)
+        return language_advice(self.db, topic, options, self.refits.model, self._languages_of_samples)
 
     def _paused_hosts(self) -> dict[str, str]:
         return {host.name: host.paused or "" for host in self.frontier.hosts.paused()}

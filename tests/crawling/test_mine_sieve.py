@@ -20,7 +20,8 @@ from tests.pages import html, off, page, write_samples
 
 
 def passes(topic, model, *bodies, threshold=None):
-    sieve = Sieve(Judge(topic, model, Options()), "focused", threshold)
+    judge = Judge(topic, model, Options())
+    sieve = Sieve(model, lambda parsed: judge.score(judge.features(parsed))[0], "focused", threshold)
     responses = (Response(200, {"content-type": "text/html"}, body) for body in bodies)
     passing = sieve.passing({number: Capture("http://a.test/", one, True) for number, one in enumerate(responses)})
     return [number in passing for number in range(len(bodies))]
