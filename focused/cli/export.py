@@ -95,7 +95,7 @@ def export(
     if query is not None:
         from focused.collection.collection import Collection
 
-        selection = Collection(data).narrowed(selection, query)
+        selection = Collection(data)._for_export(selection, query)
     with open_stored(data) as crawl:
         if wanted is not None:
             cut = cut_for(crawl, wanted)

@@ -107,13 +107,13 @@ class Collection:
 
     def _selection(self, query: str | None = None, sort: str | None = None, **filters: Any) -> selection.Selection:
         chosen = selection.Selection(**filters)
-        return self.narrowed(chosen, query or "", sort=sort) if query is not None or sort else chosen
+        return self._for_export(chosen, query or "", sort=sort) if query is not None or sort else chosen
 
     def found_by(self, text: str, **filters: str | None) -> frozenset[int]:
         """Return the keys of all the items that a search finds, for an export."""
-        return self.narrowed(selection.Selection(), text, **filters).found or frozenset()
+        return self._for_export(selection.Selection(), text, **filters).found or frozenset()
 
-    def narrowed(self, chosen: selection.Selection, text: str, **filters: str | None) -> selection.Selection:
+    def _for_export(self, chosen: selection.Selection, text: str, **filters: str | None) -> selection.Selection:
         """Return an export's selection with only the items and records that a search finds, sorted as that asks."""
         if not (text.strip() or any(filters.values())):
             raise RequestError("The query is empty; leave it out to export all the items.")

@@ -34,7 +34,7 @@ async def send_export(request: web.Request, served: Served, given: Export) -> we
     if given.q.strip() or any(only_in_search.values()):
         # Whether a query is loosened depends on all its filters.
         filters = {name: getattr(given, name) for name in NAMES}
-        selection = await to_thread(collection.narrowed, selection, given.q, **filters)
+        selection = await to_thread(collection._for_export, selection, given.q, **filters)
     with temporary_folder(served.folder.path) as scratch:
         file = await to_thread(_written, served, kind, selection, layout, scratch)
         name = quote(served.topic.name + file.name.removeprefix("items"), safe="", errors="replace")
