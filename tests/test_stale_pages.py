@@ -96,7 +96,7 @@ def test_work_that_is_stopped_at_any_step_is_finished_from_the_stamps(work, monk
 def test_each_batch_is_settled_after_one_round_on_the_pages_so_far_with_no_parse(work, parsed, monkeypatch):
     sizes = []
     fit = refit.refit
-    monkeypatch.setattr(refit, "refit", lambda own, pages: sizes.append(len(pages)) or fit(own, pages))
+    monkeypatch.setattr(refit, "refit", lambda own, pages, share: sizes.append(len(pages)) or fit(own, pages, share))
     with replay(work, tree(70)) as crawl:
         for number, _ in enumerate(crawl.run(), 1):
             if number in (50, 60):

@@ -126,7 +126,7 @@ def test_only_the_languages_that_are_met_are_loaded():
 from focused.text import token_ids, word_lists
 read = set()
 find = word_lists._file_of
-word_lists._file_of = lambda language: read.add(language) or find(language)
+word_lists._file_of = lambda language, *size: read.add(language) or find(language, *size)
 for text, language in ("A café", "en"), ("Слайды", "ru"), ("図形の設定", "ja"):
     token_ids(text, language)
 print(*read, *{"wordfreq", "rjieba", "opencc"} & set(sys.modules))"""

@@ -147,7 +147,7 @@ def test_a_shared_link_behind_a_proxy_asks_for_the_token_once(browser, tmp_path,
         tab.get_by_label("Token").fill("guest")
         tab.keyboard.press("Enter")
         expect(tab.locator(".hits li")).to_have_count(1)
-        expect(tab.locator("nav a, #tools a")).to_have_text(["Search", "Topics"])
+        expect(tab.locator("nav a, #tools a")).to_have_text(["Search", "Records", "Topics"])
         tab.locator(".hits h2 a").click()
         expect(tab.locator("article mark")).to_have_text("zeppelin")
         expect(tab.get_by_role("button", name="On topic")).to_have_count(0)
