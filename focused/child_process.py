@@ -123,15 +123,16 @@ def in_fork(function: Callable[[], T]) -> T:
     if not posix.CAN_FORK or threading.active_count() > 1:
         return function()
     ours, theirs = socket.socketpair()
-    with theirs:
-        fork = posix.Fork(lambda: theirs.sendall(pickle.dumps(function())), keeps=theirs)
-    try:
-        with ours, ours.makefile("rb") as answer, suppress(EOFError, pickle.UnpicklingError):
-            result: T = pickle.load(answer)
-            return result
-    finally:
-        fork.kill()
-        fork.wait()
+    with ours, suppress(OSError, EOFError, pickle.UnpicklingError):
+        with theirs:
+            fork = posix.Fork(lambda: theirs.sendall(pickle.dumps(function())), keeps=theirs)
+        try:
+            with ours.makefile("rb") as answer:
+                result: T = pickle.load(answer)
+                return result
+        finally:
+            fork.kill()
+            fork.wait()
     return function()
 
 

@@ -113,8 +113,12 @@ class AnalysisPool:
         if best and not best.is_held_up and best.waiting < _LONGEST_QUEUE:
             return best
         if len(self._children) < self._most:
-            self._children.append(PoolProcess(self._forks))
-            return self._children[-1]
+            try:
+                self._children.append(PoolProcess(self._forks))
+                return self._children[-1]
+            except OSError:
+                # The system allows no further process, as in a container with a limit on them.
+                self._most = len(self._children)
         return best if must_go else None
 
     def close(self) -> None:

@@ -32,11 +32,15 @@ class PoolProcess(asyncio.Protocol):
             for end in (ours, theirs):
                 with suppress(OSError):
                     end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER)
-            self._process = (
-                posix.Fork(partial(serve, _FUNCTION, theirs.fileno()), keeps=theirs)
-                if fork
-                else spawn(_FUNCTION, theirs, stdin=subprocess.DEVNULL)
-            )
+            try:
+                self._process = (
+                    posix.Fork(partial(serve, _FUNCTION, theirs.fileno()), keeps=theirs)
+                    if fork
+                    else spawn(_FUNCTION, theirs, stdin=subprocess.DEVNULL)
+                )
+            except OSError:
+                ours.close()
+                raise
         self.is_fork = fork
         self.has_ended = False
         self._answers: deque[asyncio.Future[Any]] = deque()
@@ -85,9 +89,11 @@ class PoolProcess(asyncio.Protocol):
         received += data if self._has_loaded else data[1:]
         self._has_loaded = True
         while len(received) >= SIZE.size and len(received) >= (end := SIZE.size + SIZE.unpack_from(received)[0]):
+            # If this raises, the connection is lost, and the task must still be in line to be told so.
+            result = pickle.loads(received[SIZE.size : end])
             answer = self._answers.popleft()
             if not answer.cancelled():
-                answer.set_result(pickle.loads(received[SIZE.size : end]))
+                answer.set_result(result)
             del received[:end]
 
     def connection_lost(self, error: Exception | None) -> None:

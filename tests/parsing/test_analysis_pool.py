@@ -1,6 +1,10 @@
 """Crawls whose pages are read by other processes."""
 
 import asyncio
+import errno
+import os
+import pickle
+import signal
 import subprocess
 import sys
 from contextlib import closing
@@ -10,11 +14,12 @@ import psutil
 import pytest
 
 from focused import posix
+from focused.child_process import in_fork
 from focused.frontier.entries import Kind
 from focused.html_tree import LazyTree
 from focused.records import Response
 from focused.relevance.model_files import load_model
-from focused.scrapy_app import analysis_pool
+from focused.scrapy_app import analysis_pool, pool_process
 from focused.scrapy_app.analysis_pool import AnalysisPool
 from focused.text import fingerprint, keep_whole, tokeniser
 from focused.text.chinese import segmenter
@@ -121,6 +126,38 @@ def test_a_fork_holds_none_of_the_crawls_files(tmp_path):
             return [file.path for file in psutil.Process(pool._children[0]._process.pid).open_files()]
 
     assert str(tmp_path / "lock") not in asyncio.run(files_of_the_fork())
+
+
+async def read_by_a_pool():
+    with closing(AnalysisPool(1, "focused", 10)) as pool:
+        return (await asyncio.wait_for(pool.analysed(ENTRY, CHINESE), 60)).analysed
+
+
+@pytest.mark.skipif(not posix.CAN_FORK, reason="this system starts new processes in place of forks")
+def test_where_no_process_can_be_started_the_crawl_does_the_work_itself(monkeypatch):
+    def refuse():
+        raise OSError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+
+    monkeypatch.setattr(os, "fork", refuse)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    assert in_fork(os.getpid) == os.getpid()
+    assert asyncio.run(read_by_a_pool()) is None
+
+
+@pytest.mark.skipif(not posix.CAN_FORK, reason="this system starts new processes in place of forks")
+def test_forks_work_under_a_program_that_ignores_its_childrens_ends(monkeypatch):
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    usual = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert in_fork(os.getppid) == os.getpid()
+        assert asyncio.run(read_by_a_pool()).title == "电池"
+    finally:
+        signal.signal(signal.SIGCHLD, usual)
+
+
+def test_an_answer_that_cannot_be_read_fails_its_page(monkeypatch):
+    monkeypatch.setattr(pool_process, "pickle", SimpleNamespace(dumps=pickle.dumps, loads=lambda data: 1 / 0))
+    assert "crashed the reader" in asyncio.run(read_by_a_pool())
 
 
 def test_training_for_a_run_gives_the_same_model_and_leaves_scikit_learn_out(trained, tmp_path):
