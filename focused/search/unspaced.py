@@ -4,13 +4,17 @@ No character of Chinese is ignored. The particles and endings of the other two a
 """
 
 import re
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, pairwise, takewhile
 
+from focused.languages.wording import wording
 from focused.search.tokens import quoted
 from focused.text import HAN, HANGUL, KANA, UNSPACED, is_unspaced, tokeniser, words
 from focused.text.scripts import HIRAGANA, has_kana
 
 _CHINESE_PARTICLES = frozenset("的了和与與及或在是之吗嗎呢")
+_POLITE_PREFIXES = frozenset("おご")
+_REPEAT = "々"
+"""Stands for the kanji before it."""
 _GRAMMATICAL = 1e-4
 """The share of running text from which a word in hiragana, or the end of a Korean word, is a particle or an ending."""
 _SIGNS = rf"(?:[^\w{UNSPACED}]|_)+"
@@ -48,12 +52,27 @@ def _chinese_words(text: str) -> list[str]:
 
 
 def _japanese_runs(text: str) -> list[list[str]]:
-    share = tokeniser("ja").list_segmenter.share
-    found = words(text, "ja")
-    groups = groupby(found, lambda word: bool(_is_hiragana(word)) and (len(word) == 1 or share(word) >= _GRAMMATICAL))
-    runs = [list(group) for is_grammatical, group in groups if not is_grammatical]
+    found = _with_first_noun_joined(words(text, "ja"))
+    runs = [list(group) for is_grammatical, group in groupby(found, _is_grammatical) if not is_grammatical]
     # A page may write コンピュータ for コンピューター.
     return [[*run[:-1], _LONG_VOWEL.sub("", run[-1])] for run in runs] or [["".join(found)]]
+
+
+def _is_grammatical(word: str) -> bool:
+    return bool(_is_hiragana(word)) and (len(word) == 1 or tokeniser("ja").list_segmenter.share(word) >= _GRAMMATICAL)
+
+
+def _with_first_noun_joined(found: list[str]) -> list[str]:
+    """Join the scraps of an unlisted noun in hiragana, such as た, こ and やき, which would pass for endings.
+
+    Only at the start of a text is it sure that they end no other word.
+    """
+    particles = wording("ja").function_words | _POLITE_PREFIXES
+    scraps = [*found[:1], *takewhile(lambda word: _is_hiragana(word) and word not in particles, found[1:])]
+    longer = [word for word in scraps if len(word) > 1]
+    if len(longer) == 1 and _is_hiragana(scraps[0]) and not _is_grammatical(longer[0]):
+        return ["".join(scraps), *found[len(scraps) :]]
+    return found
 
 
 def _korean_words(text: str) -> list[str]:
@@ -67,7 +86,7 @@ def _korean_words(text: str) -> list[str]:
 
 
 def _is_lone(part: str) -> bool:
-    return len(part) == 1 and bool(is_unspaced(part)) and part not in _CHINESE_PARTICLES
+    return part == _REPEAT or (len(part) == 1 and bool(is_unspaced(part)) and part not in _CHINESE_PARTICLES)
 
 
 def _with_names_joined(parts: list[str]) -> list[str]:
