@@ -135,6 +135,9 @@ class PageModel:
             name: signal * weight for name, signal, weight in zip(Signals._fields, signals, weights, strict=True)
         }
         effects["keywords"] -= tunables.AGAINST * against
+        if not self.provisional:
+            most = tunables.MOST_FROM_NEIGHBOURS
+            effects["neighbours"] = min(max(effects["neighbours"], -most), most)
         if page.meaning is not None:
             effects["meaning"] = tunables.MEANING * (page.meaning - 0.5)
         total = sum(effects.values())

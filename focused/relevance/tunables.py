@@ -60,6 +60,8 @@ FROM_FEW_SAMPLES = Signals(-5.4, 0.0, 1.63, 3.43, 1.29, 1.31, 5.17)
 FROM_MANY_SAMPLES = Signals(-4.5, 0.0, 7.0, 0.3, 3.0, 2.0, 0.0)
 WITH_NO_CRAWL = (Signals(-3.8, 0.0, 3.6, 0.6, 0.0, 2.0, 0.0), Signals(-4.25, 0.0, 7.5, 0.5, 0.0, 0.5, 0.0))
 """The weights for a few samples and for many before the first round, when the samples are all that there is."""
+MOST_FROM_NEIGHBOURS = 2.5
+"""With many samples, the log odds by which neighbours may move a page. They decide a doubtful one, but no plain one."""
 MOST_PRIOR_ODDS = 3.0
 """Keywords or a few samples don't tell how narrowly a topic is meant, so only verdicts take the log odds past this."""
 CONTRAST = 0.4
