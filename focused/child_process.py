@@ -5,7 +5,6 @@ its parent has gone, and another is started for the next.
 """
 
 import atexit
-import faulthandler
 import os
 import pickle
 import pkgutil
@@ -28,15 +27,13 @@ T = TypeVar("T")
 
 SIZE = struct.Struct("<Q")
 """What comes before each pickled answer."""
-_OUT_OF_TIME = 1
-"""The status with which faulthandler ends a process."""
 
 
 class NoAnswerError(Exception):
     """The child process ended without an answer."""
 
     def __init__(self, status: int | None) -> None:
-        self.crashed = status != _OUT_OF_TIME
+        self.crashed = status != posix.OUT_OF_TIME
         """False if it ran out of time instead."""
 
     def cause(self, seconds: float) -> str:
@@ -157,14 +154,14 @@ def serve(name: str, descriptor: int | None = None) -> None:
     answers = connection.makefile("wb") if connection else sys.stdout.buffer
     sys.stdout = sys.stderr
     function = pkgutil.resolve_name(name)
-    with Path(os.devnull).open("w") as nowhere, suppress(EOFError, ConnectionError, pickle.UnpicklingError):
+    with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
         answers.write(b"\n")
         while True:
             answers.flush()
             seconds, arguments = pickle.load(calls)
-            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+            posix.exit_after(seconds)
             answer = function(*arguments)
-            faulthandler.cancel_dump_traceback_later()
+            posix.exit_after(0)
             pickled = pickle.dumps(answer)
             answers.write(SIZE.pack(len(pickled)) + pickled)
     # An answer that nobody is left to read would fail once more on the way out.

@@ -1,5 +1,6 @@
 """Holds the calls that only POSIX systems have, each with what stands in for it on Windows."""
 
+import faulthandler
 import gc
 import os
 import signal
@@ -8,12 +9,14 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 IS_POSIX = os.name == "posix"
 CAN_FORK = sys.platform == "linux"
 """macOS has the call too, but its own libraries may crash after it."""
+OUT_OF_TIME = -signal.SIGALRM if IS_POSIX else 1
 
 _STDIN = 0
 _STDERR = 2
@@ -98,6 +101,22 @@ def passing_on(connection: socket.socket) -> dict[str, Any]:
         return {"pass_fds": [connection.fileno()]}
     connection.set_inheritable(True)
     return {"close_fds": False}
+
+
+def exit_after(seconds: float) -> None:
+    """Have this process end after so long, even inside C code, with the status `OUT_OF_TIME`. 0 calls that off."""
+    if IS_POSIX:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=_nowhere())
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
+@cache
+def _nowhere() -> int:
+    return os.open(os.devnull, os.O_WRONLY)
 
 
 def limit_memory(size: int) -> None:

@@ -282,6 +282,7 @@ class FocusedSpider(FetchingSpider):
         """End the run and settle its items. It is called when the last page is in, before the pipelines close."""
         run = self.focused_run
         mode = self.focused_mode
+        self.focused_pool.close()
         if run.workers:
             run.ending = await run.do(run.workers.finish)
         ending = run.ending = run.ending or Ending.INTERRUPTED
