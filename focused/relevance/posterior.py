@@ -49,13 +49,15 @@ class LatentSpace:
     @classmethod
     def fit(cls, words: Sequence[Bag]) -> Self:
         from sklearn.decomposition import TruncatedSVD  # It is slow to load, and only fitting needs it.
+        from threadpoolctl import threadpool_limits
 
         terms, matrix = matrix_of(words[:: len(words) // _LATENT_PAGES + 1])
         shared = matrix.getnnz(axis=0) > 1
         count = min(tunables.LATENT_DIMENSIONS, matrix.shape[0] // 2, shared.sum() - 1)
         if count < 2:
             return cls.empty()
-        with np.errstate(divide="ignore", invalid="ignore"):
+        # On so little data, further threads would only spin.
+        with np.errstate(divide="ignore", invalid="ignore"), threadpool_limits(1):
             fitted = TruncatedSVD(count, n_iter=2, random_state=0).fit(matrix[:, shared].astype(np.float32))
         return cls(terms[shared], np.ascontiguousarray(fitted.components_.T))
 
