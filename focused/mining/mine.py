@@ -15,8 +15,6 @@ from focused.mining.files import shown
 from focused.mining.outputs import IntoFolder, IntoParquet, Output
 from focused.mining.shard import Task, bundle
 from focused.mining.spool import Spool
-from focused.project import paths
-from focused.relevance.training.train import current_model
 
 logger = logging.getLogger(__name__)
 
@@ -31,11 +29,8 @@ def mine(
 ) -> dict[str, Any]:
     """Mine the files and return the report. One that can't be read is listed as `failed`, for the next run to retry."""
     config = CrawlConfig.read(arguments)
-    model = paths.model_folder(config.topic, config.folder)
-    model = parquet / ".mining" / "model" if parquet and not config.topic.in_project else model
     output: Output = IntoParquet(parquet, config) if parquet else IntoFolder(config)
     with closing(output), config.folder.errors():
-        current_model(config.topic, model)
         spool = Spool(output.spool, config.topic.path)
         in_order = deque(file for file in files if not output.has(file))
         counts = Counter(files=0, pages=0, damaged=0, truncated=0, done_before=len(files) - len(in_order))
@@ -52,8 +47,8 @@ def mine(
         add_those_in_turn()
         options = {name: value for name, value in arguments.items() if name not in ("topic", "data")}
         options |= config.options.model_dump(include=set(consent.OPTIONS), exclude_defaults=True)
-        bundled = bundle(config.topic.path, model, but=parquet or config.folder.path)
-        task = Task(bundled, options, parquet is not None, user_agent)
+        bundled = bundle(config.topic.path, output.model, but=parquet or config.folder.path)
+        task = Task(bundled, options, parquet is not None, user_agent, output.glance)
         shards = (
             executors.on_a_cluster(to_do, task, scheduler)
             if scheduler

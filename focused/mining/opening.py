@@ -28,6 +28,9 @@ _LOOK_BACK = 1_000
 _NEAR = 10_000
 """The bytes after a headline that are tried first. They hold the opening of most articles."""
 _MOST_OF_A_TEXT = 200_000
+_ENOUGH_NEAR = 300
+_LEAST_GLIMPSE = 150
+"""The bytes of text from which a glimpse looks no further than near the headline, and from which it tells anything."""
 
 # These search whole pages, where a (?i) at the start or one more alternative would triple their cost.
 _SCRIPTS_STYLES_AND_COMMENTS = re.compile(
@@ -36,6 +39,7 @@ _SCRIPTS_STYLES_AND_COMMENTS = re.compile(
 _HIDING = [(b"<script", b"</script"), (b"<!--", b"-->")]
 _LONG_RUN = re.compile(rb">\s*+([^<]{%d,}+)((?:</\w+>\s*)?</[aA]>)?" % _LEAST_RUN)
 """The text between two tags, and the end of a link if it is a link's."""
+_RUN_OUTSIDE_LINKS = re.compile(rb">\s*+([^<>]{20,}+)(?!>|(?:</\w+>\s*)?</[aA]>)")
 
 _INLINE = rb"/?(?:a|abbr|b|big|cite|code|em|font|i|img|mark|q|rb|rp|rt|ruby|s|small|span|strong|su[bp]|tt|u|wbr)[\s/>]"
 _START_OF_LINE = re.compile(rb"(?is).*<(?!%s)[^<>]*+>" % _INLINE)
@@ -68,6 +72,26 @@ def opening_of(response: Response) -> tuple[str, str]:
     return title[:300], text[:_SIZE].encode(errors="replace")[:_SIZE].decode(errors="ignore")
 
 
+def glimpse_of(response: Response) -> tuple[str, str] | None:
+    """Return a page's title and a rougher opening, at a fraction of the cost, or None if it shows too little."""
+    body = response.body
+    if content_types.is_text(body, content_types.declared_type(response.headers)):
+        return opening_of(response)
+    if _needs_the_parser(body):
+        return None
+    start = _headline(body) or max(body.find(b"<body"), body.find(b"</title"), 0)
+    text = b"\n".join(_RUN_OUTSIDE_LINKS.findall(_shown(body[start : start + _NEAR].rpartition(b"<")[0])))
+    if len(text) < _ENOUGH_NEAR:
+        if _TEXT_IN_JSON.search(body):
+            return None
+        text = b"\n".join(_RUN_OUTSIDE_LINKS.findall(_shown(body[start:])))
+    if len(text) < _LEAST_GLIMPSE:
+        return None
+    # A cut within a line could fall within a character.
+    title, lines = _title_and_text(_title(body), text[:_SIZE] + text[_SIZE:].partition(b"\n")[0], response)
+    return title, lines[:_SIZE]
+
+
 def _of_text(text: str) -> tuple[str, str]:
     """Return the title and prose of a WET record, whose first line is the title and whose menus are short lines."""
     title, *texts = text[:_MOST_OF_A_TEXT].strip().encode(errors="replace").split(b"\n")
@@ -79,14 +103,9 @@ def _of_text(text: str) -> tuple[str, str]:
 def _of_markup(response: Response) -> tuple[str, str] | None:
     """Return a page's title and the first lines from its headline on, or None if that is a job for the parser."""
     body = response.body
-    # A small page is soon parsed, and its links may be its content.
-    if len(body) <= _SMALL_PAGE:
+    if _needs_the_parser(body):
         return None
-    # In UTF-16 and ISO-2022-JP, markup can't be told from text without decoding.
-    if b"\0" in body[:1024] or b"\x1b" in body:
-        return None
-    found = _TITLE.search(body)
-    title = _text_of(found[1]) if found else b""
+    title = _title(body)
     # What comes before the headline is read last, since it is mostly menus and notices about cookies.
     headline = _headline(body)
     shown = _shown(body[headline : headline + _NEAR].rpartition(b"<")[0])
@@ -100,8 +119,23 @@ def _of_markup(response: Response) -> tuple[str, str] | None:
     # Headings, lists and tables may be what tells, but labels of buttons look the same and must not crowd out prose.
     short = _short_lines(shown, lines, len(shown) if prose < _SIZE else lines[-1].start)
     lines += _first((line for line in short if line.text != title), max(_SIZE - prose, _SIZE // 2))
-    text = b"\n".join([title, *(line.text for line in sorted(lines))])
-    first, _, rest = _decoded(text, response).partition("\n")
+    return _title_and_text(title, b"\n".join(line.text for line in sorted(lines)), response)
+
+
+def _needs_the_parser(body: bytes) -> bool:
+    # A small page is soon parsed, and its links may be its content.
+    # In UTF-16 and ISO-2022-JP, markup can't be told from text without decoding.
+    return len(body) <= _SMALL_PAGE or b"\0" in body[:1024] or b"\x1b" in body
+
+
+def _title(body: bytes) -> bytes:
+    found = _TITLE.search(body)
+    return _text_of(found[1]) if found else b""
+
+
+def _title_and_text(title: bytes, text: bytes, response: Response) -> tuple[str, str]:
+    """Decode a title and a text together, since a title is too short for its encoding to be told."""
+    first, _, rest = _decoded(title + b"\n" + text, response).partition("\n")
     return unescape(first), unescape(rest)
 
 

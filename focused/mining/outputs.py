@@ -20,11 +20,13 @@ from focused.export.files import write_errors, writing
 from focused.extract.copies import CANDIDATES, Compared
 from focused.extract.identity import Identity
 from focused.mining.files import shown
+from focused.mining.glance import Glance
 from focused.mining.spool import name_of
 from focused.modes.mode import FolderMode
 from focused.project import paths
 from focused.project.stored_crawl import open_stored
 from focused.records import Item, Outcome
+from focused.relevance.training.train import model_and_samples
 from focused.storage.folder import DataFolder
 from focused.storage.pages import PageStore, StoredPage
 from focused.storage.shingles import INDEXED, ShingleIndex
@@ -53,6 +55,9 @@ class Output(Protocol):
     """Where shards go. It stores a shard and marks its file as done in one step, or so that a repeat does no harm."""
 
     spool: Path
+    model: Path
+    """The folder of the topic's model, which is trained by now."""
+    glance: Glance | None
 
     def has(self, file: str) -> bool: ...
 
@@ -81,6 +86,9 @@ class IntoFolder:
     """Merges shards into an ordinary data folder, which may hold a crawl already."""
 
     def __init__(self, config: CrawlConfig) -> None:
+        self.model = paths.model_folder(config.topic, config.folder)
+        with config.folder.starting():
+            self.glance = Glance.fit(*model_and_samples(config.topic, self.model))
         self._mode = _Gathering(config)
         self.spool = config.folder.path / "mined"
         state = self._mode.state
@@ -125,6 +133,8 @@ class IntoParquet:
         self._path = path
         self._config = config
         self.spool = path / ".mining" / "mined"
+        in_project = config.topic.in_project
+        self.model = paths.model_folder(config.topic, config.folder) if in_project else path / ".mining" / "model"
         with ExitStack() as resources, write_errors(path):
             if path.exists() and not self.spool.parent.exists() and any(path.iterdir()):
                 raise FocusedError(f"{path} holds other files; name a new folder.")
@@ -137,6 +147,7 @@ class IntoParquet:
             resources.callback(self._db.close)
             self._db.executescript(_LEDGER)
             self._check_signature()
+            self.glance = Glance.fit(*model_and_samples(config.topic, self.model))
             self._resources = resources.pop_all()
         self._sketches = ShingleIndex(self._db)
 

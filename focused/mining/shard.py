@@ -15,6 +15,7 @@ from focused.errors import FocusedError
 from focused.frontier.entries import OPEN, Urgency
 from focused.frontier.leases import GiveBack
 from focused.http.settings import FetchSettings
+from focused.mining.glance import Glance
 from focused.mining.pages import Pages
 from focused.mining.pieces import Piece
 from focused.mining.sieve import Sieve
@@ -62,6 +63,7 @@ class Task(NamedTuple):
     is_final: bool
     """Whether a file's pages are judged as a whole, since no merge of the files will do that."""
     user_agent: str
+    glance: Glance | None
 
 
 def bundle(topic: Path, model: Path, but: Path) -> bytes:
@@ -90,7 +92,7 @@ def mine_piece(piece: Piece, task: Task) -> Shard:
 
     def read(mining: _Mining) -> Shard:
         pages = Pages(piece, task.user_agent)
-        sieved_out = mining.sift(pages)
+        sieved_out = mining.sift(pages, task.glance)
         return Shard(b"", pages.count, pages.damaged, pages.truncated, b"" if is_whole else sieved_out.tobytes())
 
     return _shard_by(read, task._replace(is_final=task.is_final and is_whole))
@@ -152,10 +154,10 @@ class _Mining(Replay):
     def _start(self) -> None:
         self.dispatcher.start([], "")
 
-    def sift(self, pages: Pages) -> "array[int]":
+    def sift(self, pages: Pages, glance: Glance | None) -> "array[int]":
         """Take in the pages that pass the sieve, and return the keys of those that don't."""
         options = self.config.options
-        sieve = Sieve(self.refits.model, self.engine.score, self.config.settings.agent, options.threshold)
+        sieve = Sieve(self.refits.model, glance, self.engine.score, self.config.settings.agent, options.threshold)
         can_sieve = self.refits.model.describes_topic and not options.classifier
         labels = read_labels(self.config.topic).by_anyone
         # allowed_urls holds for links, and not for seeds.

@@ -1,7 +1,8 @@
 """Rejects most of an archive's pages at a fraction of the cost of judging and storing them.
 
-The model scores each page's title and opening, which are found with no parse. That is all that most pages cost. The
-rest are parsed, and scored as a whole.
+Each step costs several times as much as the one before, and sees only the pages that passed that. A rough model glances
+at a page's first lines, if the topic has the samples for one. The page model scores its title and opening, which are
+found with no parse. Then the page is parsed, and scored as a whole.
 """
 
 import math
@@ -11,7 +12,8 @@ from dataclasses import replace
 
 from focused.decoding import decode_page
 from focused.documents.response import analyse
-from focused.mining.opening import opening_of
+from focused.mining.glance import Glance
+from focused.mining.opening import glimpse_of, opening_of
 from focused.modes.captures import Capture
 from focused.parsing import content_types
 from focused.parsing.language import language_of
@@ -33,19 +35,26 @@ class Sieve:
     """Tells which pages could be on topic. Documents are few, and always pass."""
 
     def __init__(
-        self, model: PageModel, score: Callable[[ParsedPage], float], agent: str, threshold: float | None
+        self,
+        model: PageModel,
+        glance: Glance | None,
+        score: Callable[[ParsedPage], float],
+        agent: str,
+        threshold: float | None,
     ) -> None:
         """`threshold` is the user's own, which lets more pages pass if it is low."""
         self._model = model
         self._score_of_page = score
         self._agent = agent
         self._most_asked = math.inf if threshold is None else threshold / 2
+        self._glance = glance if self._most_asked >= _LEAST_SCORE else None
 
     def passing(self, captures: Mapping[int, Capture]) -> dict[int, Capture]:
         """Return the captures that pass, under their numbers. One that had to be parsed comes with its page.
 
         Each step takes all the pages before the next begins, which keeps its tables in the processor's cache.
         """
+        captures = self._worth_opening(captures)
         openings = {number: _opening(capture.response) for number, capture in captures.items()}
         unread = {number: captures[number] for number, page in openings.items() if page is None}
         promising = self._promising({number: page for number, page in openings.items() if page})
@@ -55,6 +64,14 @@ class Sieve:
             parsed = {number: self._parsed(capture) for number, capture in left.items()}
             left = {number: capture for number, capture in parsed.items() if self._scores_well(capture.response)}
         return unread | left
+
+    def _worth_opening(self, captures: Mapping[int, Capture]) -> Mapping[int, Capture]:
+        """Return the captures that a glance doesn't show to be off topic."""
+        if self._glance is None:
+            return captures
+        texts = {number: text for number, one in captures.items() if (text := _read(glimpse_of, one.response))}
+        passes = dict(zip(texts, self._glance.passes(list(texts.values())), strict=True))
+        return {number: capture for number, capture in captures.items() if passes.get(number, True)}
 
     def _promising(self, openings: Mapping[int, ParsedPage]) -> list[int]:
         """Return the numbers of the openings that score well enough."""
@@ -96,18 +113,23 @@ class Sieve:
         if not isinstance(response.analysed, ParsedPage):
             return True
         score = self._score_of_page(response.analysed)
-        return score >= min(tunables.THRESHOLD_RANGE[0], self._most_asked)
+        # Where few pages are on topic, a near miss is nearly always a miss, and it costs as much as an item.
+        return score >= min(tunables.USUAL_THRESHOLD, self._most_asked)
 
 
 def _opening(response: Response) -> ParsedPage | None:
     """Return a page's title and opening as a page, or None for a document or a page that can't be read."""
+    found = _read(opening_of, response)
+    return ParsedPage("", *found, language_of("\n".join(found))) if found else None
+
+
+def _read(reader: Callable[[Response], tuple[str, str] | None], response: Response) -> tuple[str, str] | None:
     if _is_document(response):
         return None
     try:
-        title, text = opening_of(response)
+        return reader(response)
     except Exception:  # No page, however odd, may end the run.
         return None
-    return ParsedPage("", title, text, language_of(f"{title}\n{text}"))
 
 
 def is_whole_enough(response: Response, at_size_limit: bool) -> bool:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from focused.mining.opening import opening_of
+from focused.mining.opening import glimpse_of, opening_of
 from focused.records import Response
 
 TEXTS = {
@@ -22,9 +22,9 @@ PADDING = "<div></div>" * 500
 NOISE = "We and our partners use cookies to store and read things on your device, and to show you adverts. " * 20
 
 
-def opening(body, declared="text/html"):
+def opening(body, declared="text/html", read=opening_of):
     body = body.encode() if isinstance(body, str) else body
-    return opening_of(Response(200, {"content-type": declared}, body))
+    return read(Response(200, {"content-type": declared}, body))
 
 
 @pytest.mark.parametrize(
@@ -53,8 +53,9 @@ def test_any_encoding_is_read(language, encoding, declaration):
     markup = f"<title>{text[:9]}.</title><p>{text * 6}</p>{PADDING}"
     in_page = f'<meta charset="{declaration}">' * bool(declaration) + markup
     for page, declared in ((in_page, "text/html"), (markup, f"text/html; charset={declaration}")):
-        title, found = opening(page.encode(encoding, "xmlcharrefreplace"), declared)
-        assert title == f"{text[:9]}." and found.strip().startswith(text.strip())
+        body = page.encode(encoding, "xmlcharrefreplace")
+        for title, found in filter(None, [opening(body, declared), opening(body, declared, glimpse_of)]):
+            assert title == f"{text[:9]}." and found.strip().startswith(text.strip())
 
 
 @pytest.mark.parametrize(
@@ -82,9 +83,13 @@ def test_any_encoding_is_read(language, encoding, declaration):
     ids=range(18),
 )
 def test_any_markup_is_read(markup):
-    title, found = opening(f"<html><head><title>On\nsharks</title></head><body>{markup}{PADDING}")
+    body = f"<html><head><title>On\nsharks</title></head><body>{markup}{PADDING}"
+    title, found = opening(body)
     found = " ".join(found.split()).removeprefix("Fish ")
     assert title == "On sharks" and found.startswith(TEXTS["en"][:30]) and "cookies" not in found
+    # A glimpse may give up, but must not take other text for the page's.
+    glimpse = opening(body, read=glimpse_of)
+    assert glimpse is None or (glimpse[0] == title and TEXTS["en"][35:] in glimpse[1] and "cookies" not in glimpse[1])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])

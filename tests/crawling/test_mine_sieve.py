@@ -4,24 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from opencc import OpenCC
 
+from focused.mining.glance import Glance
 from focused.mining.mine import mine
 from focused.mining.sieve import Sieve
 from focused.modes.captures import Capture
 from focused.records import Response
 from focused.relevance.judge import Judge
+from focused.relevance.lexicon import Lexicon
 from focused.relevance.model_files import load_model
-from focused.relevance.training.train import train
+from focused.relevance.training.train import model_and_samples, train
 from focused.topic.folder import Topic
 from focused.topic.options import Options
 from tests.crawling.test_mine import warc
-from tests.crawling.test_mine_opening import PADDING, TEXTS
+from tests.crawling.test_mine_opening import PADDING, TEXTS, opening
 from tests.pages import html, off, page, write_samples
 
 
-def passes(topic, model, *bodies, threshold=None):
+def passes(topic, model, *bodies, threshold=None, glance=None):
     judge = Judge(topic, model, Options())
-    sieve = Sieve(model, lambda parsed: judge.score(judge.features(parsed))[0], "focused", threshold)
+    sieve = Sieve(model, glance, lambda parsed: judge.score(judge.features(parsed))[0], "focused", threshold)
     responses = (Response(200, {"content-type": "text/html"}, body) for body in bodies)
     passing = sieve.passing({number: Capture("http://a.test/", one, True) for number, one in enumerate(responses)})
     return [number in passing for number in range(len(bodies))]
@@ -37,6 +40,47 @@ def test_samples_let_through_what_the_model_would_keep(tmp_path):
     # A model may know a topic mostly by the words that its pages lack.
     against = replace(model.weights, values=np.minimum(model.weights.values, 0) * 2)
     assert passes(topic, replace(model, weights=against, intercept=0.9), *bodies) == [True, True, False, False]
+
+
+@pytest.fixture
+def with_samples(tmp_path):
+    write_samples(tmp_path / "topic")
+    topic = Topic.find(tmp_path / "topic")
+    return topic, *model_and_samples(topic, tmp_path / "model")
+
+
+def test_a_glance_tells_the_sides_apart_in_any_case_and_form_of_chinese(with_samples):
+    glance = Glance.fit(*with_samples[1:])
+    texts = [opening(made("a", language=language))[1] for made in (page, off) for language in ("en", "zh")]
+    for spell in (str, str.upper, OpenCC("s2t").convert):
+        assert glance.passes([("", spell(text)) for text in texts]) == [True, True, False, False]
+    assert glance.passes([]) == []
+    assert glance.passes([("", ""), ("\ud800", "😀 12"), ("", texts[2])]) == [True, True, False]
+
+
+def test_a_glance_rejects_only_a_page_that_it_can_read_and_yields_to_a_low_threshold(with_samples):
+    topic, model, samples = with_samples
+    glance = Glance.fit(model, samples)
+    large = page("a", extra=PADDING)
+    bodies = large.encode(), large.encode("utf-16"), page("a").encode(), b"%PDF-1.7"
+    assert all(passes(topic, model, *bodies, glance=glance))
+    strict = replace(glance, least=9.0)
+    assert passes(topic, model, *bodies, glance=strict) == [False, True, True, True]
+    assert all(passes(topic, model, *bodies, glance=strict, threshold=0.2))
+
+
+def test_there_is_no_glance_where_the_samples_have_no_say(with_samples):
+    _, model, samples = with_samples
+    assert Glance.fit(replace(model, provisional=True), samples) is None
+    in_english = replace(model, sample_counts=np.array([10.0, 0.0]))
+    assert Glance.fit(replace(in_english, lexicon=Lexicon([(["shark"], 1.0)])), samples)
+    assert Glance.fit(replace(in_english, lexicon=Lexicon([(["鲨鱼"], 1.0)])), samples) is None
+
+
+def test_a_model_that_is_stored_gives_the_same_glance(with_samples, tmp_path):
+    topic, model, samples = with_samples
+    again = Glance.fit(*model_and_samples(topic, tmp_path / "model"))
+    assert np.array_equal(again.weights.values, Glance.fit(model, samples).weights.values)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from focused.child_process import in_fork
 from focused.relevance import tunables
 from focused.relevance.background import leading_languages, usual_commonness, with_languages
 from focused.relevance.categories import Categories
-from focused.relevance.documents import Document, tf_idf
+from focused.relevance.documents import Bags, Document, tf_idf
 from focused.relevance.lexicon import Lexicon
 from focused.relevance.page_model import PageModel, rarity
 from focused.relevance.training.refit import with_averaged_samples
@@ -36,6 +37,16 @@ class Example(NamedTuple):
     document: Document
     on_topic: bool
     category: str = ""
+
+
+class Regression(NamedTuple):
+    """A linear model that puts the typical off-topic page at 0, and the typical on-topic one at 1."""
+
+    idf: Vocabulary
+    weights: Vocabulary
+    intercept: float
+    held_out: Floats
+    """Each page's signal from a model that had not seen it."""
 
 
 def fit(examples: Sequence[Example], lexicon: Lexicon, apart: bool = False) -> tuple[PageModel, Floats]:
@@ -67,13 +78,12 @@ def fit(examples: Sequence[Example], lexicon: Lexicon, apart: bool = False) -> t
     )
     if not positives:
         return model, np.zeros(len(examples))
-    # One thread gives the same sums on every run, and is no slower on so little data.
-    with threadpool_limits(1):
-        if model.provisional:
+    if model.provisional:
+        with threadpool_limits(1):
             model, held_out = _by_averaging(model, examples)
-        else:
-            fitted, held_out = in_fork(partial(_by_regression, examples)) if apart else _by_regression(examples)
-            model = replace(model, **fitted)
+    else:
+        fitted, held_out = in_fork(partial(_by_regression, examples)) if apart else _by_regression(examples)
+        model = replace(model, **fitted)
     if sorted_ones := [example for example in positives if example.category]:
         idf = idf_of([example.document.main for example in examples])
         idf = Vocabulary(idf.ids, idf.values * rarity(model.commonness[idf.ids]), idf.default)
@@ -119,24 +129,30 @@ def _by_averaging(model: PageModel, examples: Sequence[Example]) -> tuple[PageMo
 def _by_regression(examples: Sequence[Example]) -> tuple[dict[str, Any], Floats]:
     """Return the fields of the model that a regression sets, and the held-out signals."""
     labels = np.array([example.on_topic for example in examples])
-    idf = idf_of([example.document.main for example in examples])
+    idf, weights, intercept, held_out = regress([example.document for example in examples], labels)
+    slope, midpoint = _calibrate(held_out, labels)
+    return {"idf": idf, "weights": weights, "intercept": intercept, "slope": slope, "midpoint": midpoint}, held_out
+
+
+def regress(pages: Sequence[Bags], labels: Labels) -> Regression:
+    """Fit a linear model to these pages' TF-IDF vectors."""
+    idf = idf_of([page.main for page in pages])
     # The last row gives the matrix a column for each term of `idf`.
-    vectors = [*(tf_idf(example.document, idf.__getitem__) for example in examples), Bag(idf.ids, idf.values)]
+    vectors = [*(tf_idf(page, idf.__getitem__) for page in pages), Bag(idf.ids, idf.values)]
     ids, matrix = matrix_of(vectors)
     matrix = matrix[:-1][:, np.isin(ids, idf.ids)]
     held_out = np.zeros(len(labels))
-    for unseen in _folds(labels):
-        weights, intercept = _regression(matrix[~unseen], labels[~unseen])
-        held_out[unseen] = matrix[unseen] @ weights + intercept
-    weights, intercept = _regression(matrix, labels)
+    # The limit holds only for the libraries that are loaded by then.
+    import_module("sklearn.linear_model")
+    # One thread gives the same sums on every run, and is no slower on so little data.
+    with threadpool_limits(1):
+        for unseen in _folds(labels):
+            weights, intercept = _regression(matrix[~unseen], labels[~unseen])
+            held_out[unseen] = matrix[unseen] @ weights + intercept
+        weights, intercept = _regression(matrix, labels)
     zero = float(held_out[~labels].mean())
     span = max(float(held_out[labels].mean()) - zero, 1.0)
-    held_out = (held_out - zero) / span
-    slope, midpoint = _calibrate(held_out, labels)
-    weighted = Vocabulary(idf.ids, weights / span)
-    intercept = (intercept - zero) / span
-    fitted = {"idf": idf, "weights": weighted, "intercept": intercept, "slope": slope, "midpoint": midpoint}
-    return fitted, held_out
+    return Regression(idf, Vocabulary(idf.ids, weights / span), (intercept - zero) / span, (held_out - zero) / span)
 
 
 def _regression(matrix: csr_matrix, labels: Labels) -> tuple[Floats, float]:

@@ -225,6 +225,19 @@ def train_and_report(topic: Topic, data: str | Path | None) -> dict[str, Any]:
 
 def current_model(topic: Topic, folder: Path) -> PageModel:
     """Return the topic's model, trained first if there is none or the samples have changed."""
+    return _stored_model(topic, folder) or _train_and_say_so(topic, folder, for_a_run=True).model
+
+
+def model_and_samples(topic: Topic, folder: Path) -> tuple[PageModel, list[Sample]]:
+    """Return the topic's current model, and its samples if they are enough for a regression. They are read once."""
+    if model := _stored_model(topic, folder):
+        return model, [] if model.provisional else samples_with_words(topic)
+    training = _train_and_say_so(topic, folder, for_a_run=False)
+    return training.model, [] if training.model.provisional else training.samples
+
+
+def _stored_model(topic: Topic, folder: Path) -> PageModel | None:
+    """Return the model in a folder, with any new verdicts taken in, or None if there is none of these samples."""
     model = load_model(folder)
     if model is not None and model.fingerprint == topic.fingerprint():
         return model
@@ -234,12 +247,16 @@ def current_model(topic: Topic, folder: Path) -> PageModel:
         model = _with_verdicts(model, samples_with_words(topic, only_verdicts=bool(model.sample_counts.any())))
         save_model(model, folder)
         return model
-    training = train(topic, folder, for_a_run=True)
+    return None
+
+
+def _train_and_say_so(topic: Topic, folder: Path, for_a_run: bool) -> Training:
+    training = train(topic, folder, for_a_run)
     counts = {"samples": len(training.samples), "keywords": len(training.model.lexicon.entries)}
     given = [f"{n} {name.removesuffix('s') if n == 1 else name}" for name, n in counts.items() if n]
     if given:
         logger.info("Trained on the %s of %s.", " and ".join(given), topic.name)
-    return training.model
+    return training
 
 
 def meaning_of(topic: Topic, encoder: Encoder | None) -> Meaning | None:
