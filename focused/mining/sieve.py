@@ -113,8 +113,7 @@ class Sieve:
         if not isinstance(response.analysed, ParsedPage):
             return True
         score = self._score_of_page(response.analysed)
-        # Where few pages are on topic, a near miss is nearly always a miss, and it costs as much as an item.
-        return score >= min(tunables.USUAL_THRESHOLD, self._most_asked)
+        return score >= min(tunables.THRESHOLD_RANGE[0], self._most_asked)
 
 
 def _opening(response: Response) -> ParsedPage | None:
