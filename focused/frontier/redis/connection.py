@@ -11,8 +11,7 @@ import re
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterable
-from importlib.resources import files
+from collections.abc import Callable, Collection
 from typing import Any
 
 import msgpack
@@ -21,28 +20,27 @@ from redis import Redis, exceptions
 from focused.errors import FocusedError
 from focused.frontier import contract
 from focused.frontier.entries import RateLimits
+from focused.frontier.redis.script import Script
 
 logger = logging.getLogger(__name__)
 
 CRAWL_ID = "crawl id"
 """The field of the crawl's hash that each request is checked against."""
 
-_SCRIPT = "".join(file.read_text() for file in sorted(files(__package__).joinpath("lua").iterdir(), key=str))
 _RULES = {name.lower(): getattr(contract, name) for name in ("POOR", "NOTICEABLE", "NEARLY_AS_GOOD", "MOMENT")}
 _AWAY = (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.ReadOnlyError)
 _TRY_EVERY = 0.5
 _MOST_CHANGES = 2_000
 _WRITTEN_BY = {
-    **dict.fromkeys(["arrived", "answered", "set_closed", "set_delay", "hold", "release"], ("hosts",)),
+    **dict.fromkeys(["arrived", "answered", "set_closed", "set_delay", "hold", "release"], ()),
     **dict.fromkeys(["put_fact", "count_fact"], ("facts",)),
     **dict.fromkeys(["note_page", "index_page"], ("pages", "digests", "wordings", "identities")),
-    **dict.fromkeys(["rewrite", "set_outcome", "set_value"], ("urls",)),
-    "finish": ("urls", "hosts"),
+    **dict.fromkeys(["finish", "retry", "give_back", "requeue", "rewrite", "set_outcome", "set_value"], ("urls",)),
     "set_children": ("children",),
     "log_lesson": ("lessons",),
     "index_under": (),
 }
-"""The keys that the commonest changes write to. A read of another need not send them first."""
+"""Of the keys that plain commands read, those that the commonest changes write to."""
 _OF_A_PAGE = frozenset("finish answered log_lesson set_children note_page index_page index_under".split())
 _PAGE_MAY_WAIT = 0.25
 
@@ -66,6 +64,14 @@ def escaped(text: str) -> str:
     return re.sub(r"[\\*?\[\]]", r"\\\g<0>", text)
 
 
+def _may_write(step: tuple[Any, ...], table: str, fields: Collection[bytes] | None) -> bool:
+    if step[0] not in _WRITTEN_BY:
+        return True
+    # The first argument of those steps names the one field that they write, but a digest is a field of its own.
+    names_its_field = fields is not None and table != "digests" and isinstance(step[1], bytes)
+    return table in _WRITTEN_BY[step[0]] and (not names_its_field or step[1] in (fields or ()))
+
+
 class RedisConnection:
     """Sends a worker's changes and questions to the Lua script, and waits for a server that is away."""
 
@@ -78,7 +84,7 @@ class RedisConnection:
         self.limits = limits
         self.prefix = f"{name}:frontier:"
         self.token = secrets.token_hex(6)
-        self._script = client.register_script(_SCRIPT)
+        self._script = Script(client, self.prefix)
         self._wait = wait
         self._clock = clock
         self._rules = vars(limits) | _RULES
@@ -87,8 +93,11 @@ class RedisConnection:
         self._ahead = time.time() - time.monotonic()
         self.crawl: str | None = None
         """The crawl's id, once it has been joined."""
-        self.attempted = self.kept = self.news = self.offered = self.changes_of_facts = 0
+        self.attempted = self.kept = self.news = self.offered = 0
         """As of the last reply. `news` counts verdicts and pushed seeds, and `offered` the pages to fit on."""
+        self._changes_of_facts = 0
+        self.cached_facts: dict[bytes, bytes | None] = {}
+        """Facts as they were read. One is dropped when a reply tells that it has changed."""
         self.changes_made = 0
         """The number of this worker's steps that change something."""
         self._first_queued_at = 0.0
@@ -115,9 +124,10 @@ class RedisConnection:
         is_recent = time.monotonic() - self._first_queued_at < _PAGE_MAY_WAIT
         return is_recent and all(step[0] in _OF_A_PAGE for step in self._changes)
 
-    def has_changes_to(self, table: str) -> bool:
-        """Return whether a queued step may write to this hash."""
-        return any(table in _WRITTEN_BY.get(step[0], (table,)) for step in self._changes)
+    def flush_changes_to(self, table: str, fields: Collection[bytes] | None = None) -> None:
+        """Send the queued steps if one may write to this key, or to these fields of it."""
+        if any(_may_write(step, table, fields) for step in self._changes):
+            self.flush()
 
     def flush(self) -> None:
         if self._changes:
@@ -139,27 +149,29 @@ class RedisConnection:
             "crawl": self.crawl,
             "pace": self._rules,
             "now": self._clock and self._clock(),
-            "number": (writes or bool(changes)) and self._number,
+            "number": (writes or bool(changes)) and str(self._number),
+            "changes_of_facts": self._changes_of_facts,
             "changes": changes,
             "question": step or None,
         }
-        reply = unpack(self.send(self._script, [self.prefix], [pack(request)]))
+        reply = unpack(self.send(self._script, pack(request)))
         if b"lost" in reply:
             raise self._lost()
         self._ahead = reply[b"now"] - time.monotonic()
-        self.attempted, self.kept, self.news, self.offered, self.changes_of_facts = reply[b"counts"]
+        self.attempted, self.kept, self.news, self.offered, self._changes_of_facts = reply[b"counts"]
+        for name in list(self.cached_facts) if reply[b"stale_facts"] is False else reply[b"stale_facts"]:
+            self.cached_facts.pop(name, None)
         if any(reply[b"changed"].values()):
             self.on_changed(reply[b"changed"])
         return reply[b"answer"]
 
     def read(self, command: str, table: str, *arguments: Any) -> Any:
-        """Run a plain command on one of the crawl's hashes, and return its answer."""
-        return self.read_several([table], (command, self.prefix + table, *arguments))[0]
+        """Run a plain command on one of the crawl's hashes, after any changes that it would see. Return its answer."""
+        self.flush_changes_to(table, set(arguments) if command in ("HGET", "HMGET") else None)
+        return self.read_several((command, self.prefix + table, *arguments))[0]
 
-    def read_several(self, tables: Iterable[str], *commands: tuple[Any, ...]) -> list[Any]:
-        """Run plain commands in one round trip, after sending any queued changes to these tables."""
-        if any(map(self.has_changes_to, tables)):
-            self.flush()
+    def read_several(self, *commands: tuple[Any, ...]) -> list[Any]:
+        """Run plain commands in one round trip."""
 
         def ask_with_id() -> Any:
             pipeline: Any = self.client.pipeline(transaction=False)

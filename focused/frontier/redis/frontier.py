@@ -155,8 +155,7 @@ class RedisFrontier:
 
     def _recent(self, keys: list[bytes]) -> dict[bytes, bytes]:
         """Return the records of those keys that are known, reading only those that have not just been read."""
-        if self._connection.has_changes_to("urls"):
-            self._connection.flush()
+        self._connection.flush_changes_to("urls", set(keys))
         found = {key: self._just_read[key] for key in keys if key in self._just_read}
         return found | self._read([key for key in keys if key not in found])
 

@@ -12,7 +12,7 @@ from focused.frontier.redis.connection import RedisConnection, escaped, unpack
 
 _BETWEEN_SNAPSHOTS = 1_500
 _LESSONS_AT_A_TIME = 100
-_CACHED_FOR = 10.0
+_CACHED_FOR = 60.0
 """The seconds after which the cache of facts is emptied in any case, which bounds its size."""
 
 
@@ -25,12 +25,11 @@ def scanned(connection: RedisConnection, table: str, *options: Any) -> Iterator[
 
 
 class RedisStateStore:
-    """The `StateStore` that workers share. What it has read is cached until a reply tells of a change to any fact."""
+    """The `StateStore` that workers share."""
 
     def __init__(self, connection: RedisConnection) -> None:
         self._connection = connection
-        self._cache: dict[str, bytes | None] = {}
-        self._cached_as_of = 0, 0.0
+        self._cached_since = time.monotonic()
 
     def get(self, name: str, default: Any = None) -> Any:
         packed = self._packed(name)
@@ -38,20 +37,20 @@ class RedisStateStore:
 
     def _packed(self, name: str) -> bytes | None:
         connection = self._connection
-        if connection.has_changes_to("facts"):
-            connection.flush()
-        if self._cached_as_of != (now := (connection.changes_of_facts, time.monotonic() // _CACHED_FOR)):
-            self._cached_as_of = now
-            self._cache.clear()
-        if name not in self._cache:
-            self._cache[name] = connection.read("HGET", "facts", name)
-        return self._cache[name]
+        field = name.encode()
+        connection.flush_changes_to("facts", [field])
+        if time.monotonic() - self._cached_since > _CACHED_FOR:
+            self._cached_since = time.monotonic()
+            connection.cached_facts.clear()
+        if field not in connection.cached_facts:
+            connection.cached_facts[field] = connection.read("HGET", "facts", field)
+        return connection.cached_facts[field]
 
     def put(self, name: str, value: str | bytes | float, only_if_new: bool = False) -> None:
-        self._connection.tell("put_fact", name, msgpack.packb(value), only_if_new)
+        self._connection.tell("put_fact", name.encode(), msgpack.packb(value), only_if_new)
 
     def count(self, name: str, amount: int = 1) -> None:
-        self._connection.tell("count_fact", name, amount)
+        self._connection.tell("count_fact", name.encode(), amount)
 
     def take(self, name: str) -> Any:
         packed = self._packed(name) and self._connection.ask("take_fact", name)
@@ -92,9 +91,9 @@ class RedisLessons:
         start = self._position - self._dropped
         if start < 0:
             return None
+        connection.flush_changes_to("lessons")
         # The count is read second, so it shows any cut that has moved the log's entries.
         found, dropped = connection.read_several(
-            ["lessons"],
             ("LRANGE", f"{connection.prefix}lessons", start, start + _LESSONS_AT_A_TIME - 1),
             ("HGET", f"{connection.prefix}counts", "lessons dropped"),
         )

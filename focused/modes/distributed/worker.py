@@ -137,7 +137,7 @@ class Worker(Crawl):
 
     def _take_start_urls(self) -> bool:
         """Add the URLs that were pushed to Redis as seeds, and return whether there were any."""
-        if not self.connection.read_several([], ("EXISTS", self._start_urls))[0]:
+        if not self.connection.read_several(("EXISTS", self._start_urls))[0]:
             return False
         for value in (pushed := self.connection.ask("start_urls", self._start_urls)):
             try:

@@ -1,25 +1,30 @@
--- The files of this folder are joined, in order, into one script. A request is a list of steps, which the server runs
--- as one. KEYS[1] is the prefix of the crawl's keys. Messages and records are MessagePack, with false for "none".
--- A URL's key is 8 bytes, since a Lua number can't hold 63 bits.
+-- The files of this folder are joined, in order, into the body of a function, which script.py gives the `prefix` of a
+-- crawl's keys. It returns the function that serves a request: a list of steps, which the server runs as one.
+-- Messages and records are MessagePack, with false for "none". A URL's key is 8 bytes, since a Lua number can't hold
+-- 63 bits. Constant arguments of commands are strings, since Redis is slow to write out a number.
 
 local call, pack, unpack_record = redis.call, cmsgpack.pack, cmsgpack.unpack
-local request, prefix = unpack_record(ARGV[1]), KEYS[1]
-local me, pace, now = request.worker, request.pace, request.now
-if not now then
-    local time = call('TIME')
-    now = time[1] + time[2] / 1e6
-end
-
 local CRAWL, COUNTS, WORKERS = prefix .. 'crawl', prefix .. 'counts', prefix .. 'workers'
 local steps = {}
 
--- What this request has changed, which the worker also keeps in its own folder.
-local changed = {urls = {}, hosts = {}, facts = {}}
-
 -- Every reply has these counts, in this order.
 local TOLD = {'attempted', 'outcome kept', 'news', 'offered', 'facts'}
-local stored_counts, added = {}, {}
-for i, value in ipairs(call('HMGET', COUNTS, unpack(TOLD))) do stored_counts[TOLD[i]] = tonumber(value) or 0 end
+
+-- Variables outlive a request, so each one is set anew by a function `begin_...`.
+local me, pace, now, stored_counts, added
+-- What this request has changed, which the worker also keeps in its own folder.
+local changed
+
+local function begin_request(request)
+    me, pace, now = request.worker, request.pace, request.now
+    if not now then
+        local time = call('TIME')
+        now = time[1] + time[2] / 1e6
+    end
+    changed = {urls = {}, hosts = {}, facts = {}}
+    stored_counts, added = {}, {}
+    for i, value in ipairs(call('HMGET', COUNTS, unpack(TOLD))) do stored_counts[TOLD[i]] = tonumber(value) or 0 end
+end
 
 local function bump(name, amount)
     added[name] = (added[name] or 0) + amount
@@ -52,6 +57,12 @@ local function write_many(command, key, arguments)
     for first = 1, #arguments, AT_ONCE do
         call(command, key, unpack(arguments, first, math.min(first + AT_ONCE - 1, #arguments)))
     end
+end
+
+-- Gives the first member of a sorted set and its score, as a string.
+local function first_in(set)
+    local found = call('ZRANGE', set, '0', '0', 'WITHSCORES')
+    return found[1], found[2]
 end
 
 local function least(a, b)

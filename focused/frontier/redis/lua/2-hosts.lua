@@ -5,11 +5,12 @@ local NORMAL, FIRST, OWED, RULES = 0, 1, 2, 3
 local URGENT = 1e9
 local HOSTS, DOMAINS, PAUSED, GOOD = prefix .. 'hosts', prefix .. 'domains', prefix .. 'paused', prefix .. 'good'
 local RANKED, OPEN, RESTING, QUEUE = prefix .. 'ranked', prefix .. 'open', prefix .. 'resting', prefix .. 'queue:'
-local hosts, domains, changed_domains, touched = {}, {}, {}, {}
-local QUEUE_CHANGED, HOST_CHANGED = 1, 2
+local hosts, domains, changed_domains
+-- The hosts whose places in those sets may be out of date.
+local touched
 
-local function touch_queue(name)
-    touched[name] = touched[name] or QUEUE_CHANGED
+local function begin_hosts()
+    hosts, domains, changed_domains, touched = {}, {}, {}, {}
 end
 
 -- The lowest comes first.
@@ -34,7 +35,7 @@ local function host_named(name, domain)
 end
 
 local function edit_host(name)
-    touched[name], changed.hosts[name] = HOST_CHANGED, host_named(name)
+    touched[name], changed.hosts[name] = true, host_named(name)
     return hosts[name]
 end
 
@@ -50,19 +51,34 @@ end
 
 local add_host = host_named
 
+-- Notes that a member belongs in a set with this score, or with none that it doesn't.
+local function place(moves, member, score)
+    if score then
+        moves.into[#moves.into + 1] = score
+        moves.into[#moves.into + 1] = member
+    else
+        moves.out[#moves.out + 1] = member
+    end
+end
+
 local function settle()
-    for name, why in pairs(touched) do
-        local host, best = host_named(name), call('ZRANGE', QUEUE .. name, 0, 0, 'WITHSCORES')[2]
+    if not next(touched) then return end
+    local moves = {}
+    for _, set in ipairs({RANKED, OPEN, RESTING}) do moves[set] = {into = {}, out = {}} end
+    for name in pairs(touched) do
+        local host = host_named(name)
+        local _, best = first_in(QUEUE .. name)
         local member, ready_at = host.domain .. ' ' .. name, math.max(host.ready_at, host.hold_until)
         local needed = host.closed and RULES or host.pages >= pace.max_pages_per_host and OWED or NORMAL
         local has_links = best and urgency_at(best) >= needed
         local free = has_links and not host.starting and host.busy < pace.concurrency
-        -- Most changes to a queue leave its best URL, and so its host's places, as they were.
-        local moved = has_links and call('ZADD', RANKED, 'CH', best, member) or call('ZREM', RANKED, member)
-        if moved > 0 or why == HOST_CHANGED then
-            if free and ready_at <= now then call('ZADD', OPEN, best, member) else call('ZREM', OPEN, member) end
-            if free and ready_at > now then call('ZADD', RESTING, ready_at, member) else call('ZREM', RESTING, member) end
-        end
+        place(moves[RANKED], member, has_links and best)
+        place(moves[OPEN], member, free and ready_at <= now and best)
+        place(moves[RESTING], member, free and ready_at > now and ready_at)
+    end
+    for set, members in pairs(moves) do
+        write_many('ZADD', set, members.into)
+        write_many('ZREM', set, members.out)
     end
     touched = {}
 end
@@ -95,7 +111,7 @@ end
 
 local function better_host_is_near(best)
     local much_better = math.max(best / pace.poor, best + pace.noticeable)
-    for _, member in ipairs(call('ZRANGEBYSCORE', RANKED, -URGENT / 2, -much_better, 'LIMIT', 0, 64)) do
+    for _, member in ipairs(call('ZRANGEBYSCORE', RANKED, -URGENT / 2, -much_better, 'LIMIT', '0', '64')) do
         local domain, name = names_in(member)
         local host = host_named(name)
         if host.failures == 0 and ready_at(host, domain_named(domain)) <= now + pace.patience
@@ -106,8 +122,8 @@ local function better_host_is_near(best)
 end
 
 local function pick_host(least_urgency)
-    for _, member in ipairs(call('ZRANGEBYSCORE', RESTING, '-inf', now, 'LIMIT', 0, 1000)) do
-        touched[select(2, names_in(member))] = HOST_CHANGED
+    for _, member in ipairs(call('ZRANGEBYSCORE', RESTING, '-inf', now, 'LIMIT', '0', '1000')) do
+        touched[select(2, names_in(member))] = true
     end
     local best
     local picked = find_host(OPEN, least_urgency, math.huge, function(name, domain_name, score)
@@ -188,7 +204,7 @@ function steps.answered(name, good_url)
     host.failures, host.paused, host.last_good = 0, false, good_url or host.last_good
     if good_url then
         call('ZADD', GOOD, now, name)
-        call('ZREMRANGEBYRANK', GOOD, 0, -33)
+        call('ZREMRANGEBYRANK', GOOD, '0', '-33')
     end
 end
 
@@ -214,7 +230,7 @@ function steps.reset_hosts(cursor)
     for i = 1, #found[2], 2 do
         local name = found[2][i]
         local host = host_named(name)
-        touched[name] = HOST_CHANGED
+        touched[name] = true
         if host.paused and host.failures > 0 then
             host.hold_until, host.paused = 0, false
             call('SREM', PAUSED, name)

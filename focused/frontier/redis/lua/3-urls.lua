@@ -7,7 +7,6 @@ local WAITING, LEASED, DEFERRED, DONE, SET_ASIDE = 0, 1, 2, 3, 4
 local PAGE, LISTING = 0, 3
 local URLS, CHILDREN, ASIDE = prefix .. 'urls', prefix .. 'children', prefix .. 'aside:'
 local LEASES, JUST_LEASED, RETRIES = prefix .. 'leases', prefix .. 'just leased', prefix .. 'retries'
-local last_number
 
 -- Members with one score sort by their bytes, so equal links go in order of discovery.
 local function place_in_queue(key, url)
@@ -24,7 +23,7 @@ local function store(key, url)
     call('HSET', URLS, key, packed)
     if url[STATE] == WAITING then
         call('ZADD', QUEUE .. url[HOST], rank(url[URGENCY], url[PRIORITY]), place_in_queue(key, url))
-        touch_queue(url[HOST])
+        touched[url[HOST]] = true
     end
     return packed
 end
@@ -34,7 +33,7 @@ local function take_out(key, url)
     tally(url, -1)
     if url[STATE] == WAITING then
         call('ZREM', QUEUE .. url[HOST], place_in_queue(key, url))
-        touch_queue(url[HOST])
+        touched[url[HOST]] = true
     elseif url[STATE] == LEASED then
         call('ZREM', LEASES, key)
         call('ZREM', JUST_LEASED, key)
@@ -62,9 +61,8 @@ local function put_in(key, url, state, due)
 end
 
 local function insert(key, url, domain)
-    last_number = (last_number or count('urls')) + 1
     bump('urls', 1)
-    url[NUMBER] = last_number
+    url[NUMBER] = count('urls')
     add_host(url[HOST], domain)
     put_in(key, url, url[STATE])
 end
@@ -96,7 +94,7 @@ function steps.rewrite(keys, before, after, queues, scores, places)
     write_many('HSET', URLS, records)
     for name, moved in pairs(moves) do
         write_many('ZADD', QUEUE .. name, moved)
-        touch_queue(name)
+        touched[name] = true
     end
     return overtaken
 end
@@ -169,8 +167,8 @@ end
 
 function steps.head(most)
     local keys = {}
-    for place, name in ipairs(steps.leading(4)) do
-        for _, member in ipairs(call('ZRANGE', QUEUE .. name, 0, math.max(math.floor(most / place ^ 2), 1) - 1)) do
+    for turn, name in ipairs(steps.leading(4)) do
+        for _, member in ipairs(call('ZRANGE', QUEUE .. name, '0', math.max(math.floor(most / turn ^ 2), 1) - 1)) do
             keys[#keys + 1] = string.sub(member, 7)
         end
     end

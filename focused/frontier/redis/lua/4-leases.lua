@@ -16,16 +16,17 @@ end
 
 local function poorest_just_leased()
     while pace.patience > 0 do
-        local poorest = call('ZRANGE', JUST_LEASED, 0, 0, 'WITHSCORES')
-        if #poorest == 0 then break end
-        if read(URLS, poorest[1])[LEASED_AT] > now - math.min(pace.patience, pace.moment) then return poorest[2] end
-        call('ZREM', JUST_LEASED, poorest[1])
+        local key, priority = first_in(JUST_LEASED)
+        if not key then break end
+        if read(URLS, key)[LEASED_AT] > now - math.min(pace.patience, pace.moment) then return priority end
+        call('ZREM', JUST_LEASED, key)
     end
     return -math.huge
 end
 
 local function first_due(set)
-    return tonumber(call('ZRANGE', set, 0, 0, 'WITHSCORES')[2])
+    local _, due = first_in(set)
+    return tonumber(due)
 end
 
 function steps.next_ready()
@@ -42,7 +43,7 @@ local function choose()
     -- Any lease may become an item.
     local name = count('outcome kept') + call('ZCARD', LEASES) < pace.max_items and pick_host(least_urgency())
     if not name then return end
-    local key = string.sub(call('ZRANGE', QUEUE .. name, 0, 0)[1], 7)
+    local key = string.sub(call('ZRANGE', QUEUE .. name, '0', '0')[1], 7)
     local url = read(URLS, key)
     if url[URGENCY] > NORMAL or url[PRIORITY] >= pace.nearly_as_good * poorest_just_leased() then return key, url end
 end
@@ -50,7 +51,7 @@ end
 -- Gives the leased URL, if any, and the time until which there is no other. After a lease, that needs `look_ahead`.
 function steps.lease(look_ahead)
     for _, set in ipairs({LEASES, RETRIES}) do
-        for _, key in ipairs(call('ZRANGEBYSCORE', set, '-inf', now, 'LIMIT', 0, 500)) do
+        for _, key in ipairs(call('ZRANGEBYSCORE', set, '-inf', now, 'LIMIT', '0', '500')) do
             take_back(key, read(URLS, key))
         end
     end

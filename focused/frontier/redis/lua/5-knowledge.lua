@@ -5,9 +5,24 @@ local FACTS, LESSONS = prefix .. 'facts', prefix .. 'lessons'
 local PAGES, DIGESTS, WORDINGS, SHINGLES = prefix .. 'pages', prefix .. 'digests', prefix .. 'wordings', prefix .. 'shingles'
 local IDENTITIES = prefix .. 'identities'
 
--- The count of changes tells workers when to read facts again.
-function steps.put_fact(name, packed, only_if_new)
+-- Workers cache facts, so the names of those that changed last are logged.
+local CHANGED_FACTS = prefix .. 'changed facts'
+
+local function log_fact(name)
     bump('facts', 1)
+    call('RPUSH', CHANGED_FACTS, name)
+    call('LTRIM', CHANGED_FACTS, '-1000', '-1')
+end
+
+-- Gives the names of the facts that have changed since there were so many changes, or false if the log can't tell.
+local function facts_changed_since(changes)
+    local missed = count('facts') - changes
+    local names = missed > 0 and call('LRANGE', CHANGED_FACTS, -missed, '-1') or {}
+    return #names == missed and names
+end
+
+function steps.put_fact(name, packed, only_if_new)
+    log_fact(name)
     call(only_if_new and 'HSETNX' or 'HSET', FACTS, name, packed)
     if not only_if_new then changed.facts[name] = packed end
 end
@@ -20,7 +35,7 @@ function steps.take_fact(name)
     local packed = call('HGET', FACTS, name)
     if packed then
         call('HDEL', FACTS, name)
-        bump('facts', 1)
+        log_fact(name)
         changed.facts[name] = false
     end
     return packed
