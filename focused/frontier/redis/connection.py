@@ -26,21 +26,23 @@ logger = logging.getLogger(__name__)
 
 CRAWL_ID = "crawl id"
 """The field of the crawl's hash that each request is checked against."""
+STAMP_BYTES = 6
 
 _RULES = {name.lower(): getattr(contract, name) for name in ("POOR", "NOTICEABLE", "NEARLY_AS_GOOD", "MOMENT")}
 _AWAY = (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.ReadOnlyError)
 _TRY_EVERY = 0.5
 _MOST_CHANGES = 2_000
-_WRITTEN_BY = {
-    **dict.fromkeys(["arrived", "answered", "set_closed", "set_delay", "hold", "release"], ()),
-    **dict.fromkeys(["put_fact", "count_fact"], ("facts",)),
-    **dict.fromkeys(["note_page", "index_page"], ("pages", "digests", "wordings", "identities")),
-    **dict.fromkeys(["finish", "retry", "give_back", "requeue", "rewrite", "set_outcome", "set_value"], ("urls",)),
-    "set_children": ("children",),
-    "log_lesson": ("lessons",),
-    "index_under": (),
+_WRITTEN_BY: dict[str, dict[str, int | None]] = {
+    **{step: {} for step in ("arrived", "answered", "set_closed", "set_delay", "hold", "release", "index_under")},
+    **{step: {"facts": 1} for step in ("put_fact", "count_fact")},
+    **{step: {"urls": 1} for step in ("finish", "retry", "give_back", "requeue", "set_outcome", "set_value")},
+    "rewrite": {"urls": None},
+    "note_page": {"pages": 1, "digests": 3},
+    "index_page": {"pages": 1, "wordings": 1, "identities": 1},
+    "set_children": {"children": 1},
+    "log_lesson": {"lessons": None},
 }
-"""Of the keys that plain commands read, those that the commonest changes write to."""
+"""The keys that the commonest changes write to and plain commands read, each with the argument that is the field."""
 _OF_A_PAGE = frozenset("finish answered log_lesson set_children note_page index_page index_under".split())
 _PAGE_MAY_WAIT = 0.25
 
@@ -67,9 +69,15 @@ def escaped(text: str) -> str:
 def _may_write(step: tuple[Any, ...], table: str, fields: Collection[bytes] | None) -> bool:
     if step[0] not in _WRITTEN_BY:
         return True
-    # The first argument of those steps names the one field that they write, but a digest is a field of its own.
-    names_its_field = fields is not None and table != "digests" and isinstance(step[1], bytes)
-    return table in _WRITTEN_BY[step[0]] and (not names_its_field or step[1] in (fields or ()))
+    if table not in _WRITTEN_BY[step[0]]:
+        return False
+    argument = _WRITTEN_BY[step[0]][table]
+    return argument is None or fields is None or step[argument] in fields
+
+
+def new_stamp() -> bytes:
+    """Return the bytes with which a write ends a URL's record."""
+    return secrets.token_bytes(STAMP_BYTES)
 
 
 class RedisConnection:
@@ -149,6 +157,7 @@ class RedisConnection:
             "crawl": self.crawl,
             "pace": self._rules,
             "now": self._clock and self._clock(),
+            "stamp": new_stamp(),
             "number": (writes or bool(changes)) and str(self._number),
             "changes_of_facts": self._changes_of_facts,
             "changes": changes,

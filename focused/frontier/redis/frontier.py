@@ -61,6 +61,7 @@ class RedisFrontier:
         self._on_lease = on_lease
         self._just_read: dict[bytes, bytes] = {}
         """The records that have been read since the last commit or lease, for `entry` and for changes to build on."""
+        self._seen_at_head: set[bytes] = set()
         self._children: LRUCache[int, bytes] = LRUCache(_LISTS_OF_CHILDREN)
         self._no_lease = 0, -math.inf
         """Unless this worker makes more changes than so many, there is no lease to be had until this time."""
@@ -180,7 +181,12 @@ class RedisFrontier:
         return _standings(self._read(list(map(to_bytes, keys))))
 
     def head(self, count: int) -> list[Standing]:
-        return _standings(self._remember(zip(*self._connection.ask("head", count), strict=True)))
+        # A review asks several times, and gets mostly the same URLs.
+        self._seen_at_head &= self._just_read.keys()
+        keys, unknown, records = self._connection.ask("head", count, b"".join(self._seen_at_head))
+        self._seen_at_head.update(keys)
+        self._remember(zip(unknown, records, strict=True))
+        return _standings(self._recent(keys))
 
     def sweep(self, count: int) -> list[Standing]:
         self._swept, found = self._connection.read("HSCAN", "urls", self._swept, "COUNT", count)

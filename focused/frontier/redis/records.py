@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 from focused import urls
 from focused.frontier.entries import Candidate, Entry, Host, Revision, Standing, State
-from focused.frontier.redis.connection import pack, unpack
+from focused.frontier.redis.connection import STAMP_BYTES, new_stamp, pack, unpack
 from focused.reasons import pack_reason, unpack_reason
 
 _HOST, _STATE, _URGENCY, _PRIORITY, _DEPTH, _EVIDENCE, _VALUE, _NUMBER = 1, 3, 4, 5, 6, 9, 14, 15
+_HOLDER, _STAMP = 16, 18
 _URGENT = 1e9
 
 
@@ -71,7 +72,8 @@ class Rewrite(NamedTuple):
     """A change to a URL's record, as the Lua script's step `rewrite` takes it."""
 
     key: bytes
-    before: bytes
+    stamp: bytes
+    """The end of the record that the change builds on."""
     after: bytes
     queue: bytes | bool = False
     """The host in whose queue the URL moves, if it does."""
@@ -82,15 +84,17 @@ class Rewrite(NamedTuple):
 def rewrite(key: bytes, packed: bytes, priority: float | None, revision: Revision | None = None) -> Rewrite:
     """Return the change that gives a record this priority, if any, and the depth and evidence of any revision."""
     record = unpack(packed)
+    # A record of an earlier format has no stamp, and has the fields of a lease only while it is leased.
+    record[_HOLDER:] = [*(record[_HOLDER:_STAMP] or (False, False)), new_stamp()]
     if revision:
         record[_DEPTH] = revision.depth
         record[_EVIDENCE] = revision.evidence
     if priority is not None:
         record[_PRIORITY] = priority
     if priority is None or record[_STATE] != State.WAITING:
-        return Rewrite(key, packed, pack(record))
+        return Rewrite(key, packed[-STAMP_BYTES:], pack(record))
     score = repr(-(record[_URGENCY] * _URGENT + priority))
-    return Rewrite(key, packed, pack(record), record[_HOST], score, record[_NUMBER].to_bytes(6) + key)
+    return Rewrite(key, packed[-STAMP_BYTES:], pack(record), record[_HOST], score, record[_NUMBER].to_bytes(6) + key)
 
 
 def to_host(name: str, record: dict[bytes, Any]) -> Host:

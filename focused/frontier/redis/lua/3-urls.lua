@@ -3,6 +3,8 @@
 
 local URL, HOST, KIND, STATE, URGENCY, PRIORITY, DEPTH, EVIDENCE = 1, 2, 3, 4, 5, 6, 7, 10
 local ATTEMPTS, VIA, OUTCOME, REASON, VALUE, NUMBER, HOLDER, LEASED_AT = 11, 12, 13, 14, 15, 16, 17, 18
+-- Each write ends a record with new random bytes, so those alone tell whether it has changed.
+local STAMP = 19
 local WAITING, LEASED, DEFERRED, DONE, SET_ASIDE = 0, 1, 2, 3, 4
 local PAGE, LISTING = 0, 3
 local URLS, CHILDREN, ASIDE = prefix .. 'urls', prefix .. 'children', prefix .. 'aside:'
@@ -19,6 +21,7 @@ local function tally(url, amount)
 end
 
 local function store(key, url)
+    url[HOLDER], url[LEASED_AT], url[STAMP] = url[HOLDER] or false, url[LEASED_AT] or false, stamp
     local packed = pack(url)
     call('HSET', URLS, key, packed)
     if url[STATE] == WAITING then
@@ -37,7 +40,7 @@ local function take_out(key, url)
     elseif url[STATE] == LEASED then
         call('ZREM', LEASES, key)
         call('ZREM', JUST_LEASED, key)
-        url[HOLDER], url[LEASED_AT] = nil, nil
+        url[HOLDER], url[LEASED_AT] = false, false
     elseif url[STATE] == DEFERRED then
         call('ZREM', RETRIES, key)
     elseif url[STATE] == SET_ASIDE then
@@ -74,12 +77,22 @@ local function replace(key, url, new, domain)
     put_in(key, new, new[STATE])
 end
 
+-- Takes scores and places in turn. The host keeps its own places unless its best URL moves or is passed.
+local function move_in_queue(name, moved)
+    local first, best = first_in(QUEUE .. name)
+    best = tonumber(best)
+    for i = 1, #moved, 2 do
+        touched[name] = touched[name] or moved[i + 1] == first or tonumber(moved[i]) < best or nil
+    end
+    write_many('ZADD', QUEUE .. name, moved)
+end
+
 -- Replaces records that are still as the worker read them, and gives those that are not. The worker has packed the new
 -- ones, since to unpack them here would cost three times as much. Each that moves in a queue has a host and a place.
-function steps.rewrite(keys, before, after, queues, scores, places)
+function steps.rewrite(keys, stamps, after, queues, scores, places)
     local overtaken, records, moves = {}, {}, {}
     for i, packed in ipairs(read_many(URLS, keys)) do
-        if packed ~= before[i] then
+        if not packed or string.sub(packed, -#stamps[i]) ~= stamps[i] then
             overtaken[keys[i]] = packed or nil
         else
             local last = #records
@@ -92,10 +105,7 @@ function steps.rewrite(keys, before, after, queues, scores, places)
         end
     end
     write_many('HSET', URLS, records)
-    for name, moved in pairs(moves) do
-        write_many('ZADD', QUEUE .. name, moved)
-        touched[name] = true
-    end
+    for name, moved in pairs(moves) do move_in_queue(name, moved) end
     return overtaken
 end
 
@@ -165,14 +175,17 @@ function steps.set_value(key, value)
     end
 end
 
-function steps.head(most)
-    local keys = {}
+-- Gives the keys that are next in line, and the records of those that are not among the joined keys `known`.
+function steps.head(most, known)
+    local keys, unknown = {}, {}
     for turn, name in ipairs(steps.leading(4)) do
         for _, member in ipairs(call('ZRANGE', QUEUE .. name, '0', math.max(math.floor(most / turn ^ 2), 1) - 1)) do
-            keys[#keys + 1] = string.sub(member, 7)
+            local key = string.sub(member, 7)
+            keys[#keys + 1] = key
+            if not string.find(known, key, 1, true) then unknown[#unknown + 1] = key end
         end
     end
-    return {keys, read_many(URLS, keys)}
+    return {keys, unknown, read_many(URLS, unknown)}
 end
 
 function steps.set_children(key, children)
