@@ -269,19 +269,18 @@ class LinkPrioritizer:
         self._held = InLinks()
         pages = min(max(news.fetches, 1), self._pages_a_review)
         near = self._cache.read(list(dict.fromkeys([*held.targets, *self._siblings(news.changed)])))
-        best = max(known.priority for known in head) if head and self._pages_a_review > 1 else 0.0
         batch = [*near, *frontier.sweep(round(_SWEEP * math.sqrt(pages))), *head]
         stale = {known.key: known for known in batch if known.state == State.WAITING}
         # A link that is set aside may wait again one day, so it collects evidence too.
         targets = set(held.targets)
         stale |= {known.key: known for known in near if known.key in targets and known.state in MAY_BE_FETCHED}
-        self._rescore(list(stale.values()), best, held)
+        self._rescore(list(stale.values()), held)
         fresh = set(stale)
         for _ in range(_HEAD_ROUNDS - 1):
             if all(known.key in fresh for known in frontier.head(3 + pages)):
                 break
             behind = [known for known in frontier.head(2 * _HEAD) if known.key not in fresh]
-            self._rescore(behind, best)
+            self._rescore(behind)
             fresh.update(known.key for known in behind)
 
     def _is_review_due(self, news: News) -> bool:
@@ -306,8 +305,8 @@ class LinkPrioritizer:
                 yield from others[start : start + _SIBLINGS]
                 yield from self._further_pages.get(entry.parent, ())
 
-    def _rescore(self, standings: Sequence[Standing], best: float = 0.0, held: InLinks | None = None) -> None:
-        """Score links again, after pooling any `held` in-links to them. `best` is the priority at the head."""
+    def _rescore(self, standings: Sequence[Standing], held: InLinks | None = None) -> None:
+        """Score links again, after pooling any `held` in-links to them."""
         if not standings:
             return
         evidence = Evidence.unpack([known.evidence for known in standings])
@@ -317,10 +316,11 @@ class LinkPrioritizer:
             targets, in_links = held.leading_to(row_of)
             evidence.pool(in_links, [row_of[key] for key in targets])
         priorities = self._priorities(evidence, [known.depth for known in standings])
+        is_grown = self._pages_a_review > 1
         moved = {
             known.key: now
             for known, now in zip(standings, priorities, strict=True)
-            if _is_worth_writing(known.priority, now, best)
+            if _is_worth_writing(known.priority, now, is_grown)
         }
         if held and targets:
             rows = [row_of[key] for key in dict.fromkeys(targets)]
@@ -343,6 +343,6 @@ class LinkPrioritizer:
         return [sign * (depth + self._frontier.attempted / 1e12) for depth in depths]
 
 
-def _is_worth_writing(stored: float, now: float, best: float) -> bool:
-    """Return whether a priority has changed enough to matter. Far behind the `best` link, that takes more."""
-    return abs(now - stored) > _WORTH_WRITING * (math.sqrt(now * best) if 0 < now < best else now)
+def _is_worth_writing(stored: float, now: float, is_grown: bool) -> bool:
+    """Return whether a priority has changed enough to matter. In a grown crawl, a poor link's must change more."""
+    return abs(now - stored) > _WORTH_WRITING * (math.sqrt(now) if is_grown and now > 0 else now)
