@@ -95,7 +95,7 @@ class RedisConnection:
         self._script = Script(client, self.prefix)
         self._wait = wait
         self._clock = clock
-        self._rules = vars(limits) | _RULES
+        self._rules = pack(vars(limits) | _RULES)
         self._changes: list[tuple[Any, ...]] = []
         self._number = 0
         self._ahead = time.time() - time.monotonic()

@@ -34,6 +34,7 @@ from focused.storage.folder import DataFolder
 logger = logging.getLogger(__name__)
 
 _BEAT_EVERY = 1.0
+_OVERVIEW_EVERY = 5.0
 _READABLE = (
     Outcome.KEPT,
     Outcome.OFF_TOPIC,
@@ -55,6 +56,7 @@ class Worker(Crawl):
     def __init__(self, config: CrawlConfig, redis_settings: RedisSettings) -> None:
         self._redis_settings = redis_settings
         self._beaten = 0.0
+        self._next_overview = 0.0
         self._news = 0
         self._is_fetching = True
         self._idle_since: float | None = None
@@ -113,10 +115,11 @@ class Worker(Crawl):
         self._beaten = time.monotonic()
         self._shared.renew()
         self._report()
+        # This comes next, since its question takes the news of this worker along, and brings that of the others.
+        self._sentences.exchange()
         self.engine.take_lessons()
         self._take_start_urls()
         self._verdicts.exchange()
-        self._sentences.exchange()
 
     def commit(self) -> None:
         if self._closed:
@@ -131,8 +134,10 @@ class Worker(Crawl):
     def _report(self, **figures: Any) -> None:
         own = {"pages": self.store.last_id(), "items": self.engine.count_items(), "leases": self._shared.held}
         self.connection.tell("report", self._membership.card(**own, **figures))
-        # So that `focused status` needs no password.
-        self.state.overview = overview(self.connection)
+        if not self._is_fetching or time.monotonic() >= self._next_overview:
+            self._next_overview = time.monotonic() + _OVERVIEW_EVERY
+            # So that `focused status` needs no password.
+            self.state.overview = overview(self.connection)
         self.state.attempted = self.connection.attempted
 
     def _take_start_urls(self) -> bool:

@@ -11,12 +11,13 @@ local steps = {}
 local TOLD = {'attempted', 'outcome kept', 'news', 'offered', 'facts'}
 
 -- Variables outlive a request, so each one is set anew by a function `begin_...`.
-local me, pace, now, stamp, stored_counts, added
+local me, pace, packed_pace, now, stamp, stored_counts, added
 -- What this request has changed, which the worker also keeps in its own folder.
 local changed
 
 local function begin_request(request)
-    me, pace, now, stamp = request.worker, request.pace, request.now, request.stamp
+    me, now, stamp = request.worker, request.now, request.stamp
+    if request.pace ~= packed_pace then pace, packed_pace = unpack_record(request.pace), request.pace end
     if not now then
         local time = call('TIME')
         now = time[1] + time[2] / 1e6
