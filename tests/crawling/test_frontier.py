@@ -3,13 +3,16 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from focused import urls
+from focused.errors import FocusedError
 from focused.frontier.entries import ENDED, OPEN, Candidate, Entry, RateLimits, Revision, State, Urgency
-from focused.frontier.redis.connection import RedisConnection
+from focused.frontier.redis.connection import RedisConnection, pack, unpack
 from focused.frontier.redis.frontier import RedisFrontier
+from focused.frontier.redis.records import to_bytes
 from focused.frontier.sqlite import SCHEMA, SqliteFrontier
 
 clock = SimpleNamespace(now=0)
@@ -77,6 +80,21 @@ def test_new_evidence_changes_the_order(frontier_of):
     frontier.reprioritise([(0.1, key("b.test/1"))])
     assert frontier.standings([key("a.test/1"), 7])[0].evidence == b"pooled"
     assert drain(frontier) == ["a.test/1", "c.test/1", "b.test/1"]
+
+
+def test_a_host_stands_by_its_best_link_whichever_link_moves(frontier_of):
+    frontier = frontier_of({"a.test/1": 0.9, "a.test/2": 0.2, "b.test/1": 0.5})
+    for priority, name, best in [(0.3, "2", "a"), (0.1, "1", "b"), (0.4, "1", "b"), (0.6, "2", "a")]:
+        frontier.reprioritise([(priority, key(f"a.test/{name}"))])
+        assert frontier.hosts.leading(1) == [f"{best}.test"]
+    assert drain(frontier) == ["a.test/2", "b.test/1", "a.test/1"]
+
+
+def test_the_head_shows_what_has_changed_since_it_was_last_asked_for(frontier_of):
+    frontier = frontier_of({"a.test/1": 3, "a.test/2": 2, "a.test/3": 1})
+    assert {standing.priority for standing in frontier.head(2)} == {3, 2}
+    frontier.reprioritise([(0, key("a.test/1")), (4, key("a.test/2"))])
+    assert {standing.priority for standing in frontier.head(2)} == {4, 1}
 
 
 def test_a_page_with_thousands_of_links_can_revise_them_all(frontier_of):
@@ -265,6 +283,55 @@ def test_a_fact_that_another_worker_has_changed_is_read_anew_after_a_lease(worke
     assert second.state.mirror_of.pop("http://b.test") == "http://a.test"
     first.lease(), first.has_work()
     assert first.state.mirror_of["http://b.test"] == ""
+
+
+@pytest.mark.parametrize(("later_changes", "reads"), [(0, 1), (1_000, 2)])
+def test_only_facts_that_may_have_changed_are_read_anew(workers, monkeypatch, later_changes, reads):
+    first, second = (frontier.state.store for frontier in workers)
+    assert (first.get("changes"), first.get("stays")) == (None, None)
+    second.put("changes", 1)
+    for _ in range(later_changes):
+        second.count("another")
+    workers[1].settle()
+    workers[0].has_work()
+    read = Mock(wraps=workers[0]._connection.read)
+    monkeypatch.setattr(workers[0]._connection, "read", read)
+    assert (first.get("changes"), first.get("stays"), read.call_count) == (1, None, reads)
+
+
+def test_a_record_of_an_earlier_format_is_revised_once(workers):
+    first, second = workers
+    first.add([Candidate(1, "http://a.test/", evidence=b"old")])
+    first.settle()
+    client, field = first._connection.client, ("crawl:frontier:urls", to_bytes(1))
+    client.hset(*field, pack(unpack(client.hget(*field))[:16]))
+    assert first.standings([1]) == second.standings([1])
+    assert first.pool([], [Revision(0.5, 0, b"first", 1, b"old")]) == []
+    assert second.pool([], [Revision(0.7, 0, b"second", 1, b"old")])[0].evidence == b"first"
+    assert second.lease().priority == 0.5
+
+
+@pytest.mark.parametrize(
+    "options", [("--rename-command", "FCALL", ""), ("--user", "default", "on", "nopass", "~*", "+@all", "-function")]
+)
+def test_a_server_without_functions_runs_the_script(start_redis, options):
+    frontier = RedisFrontier(RedisConnection(start_redis(*options).client, "crawl", RateLimits()), database())
+    frontier.add([Candidate(1, "http://a.test/")])
+    frontier.finish(frontier.lease(), "kept")
+    assert frontier.entry(1).outcome == "kept"
+
+
+def test_the_function_is_used_again_after_the_server_was_full_or_has_lost_it(workers):
+    frontier, client = workers[0], workers[0]._connection.client
+    frontier.add([Candidate(1, "http://a.test/")])
+    frontier.settle()
+    client.config_set("maxmemory", 1)
+    assert frontier.has_work()
+    with pytest.raises(FocusedError, match="is full"):
+        frontier.lease()
+    client.config_set("maxmemory", 0)
+    client.function_flush()
+    assert frontier.lease().key == 1 and client.function_list()
 
 
 def test_only_its_holder_ends_a_lease(workers):

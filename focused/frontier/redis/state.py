@@ -8,7 +8,7 @@ from typing import Any
 import msgpack
 
 from focused.frontier.contract import Lessons
-from focused.frontier.redis.connection import RedisConnection, escaped, unpack
+from focused.frontier.redis.connection import RedisConnection, escaped, pack, unpack
 
 _BETWEEN_SNAPSHOTS = 1_500
 _LESSONS_AT_A_TIME = 100
@@ -73,7 +73,7 @@ class RedisLessons:
         """The number of lessons that had left the start of the log when it was last read."""
 
     def log(self, lesson: bytes) -> None:
-        self._connection.tell("log_lesson", lesson)
+        self._connection.tell("log_lesson", pack([self._connection.token, lesson]))
         self._kept.log(lesson)
 
     def unseen(self) -> tuple[bytes | None, list[bytes]]:

@@ -202,10 +202,7 @@ function steps.answered(name, good_url)
     if host.paused then call('SREM', PAUSED, name) end
     edit_host(name)
     host.failures, host.paused, host.last_good = 0, false, good_url or host.last_good
-    if good_url then
-        call('ZADD', GOOD, now, name)
-        call('ZREMRANGEBYRANK', GOOD, '0', '-33')
-    end
+    if good_url and call('ZADD', GOOD, now, name) > 0 then call('ZREMRANGEBYRANK', GOOD, '0', '-33') end
 end
 
 function steps.good_url_elsewhere(but)

@@ -42,8 +42,8 @@ function steps.take_fact(name)
 end
 
 -- A position in the log counts the lessons that have been dropped from its start too.
-function steps.log_lesson(lesson)
-    call('RPUSH', LESSONS, pack({me, lesson}))
+function steps.log_lesson(with_worker)
+    call('RPUSH', LESSONS, with_worker)
 end
 
 -- Gives the new position, a snapshot or false, the lessons, and whether more are left.
@@ -81,7 +81,7 @@ end
 function steps.restore_lessons(snapshot, lessons)
     if call('HEXISTS', CRAWL, 'link model') + call('LLEN', LESSONS) > 0 then return end
     if snapshot then call('HSET', CRAWL, 'link model', snapshot) end
-    for _, lesson in ipairs(lessons) do steps.log_lesson(lesson) end
+    for _, lesson in ipairs(lessons) do steps.log_lesson(pack({me, lesson})) end
 end
 
 local FEATURES, DRAWN, BEST, ROUND = prefix .. 'features', prefix .. 'drawn', prefix .. 'best', prefix .. 'round'
