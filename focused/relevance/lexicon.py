@@ -5,10 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, partial
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from focused.relevance import tunables
+from focused.relevance.lookalikes import Lookalikes
 from focused.relevance.phrases import Phrases, units
 from focused.relevance.tunables import Mentions
 from focused.text import Dictionary, Floats, Memo, is_chinese_or_japanese, stem
@@ -48,7 +51,11 @@ class Lexicon:
         self.scripts = {is_chinese_or_japanese(term) for terms, weight in entries if weight > 0 for term in terms}
         self._phrases = Phrases((term, n) for n, (terms, _) in enumerate(entries) for term in terms)
         self._required = [Phrases((term, n) for term in self.entries[n][0]) for n in self.required]
+        self._lookalikes = Memo(lambda language: Lookalikes(self.terms, language))
         self._in_tag = Memo(lambda language: Memo(partial(self._entries_of_tag, language), 20_000))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon, (self.entries, self.dictionary, self.required)
 
     def __bool__(self) -> bool:
         return bool(self.entries)
@@ -62,34 +69,47 @@ class Lexicon:
         if not self.entries:
             return NO_MENTIONS
         rows: defaultdict[int, list[float]] = defaultdict(lambda: [0.0] * 7)
-        read = units(self._without_names(text[:_READ]), language)
+        size, found = self._find(text[:_READ], language)
         scale = _UNITS_TO_A_WORD.get(language, 1)
-        for entry, unit in self._phrases.find_in(read, language):
+        for entry, unit, worth in found:
             position = unit / scale
             row = rows[entry]
-            row[OPENING] = max(row[OPENING], position < _OPENING_UNITS)
-            row[EARLY] += 1 / (1 + position / _HALF_BY)
-            row[DENSITY] += 100 / (len(read) / scale + 100)
-        for entry, _ in self._phrases.find(self._without_names(title), language):
-            rows[entry][TITLE] = 1
-        for entry, _ in self._phrases.find(self._without_names(_SIGNS.sub(" ", path)), language):
-            rows[entry][ADDRESS] = 1
+            row[OPENING] = max(row[OPENING], worth * (position < _OPENING_UNITS))
+            row[EARLY] += worth / (1 + position / _HALF_BY)
+            row[DENSITY] += worth * 100 / (size / scale + 100)
+        for entry, worth in self._entries_in(title, language).items():
+            rows[entry][TITLE] = worth
+        for entry, worth in self._entries_in(_SIGNS.sub(" ", path), language).items():
+            rows[entry][ADDRESS] = worth
         in_tag = self._in_tag[language]
         for tag in tags:
-            for entry in in_tag[tag] if len(tag) <= _LONGEST_TAG else ():
-                rows[entry][TAG] += 1
+            for entry, worth in in_tag[tag] if len(tag) <= _LONGEST_TAG else ():
+                rows[entry][TAG] += worth
         for entry, row in rows.items():
             row[ENTRY] = entry
         return np.array(list(rows.values())) if rows else NO_MENTIONS
 
-    def _entries_of_tag(self, language: str, anchor: str) -> list[int]:
-        """Return the entries that make up most of an anchor."""
+    def _find(self, text: str, language: str) -> tuple[int, list[tuple[int, int, float]]]:
+        """Return a text's length in units, and the entry, position and worth of each of its mentions."""
+        text = self._without_names(text)
+        read = units(text, language)
+        found = list(self._phrases.find_in(read, language))
+        worths = {unit: self._lookalikes[language].worth(unit, text) for unit in {read[at] for _, at in found}}
+        return len(read), [(entry, at, worths[read[at]]) for entry, at in found]
+
+    def _entries_in(self, text: str, language: str) -> dict[int, float]:
+        """Return the entries that a few words mention, each with the worth of its best mention."""
+        _, found = self._find(text, language)
+        return {entry: worth for entry, _, worth in sorted(found, key=itemgetter(2))}
+
+    def _entries_of_tag(self, language: str, anchor: str) -> list[tuple[int, float]]:
+        """Return the entries that make up most of an anchor, each with its worth."""
 
         def size(text: str) -> int:
             return len(units(text, language))
 
-        found = {entry for entry, _ in self._phrases.find(self._without_names(anchor), language)}
-        return [entry for entry in found if size(anchor) <= max(map(size, self.entries[entry][0])) + 2]
+        found = self._entries_in(anchor, language).items()
+        return [(entry, worth) for entry, worth in found if size(anchor) <= max(map(size, self.entries[entry][0])) + 2]
 
     def lacks(self, title: str, text: str, language: str = "") -> int | None:
         """Return the number of a required entry that a page doesn't mention, if there is one."""
@@ -99,9 +119,9 @@ class Lexicon:
 
     def phrase_relevance(self, text: str, weights: Floats | None = None, language: str = "") -> float:
         """Return how far a few words, such as an anchor, lean towards the topic by the keywords in them."""
-        found = {entry for entry, _ in self._phrases.find(self._without_names(text), language)}
+        found = self._entries_in(text, language)
         weights = self.weights if weights is None else weights
-        return 1.3 * math.tanh(0.7 * sum(weights[entry] for entry in found))
+        return 1.3 * math.tanh(0.7 * sum(weights[entry] * worth for entry, worth in found.items()))
 
     def _without_names(self, text: str) -> str:
         return self._names.sub(" ", text) if self._names else text

@@ -1,0 +1,60 @@
+"""Discounts the words that share a keyword's stem but seldom its meaning, as "animal" does that of "animation"."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from focused.text import is_unspaced, tokeniser
+from focused.text.folding import PlainLetters
+from focused.text.word_lists import bands
+
+_LONGEST_ENDING = 3
+"""Two words of one stem are forms of each other if they differ in no more letters than this."""
+_DOUBLED = re.compile(r"(.)\1")
+_UNLISTED = 1e-6
+_LEAST_WORTH = 0.2
+
+
+class Lookalikes:
+    """The other words of the keywords' stems in one language. They count for less the more they outnumber those."""
+
+    def __init__(self, terms: Iterable[str], language: str) -> None:
+        self._tokeniser = tokeniser(language)
+        self._plain = PlainLetters(language)
+        typed = defaultdict[str, set[str]](set)
+        for word in (piece for term in terms for piece in self._tokeniser.pieces(term) if not is_unspaced(piece)):
+            typed[self._tokeniser.stem[word]].add(self._spelling(word))
+        self._of_stem = self._outnumbering(typed, language or "en") if typed else {}
+
+    def worth(self, stem: str, text: str) -> float:
+        """Return the mean worth, up to 1, of a text's words with this stem."""
+        if stem not in self._of_stem:
+            return 1.0
+        others, worth = self._of_stem[stem]
+        found = [word in others for word in self._tokeniser.words(text) if self._tokeniser.stem[word] == stem]
+        return 1 - (1 - worth) * sum(found) / max(len(found), 1)
+
+    def _outnumbering(self, typed: dict[str, set[str]], language: str) -> dict[str, tuple[set[str], float]]:
+        """Return the other words and their worth, for each stem in which they are commoner than the typed ones."""
+        initials = {stem[:2] for stem in typed}
+        own = defaultdict[str, float](lambda: _UNLISTED)
+        others = defaultdict[str, dict[str, float]](dict)
+        for share, words in bands(language):
+            for word in words:
+                if word[:2].translate(self._plain) in initials and (stem := self._tokeniser.stem[word]) in typed:
+                    if any(_are_forms(self._spelling(word), spelling) for spelling in typed[stem]):
+                        own[stem] += share
+                    else:
+                        others[stem][word] = share
+        worths = {stem: math.sqrt(own[stem] / sum(shares.values())) for stem, shares in others.items()}
+        return {stem: (set(others[stem]), max(worth, _LEAST_WORTH)) for stem, worth in worths.items() if worth < 1}
+
+    def _spelling(self, word: str) -> str:
+        """Return a word without the accents and doubled letters that an ending may bring."""
+        return _DOUBLED.sub(r"\1", word.translate(self._plain))
+
+
+def _are_forms(word: str, other: str) -> bool:
+    shared = max(len(word), len(other), _LONGEST_ENDING) - _LONGEST_ENDING
+    return word[:shared] == other[:shared]
