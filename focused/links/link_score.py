@@ -54,6 +54,8 @@ _UNTRIED_YIELD = 0.3
 """The items that a list is taken to have led to before any of its pages has paid."""
 _COST_OF_A_LIST = 0.7
 """The items for each page of a list at which its next page is worth half of a sure item."""
+_MOST_OVERDUE = 0.75
+_CLICKS_WHEN_DUE = 0.7
 _OF_HUBS = np.array([SIGNALS.index(name) for name in HUB_SIGNALS if name in SIGNALS])
 
 # These work down the columns, with less overhead than an array's methods have.
@@ -141,6 +143,7 @@ class LinkModel:
         for side, mass in zip(np.eye(2, dtype=np.float32), sides, strict=True):
             self._sample_words.add(mass.ids.astype(np.uint32), np.outer(mass.values, side).astype(np.float32))
         self._sample_totals = np.array([mass.values.sum() for mass in sides])
+        self._sure_pages = pages.sure_pages
 
     def promise(self, evidence: Evidence, depths: Sequence[int]) -> Floats:
         """Return what fetching each link is worth, from 0 to 1. A call costs as much as a hundred more links do."""
@@ -165,6 +168,8 @@ class LinkModel:
     def _leads_on(self, batch: _Batch, depths: Sequence[int], features: Amounts) -> Floats:
         """Return what each link is worth for the pages that it leads to. A list's next page goes by its yield."""
         by_hope = self._hope(batch, depths, features)
+        if self._sure_pages is not None:
+            by_hope += (1 - by_hope) * _overdue(batch, depths, self._sure_pages)
         series = self.outcomes[batch.keys[ev.DIRECTORY.start] ^ np.uint32(YIELD)].T
         if not np.count_nonzero(series[FETCHED]):
             return by_hope
@@ -290,6 +295,18 @@ def _openness(batch: _Batch) -> Amounts:
     opened = batch.tallies[LED_ON] / OPENING_CREDIT
     rates = np.minimum((opened + _PSEUDO_FETCHES) / (batch.misses + _PSEUDO_FETCHES), 1)
     return np.asarray(_max(rates[ev.GROUPS] * batch.used[ev.GROUPS]) * rates[ev.PATTERN.start])
+
+
+def _overdue(batch: _Batch, depths: Sequence[int], sure_pages: float) -> Amounts:
+    """Return what a seed's link is worth for having been passed over on page after page, as those of a menu are.
+
+    It goes by how often a reader who clicks at random would have followed it by now. So a crawl that has found little
+    tries a site's other sections, however poor they look, before it goes ever deeper into one. Deeper links
+    don't count, since much-linked pages link to each other without end.
+    """
+    clicks = batch.sums[ev.PARENTS] * np.exp(-batch.sums[ev.CROWDING] / batch.parents) * np.equal(depths, 1)
+    due = clicks / (_CLICKS_WHEN_DUE * (1 + sure_pages))
+    return np.asarray(_MOST_OVERDUE * (1 - np.exp(-due * due)))
 
 
 def _trap_factor(batch: _Batch) -> Amounts:

@@ -9,7 +9,7 @@ import numpy as np
 from focused.frontier import evidence as ev
 from focused.relevance import tunables
 from focused.relevance.page_features import PageFeatures, short_key
-from focused.relevance.vectors import Bag, Vocabulary, summed, total
+from focused.relevance.vectors import EMPTY, Bag, Vocabulary, summed, total
 from focused.text import Floats, Ids
 
 _FAMILIES = 4
@@ -59,7 +59,7 @@ class Context:
 
     structure: Structure
     guesses: Vocabulary
-    """The first guess of each page that counts in the sums, by its short key."""
+    """How likely each page that counts in the sums was taken to be wanted, by its short key."""
     on_topic: Vocabulary
     off_topic: Vocabulary
     """The sums of the pages' words, weighted by how likely and how unlikely each page is to be wanted."""
@@ -76,31 +76,31 @@ class Context:
 
     @classmethod
     def fit(
-        cls, pages: Sequence[PageFeatures], words: Sequence[Bag], guesses: Floats, lists: Sequence[bool], listed: Floats
+        cls,
+        structure: Structure,
+        pages: Sequence[PageFeatures],
+        words: Sequence[Bag],
+        vectors: Sequence[Bag],
+        guesses: Floats,
+        lists: Sequence[tuple[PageFeatures, float]],
     ) -> Self:
-        """Sum over a crawl's pages. `lists` marks the lists, and `listed` is how plainly each of those is on topic."""
-        structure = Structure.fit(pages)
-        rows = [row for row, is_list in enumerate(lists) if not is_list]
-        guess = guesses[rows]
-        chinese = np.array([pages[row].chinese for row in rows], bool)
-        sides = np.stack([_sureness(guess), 1 - guess], 1)
-        richness = float((guess.sum() + 3 * tunables.USUAL_RICHNESS) / (len(rows) + 3))
-        vectors = [structure.vector(pages[row]) for row in rows]
-        keys = np.array([short_key(pages[row].key) for row in rows], np.int64)
+        """Sum over the pages that are no lists. Each of the `lists` comes with how plainly it is on topic."""
+        chinese = np.array([page.chinese for page in pages], bool)
+        sides = np.stack([_sureness(guesses), 1 - guesses], 1)
+        richness = float((guesses.sum() + 3 * tunables.USUAL_RICHNESS) / (len(pages) + 3))
+        keys = np.array([short_key(page.key) for page in pages], np.int64)
         order = np.argsort(keys)
         context = cls(
             structure,
-            Vocabulary(keys[order], guess[order], np.nan),
-            _weighted_sum([words[row] for row in rows], sides[:, 0]),
-            _weighted_sum([words[row] for row in rows], sides[:, 1]),
+            Vocabulary(keys[order], guesses[order], np.nan),
+            *_weighted_sums(words, sides[:, 0], sides[:, 1]),
             np.stack([sides[~chinese].sum(0), sides[chinese].sum(0)]),
             np.ones(2),
-            _weighted_sum(vectors, guess - richness),
-            _weighted_sum(vectors, np.ones(len(rows))),
-            _members_of_lists([(pages[row], listed[row]) for row, is_list in enumerate(lists) if is_list]),
+            *_weighted_sums(vectors, guesses - richness, np.ones(len(pages))),
+            _members_of_lists(lists),
             richness,
         )
-        contrasts = np.array([context._contrast(pages[row], words[row], guesses[row])[0] for row in rows])
+        contrasts = np.array([context._contrast(*each)[0] for each in zip(pages, words, guesses, strict=True)])
         for script, group in enumerate((~chinese, chinese)):
             if group.any():
                 typical = sides[group, 0] @ contrasts[group] / max(sides[group, 0].sum(), 1e-9)
@@ -136,12 +136,12 @@ class Context:
             page.listed if np.isnan(listed) else listed,
         )
 
-    def direction(self, pseudo_pages: float = tunables.PSEUDO_PAGES) -> Bag:
+    def direction(self, pseudo_pages: float = tunables.PSEUDO_PAGES, contrast: float = tunables.CONTRAST) -> Bag:
         """Return the weights on words that give the likeness, for pages of the crawl's main script."""
         script = int(self.masses[:, 0].argmax())
         on_mass, off_mass = self.masses[script].tolist()
         on = Bag(self.on_topic.ids, self.on_topic.values / (on_mass + pseudo_pages))
-        off = Bag(self.off_topic.ids, -tunables.CONTRAST * self.off_topic.values / (off_mass + 2))
+        off = Bag(self.off_topic.ids, -contrast * self.off_topic.values / (off_mass + 2))
         return total([on, off]).times(1 / self.levels[script])
 
 
@@ -150,8 +150,13 @@ def _sureness(guesses: Floats) -> Floats:
     return np.asarray((np.maximum(guesses - tunables.LEAST_GUESS, 0) / (1 - tunables.LEAST_GUESS)) ** 2)
 
 
-def _weighted_sum(bags: Sequence[Bag], weights: Floats) -> Vocabulary:
-    return Vocabulary(*total(bag.times(weight) for bag, weight in zip(bags, weights.tolist(), strict=True)))
+def _weighted_sums(bags: Sequence[Bag], first: Floats, second: Floats) -> tuple[Vocabulary, Vocabulary]:
+    """Return the sum of some bags by each of two sets of weights."""
+    terms, values = map(np.concatenate, zip(EMPTY, *bags, strict=True))
+    ids, position = np.unique(terms, return_inverse=True)
+    sizes = np.array([len(bag.ids) for bag in bags], np.intp)
+    by_first, by_second = (summed(position, values * weights.repeat(sizes)) for weights in (first, second))
+    return Vocabulary(ids, by_first), Vocabulary(ids, by_second)
 
 
 def _members_of_lists(lists: Sequence[tuple[PageFeatures, float]]) -> Vocabulary:

@@ -17,7 +17,7 @@ import numpy as np
 from focused.relevance import lexicon as lx
 from focused.relevance import tunables
 from focused.relevance.categories import Categories
-from focused.relevance.context import Context
+from focused.relevance.context import Context, Structure
 from focused.relevance.documents import Bags, Document, tf_idf
 from focused.relevance.lexicon import Lexicon
 from focused.relevance.page_features import PageFeatures
@@ -35,6 +35,17 @@ _PAGE_PADDING = 300
 _LEADING = 30
 _FUNCTION_WORD = 7.5
 _IMPOSSIBLE = -20.0
+
+
+class Reading(NamedTuple):
+    """What the model finds in a page itself. A round weighs it several times, as the crawl's context changes."""
+
+    keywords: float
+    against: float
+    """The log odds from the keywords for the topic, and from those against it."""
+    samples: float
+    words: Bag
+    structure: Bag
 
 
 class Assessment(NamedTuple):
@@ -110,6 +121,8 @@ class PageModel:
     posterior: Posterior | None = None
     lean: Vocabulary | None = None
     """The weights on words by which anchors are scored, where they are not those of the samples."""
+    sure_pages: float | None = None
+    """About how many of the round's pages are on topic by their first guess, if the model is provisional."""
     threshold: float = tunables.USUAL_THRESHOLD
     ranked_scores: Floats = field(default_factory=lambda: np.zeros(0))
     """The scores of the round's pages, highest first."""
@@ -119,14 +132,19 @@ class PageModel:
         """The language that is assumed for words which stand on no page, such as those of a sitemap's URLs."""
         return self.languages.partition(" ")[0]
 
-    def assess(self, page: PageFeatures, held_out: float | None = None) -> Assessment:
+    def read(self, page: PageFeatures, structure: Structure | None = None) -> Reading:
+        """Return a page's own evidence. `structure` is that of a crawl whose context is yet to be fitted."""
+        structure = structure or (self.context.structure if self.context else None)
+        # With many samples and no keywords, only verdicts would use the words, and they are half of the work.
+        uses_words = self.verdicts or (structure and (self.provisional or self.lexicon.names_topic))
+        vector = self.words_of(page) if uses_words else EMPTY
+        return Reading(*self._own_evidence(page), vector, structure.vector(page) if structure else EMPTY)
+
+    def assess(self, page: PageFeatures, held_out: float | None = None, reading: Reading | None = None) -> Assessment:
         """Weigh all the evidence about a page. For a sample, `held_out` is its signal from the other samples."""
-        keywords, against, samples = self._own_evidence(page)
+        keywords, against, samples, vector, structure = reading or self.read(page)
         samples = samples if held_out is None else held_out
-        shares = self._shares(page.chinese)
-        guess = self._guess(shares, keywords - against, samples)
-        vector = self.words_of(page) if self.context or self.posterior else EMPTY
-        structure = self.context.structure.vector(page) if self.context else EMPTY
+        guess = self._guess(self._shares(page.chinese), keywords - against, samples)
         around = self.context.signals(page, vector, structure, guess) if self.context else (guess, 0.0, page.listed)
         richness = self.context.richness if self.context else tunables.USUAL_RICHNESS
         signals = Signals(1.0, keywords, samples, *around, richness)
@@ -154,11 +172,11 @@ class PageModel:
             odds = _IMPOSSIBLE
         return Assessment(odds, prior, guess, signals, effects, vector, structure)
 
-    def first_guess(self, page: PageFeatures) -> float:
+    def first_guess(self, page: PageFeatures, reading: Reading | None = None) -> float:
         """Return the probability that a page is wanted, by the keywords and the samples alone."""
         if not self.describes_topic:
             return float(page.matches)
-        keywords, against, samples = self._own_evidence(page)
+        keywords, against, samples = reading[:3] if reading else self._own_evidence(page)
         return self._guess(self._shares(page.chinese), keywords - against, samples) * (page.lacks is None)
 
     def as_list(self, page: PageFeatures) -> float:
@@ -255,7 +273,7 @@ class PageModel:
         weight = self._prior_weights[page.chinese]
         vector = self.words_of(page) if self.provisional else tf_idf(page, self.idf.__getitem__)
         effects = weight.samples * vector.weights * self.weights[vector.ids]
-        if self.context:
+        if self.context and len(found.words.ids):
             effects += weight.likeness * found.words.weights * Vocabulary(*self.context.direction())[vector.ids]
         if self.posterior:
             pulled = self.posterior.sparse

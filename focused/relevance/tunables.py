@@ -57,21 +57,24 @@ MEANING = 1.5
 # The prior, for each kind of start. `python -m benchmarks.page_prior` fits these.
 FROM_KEYWORDS = Signals(-4.27, 0.66, 0.0, 4.63, 0.66, 4.09, 1.55)
 FROM_FEW_SAMPLES = Signals(-5.4, 0.0, 1.63, 3.43, 1.29, 1.31, 5.17)
-FROM_MANY_SAMPLES = Signals(-4.5, 0.0, 7.0, 0.3, 3.0, 2.0, 0.0)
+FROM_MANY_SAMPLES = Signals(-4.7, 0.0, 7.5, 0.0, 3.0, 2.0, 0.0)
 WITH_NO_CRAWL = (Signals(-3.8, 0.0, 3.6, 0.6, 0.0, 2.0, 0.0), Signals(-4.25, 0.0, 7.5, 0.5, 0.0, 0.5, 0.0))
 """The weights for a few samples and for many before the first round, when the samples are all that there is."""
 MOST_FROM_NEIGHBOURS = 2.5
 """With many samples, the log odds by which neighbours may move a page. They decide a doubtful one, but no plain one."""
 MOST_PRIOR_ODDS = 3.0
 """Keywords or a few samples don't tell how narrowly a topic is meant, so only verdicts take the log odds past this."""
-CONTRAST = 0.4
-"""How much of the likeness to off-topic pages is taken off that to on-topic ones."""
+CONTRAST_OF_SAMPLES = 0.4
+CONTRAST = 0.7
+"""How much of the likeness to off-topic samples, or pages of the crawl, is taken off that to on-topic ones."""
+SECOND_PASS = 0.7
+"""The say of a page's prior, against its first guess, when the crawl's pages are summed a second time."""
 LEAST_GUESS = 0.08
 """A first guess below this is no sign of the topic."""
-PSEUDO_PAGES = 0.3
+PSEUDO_PAGES = 0.5
 """Where the crawl has less than about this much of an on-topic page, a page's own first guess stands in."""
-PSEUDO_PAGES_FOR_LINKS = 0.003
-"""The same for anchors. Far from the topic, the pages that merely mention it are the best guide that there is."""
+DIRECTION_FOR_LINKS = (0.003, 0.4)
+"""That and the contrast for anchors. Far from the topic, pages that merely mention it are the best guide there is."""
 USUAL_RICHNESS = 0.3
 
 # The kernel, which says how far one page's verdict tells of another.

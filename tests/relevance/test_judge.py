@@ -13,6 +13,7 @@ from focused.project.stored_crawl import open_stored
 from focused.relevance.lexicon import Lexicon
 from focused.relevance.model_files import load_model, save_model
 from focused.relevance.training.refit import refit
+from tests.pages import html, links
 from tests.relevance import newsroom
 from tests.relevance.newsroom import SECTIONS, SITE, answer, article, listing, site, stories_of, story
 from tests.workspace import Workspace
@@ -251,3 +252,26 @@ def test_a_crawl_whose_topic_is_absent_keeps_next_to_nothing(tmp_path, given):
     web[f"{SITE}/opera/0"] = web[f"{SITE}/opera/0"].replace("</p></article>", " He once played rugby.</p></article>")
     work.replay(web)
     assert work.status()["judged"] == len(web) and work.items().keys() <= {f"{SITE}/opera/0"}
+
+
+def test_a_crawl_that_finds_nothing_tries_the_rest_of_the_menu_before_going_deeper(tmp_path):
+    """Most sections end at once, one has no end, and the last holds the topic."""
+    names = [f"room{letter}" for letter in "abcdefghijklmnopqrstuvwx"]
+    menu = f"<nav>{links(*((f'/{name}', name) for name in names))}</nav>"
+
+    def with_menu(path, words, onwards=()):
+        headline, paragraphs = story(path, words)
+        onwards = links(*((url, " ".join(story(url, words)[0].split()[:2])) for url in onwards))
+        return html(
+            f"{menu}<article><h1>{headline}</h1><p>{'</p><p>'.join(paragraphs)}</p>{onwards}</article>", headline
+        )
+
+    web = {f"/{name}": with_menu(name, SECTIONS["garden"]) for name in ["", *names]}
+    deep = [f"/{names[0]}", *(f"/archive/{number}" for number in range(1, 400))]
+    web |= {path: with_menu(path, SECTIONS["opera"], deep[9 * at + 1 : 9 * at + 10]) for at, path in enumerate(deep)}
+    wanted = [f"/union/{number}" for number in range(8)]
+    web |= {path: with_menu(path, SECTIONS["union"]) for path in wanted}
+    web[f"/{names[-1]}"] = with_menu("last", SECTIONS["union"], wanted)
+    work = newsroom.workspace(tmp_path, about="Rugby")
+    work.replay({SITE + path: body for path, body in web.items()}, max_pages=70)
+    assert work.items().keys() >= {SITE + path for path in wanted}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -9,13 +10,16 @@ from threadpoolctl import threadpool_limits
 from focused.relevance import lexicon as lx
 from focused.relevance import tunables
 from focused.relevance.background import leading_languages, with_languages
-from focused.relevance.context import Context
+from focused.relevance.context import Context, Structure
 from focused.relevance.page_features import PageFeatures, are_lists
-from focused.relevance.page_model import PageModel, Verdict, rarity
+from focused.relevance.page_model import PageModel, Reading, Verdict, rarity
 from focused.relevance.posterior import LatentSpace, Posterior
 from focused.relevance.questions import best_threshold
 from focused.relevance.vectors import Bag, Postings, Vocabulary, idf_of, total
 from focused.text import Floats
+
+Candidates = Sequence[tuple[PageFeatures, Reading]]
+"""The pages that are no lists."""
 
 
 def refit(own: PageModel, pages: Sequence[PageFeatures], stored_share: float = 1.0) -> PageModel:
@@ -28,15 +32,21 @@ def refit(own: PageModel, pages: Sequence[PageFeatures], stored_share: float = 1
         model = replace(own, posterior=None, lean=None)
         known = {verdict.page.key: verdict.on_topic for verdict in own.verdicts}
         lists = [is_list and not own.wants_lists for is_list in are_lists(pages)]
+        candidates: Candidates = []
         if pages:
-            model = _with_languages_of(model, pages)
-            model = _with_context(_with_crawls_weights(model, pages, lists, stored_share), pages, lists, known)
+            model = _with_crawls_weights(_with_languages_of(model, pages), pages, lists, stored_share)
+            structure = Structure.fit(pages)
+            others = (page for page, is_list in zip(pages, lists, strict=True) if not is_list)
+            candidates = [(page, model.read(page, structure)) for page in others]
+            model = _with_context(model, structure, candidates, list(compress(pages, lists)), known)
         if own.verdicts and own.describes_topic:
             model = _with_posterior(model, pages)
-        candidates = [page for page, is_list in zip(pages, lists, strict=True) if not is_list]
-        scores = np.sort([known[page.key] if page.key in known else model.assess(page).score for page in candidates])
-        ranked = scores[::-1].astype(np.float64)
+        ranked = np.sort(_scores(model, candidates, known))[::-1]
         return replace(model, threshold=best_threshold(ranked), ranked_scores=ranked)
+
+
+def _scores(model: PageModel, candidates: Candidates, known: Mapping[int, bool]) -> Floats:
+    return np.array([known.get(page.key, model.assess(page, reading=read).score) for page, read in candidates], float)
 
 
 def _with_languages_of(model: PageModel, pages: Sequence[PageFeatures]) -> PageModel:
@@ -86,7 +96,7 @@ def with_averaged_samples(model: PageModel, pages: Sequence[PageFeatures] = ()) 
 
     positives, negatives = vectors(model.positives), vectors(model.negatives)
     on = total(positives).times(1 / len(positives))
-    against = tunables.CONTRAST * len(negatives) / (len(negatives) + 1)
+    against = tunables.CONTRAST_OF_SAMPLES * len(negatives) / (len(negatives) + 1)
     weights = Vocabulary(*total([on, total(negatives).times(-against / max(len(negatives), 1))]))
     level = tunables.USUAL_LIKENESS
     if len(positives) > 1:
@@ -101,20 +111,31 @@ def with_averaged_samples(model: PageModel, pages: Sequence[PageFeatures] = ()) 
 
 
 def _with_context(
-    model: PageModel, pages: Sequence[PageFeatures], lists: Sequence[bool], known: Mapping[int, bool]
+    model: PageModel,
+    structure: Structure,
+    candidates: Candidates,
+    lists: Sequence[PageFeatures],
+    known: Mapping[int, bool],
 ) -> PageModel:
-    guesses: Floats = np.array(
-        [known[page.key] if page.key in known else model.first_guess(page) for page in pages], float
-    )
-    words = [model.words_of(page) for page in pages]
-    listed = np.array([model.as_list(page) if is_list else 0.0 for page, is_list in zip(pages, lists, strict=True)])
-    context = Context.fit(pages, words, guesses, lists, listed)
+    pages = [page for page, _ in candidates]
+    words = [read.words for _, read in candidates]
+    vectors = [read.structure for _, read in candidates]
+    listed = [(page, model.as_list(page)) for page in lists]
+    guesses = np.array([known.get(page.key, model.first_guess(page, read)) for page, read in candidates], float)
+    context = Context.fit(structure, pages, words, vectors, guesses, listed)
     if not model.provisional:
         return replace(model, context=context)
     by_samples = 0.5 if model.positives else 0.0
     samples = Bag(model.weights.ids, model.weights.values)
-    lean = total([samples.times(by_samples), context.direction(tunables.PSEUDO_PAGES_FOR_LINKS).times(1 - by_samples)])
-    return replace(model, context=context, lean=Vocabulary(*lean))
+    direction = context.direction(*tunables.DIRECTION_FOR_LINKS)
+    lean = total([samples.times(by_samples), direction.times(1 - by_samples)])
+    model = replace(model, context=context, lean=Vocabulary(*lean))
+    if not model.describes_topic:
+        return model
+    # An on-topic page that lacks the user's words must not count for the other side, nor a stray mention for this.
+    revised = guesses + tunables.SECOND_PASS * (_scores(model, candidates, known) - guesses)
+    second = Context.fit(structure, pages, words, vectors, revised, listed)
+    return replace(model, context=second, sure_pages=float(context.masses[:, 0].sum()))
 
 
 def _with_posterior(model: PageModel, pages: Sequence[PageFeatures]) -> PageModel:
