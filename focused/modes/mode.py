@@ -55,6 +55,8 @@ class Mode:
     """It is None in a run that follows no links, and so loads no more of a list."""
     waits_for_server = False
     """Whether its calls may block on Redis. If so, a driver that must not stall calls it in a thread."""
+    winds_up = False
+    """Whether the last call of `ending` found nothing more to fetch, and took a step of the work that is left."""
 
     def next(self, in_flight: int = 0) -> Entry | None:
         """Lease the next URL to fetch, if there is one now."""
@@ -217,11 +219,13 @@ class FolderMode(Mode):
         return Ending.TIME if max_time and self.frontier.now() - self._started_at >= max_time else None
 
     def ending(self) -> Ending | None:
+        self.winds_up = False
         ending = self._limit() or self.dispatcher.ending()
         if ending in (Ending.NO_LINKS, Ending.HOSTS_PAUSED, Ending.BUDGET) and self._find_more_work(ending):
             self.dispatcher.call_again = True
             return None
         if ending not in (None, Ending.OUTAGE, Ending.TIME) and self.maintenance.wind_up():
+            self.winds_up = True
             self._put_off_fetching()
             return None
         return ending

@@ -21,10 +21,11 @@ _MOST_PROCESSES = 4
 """The limit on child processes. The crawl's own process does half of the work, so more would stand idle."""
 _LARGE = 2**20
 _SMALL_CRAWL = 1_000
-_MEASURED_PAGES = 100
+_MEASURED_PAGES = 25
 _BUSY = 0.8
 _IDLE = 0.4
 """The shares of a core above which the crawl's own process starts to hand pages on, and below which it stops."""
+_SATURATED = 0.93
 _LONGEST_QUEUE = 8
 
 
@@ -38,6 +39,8 @@ class _Load:
 
     def __init__(self) -> None:
         self.is_high = False
+        self.is_saturated = False
+        """Whether it had no time to spare, so that a task had better wait for a child."""
         self._pages = 0
         self._since = time.process_time(), time.monotonic()
 
@@ -46,14 +49,17 @@ class _Load:
         if self._pages % _MEASURED_PAGES == 0:
             cpu, clock = self._since
             self._since = time.process_time(), time.monotonic()
-            self.is_high = self._since[0] - cpu > (_IDLE if self.is_high else _BUSY) * (self._since[1] - clock)
+            used = self._since[0] - cpu
+            passed = self._since[1] - clock
+            self.is_high = used > (_IDLE if self.is_high else _BUSY) * passed
+            self.is_saturated = used > _SATURATED * passed
 
 
 class AnalysisPool:
     """Hands pages to child processes, which start when they are needed.
 
-    PDFs and large pages always go. Unless `processes` is given, others go only while the crawl is short of CPU and a
-    child has time for them. A page that waits here still counts as in flight, which keeps the crawl from fetching
+    PDFs and large pages always go. Unless `processes` is given, others go only while the crawl is short of CPU, and
+    it takes over from children that fall behind. A page that waits here still counts as in flight, which keeps the crawl from fetching
     more than it can read.
     """
 
@@ -119,9 +125,13 @@ class AnalysisPool:
             except OSError:
                 # The system allows no further process, as in a container with a limit on them.
                 self._most = len(self._children)
-        return best if must_go else None
+        return best if must_go or (best and not best.is_held_up and self._load.is_saturated) else None
 
     def close(self) -> None:
         self._most = 0
+        self.stop_children()
+
+    def stop_children(self) -> None:
+        """Free their memory while no page is in flight. A later page starts one again."""
         while self._children:
             self._children.pop().stop()

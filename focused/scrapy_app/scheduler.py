@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 _TICK = 0.25
 _MAINTENANCE = 0.08
+_MOMENT = 0.002
 
 
 class FrontierScheduler(BaseScheduler):
@@ -137,9 +138,12 @@ class FrontierScheduler(BaseScheduler):
         if entries or self._ask_again:
             run.answered()
         if wait is not None and wait < _TICK:
-            if self._alarm:
-                self._alarm.cancel()
-            self._alarm = asyncio.get_running_loop().call_later(wait, run.wake)
+            self._wake_in(wait)
+
+    def _wake_in(self, seconds: float) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        self._alarm = asyncio.get_running_loop().call_later(seconds, self._run.wake)
 
     def _take_ending(self, ending: Ending | None) -> None:
         if ending in (Ending.TIME, Ending.OUTAGE) and self._run.in_flight:
@@ -149,6 +153,9 @@ class FrontierScheduler(BaseScheduler):
         elif ending and not self._run.in_flight:
             self._run.ending = ending
             self._run.answered()
+        elif self._run.mode.winds_up and not self._run.in_flight:
+            self._spider.focused_pool.stop_children()
+            self._wake_in(_MOMENT)
 
     def _tick(self) -> None:
         run = self._run

@@ -84,7 +84,7 @@ def test_only_a_long_crawl_that_is_short_of_cpu_starts_a_process(monkeypatch, ma
     async def crawl():
         with closing(AnalysisPool(None, "focused", max_pages)) as pool:
             titles = []
-            for _ in range(110):
+            for _ in range(35):
                 clock.now += 1
                 read = (await pool.analysed(ENTRY, CHINESE)).analysed
                 titles += [read.title] if read else []
