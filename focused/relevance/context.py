@@ -101,10 +101,12 @@ class Context:
             richness,
         )
         contrasts = np.array([context._contrast(*each)[0] for each in zip(pages, words, guesses, strict=True)])
+        usual, say = tunables.LEVEL
         for script, group in enumerate((~chinese, chinese)):
             if group.any():
                 typical = sides[group, 0] @ contrasts[group] / max(sides[group, 0].sum(), 1e-9)
-                context.levels[script] = max(typical, contrasts[group].std(), 0.01)
+                measured = max(typical, contrasts[group].std(), 0.01)
+                context.levels[script] = measured * (usual / measured) ** say
         return context
 
     def _contrast(self, page: PageFeatures, words: Bag, counted_as: float) -> tuple[float, float]:

@@ -152,7 +152,7 @@ class PageModel:
         effects = {
             name: signal * weight for name, signal, weight in zip(Signals._fields, signals, weights, strict=True)
         }
-        effects["keywords"] -= tunables.AGAINST * against
+        effects["keywords"] -= against
         if not self.provisional:
             most = tunables.MOST_FROM_NEIGHBOURS
             effects["neighbours"] = min(max(effects["neighbours"], -most), most)
@@ -194,7 +194,7 @@ class PageModel:
         entries = page.mentions[:, lx.ENTRY].astype(np.intp)
         usual = np.zeros(len(entries)) if self.usual_tags is None else self.usual_tags[entries]
         keywords, against = (lx.odds_of(page.mentions, np.maximum(sign * weights, 0), usual) for sign in (1, -1))
-        return keywords, against, self.by_samples(page)
+        return keywords, max(against + tunables.IN_PASSING * min(weights.min(), 0), 0), self.by_samples(page)
 
     def _keyword_weights(self, mentions: Floats) -> Floats:
         weights = self.lexicon.weights if self.keyword_weights is None else self.keyword_weights

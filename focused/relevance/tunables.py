@@ -36,8 +36,8 @@ class Signals(NamedTuple):
 MENTIONS = Mentions(title=1.2, opening=1.0, early=0.7, density=3.0, tag=1.5, address=1.0)
 NO_MENTION = -2.6
 MOST_KEYWORD_ODDS = 9.0
-AGAINST = 0.8
-"""The share of their log odds by which mentions of an unwanted term lower the prior."""
+IN_PASSING = 1.0
+"""The log odds up to which an unwanted term costs nothing. Wanted pages mention it too, but are not about it."""
 EVERYWHERE = 1.07
 """A keyword's weight is multiplied by this, less the share of the crawl's pages that have it."""
 FEW = 8
@@ -47,6 +47,8 @@ SHARE_OF_LISTS = 0.1
 REGULARISATION = 100.0
 USUAL_LIKENESS = 0.15
 """The cosine of two pages on one topic, where the samples can't tell."""
+LEVEL = (0.1, 0.25)
+"""The usual likeness of a crawl's on-topic pages, and its say against the measured one, which near copies inflate."""
 FEW_SAMPLES_CURVE = (6.0, 0.85)
 """The slope and the midpoint by which likeness to a few samples becomes a first guess."""
 FAMILIAR = 0.1

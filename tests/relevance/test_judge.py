@@ -275,3 +275,15 @@ def test_a_crawl_that_finds_nothing_tries_the_rest_of_the_menu_before_going_deep
     work = newsroom.workspace(tmp_path, about="Rugby")
     work.replay({SITE + path: body for path, body in web.items()}, max_pages=70)
     assert work.items().keys() >= {SITE + path for path in wanted}
+
+
+def test_an_unwanted_term_counts_against_a_page_about_it_and_not_one_that_mentions_it_in_passing(tmp_path):
+    work = newsroom.workspace(tmp_path, about="Rugby, not cricket")
+    headline, paragraphs = story(0, SECTIONS["union"])
+    pages = [
+        article(headline, paragraphs),
+        article(headline, [*paragraphs[:-1], paragraphs[-1] + " He once played cricket."]),
+        article(f"Cricket: {headline}", [f"Cricket came first. {paragraph}" for paragraph in paragraphs]),
+    ]
+    plain, passing, about = (one["score"] for one in api.classify(work.topic, *map(str.encode, pages), data=work.data))
+    assert passing == pytest.approx(plain, abs=0.005) and about < plain / 2
