@@ -25,7 +25,9 @@ class Lookalikes:
         typed = defaultdict[str, set[str]](set)
         for word in (piece for term in terms for piece in self._tokeniser.pieces(term) if not is_unspaced(piece)):
             typed[self._tokeniser.stem[word]].add(self._spelling(word))
-        self._of_stem = self._outnumbering(typed, language or "en") if typed else {}
+        # Only endings are compared, which tell nothing of a word that has a prefix or is spelt unlike its stem.
+        plain = {stem: words for stem, words in typed.items() if all(self._starts_as(stem, word) for word in words)}
+        self._of_stem = self._outnumbering(plain, language or "en") if plain else {}
 
     def worth(self, stem: str, text: str) -> float:
         """Return the mean worth, up to 1, of a text's words with this stem."""
@@ -49,6 +51,10 @@ class Lookalikes:
                         others[stem][word] = share
         worths = {stem: math.sqrt(own[stem] / sum(shares.values())) for stem, shares in others.items()}
         return {stem: (set(others[stem]), max(worth, _LEAST_WORTH)) for stem, worth in worths.items() if worth < 1}
+
+    def _starts_as(self, stem: str, spelling: str) -> bool:
+        """Return whether a word starts with its stem, whose last letter an ending may change."""
+        return spelling.startswith(self._spelling(stem)[:-1])
 
     def _spelling(self, word: str) -> str:
         """Return a word without the accents and doubled letters that an ending may bring."""

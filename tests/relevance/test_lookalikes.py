@@ -42,6 +42,11 @@ def test_a_commoner_word_of_the_same_stem_counts_for_less(keyword, word, languag
         ("presentaciones", "presentación", "es"),
         ("kitaplar", "kitap", "tr"),
         ("презентации", "презентациями", "ru"),
+        ("الاقتصاد", "اقتصاد", "ar"),
+        ("السيارات", "سيارة", "ar"),
+        ("kesehatan", "sehat", "id"),
+        ("Buecher", "Bücher", "de"),
+        ("батерија", "baterija", "sr"),
     ],
 )
 def test_a_keywords_forms_and_rarer_words_count_in_full(keyword, word, language):
