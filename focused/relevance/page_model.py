@@ -193,8 +193,8 @@ class PageModel:
         weights = self._keyword_weights(page.mentions)
         entries = page.mentions[:, lx.ENTRY].astype(np.intp)
         usual = np.zeros(len(entries)) if self.usual_tags is None else self.usual_tags[entries]
-        keywords, against = (lx.odds_of(page.mentions, np.maximum(sign * weights, 0), usual) for sign in (1, -1))
-        return keywords, max(against + tunables.IN_PASSING * min(weights.min(), 0), 0), self.by_samples(page)
+        keywords = lx.odds_of(page.mentions, np.maximum(weights, 0), usual)
+        return keywords, _odds_against(page.mentions, np.maximum(-weights, 0), usual), self.by_samples(page)
 
     def _keyword_weights(self, mentions: Floats) -> Floats:
         weights = self.lexicon.weights if self.keyword_weights is None else self.keyword_weights
@@ -344,6 +344,17 @@ class PageModel:
 def rarity(commonness: Floats) -> Floats:
     """Return a word's weight by the language at large, from 1 for a rare word down to next to nothing."""
     return np.clip((9 - commonness) / 7, 0.05, 1)
+
+
+def _odds_against(mentions: Floats, weights: Floats, usual_tags: Floats) -> float:
+    """Return the log odds from the unwanted terms, less what the weightiest may add in passing.
+
+    That allowance must not excuse lighter terms that the page is about, so those are also weighed without it.
+    """
+    return max(
+        lx.odds_of(mentions, weights * (weights <= most), usual_tags) - tunables.IN_PASSING * most
+        for most in {0.0, *weights.tolist()}
+    )
 
 
 def _positions(ids: Ids, terms: Ids, values: Floats) -> tuple[Ids, Floats]:

@@ -287,3 +287,12 @@ def test_an_unwanted_term_counts_against_a_page_about_it_and_not_one_that_mentio
     ]
     plain, passing, about = (one["score"] for one in api.classify(work.topic, *map(str.encode, pages), data=work.data))
     assert passing == pytest.approx(plain, abs=0.005) and about < plain / 2
+
+
+def test_one_more_unwanted_term_never_raises_a_score(tmp_path):
+    (tmp_path / "keywords").mkdir()
+    (tmp_path / "keywords" / "keywords.txt").write_text("rugby\ncricket: -0.3\nopera: -1\n")
+    text = ("Rugby and cricket. " + "People work all year. " * 15) * 10
+    pages = (article("Rugby and cricket", [f"{text} He likes {word}."]).encode() for word in ("tea", "opera"))
+    without, with_it = (one["score"] for one in api.classify(tmp_path / "keywords", *pages, data=tmp_path / "data"))
+    assert with_it <= without
