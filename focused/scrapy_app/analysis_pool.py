@@ -59,8 +59,8 @@ class AnalysisPool:
     """Hands pages to child processes, which start when they are needed.
 
     PDFs and large pages always go. Unless `processes` is given, others go only while the crawl is short of CPU, and
-    it takes over from children that fall behind. A page that waits here still counts as in flight, which keeps the crawl from fetching
-    more than it can read.
+    it takes over from children that fall behind if it has time to spare. A page that waits here still counts as in
+    flight, which keeps the crawl from fetching more than it can read.
     """
 
     def __init__(self, processes: int | None, agent: str, max_pages: int) -> None:
