@@ -94,8 +94,8 @@ class Lexicon:
         text = self._without_names(text)
         read = units(text, language)
         found = list(self._phrases.find_in(read, language))
-        worths = {unit: self._lookalikes[language].worth(unit, text) for unit in {read[at] for _, at in found}}
-        return len(read), [(entry, at, worths[read[at]]) for entry, at in found]
+        worths = self._lookalikes[language].worths((read[at] for _, at in found), text) if found else {}
+        return len(read), [(entry, at, worths.get(read[at], 1.0)) for entry, at in found]
 
     def _entries_in(self, text: str, language: str) -> dict[int, float]:
         """Return the entries that a few words mention, each with the worth of its best mention."""

@@ -29,13 +29,14 @@ class Lookalikes:
         plain = {stem: words for stem, words in typed.items() if all(self._starts_as(stem, word) for word in words)}
         self._of_stem = self._outnumbering(plain, language or "en") if plain else {}
 
-    def worth(self, stem: str, text: str) -> float:
-        """Return the mean worth, up to 1, of a text's words with this stem."""
-        if stem not in self._of_stem:
-            return 1.0
-        others, worth = self._of_stem[stem]
-        found = [word in others for word in self._tokeniser.words(text) if self._tokeniser.stem[word] == stem]
-        return 1 - (1 - worth) * sum(found) / max(len(found), 1)
+    def worths(self, stems: Iterable[str], text: str) -> dict[str, float]:
+        """Return the mean worth of a text's words with each of these stems, for those that have lookalikes."""
+        found: dict[str, list[float]] = {stem: [] for stem in stems if stem in self._of_stem}
+        for word in self._tokeniser.words(text) if found else ():
+            if (stem := self._tokeniser.stem[word]) in found:
+                others, worth = self._of_stem[stem]
+                found[stem].append(worth if word in others else 1.0)
+        return {stem: sum(worths) / len(worths) for stem, worths in found.items() if worths}
 
     def _outnumbering(self, typed: dict[str, set[str]], language: str) -> dict[str, tuple[set[str], float]]:
         """Return the other words and their worth, for each stem in which they are commoner than the typed ones."""
