@@ -4,14 +4,17 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import filterfalse
 
-from focused.text import is_unspaced, tokeniser
+from focused.text import HANGUL, is_unspaced, tokeniser
 from focused.text.folding import PlainLetters
 from focused.text.word_lists import bands
 
 _LONGEST_ENDING = 3
 """Two words of one stem are forms of each other if they differ in no more letters than this."""
 _DOUBLED = re.compile(r"(.)\1")
+_SYLLABLE = re.compile(f"[{HANGUL}]")
+"""A Korean keyword of one syllable is found in many longer words, with most of which it shares only the sound."""
 _UNLISTED = 1e-6
 _LEAST_WORTH = 0.2
 
@@ -23,7 +26,9 @@ class Lookalikes:
         self._tokeniser = tokeniser(language)
         self._plain = PlainLetters(language)
         typed = defaultdict[str, set[str]](set)
-        for word in (piece for term in terms for piece in self._tokeniser.pieces(term) if not is_unspaced(piece)):
+        self._pieces = {piece for term in terms for piece in self._tokeniser.pieces(term)}
+        self._syllables = set(filter(_SYLLABLE.fullmatch, self._pieces))
+        for word in filterfalse(is_unspaced, self._pieces):
             typed[self._tokeniser.stem[word]].add(self._spelling(word))
         # Only endings are compared, which tell nothing of a word that has a prefix or is spelt unlike its stem.
         plain = {stem: words for stem, words in typed.items() if all(self._starts_as(stem, word) for word in words)}
@@ -31,9 +36,12 @@ class Lookalikes:
 
     def worths(self, stems: Iterable[str], text: str) -> dict[str, float]:
         """Return the mean worth of a text's words with each of these stems, for those that have lookalikes."""
-        found: dict[str, list[float]] = {stem: [] for stem in stems if stem in self._of_stem}
+        found: dict[str, list[float]] = {stem: [] for stem in stems if stem in self._of_stem or stem in self._syllables}
         for word in self._tokeniser.words(text) if found else ():
-            if (stem := self._tokeniser.stem[word]) in found:
+            if is_unspaced(word):
+                for syllable in found.keys() & word:
+                    found[syllable].append(1.0 if word in self._pieces else _LEAST_WORTH)
+            elif (stem := self._tokeniser.stem[word]) in found:
                 others, worth = self._of_stem[stem]
                 found[stem].append(worth if word in others else 1.0)
         return {stem: sum(worths) / len(worths) for stem, worths in found.items() if worths}

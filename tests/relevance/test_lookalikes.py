@@ -26,6 +26,8 @@ def worths(keywords, word, language):
         ("presentations", "present", ""),
         ("présentations", "présente", "fr"),
         ("presentaciones", "presenta", "es"),
+        ("축", "축소", "ko"),
+        ("차", "차트", "ko"),
     ],
 )
 def test_a_commoner_word_of_the_same_stem_counts_for_less(keyword, word, language):
@@ -55,6 +57,11 @@ def test_a_keywords_forms_and_rarer_words_count_in_full(keyword, word, language)
 
 def test_a_word_that_the_user_typed_counts_in_full():
     assert worths(["virtualization", "virtual machine"], "virtual", "en") == pytest.approx([1] * 5)
+
+
+@pytest.mark.parametrize(("keyword", "title", "language"), [("축", "축을 선택합니다", "ko"), ("茶", "绿茶", "zh")])
+def test_a_korean_syllable_before_a_particle_and_a_chinese_character_count_in_full(keyword, title, language):
+    assert Lexicon([([keyword], 1.0)]).mentions(title, "", language=language)[0, TITLE] == 1
 
 
 def test_a_lexicon_can_be_pickled():
