@@ -2,6 +2,7 @@
 
 import faulthandler
 import gc
+import mmap
 import os
 import signal
 import socket
@@ -22,6 +23,7 @@ _STDIN = 0
 _STDERR = 2
 _LOCAL_MODES = 3
 _SPECIAL_KEYS = 6
+_MADV_WIPEONFORK = 18
 
 
 @contextmanager
@@ -46,6 +48,16 @@ def ask_self_to_stop() -> None:
     else:
         # There, os.kill ends the process without calling its handler.
         signal.raise_signal(signal.SIGTERM)
+
+
+def memory_kept_from_forks(size: int) -> mmap.mmap:
+    """Return so many zero bytes, which stay zero in a fork. It would otherwise keep a copy of all that changes."""
+    if not CAN_FORK:
+        return mmap.mmap(-1, size)
+    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    with suppress(OSError):
+        memory.madvise(_MADV_WIPEONFORK)
+    return memory
 
 
 class Fork:

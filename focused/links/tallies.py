@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focused.frontier.evidence import Keys
+from focused.posix import memory_kept_from_forks
 
 Amounts = NDArray[np.float32]
 
@@ -13,9 +14,10 @@ class Tallies:
 
     def __init__(self, columns: int, bits: int = 20) -> None:
         self._mask = np.intp(2**bits - 1)
-        self._owners: Keys = np.zeros(2**bits, np.uint32)
+        self._owners: Keys = np.frombuffer(memory_kept_from_forks(4 * 2**bits), np.uint32)
         # The last row stays empty, and is what an unknown key reads.
-        self._sums: Amounts = np.zeros((2**bits + 1, columns), np.float32)
+        cells = memory_kept_from_forks(4 * (2**bits + 1) * columns)
+        self._sums: Amounts = np.frombuffer(cells, np.float32).reshape(-1, columns)
 
     def __getitem__(self, keys: Keys) -> Amounts:
         """Return the sums of keys in an array of any shape, along one more axis. Unknown keys have zeros."""

@@ -5,11 +5,13 @@ import errno
 import os
 import pickle
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import closing
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 
@@ -17,6 +19,7 @@ from focused import posix
 from focused.child_process import in_fork
 from focused.frontier.entries import Kind
 from focused.html_tree import LazyTree
+from focused.links.tallies import Tallies
 from focused.records import Response
 from focused.relevance.model_files import load_model
 from focused.scrapy_app import analysis_pool, pool_process
@@ -126,6 +129,16 @@ def test_a_fork_holds_none_of_the_crawls_files(tmp_path):
             return [file.path for file in psutil.Process(pool._children[0]._process.pid).open_files()]
 
     assert str(tmp_path / "lock") not in asyncio.run(files_of_the_fork())
+
+
+@pytest.mark.skipif(not posix.CAN_FORK, reason="this system starts new processes in place of forks")
+def test_a_fork_holds_no_copy_of_the_link_models_tallies():
+    tallies, keys = Tallies(1), np.array([7], np.uint32)
+    tallies.add(keys, np.ones((1, 1), np.float32))
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        posix.Fork(lambda: theirs.sendall(tallies[keys].tobytes()), keeps=theirs).wait()
+        assert ours.recv(4) == bytes(4) and tallies[keys].item() == 1
 
 
 async def read_by_a_pool():
