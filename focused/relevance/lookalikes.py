@@ -12,6 +12,8 @@ from focused.text.word_lists import bands
 
 _LONGEST_ENDING = 3
 """Two words of one stem are forms of each other if they differ in no more letters than this."""
+_WITH_SHORT_ENDINGS = ("", "ca", "en", "es", "fr", "it", "pt")
+"""The languages whose nouns have no longer ones. In others, a form may be as far from its stem as another word is."""
 _DOUBLED = re.compile(r"(.)\1")
 _SYLLABLE = re.compile(f"[{HANGUL}]")
 """A Korean keyword of one syllable is found in many longer words, with most of which it shares only the sound."""
@@ -32,7 +34,7 @@ class Lookalikes:
             typed[self._tokeniser.stem[word]].add(self._spelling(word))
         # Only endings are compared, which tell nothing of a word that has a prefix or is spelt unlike its stem.
         plain = {stem: words for stem, words in typed.items() if all(self._starts_as(stem, word) for word in words)}
-        self._of_stem = self._outnumbering(plain, language or "en") if plain else {}
+        self._of_stem = self._outnumbering(plain, language or "en") if plain and language in _WITH_SHORT_ENDINGS else {}
 
     def worths(self, stems: Iterable[str], text: str) -> dict[str, float]:
         """Return the mean worth of a text's words with each of these stems, for those that have lookalikes."""
