@@ -55,6 +55,20 @@ def test_an_amount_is_read_as_it_is_written(written, value, currency):
     assert [(found.value, found.currency) for found in amounts_in(written)] == [(value, currency)]
 
 
+@pytest.mark.parametrize(
+    ("prose", "written", "price"),
+    [
+        ("Der Herd ist schnell heiß, und er lässt sich nach dem Kochen leicht reinigen.", "1.299", 1299),
+        ("Der Herd ist schnell heiß, und er lässt sich nach dem Kochen leicht reinigen.", "1,299", 1.299),
+        ("The stove heats quickly, and it is easy to clean when you have cooked on it.", "1,299", 1299),
+    ],
+)
+def test_a_price_with_no_currency_is_read_in_the_pages_language(prose, written, price):
+    declared = json_ld({"@type": "Product", "name": "Kettle"})
+    page = parsed(f'{declared}<h1>Kettle</h1><p class="price">{written}</p><p>{prose}</p>')
+    assert record_in(page, "product")["price"] == price
+
+
 def test_the_asked_price_is_told_from_the_other_sums_and_from_a_stale_declaration():
     body = """<nav>Free delivery over £50</nav><h1>Kettle</h1><p class="price"><del>£39.99</del> <b>£24<sup>99</sup></b>
         <p>Postage £3.50<p>Item no. KT-1007<div class="related"><a href="/pan"><span class="price">£9.00</span></a>"""

@@ -191,7 +191,7 @@ def _product(record: Record, root: Any, page: ParsedPage, thing: Thing, is_decla
         "availability": _term(meta(root, "product:availability", "og:availability")),
     }
     record = _filled(record, open_graph)
-    shown = shown_prices(root, page.title)
+    shown = shown_prices(root, page.title, page.language)
     if not is_declared and record["price"] is None:
         # A list has many prices that are marked alike, and an article has no way to buy.
         rivals = {found.amount.value for found in shown if found.score > shown[0].score - 0.4}

@@ -50,14 +50,14 @@ class Shown(NamedTuple):
     """Whether it stands where another product's price would: aside, in a link, or under another link or heading."""
 
 
-def shown_prices(root: Any, title: str) -> list[Shown]:
+def shown_prices(root: Any, title: str, language: str) -> list[Shown]:
     """Return the sums that a page shows, the likeliest to be its price first."""
     heading, headline = _headline(root, title)
     in_scripts = script_prices(root)
     summary = f"{title} {meta(root, 'og:description')} {meta(root, 'description')}"[:2000]
     in_summary = {amount.value for amount in amounts_in(summary) if amount.sign}
     shown = []
-    for element, offset, amount in _sums(root):
+    for element, offset, amount in _sums(root, language):
         score, is_former, is_marked = _weighed(element, amount)
         distance = offset - headline if offset >= headline else 3 * (headline - offset)
         score += 4 * _NEAR / (_NEAR + distance) + (amount.value in in_scripts)
@@ -105,7 +105,7 @@ def _headline(root: Any, title: str) -> tuple[Any, int]:
     return best[1:]
 
 
-def _sums(root: Any) -> Iterator[tuple[Any, int, Amount]]:
+def _sums(root: Any, language: str) -> Iterator[tuple[Any, int, Amount]]:
     """Yield each sum with the smallest element that holds it and its sign, or else that is marked as a price."""
     done = set()
     bare: dict[Any, Any] = {}
@@ -113,7 +113,7 @@ def _sums(root: Any) -> Iterator[tuple[Any, int, Amount]]:
         if element in done or not re.search(r"\d", "".join(element.itertext())):
             continue
         text = text_of(element)
-        amounts = [amount for amount in amounts_in(text) if amount.value and "%" not in text[amount.end :][:2]]
+        amounts = [one for one in amounts_in(text, language) if one.value and "%" not in text[one.end :][:2]]
         signed = [amount for amount in amounts if amount.sign]
         # The cents may stand in an element of their own, beside this one.
         following = (element.tail or "").strip() or "".join(map(text_of, islice(element.itersiblings("*"), 1)))
