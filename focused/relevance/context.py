@@ -9,7 +9,7 @@ import numpy as np
 from focused.frontier import evidence as ev
 from focused.relevance import tunables
 from focused.relevance.page_features import PageFeatures, short_key
-from focused.relevance.vectors import EMPTY, Bag, Vocabulary, summed, total
+from focused.relevance.vectors import Bag, Vocabulary, summed, total
 from focused.text import Floats, Ids
 
 _FAMILIES = 4
@@ -93,10 +93,12 @@ class Context:
         context = cls(
             structure,
             Vocabulary(keys[order], guesses[order], np.nan),
-            *_weighted_sums(words, sides[:, 0], sides[:, 1]),
+            _weighted_sum(words, sides[:, 0]),
+            _weighted_sum(words, sides[:, 1]),
             np.stack([sides[~chinese].sum(0), sides[chinese].sum(0)]),
             np.ones(2),
-            *_weighted_sums(vectors, guesses - richness, np.ones(len(pages))),
+            _weighted_sum(vectors, guesses - richness),
+            _weighted_sum(vectors, np.ones(len(pages))),
             _members_of_lists(lists),
             richness,
         )
@@ -152,13 +154,8 @@ def _sureness(guesses: Floats) -> Floats:
     return np.asarray((np.maximum(guesses - tunables.LEAST_GUESS, 0) / (1 - tunables.LEAST_GUESS)) ** 2)
 
 
-def _weighted_sums(bags: Sequence[Bag], first: Floats, second: Floats) -> tuple[Vocabulary, Vocabulary]:
-    """Return the sum of some bags by each of two sets of weights."""
-    terms, values = map(np.concatenate, zip(EMPTY, *bags, strict=True))
-    ids, position = np.unique(terms, return_inverse=True)
-    sizes = np.array([len(bag.ids) for bag in bags], np.intp)
-    by_first, by_second = (summed(position, values * weights.repeat(sizes)) for weights in (first, second))
-    return Vocabulary(ids, by_first), Vocabulary(ids, by_second)
+def _weighted_sum(bags: Sequence[Bag], weights: Floats) -> Vocabulary:
+    return Vocabulary(*total(bag.times(weight) for bag, weight in zip(bags, weights.tolist(), strict=True)))
 
 
 def _members_of_lists(lists: Sequence[tuple[PageFeatures, float]]) -> Vocabulary:
